@@ -1,0 +1,1 @@
+"""What runs on Lambda: handlers wire adapters to steps, and steps apply the domain's rules."""

@@ -1,0 +1,1 @@
+"""The steps' ports, on Telegram, AWS, yt-dlp and ffmpeg."""

@@ -1,0 +1,1 @@
+"""Pure rules and models: no I/O and no clock."""

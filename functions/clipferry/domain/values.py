@@ -1,0 +1,23 @@
+"""The base of every model, and the ids that must not be swapped."""
+
+from hashlib import sha256
+from json import dumps
+from typing import NewType
+
+from pydantic import BaseModel, ConfigDict
+
+ChatId = NewType("ChatId", int)
+UserId = NewType("UserId", int)
+MessageId = NewType("MessageId", int)
+JobId = NewType("JobId", str)
+
+
+class Value(BaseModel):
+    """Immutable data. Its validation errors quote no input, which could be a user's text."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, defer_build=True)
+
+
+def digest(*parts: str | int | float | None) -> str:
+    """A key for these parts. They are joined as JSON, so no two lists of parts run together."""
+    return sha256(dumps(parts).encode()).hexdigest()

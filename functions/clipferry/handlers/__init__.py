@@ -1,0 +1,1 @@
+"""One thin module a function: read the settings, wire the adapters, call the step."""

@@ -1,0 +1,588 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: clipferry. Send a Telegram bot a link, get the video back.
+
+# The bot token and the webhook secret are SecureString parameters under /clipferry/<stack name>/.
+# Functions are told their names, and read them at run time.
+
+Parameters:
+  Access:
+    Type: String
+    Default: allowlist
+    AllowedValues: [allowlist, open]
+    Description: Who is served. With open, anyone who finds the bot runs up your bill.
+  AdminIds:
+    Type: String
+    Default: ""
+    AllowedPattern: '^ *(\d{1,16} *(, *\d{1,16} *){0,49})?$'
+    ConstraintDescription: must be up to 50 numeric Telegram user ids, separated by commas
+    Description: Telegram user ids, separated by commas. The bot tells a stranger theirs.
+  Scale:
+    Type: String
+    Default: standard
+    AllowedValues: [standard, small]
+    Description: Choose small on a new account, whose Lambda quota of 10 allows no reserving.
+  MaxUploadBytes:
+    Type: Number
+    Default: 50000000
+    MinValue: 10000
+    MaxValue: 2000000000
+    Description: The largest file sent. Telegram takes 50 MB; a self-hosted Bot API server, 2 GB.
+  TelegramApiUrl:
+    Type: String
+    Default: https://api.telegram.org
+    AllowedPattern: '^https?://\S{1,200}$'
+    Description: The Bot API server.
+  AllowedSources:
+    Type: String
+    Default: ""
+    AllowedPattern: '^([^\s,]+:\d{1,5}(,[^\s,]+:\d{1,5})*)?$'
+    ConstraintDescription: must be HOST:PORT pairs, separated by commas
+    Description: Private addresses, as HOST:PORT, that the downloader may reach all the same.
+  LeaseSeconds:
+    Type: Number
+    Default: 30
+    MinValue: 3
+    MaxValue: 60
+    Description: How long a killed function keeps its message and its leases from the others.
+  AlarmEmail:
+    Type: String
+    Default: ""
+    AllowedPattern: '^([^@\s]+@[^@\s]+)?$'
+    Description: Where alarms go. Nothing arrives until you confirm the subscription.
+  LogRetentionDays:
+    Type: Number
+    Default: 14
+    AllowedValues: [1, 3, 7, 14, 30, 90, 365]
+    Description: How long logs are kept.
+
+Mappings:
+  # The most instances that each queue may start. Under small they add up to 9, so that ingress
+  # always has a slot. Under standard the sender reserves more than its queue can start, because
+  # a throttled invocation spends one of its message's receives.
+  Concurrency:
+    standard: {Updates: 10, Downloads: 20, Outbound: 25, SenderReserved: 28}
+    small: {Updates: 2, Downloads: 4, Outbound: 3, SenderReserved: 0}
+
+Conditions:
+  CanReserve: !Equals [!Ref Scale, standard]
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+
+Globals:
+  Function:
+    CodeUri: functions/
+    Runtime: python3.13
+    Architectures: [x86_64]  # SAM does not tell a layer's makefile the architecture.
+    MemorySize: 512
+    Layers: [!Ref LibrariesLayer]
+    Environment:
+      Variables:
+        POWERTOOLS_METRICS_NAMESPACE: clipferry
+        STACK_NAME: !Ref AWS::StackName
+
+Resources:
+  # ---- Ingress: takes Telegram's webhook calls and queues them.
+
+  WebhookApi:
+    Type: AWS::Serverless::HttpApi
+    Properties:
+      DefaultRouteSettings:  # Bounds what a stranger who finds the address can cost.
+        ThrottlingRateLimit: 100
+        ThrottlingBurstLimit: 200
+
+  IngressFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: clipferry.handlers.ingress.handler
+      Role: !GetAtt IngressRole.Arn
+      Timeout: 10
+      LoggingConfig: {LogGroup: !Ref IngressLogs}
+      Environment:
+        Variables:
+          POWERTOOLS_SERVICE_NAME: ingress
+          WEBHOOK_SECRET_NAME: !Sub /clipferry/${AWS::StackName}/webhook-secret
+          UPDATES_QUEUE_URL: !Ref UpdatesQueue
+      Events:
+        Webhook:
+          Type: HttpApi
+          Properties: {ApiId: !Ref WebhookApi, Method: POST, Path: /webhook}
+
+  IngressRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: ingress
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt IngressLogs.Arn
+              - Sid: ReadWebhookSecret
+                Effect: Allow
+                Action: ssm:GetParameter
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/webhook-secret
+              - Sid: QueueUpdates
+                Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt UpdatesQueue.Arn
+
+  IngressLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # ---- Worker: decides what each update means.
+
+  UpdatesQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600  # 14 days, the most that SQS allows.
+      VisibilityTimeout: 20  # No less than the function's timeout.
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt UpdatesDeadLetters.Arn
+        maxReceiveCount: 5  # Updates never wait, so every receive is a try.
+
+  UpdatesDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
+
+  WorkerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: clipferry.handlers.worker.handler
+      Role: !GetAtt WorkerRole.Arn
+      Timeout: 15
+      LoggingConfig: {LogGroup: !Ref WorkerLogs}
+      Environment:
+        Variables:
+          POWERTOOLS_SERVICE_NAME: worker
+          ACCESS: !Ref Access
+          ADMIN_IDS: !Ref AdminIds
+          MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
+          TELEGRAM_API_URL: !Ref TelegramApiUrl
+          BOT_TOKEN_NAME: !Sub /clipferry/${AWS::StackName}/bot-token
+          TABLE_NAME: !Ref Table
+          UPDATES_QUEUE_URL: !Ref UpdatesQueue
+          DOWNLOADS_QUEUE_URL: !Ref DownloadsQueue
+          OUTBOUND_QUEUE_URL: !Ref OutboundQueue
+          DEAD_LETTERS_URL: !Ref UpdatesDeadLetters
+      Events:
+        Updates:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt UpdatesQueue.Arn
+            BatchSize: 1  # A batch would run unrelated chats one after another.
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Scale, Updates]
+
+  WorkerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: worker
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt WorkerLogs.Arn
+              - Sid: ConsumeUpdates
+                Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+                Resource: !GetAtt UpdatesQueue.Arn
+              - Sid: QueueWork
+                Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt DownloadsQueue.Arn, !GetAtt OutboundQueue.Arn, !GetAtt UpdatesDeadLetters.Arn]
+              - Sid: KeepRecords
+                Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt Table.Arn
+              - Sid: ReadBotToken
+                Effect: Allow
+                Action: ssm:GetParameter
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/bot-token
+
+  WorkerLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # ---- Downloader: the only function that runs on strangers' bytes. Assume that it can be taken over.
+
+  DownloadsQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 910  # No less than the function's timeout. The heartbeat shortens it.
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DownloadsDeadLetters.Arn
+        maxReceiveCount: 1000  # Only a backstop: each wait spends a receive.
+
+  DownloadsDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
+
+  DownloaderFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: clipferry.handlers.downloader.handler
+      Role: !GetAtt DownloaderRole.Arn
+      Timeout: 900
+      MemorySize: 2048  # Memory buys CPU. A new account is capped at 3,008.
+      EphemeralStorage: {Size: 10240}
+      Layers: [!Ref MediaLayer]
+      LoggingConfig: {LogGroup: !Ref DownloaderLogs}
+      Environment:
+        Variables:
+          POWERTOOLS_SERVICE_NAME: downloader
+          MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
+          ALLOWED_SOURCES: !Ref AllowedSources
+          LEASE_SECONDS: !Ref LeaseSeconds
+          TABLE_NAME: !Ref Table
+          BUCKET_NAME: !Ref Bucket
+          DOWNLOADS_QUEUE_URL: !Ref DownloadsQueue
+          OUTBOUND_QUEUE_URL: !Ref OutboundQueue
+          DEAD_LETTERS_URL: !Ref DownloadsDeadLetters
+      Events:
+        Downloads:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt DownloadsQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Scale, Downloads]
+
+  DownloaderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: downloader
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DownloaderLogs.Arn
+              - Sid: ConsumeDownloads
+                Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+                Resource: !GetAtt DownloadsQueue.Arn
+              - Sid: QueueResults
+                Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt OutboundQueue.Arn, !GetAtt DownloadsDeadLetters.Arn]
+              - Sid: KeepJobsAndCaches
+                Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*"]
+              - Sid: StoreBlobs
+                Effect: Allow
+                Action: [s3:PutObject, s3:AbortMultipartUpload]
+                Resource: !Sub ${Bucket.Arn}/blobs/*
+
+  DownloaderLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # ---- Sender: the only function that sends or edits messages.
+
+  OutboundQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 130  # No less than the function's timeout. The heartbeat shortens it.
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt OutboundDeadLetters.Arn
+        maxReceiveCount: 1000
+
+  OutboundDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
+
+  SenderFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: clipferry.handlers.sender.handler
+      Role: !GetAtt SenderRole.Arn
+      Timeout: 120
+      ReservedConcurrentExecutions: !If
+        - CanReserve
+        - !FindInMap [Concurrency, !Ref Scale, SenderReserved]
+        - !Ref AWS::NoValue
+      LoggingConfig: {LogGroup: !Ref SenderLogs}
+      Environment:
+        Variables:
+          POWERTOOLS_SERVICE_NAME: sender
+          LEASE_SECONDS: !Ref LeaseSeconds
+          TELEGRAM_API_URL: !Ref TelegramApiUrl
+          BOT_TOKEN_NAME: !Sub /clipferry/${AWS::StackName}/bot-token
+          TABLE_NAME: !Ref Table
+          BUCKET_NAME: !Ref Bucket
+          DOWNLOADS_QUEUE_URL: !Ref DownloadsQueue
+          OUTBOUND_QUEUE_URL: !Ref OutboundQueue
+          DEAD_LETTERS_URL: !Ref OutboundDeadLetters
+      Events:
+        Outbound:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt OutboundQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Scale, Outbound]
+
+  SenderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: sender
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt SenderLogs.Arn
+              - Sid: ConsumeOutbound
+                Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+                Resource: !GetAtt OutboundQueue.Arn
+              - Sid: QueueRefetches
+                Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt DownloadsQueue.Arn, !GetAtt OutboundDeadLetters.Arn]
+              - Sid: KeepRecords
+                Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt Table.Arn
+              - Sid: ReadBlobs
+                Effect: Allow
+                Action: s3:GetObject
+                Resource: !Sub ${Bucket.Arn}/blobs/*
+              - Sid: TellMissingFromForbidden  # Without it, a missing key answers 403.
+                Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+              - Sid: ReadBotToken
+                Effect: Allow
+                Action: ssm:GetParameter
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/bot-token
+
+  SenderLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # ---- State
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions: [{AttributeName: pk, AttributeType: S}]
+      KeySchema: [{AttributeName: pk, KeyType: HASH}]
+      TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
+
+  Bucket:
+    Type: AWS::S3::Bucket
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+          - ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      LifecycleConfiguration:
+        Rules:
+          - Id: ExpireBlobs
+            Status: Enabled
+            Prefix: blobs/
+            ExpirationInDays: 15  # Longer than a queue keeps a message that refers to one.
+            AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}
+
+  BucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: !Ref Bucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: RequireTls
+            Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
+  # ---- Third-party code
+
+  LibrariesLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile, BuildArchitecture: x86_64}
+    Properties:
+      Description: boto3, Powertools, pydantic and httpx
+      ContentUri: layers/
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [x86_64]
+      RetentionPolicy: Delete
+
+  MediaLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile, BuildArchitecture: x86_64}
+    Properties:
+      Description: yt-dlp, ffmpeg and QuickJS
+      ContentUri: layers/
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [x86_64]
+      RetentionPolicy: Delete
+
+  # ---- Alarms. An idle queue reports nothing, so missing data is healthy.
+
+  PagesTopic:  # Not encrypted: CloudWatch cannot publish to a topic under the alias/aws/sns key.
+    Type: AWS::SNS::Topic
+
+  PagesEmail:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties: {TopicArn: !Ref PagesTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
+
+  UpdatesAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Users get no answer: an update has waited over a minute.
+        Check the worker's log for message_failed, then its throttles.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt UpdatesQueue.QueueName}]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 60
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  DownloadsAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Videos do not arrive: a link has waited over 50 minutes.
+        Check whether the downloader runs at its maximum concurrency, then its log for message_failed.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt DownloadsQueue.QueueName}]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 3000  # Above three attempts that each run to the function's timeout.
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  OutboundAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Replies and videos do not arrive: one has waited over ten minutes.
+        Check the sender's log for message_deferred, whose reason tells a revoked token from an
+        outage or a flood wait.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt OutboundQueue.QueueName}]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 600
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        A request met a fault of ours and was set aside.
+        Search the logs for message_dead_lettered, fix the cause, then redrive the queue.
+      Metrics:
+        - {Id: total, Expression: SUM(METRICS())}
+        - Id: updates
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesVisible
+              Dimensions: [{Name: QueueName, Value: !GetAtt UpdatesDeadLetters.QueueName}]
+        - Id: downloads
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesVisible
+              Dimensions: [{Name: QueueName, Value: !GetAtt DownloadsDeadLetters.QueueName}]
+        - Id: outbound
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesVisible
+              Dimensions: [{Name: QueueName, Value: !GetAtt OutboundDeadLetters.QueueName}]
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+
+Outputs:
+  WebhookUrl:
+    Description: Give this address to Telegram's setWebhook.
+    Value: !Sub https://${WebhookApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook
+  BotTokenName:
+    Description: The SecureString parameter that must hold the bot token.
+    Value: !Sub /clipferry/${AWS::StackName}/bot-token
+  WebhookSecretName:
+    Description: The SecureString parameter that must hold the webhook secret.
+    Value: !Sub /clipferry/${AWS::StackName}/webhook-secret
+  PagesTopicArn:
+    Description: Subscribe to this topic to get the alarms.
+    Value: !Ref PagesTopic

@@ -1,0 +1,18 @@
+"""Keeps every test away from real accounts, whatever the developer's shell holds."""
+
+import os
+
+from hypothesis import settings
+
+for name in [name for name in os.environ if name.startswith("AWS_") or name == "BOT_TOKEN"]:
+    del os.environ[name]
+os.environ.update(
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_EC2_METADATA_DISABLED="true",
+    SAM_CLI_TELEMETRY="0",
+)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
