@@ -1,0 +1,1 @@
+"""Builds and checks the project. The Makefile runs these."""
