@@ -1,0 +1,1 @@
+"""The stack of `template.yaml`, run on one machine with no AWS account."""
