@@ -1,0 +1,1 @@
+"""Makes downloads playable, with the ffmpeg and ffprobe on PATH."""

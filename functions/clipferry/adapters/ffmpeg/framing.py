@@ -1,0 +1,112 @@
+"""Reads a container's outer framing, for what ffprobe does not tell.
+
+ffprobe reports neither where an MP4's index is nor that a file stops short, and ffmpeg converts
+such a file without failing. A few small reads answer both.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+MAX_BOXES = 100_000  # Two boxes a fragment: over half a day of one-second fragments.
+
+_MP4_OPENINGS = (b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free")
+_MP4_ESSENTIALS = (b"moov", b"moof", b"mdat")
+_MATROSKA_MAGIC = bytes.fromhex("1a45dfa3")
+_MATROSKA_SEGMENT = bytes.fromhex("18538067")
+_TS_PACKET_BYTES = 188
+_TS_SYNC = b"G"
+_GIF_ENDING = b"\x00;"
+_EDGE_BYTES = 1024
+
+
+@dataclass(frozen=True)
+class Framing:
+    is_cut_off: bool
+    is_streamable_mp4: bool = False
+
+
+@dataclass(frozen=True)
+class _Box:
+    kind: bytes
+    end: int | None  # None where the box runs to the end of the file, wherever that is.
+
+
+def read_framing(path: Path) -> Framing:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        head = file.read(_EDGE_BYTES)
+        if head[4:8] in _MP4_OPENINGS:
+            return _mp4_framing(list(_boxes(file)), head, size)
+        file.seek(max(0, size - _EDGE_BYTES))
+        tail = file.read()
+    if head.startswith(_MATROSKA_MAGIC):
+        return Framing(is_cut_off=_matroska_end(head) > size)
+    if head.startswith(b"RIFF") and head[8:12] == b"AVI ":
+        declared = int.from_bytes(head[4:8], "little")
+        return Framing(is_cut_off=size < declared + 8 and declared != 0xFFFFFFFF)
+    if head.startswith(b"GIF8"):
+        return Framing(is_cut_off=_GIF_ENDING not in tail[-32:])  # Some writers pad the end.
+    return Framing(is_cut_off=_stops_inside_ts_packet(tail))
+
+
+def _boxes(file: BinaryIO) -> Iterator[_Box]:
+    start = 0
+    for _ in range(MAX_BOXES):
+        file.seek(start)
+        header = file.read(16)
+        if len(header) < 8:
+            return
+        length = int.from_bytes(header[:4])
+        if length == 1:  # The true length follows, in 64 bits.
+            length = int.from_bytes(header[8:])
+        if length < 8:
+            yield _Box(header[4:8], None)
+            return
+        start += length
+        yield _Box(header[4:8], start)
+        if start >= 2**62:  # Too far to seek to.
+            return
+
+
+def _mp4_framing(boxes: list[_Box], head: bytes, size: int) -> Framing:
+    # Only these count: some cameras append bytes that read as a box of any length.
+    essentials = [box for box in boxes if box.kind in _MP4_ESSENTIALS]
+    kinds = [box.kind for box in essentials]
+    is_photo = any(box.kind == b"meta" for box in boxes)  # AVIF and HEIC have this index instead.
+    is_quicktime = head[4:8] != b"ftyp" or head[8:12] == b"qt  "
+    return Framing(
+        is_cut_off=(
+            any(box.end is not None and box.end > size for box in essentials)
+            or (b"moov" not in kinds and not is_photo)
+            or b"mdat" not in kinds
+            or kinds[-1] == b"moof"
+        ),
+        is_streamable_mp4=(
+            kinds == [b"moov", b"mdat"] and essentials[1].end is not None and not is_quicktime
+        ),
+    )
+
+
+def _matroska_end(head: bytes) -> int:
+    """Where the file says that it ends; 0 if it does not say, as a live recording does not."""
+    before, _, rest = head.partition(_MATROSKA_SEGMENT)
+    if not rest:
+        return 0
+    # The first set bit gives the number's width, and all ones after it mean "unknown".
+    width = 9 - rest[0].bit_length()
+    unknown = (1 << 7 * width) - 1
+    length = int.from_bytes(rest[:width]) & unknown
+    return 0 if length == unknown else len(before) + len(_MATROSKA_SEGMENT) + width + length
+
+
+def _stops_inside_ts_packet(tail: bytes) -> bool:
+    """MPEG-TS declares no length, but its packets are all one size and open with one byte."""
+
+    def packet_starts(back: int) -> bool:
+        return tail[-back::-_TS_PACKET_BYTES][:5] == _TS_SYNC * 5
+
+    return not packet_starts(_TS_PACKET_BYTES) and any(
+        map(packet_starts, range(1, _TS_PACKET_BYTES))
+    )
