@@ -8,7 +8,7 @@ from pathlib import Path
 import rattler
 from rattler.package_streaming import download_and_extract
 
-from clipferry_ops.programs.pins import CHANNEL, LAMBDA_PLATFORM, SPECS, Package, locked_packages
+from clipferry_ops.programs.pins import CHANNEL, LAMBDA_PLATFORM, Package, locked_packages
 from clipferry_ops.programs.prune import copy_programs
 
 PARALLEL_DOWNLOADS = 8
@@ -28,13 +28,13 @@ def install_locked(prefix: Path, downloads: Path) -> None:
     _copy_licenses(packages, downloads, prefix / "licenses")
 
 
-def install_solved(prefix: Path, downloads: Path) -> None:
-    """Install the pinned versions whole, with the libraries that suit this host."""
+def install_solved(specs: Sequence[str], prefix: Path, downloads: Path) -> None:
+    """Install packages whole, with the libraries that suit this host."""
 
     async def solve_and_install() -> None:
         records = await rattler.solve(
             [CHANNEL],
-            SPECS,
+            specs,
             gateway=rattler.Gateway(cache_dir=downloads),
             virtual_packages=rattler.VirtualPackage.detect(),
         )

@@ -1,0 +1,43 @@
+"""Pins the Python packages: all of them in pyproject.toml, and each layer's with hashes."""
+
+import os
+import re
+import subprocess
+import tempfile
+import tomllib
+from pathlib import Path
+
+from scripts.lambda_runtime import UV_TARGET
+
+PYPROJECT = Path("pyproject.toml")
+PINS = re.compile(r"^constraint-dependencies = \[\n.*?^\]", re.MULTILINE | re.DOTALL)
+
+
+def resolve(requirements: list[str], *options: str, pins: str = "") -> str:
+    # In a scratch folder, where uv does not find the old pins and hold to them.
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "wanted.txt").write_text("\n".join(requirements))
+        Path(scratch, "pins.txt").write_text(pins)
+        command = [os.environ["UV"], "pip", "compile", "wanted.txt", "--constraints=pins.txt"]
+        return subprocess.check_output(
+            [*command, "--no-header", "--no-annotate", *options], cwd=scratch, text=True
+        )
+
+
+def main() -> None:
+    text = PYPROJECT.read_text()
+    settings = tomllib.loads(text)
+    project, groups = settings["project"], settings["dependency-groups"]
+    oldest_python = project["requires-python"].removeprefix(">=")
+    everything = project["dependencies"] + [item for group in groups.values() for item in group]
+    pins = resolve(everything, "--universal", f"--python-version={oldest_python}")
+
+    for layer in ("libraries", "media"):
+        hashed = resolve(groups[f"{layer}-layer"], "--generate-hashes", *UV_TARGET, pins=pins)
+        Path("layers", f"{layer}.txt").write_text(f"# Written by `make lock`.\n{hashed}")
+    lines = "".join(f'    "{pin}",\n' for pin in pins.splitlines())
+    PYPROJECT.write_text(PINS.sub(f"constraint-dependencies = [\n{lines}]", text))
+
+
+if __name__ == "__main__":
+    main()
