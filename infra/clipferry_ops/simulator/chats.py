@@ -1,0 +1,204 @@
+"""A chat as its people see it: what they can do there, and what they can read."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeVar
+
+from clipferry_ops.simulator.calls import Call, Json, without_empty
+from clipferry_ops.simulator.files import new_file_ids
+from clipferry_ops.simulator.inline import InlineQuery
+from clipferry_ops.simulator.state import (
+    ButtonPress,
+    ChatState,
+    Message,
+    User,
+    World,
+    placement_fields,
+)
+from clipferry_ops.simulator.text import with_found_entities
+
+T = TypeVar("T")
+Right = Literal["text", "video", "animation", "audio", "document", "photo", "reaction"]
+
+SUPERGROUP_ID_BASE = -1_000_000_000_000
+_ANONYMOUS_ADMIN = User(1087968824, "Group", username="GroupAnonymousBot", is_bot=True)
+
+
+class Chat:
+    """Whoever is not named with `by` is the chat's owner, `user`."""
+
+    def __init__(self, world: World, state: ChatState) -> None:
+        self._world = world
+        self._state = state
+        self.id = state.id
+        self.user = next(iter(state.members.values()))
+        with world.changed:
+            world.chats[state.id] = state
+
+    def send(
+        self,
+        text: str,
+        *,
+        by: User | None = None,
+        entities: Sequence[Json] = (),
+        reply_to: Message | None = None,
+        topic_id: int | None = None,
+        photo: bool = False,
+        anonymous: bool = False,
+    ) -> Message:
+        """With `photo` the text is a photo's caption. With `anonymous` the group is the sender."""
+        chat = self._state
+        with self._world.changed:
+            fields = chat.author_fields(self._member(by)) | placement_fields(reply_to, topic_id)
+            if anonymous:
+                fields |= {"from": _ANONYMOUS_ADMIN.to_json(), "sender_chat": chat.profile}
+            if photo:
+                fields["photo"] = [new_file_ids() | {"width": 1280, "height": 720}]
+            message = chat.post(fields | _written(text, entities, photo), from_bot=False)
+            self._world.announce(chat, message)
+        return message
+
+    def edit(self, message: Message, text: str, *, entities: Sequence[Json] = ()) -> Message:
+        with self._world.changed:
+            current = self._state.messages[message.id]
+            photo = without_empty(photo=current.payload.get("photo"))
+            content = photo | _written(text, entities, bool(photo))
+            edited = self._state.revise(current, content, None)
+            self._world.announce(self._state, edited)
+        return edited
+
+    def delete(self, message: Message) -> None:
+        """Telegram does not tell the bot."""
+        with self._world.changed:
+            del self._state.messages[message.id]
+            self._world.changed.notify_all()
+
+    def press(
+        self, message: Message, label: str = "", *, by: User | None = None, data: str | None = None
+    ) -> ButtonPress:
+        """Press the button with this label, or send `data` that no button need hold."""
+        world = self._world
+        with world.changed:
+            press = ButtonPress(str(next(world.ids)))
+            world.queries[press.id] = press
+            inline_ids = [
+                {"inline_message_id": inline_id}
+                for inline_id, (chat, message_id) in world.inline_messages.items()
+                if chat is self._state and message_id == message.id
+            ]
+            query = {
+                "id": press.id,
+                "from": self._member(by).to_json(),
+                "chat_instance": str(self.id),
+                "data": message.buttons[label]["callback_data"] if data is None else data,
+            }
+            origin = inline_ids[0] if inline_ids else {"message": message.payload}
+            world.push_update({"callback_query": query | origin})
+        return press
+
+    def inline_query(self, text: str, *, by: User | None = None) -> InlineQuery:
+        return InlineQuery(self._world, self._state, by or self.user, text)
+
+    def messages(self) -> list[Message]:
+        with self._world.changed:
+            return list(self._state.messages.values())
+
+    def bot_messages(self) -> list[Message]:
+        return [message for message in self.messages() if message.from_bot]
+
+    def calls(self, method: str | None = None) -> list[Call]:
+        with self._world.changed:
+            calls = [call for call in self._world.calls if call.chat_id == self.id]
+        return [call for call in calls if method in {None, call.method}]
+
+    def wait_for(self, predicate: Callable[[], T | None], timeout: float = 30) -> T:
+        """The predicate's first true value. It is asked again after each change, under the lock."""
+        return self._world.wait_for(
+            predicate,
+            timeout,
+            lambda: f"The chat holds {self.messages()}. {self._world.describe_calls(self.id)}",
+        )
+
+    def wait_for_message(
+        self, containing: str = "", *, kind: str | None = None, timeout: float = 30
+    ) -> Message:
+        """The bot's first message that now has this in its text or caption."""
+
+        def find() -> Message | None:
+            matches = (message for message in self.bot_messages() if containing in message.text)
+            return next((message for message in matches if kind in {None, message.kind}), None)
+
+        return self.wait_for(find, timeout)
+
+    def add_member(self, user: User, *, admin: bool = False) -> User:
+        with self._world.changed:
+            self._state.members[user.id] = user
+            if admin:
+                self._state.admin_ids.add(user.id)
+        return user
+
+    def add_topic(self) -> int:
+        with self._world.changed:
+            if not self._state.profile.get("is_forum"):
+                raise ValueError("Only a forum has topics")
+            self._state.last_message_id += 1  # A topic's id is that of the message that opened it.
+            self._state.topic_is_open[self._state.last_message_id] = True
+            return self._state.last_message_id
+
+    def close_topic(self, topic_id: int) -> None:
+        with self._world.changed:
+            self._state.topic_is_open[topic_id] = False
+
+    def deny(self, *rights: Right) -> None:
+        """Set what the bot may not do here. With no arguments, it may do everything again."""
+        with self._world.changed:
+            self._state.denied_rights = set(rights)
+
+    def block_bot(self) -> None:
+        """Block the bot in a private chat, or kick it from any other."""
+        self._set_banned(True)
+
+    def unblock_bot(self) -> None:
+        self._set_banned(False)
+
+    def upgrade(self) -> "Chat":
+        """Turn a basic group into a supergroup, which is a new chat with a new id."""
+        world, old = self._world, self._state
+        with world.changed:
+            if old.type != "group":
+                raise ValueError("Only a basic group can be upgraded")
+            old.migrated_to = SUPERGROUP_ID_BASE - next(world.ids)
+            profile = old.profile | {"id": old.migrated_to, "type": "supergroup"}
+            new = ChatState(profile, dict(old.members), set(old.admin_ids))
+            for chat, notice in (
+                (old, {"migrate_to_chat_id": new.id}),
+                (new, {"migrate_from_chat_id": old.id}),
+            ):
+                message = chat.post(chat.author_fields(self.user) | notice, from_bot=False)
+                world.push_update({"message": message.payload})
+            return Chat(world, new)
+
+    def _member(self, user: User | None) -> User:
+        user = user or self.user
+        return self._state.members.setdefault(user.id, user)
+
+    def _set_banned(self, is_banned: bool) -> None:
+        bot = {"user": self._world.bot.to_json()}
+        member, kicked = bot | {"status": "member"}, bot | {"status": "kicked", "until_date": 0}
+        change = {
+            "chat": self._state.profile,
+            "from": self.user.to_json(),
+            "date": int(time.time()),
+            "old_chat_member": member if is_banned else kicked,
+            "new_chat_member": kicked if is_banned else member,
+        }
+        with self._world.changed:
+            self._state.bot_is_banned = is_banned
+            self._world.push_update({"my_chat_member": change})
+
+
+def _written(text: str, entities: Sequence[Json], is_caption: bool) -> Json:
+    marked = with_found_entities(text, entities)
+    if is_caption:
+        return without_empty(caption=text, caption_entities=marked)
+    return without_empty(text=text, entities=marked)

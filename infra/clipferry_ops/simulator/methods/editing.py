@@ -1,0 +1,71 @@
+"""Methods that change or remove a message."""
+
+from clipferry_ops.simulator.calls import Call, Json, Refusal, optional, required
+from clipferry_ops.simulator.files import File
+from clipferry_ops.simulator.methods import access, content
+from clipferry_ops.simulator.state import ChatState, Message, World
+
+
+def edit_message_text(world: World, call: Call) -> Json | bool:
+    chat, message = _target(world, call)
+    if message.kind != "text":
+        raise Refusal(400, "there is no text in the message to edit")
+    return _revise(world, call, chat, message, content.text_fields(call.params), None)
+
+
+def edit_message_media(world: World, call: Call) -> Json | bool:
+    chat, message = _target(world, call)
+    if "inline_message_id" in call.params and call.uploads:
+        raise Refusal(400, "a new file can't be uploaded to an inline message")
+    media = required(call.params, "media", dict)
+    file = content.input_media_file(world, call, media)
+    access.check_right_to_send(chat, file.kind)
+    return _revise(world, call, chat, message, content.media_fields(media, file), file)
+
+
+def edit_message_reply_markup(world: World, call: Call) -> Json | bool:
+    chat, message = _target(world, call)
+    fields = message.content
+    fields.pop("reply_markup", None)
+    return _revise(world, call, chat, message, fields, message.file)
+
+
+def delete_message(world: World, call: Call) -> bool:
+    chat = access.reachable_chat(world, call)
+    message = chat.messages.get(required(call.params, "message_id", int))
+    if message is None:
+        raise Refusal(400, "message to delete not found")
+    if not (message.from_bot or chat.type == "private" or world.bot.id in chat.admin_ids):
+        raise Refusal(400, "message can't be deleted")
+    del chat.messages[message.id]
+    return True
+
+
+def _target(world: World, call: Call) -> tuple[ChatState, Message]:
+    if inline_id := optional(call.params, "inline_message_id", str):
+        chat, message_id = world.inline_messages.get(inline_id, (None, 0))
+        if chat is None or message_id not in chat.messages:
+            raise Refusal(400, "MESSAGE_ID_INVALID")
+        return chat, chat.messages[message_id]
+    chat = access.reachable_chat(world, call)
+    message = chat.messages.get(required(call.params, "message_id", int))
+    if message is None:
+        raise Refusal(400, "message to edit not found")
+    if not message.from_bot:
+        raise Refusal(400, "message can't be edited")
+    return chat, message
+
+
+def _revise(
+    world: World, call: Call, chat: ChatState, message: Message, fields: Json, file: File | None
+) -> Json | bool:
+    fields = fields | content.keyboard_fields(call.params)  # An edit without one removes it.
+    if fields == message.content:
+        raise Refusal(
+            400,
+            "message is not modified: specified new message content and reply markup are "
+            "exactly the same as a current content and reply markup of the message",
+        )
+    access.charge(world, chat)
+    revised = chat.revise(message, fields, file)
+    return True if "inline_message_id" in call.params else revised.payload

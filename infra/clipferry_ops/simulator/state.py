@@ -1,0 +1,246 @@
+"""All that the simulated Telegram knows. One condition guards it, and tells of each change."""
+
+import itertools
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from clipferry_ops.simulator.calls import Call, Json, without_empty
+from clipferry_ops.simulator.faults import Faults
+from clipferry_ops.simulator.files import File, Files
+from clipferry_ops.simulator.flood import FloodLimits
+
+T = TypeVar("T")
+
+MEDIA_KINDS = ("video", "animation", "audio", "document", "photo")
+# What an edit replaces. The rest of a message says who sent it, when and where.
+_CONTENT_FIELDS = frozenset(
+    (*MEDIA_KINDS, "text", "entities", "caption", "caption_entities", "has_media_spoiler")
+) | {"reply_markup"}
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    first_name: str
+    language_code: str | None = None
+    username: str | None = None
+    is_bot: bool = False
+
+    def to_json(self) -> Json:
+        names = {"id": self.id, "is_bot": self.is_bot, "first_name": self.first_name}
+        return names | without_empty(language_code=self.language_code, username=self.username)
+
+
+@dataclass(frozen=True)
+class Message:
+    """A message at one moment. An edit makes a new one, so this is safe to keep and read."""
+
+    payload: Json  # As the Bot API shows it.
+    from_bot: bool = False
+    file: File | None = None
+    is_silent: bool = False
+    reaction: str | None = None  # The bot's.
+    earlier: tuple["Message", ...] = ()  # Oldest first.
+
+    @property
+    def id(self) -> int:
+        return int(self.payload["message_id"])
+
+    @property
+    def kind(self) -> str:
+        return next((kind for kind in MEDIA_KINDS if kind in self.payload), "text")
+
+    @property
+    def text(self) -> str:
+        """The text or the caption."""
+        return str(self.payload.get("text") or self.payload.get("caption", ""))
+
+    @property
+    def entities(self) -> list[Json]:
+        return list(self.payload.get("entities") or self.payload.get("caption_entities", ()))
+
+    @property
+    def path(self) -> Path | None:
+        return self.file.path if self.file else None
+
+    @property
+    def reply_to_id(self) -> int | None:
+        replied = self.payload.get("reply_to_message")
+        return replied["message_id"] if replied else None
+
+    @property
+    def buttons(self) -> dict[str, Json]:
+        """The keyboard's buttons, by label."""
+        rows = self.payload.get("reply_markup", {}).get("inline_keyboard", ())
+        return {button["text"]: button for row in rows for button in row}
+
+    @property
+    def content(self) -> Json:
+        return {name: self.payload[name] for name in self.payload.keys() & _CONTENT_FIELDS}
+
+    def __repr__(self) -> str:
+        return f"<{self.id} {'bot' if self.from_bot else 'user'} {self.kind} {self.text!r}>"
+
+
+@dataclass
+class ChatState:
+    profile: Json  # The Bot API's Chat.
+    members: dict[int, User]  # The first one owns the chat.
+    admin_ids: set[int] = field(default_factory=set)
+    topic_is_open: dict[int, bool] = field(default_factory=dict)
+    denied_rights: set[str] = field(default_factory=set)
+    bot_is_banned: bool = False
+    migrated_to: int | None = None
+    messages: dict[int, Message] = field(default_factory=dict)
+    last_message_id: int = 0
+
+    @property
+    def id(self) -> int:
+        return int(self.profile["id"])
+
+    @property
+    def type(self) -> str:
+        return str(self.profile["type"])
+
+    def post(
+        self, fields: Json, *, from_bot: bool, file: File | None = None, is_silent: bool = False
+    ) -> Message:
+        self.last_message_id += 1
+        head = {"message_id": self.last_message_id, "date": int(time.time()), "chat": self.profile}
+        message = Message(head | fields, from_bot, file, is_silent)
+        self.messages[message.id] = message
+        return message
+
+    def revise(self, message: Message, content: Json, file: File | None) -> Message:
+        kept = {name: message.payload[name] for name in message.payload.keys() - _CONTENT_FIELDS}
+        self.messages[message.id] = replace(
+            message,
+            payload=kept | content | {"edit_date": int(time.time())},
+            file=file,
+            earlier=(*message.earlier, message),
+        )
+        return self.messages[message.id]
+
+    def author_fields(self, user: User) -> Json:
+        return {"sender_chat": self.profile} if self.type == "channel" else {"from": user.to_json()}
+
+
+def placement_fields(replied: Message | None, topic_id: int | None) -> Json:
+    fields: Json = {}
+    if replied:
+        fields["reply_to_message"] = dict(replied.payload)
+        fields["reply_to_message"].pop("reply_to_message", None)  # Replies nest one deep.
+    if topic_id:
+        fields |= {"message_thread_id": topic_id, "is_topic_message": True}
+    elif replied and replied.payload["chat"]["type"] == "supergroup":
+        # A chain of replies has a thread id too, though nothing can be sent to it.
+        fields["message_thread_id"] = replied.payload.get("message_thread_id", replied.id)
+    return fields
+
+
+def chat_id_of(update: Json) -> int | None:
+    for body in update.values():
+        match body:
+            case {"chat": {"id": int(chat_id)}} | {"message": {"chat": {"id": int(chat_id)}}}:
+                return chat_id
+    return None
+
+
+@dataclass
+class Query:
+    """Something that a user waits for the bot to answer."""
+
+    id: str
+    asked_at: float = field(default_factory=time.monotonic)
+    answer: Json | None = None  # The parameters of the call that answered it.
+
+
+class ButtonPress(Query):
+    """A callback query."""
+
+
+@dataclass(kw_only=True)
+class InlineRequest(Query):
+    user: User
+    text: str
+    contents: dict[str, tuple[Json, File | None]] = field(default_factory=dict)  # By result id.
+
+
+@dataclass
+class Webhook:
+    url: str
+    secret: str | None
+
+
+class World:
+    def __init__(self, *, max_upload_bytes: int, flood_limits: bool, privacy_mode: bool) -> None:
+        self.changed = threading.Condition()
+        self.is_closed = False
+        self.ids = itertools.count(100_001)
+        self.bot = User(7_000_000_001, "clipferry", username="clipferry_bot", is_bot=True)
+        self.token = f"{self.bot.id}:{secrets.token_urlsafe(26)}"
+        self.token_is_revoked = False
+        self.max_upload_bytes = max_upload_bytes
+        self.privacy_mode = privacy_mode
+        self.flood = FloodLimits() if flood_limits else None
+        self.faults = Faults()
+        self.files = Files()
+        self.calls: list[Call] = []
+        self.chats: dict[int, ChatState] = {}
+        self.queries: dict[str, Query] = {}
+        self.inline_messages: dict[str, tuple[ChatState, int]] = {}
+        self.update_ids = itertools.count(secrets.randbelow(10**9) + 1)
+        self.updates: list[Json] = []
+        self.pending_updates: list[Json] = []
+        self.polled_updates: list[Json] = []
+        self.allowed_updates: list[str] = []  # Empty means all.
+        self.webhook: Webhook | None = None
+        self.webhook_error: Json = {}
+
+    def push_update(self, update: Json) -> Json:
+        with self.changed:
+            update = {"update_id": next(self.update_ids)} | update
+            if not self.allowed_updates or update.keys() & self.allowed_updates:
+                self.updates.append(update)
+                self.pending_updates.append(update)
+            self.changed.notify_all()
+        return update
+
+    def announce(self, chat: ChatState, message: Message) -> None:
+        """Tell the bot of a user's new or edited message, if it is allowed to see it."""
+        if self._can_see(chat, message):
+            kind = "channel_post" if chat.type == "channel" else "message"
+            self.push_update({f"edited_{kind}" if message.earlier else kind: message.payload})
+        self.changed.notify_all()
+
+    def _can_see(self, chat: ChatState, message: Message) -> bool:
+        if chat.bot_is_banned:
+            return False
+        if not self.privacy_mode or chat.type == "private" or self.bot.id in chat.admin_ids:
+            return True
+        replied = chat.messages.get(message.reply_to_id or 0)
+        is_reply_to_bot = replied is not None and replied.from_bot
+        return message.text.startswith("/") or is_reply_to_bot or "via_bot" in message.payload
+
+    def wait_for(
+        self, predicate: Callable[[], T | None], timeout: float, describe: Callable[[], str]
+    ) -> T:
+        with self.changed:
+            if found := self.changed.wait_for(predicate, timeout):
+                return found
+            raise TimeoutError(f"Still waiting after {timeout} s. {describe()}")
+
+    def describe_calls(self, chat_id: int | None = None) -> str:
+        lines = [
+            f"{call.method} to {call.chat_id}: "
+            + (call.answer.get("description", "ok") if call.answer else "abandoned")
+            for call in self.calls
+            if call.method != "getUpdates" and chat_id in {None, call.chat_id}
+        ]
+        summary = f"Updates not yet taken: {len(self.pending_updates)}. Last calls:"
+        return "\n  ".join([summary, *(lines[-15:] or ["none"])])
