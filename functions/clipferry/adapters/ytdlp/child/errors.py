@@ -1,0 +1,103 @@
+"""Turns yt-dlp's errors into reasons: by type, then by HTTP status, and only then by text."""
+
+import re
+
+from yt_dlp.networking.exceptions import HTTPError, IncompleteRead, RequestError, TransportError
+from yt_dlp.utils import (
+    ContentTooShortError,
+    DownloadError,
+    ExtractorError,
+    GeoRestrictedError,
+    UnsupportedError,
+    UserNotLive,
+)
+
+from clipferry.domain.failures import Reason, VideoUnavailable
+
+# The first match wins, so a subclass stands before its base.
+_BY_TYPE = (
+    (IncompleteRead, Reason.INCOMPLETE),
+    (ContentTooShortError, Reason.INCOMPLETE),
+    (TransportError, Reason.NETWORK),
+    (RequestError, Reason.UNSUPPORTED),  # Never sent: a file: URL, say.
+    (UnsupportedError, Reason.UNSUPPORTED),
+    (GeoRestrictedError, Reason.BLOCKED),
+    (UserNotLive, Reason.LIVE),
+)
+
+_BY_STATUS = {
+    401: Reason.BLOCKED,
+    403: Reason.BLOCKED,
+    404: Reason.NOT_FOUND,
+    408: Reason.NETWORK,
+    410: Reason.REMOVED,
+    429: Reason.SITE_BUSY,
+    451: Reason.BLOCKED,
+}
+
+# Each is matched from the start of the message, where no link, title or quoted answer stands.
+_UNAVAILABLE = r"(Video unavailable\. )?"
+_BY_TEXT = (
+    (rf"{_UNAVAILABLE}This content isn.t available, try again later", Reason.SITE_BUSY),
+    (rf"{_UNAVAILABLE}(Private (video|subreddit)|This video is private)", Reason.PRIVATE),
+    (r"This user's account is (likely either )?private", Reason.PRIVATE),
+    (r"You (do not have permission|are not authorized) to view this", Reason.PRIVATE),
+    (r"This content is only available for registered users who follow", Reason.PRIVATE),
+    (r"Join this channel to get access|This video is protected by a password", Reason.PRIVATE),
+    (r"Sign in to confirm|Your IP address is blocked|All player responses are", Reason.BLOCKED),
+    (r"Got HTTP Error 403 caused by Cloudflare|This request has been blocked", Reason.BLOCKED),
+    (rf"{_UNAVAILABLE}YouTube is requiring a captcha", Reason.BLOCKED),
+    (r"This live event (will begin|is scheduled)|Premieres in ", Reason.LIVE),
+    (r"Video unavailable|Requested tweet is unavailable", Reason.REMOVED),
+    (r"This video (has been (removed|deleted)|is (no longer |un)available)", Reason.REMOVED),
+    (r"This (video|format) is DRM protected|No video formats found", Reason.UNSUPPORTED),
+    (r"m3u8 download detected but ffmpeg could not be found", Reason.UNSUPPORTED),
+    # yt-dlp ends every demand for a login with one of these hints.
+    (r".*for (how to manually pass|tips on effectively exporting \w+) cookies$", Reason.BLOCKED),
+    (r".*to provide account credentials$", Reason.BLOCKED),
+)
+
+
+def reason_for(error: BaseException, *, last_request_error: RequestError | None = None) -> Reason:
+    reason = _reason_for(error)
+    # An extractor shrugs off a manifest that did not load, and then finds no video.
+    if last_request_error and reason in (Reason.UNSUPPORTED, Reason.EXTRACTOR_BROKEN):
+        underlying = _reason_for(last_request_error)
+        if underlying.is_transient:
+            return underlying
+    return reason
+
+
+def _reason_for(error: BaseException) -> Reason:
+    if cause := _wrapped(error):
+        return _reason_for(cause)
+    if isinstance(error, VideoUnavailable):
+        return error.reason
+    if isinstance(error, HTTPError):
+        other = Reason.SITE_ERROR if error.status >= 500 else Reason.UNSUPPORTED
+        return _BY_STATUS.get(error.status, other)
+    for kind, reason in _BY_TYPE:
+        if isinstance(error, kind):
+            return reason
+    for pattern, reason in _BY_TEXT:
+        if re.match(pattern, _own_words(error), re.DOTALL):
+            return reason
+    # An extractor marks as expected what it knows to be no fault of its own.
+    is_expected = isinstance(error, ExtractorError) and error.expected
+    return Reason.UNSUPPORTED if is_expected else Reason.EXTRACTOR_BROKEN
+
+
+def _wrapped(error: BaseException) -> BaseException | None:
+    cause = None
+    if isinstance(error, DownloadError) and error.exc_info:
+        cause = error.exc_info[1]
+    elif isinstance(error, ExtractorError) and isinstance(error.cause, RequestError):
+        cause = error.cause
+    return cause
+
+
+def _own_words(error: BaseException) -> str:
+    """The message without the extractor's name and the video's id, which comes from the link."""
+    if isinstance(error, ExtractorError):
+        return str(error.orig_msg)
+    return str(error).removeprefix("ERROR: ") if isinstance(error, DownloadError) else ""

@@ -1,0 +1,87 @@
+"""The function's handle on the process that keeps yt-dlp warm and forks it for each visit."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+
+from clipferry.domain.failures import Reason, VideoUnavailable
+
+ANSWER_TIMEOUT_SECONDS = 60  # The warm-up takes a few seconds of a whole core.
+
+# Lambda's Python finds its own libraries through LD_LIBRARY_PATH.
+_PASSED_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE")
+
+
+class ForkServer:
+    """Safe to share between threads. The process ends when this one does, however that happens."""
+
+    def __init__(self, allowed_sources: Sequence[str]) -> None:
+        self._allowed_sources = tuple(allowed_sources)
+        self._lock = Lock()
+        self._start()
+
+    def wait_until_ready(self) -> None:
+        self._ask([])
+
+    def fork(self, *, channel: socket.socket, lifeline: socket.socket) -> None:
+        """Starts a child that talks on the channel, and lives until the lifeline is shut."""
+        self._ask([channel.fileno(), lifeline.fileno()])
+
+    def close(self) -> None:
+        with self._lock:
+            self._stop()
+
+    def _ask(self, descriptors: list[int]) -> None:
+        with self._lock:
+            if self._is_answered(descriptors):
+                return
+            self._stop()
+            self._start()
+            if not self._is_answered(descriptors):
+                raise VideoUnavailable(Reason.CRASHED)
+
+    def _is_answered(self, descriptors: list[int]) -> bool:
+        try:
+            if descriptors:
+                socket.send_fds(self._control, [b"?"], descriptors)
+            else:
+                self._control.sendall(b"?")
+            # macOS can lose a descriptor that its sender closes before it has been received.
+            return bool(self._control.recv(1))
+        except OSError:
+            return False
+
+    def _start(self) -> None:
+        self._control, theirs = socket.socketpair()
+        self._control.settimeout(ANSWER_TIMEOUT_SECONDS)
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", f"{__package__}.child.server", *self._allowed_sources],
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                env=_bare_environment(),
+                # It must outlive a kill of our whole process group, to end its children.
+                start_new_session=True,
+            )
+
+    def _stop(self) -> None:
+        self._control.close()
+        self._process.kill()
+        self._process.wait()
+
+
+def _bare_environment() -> dict[str, str]:
+    return {
+        **{name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ},
+        # Lambda's runtime adds the layers to sys.path; a new interpreter would not see them.
+        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+        "PYTHONUTF8": "1",
+        "HOME": os.devnull,
+        "YTDLP_NO_PLUGINS": "1",
+        # Without it macOS aborts a forked child that touches a system framework.
+        "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
+    }

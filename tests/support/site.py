@@ -1,0 +1,270 @@
+"""A video site on loopback, whose links can be made slow, broken or short."""
+
+import re
+import struct
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from html import escape
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from mimetypes import guess_type
+from pathlib import Path
+from threading import Event, Lock, Thread
+from urllib.parse import quote, unquote, urlsplit
+from uuid import uuid4
+
+WAIT_SECONDS = 60
+
+_CONTENT_TYPES = {
+    ".m3u8": "application/vnd.apple.mpegurl",
+    ".mpd": "application/dash+xml",
+    ".ts": "video/mp2t",
+    ".m4s": "video/iso.segment",
+}
+_TEXT_SUFFIXES = (".m3u8", ".mpd", ".html")
+_OUTPUTS = {
+    "mp4": "-movflags +faststart video.mp4",
+    "hls": "-hls_time 1 -hls_playlist_type vod -hls_segment_filename part-%d.ts manifest.m3u8",
+    "dash": "-seg_duration 1 -media_seg_name part-$Number$-$RepresentationID$.m4s manifest.mpd",
+}
+
+
+@cache
+def _media(kind):
+    """Three seconds of 160x90 H.264 with AAC, as files by name."""
+    command = (
+        "ffmpeg -v error -nostdin -f lavfi -i testsrc=s=160x90:r=10:d=3 -f lavfi -i sine=d=3 "
+        f"-c:v libx264 -preset ultrafast -pix_fmt yuv420p -g 10 -c:a aac -b:a 32k {_OUTPUTS[kind]}"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(command.split(), cwd=folder, check=True)
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def _distinct_mp4(size_bytes):
+    """The same film with a `free` box of its own, which players skip and a remux drops."""
+    film = _media("mp4")["video.mp4"]
+    padding = uuid4().bytes.ljust((size_bytes or 0) - len(film) - 8, b"\0")
+    return film + struct.pack(">I4s", 8 + len(padding), b"free") + padding
+
+
+def _page(title, *sources):
+    players = "".join(f'<video src="{escape(source)}"></video>' for source in sources)
+    head = f'<meta charset="utf-8"><title>{escape(title)}</title>'
+    return f"<!doctype html><html><head>{head}</head><body>{players}</body></html>".encode()
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    name: str
+    headers: dict
+    is_download: bool
+    """False for pages and manifests, and for the look that yt-dlp first takes at a direct link."""
+
+
+class Link:
+    """One link, with all the files behind it. A fault's `times=None` means for ever."""
+
+    def __init__(self, folder_url, name, files, *, held=False, status=None, location=None):
+        self.url = f"{folder_url}/{quote(name, safe='')}"
+        self.files = files
+        self.requests = []
+        self.sends_length = True
+        self._location = location
+        self._status = status
+        self._faults = {"status": None if status else 0, "drop": 0, "cut": 0}
+        self._lock = Lock()
+        self._downloading = Event()
+        self._released = Event()
+        self._transfers = {name: 0 for name in files if not name.endswith(_TEXT_SUFFIXES)}
+        if not held:
+            self.release()
+
+    @property
+    def downloads(self):
+        """How often all of the media, every fragment of it, was sent to its end."""
+        return min(self._transfers.values(), default=0)
+
+    def fail(self, status, times=None):
+        self._status, self._faults["status"] = status, times
+        return self
+
+    def drop_fragment(self, times=None):
+        """One fragment in the middle of an HLS or DASH stream answers 404."""
+        self._faults["drop"] = times
+        return self
+
+    def cut_off(self, times=None):
+        """A download breaks off halfway through its body."""
+        self._faults["cut"] = times
+        return self
+
+    def wait_until_downloading(self):
+        assert self._downloading.wait(WAIT_SECONDS), "The download never began"
+
+    def release(self):
+        self._released.set()
+
+    def answer(self, http, name):
+        asks_for_page = "text/html" in http.headers.get("Accept", "")
+        is_download = http.command == "GET" and name in self._transfers and not asks_for_page
+        self.requests.append(Request(http.command, name, dict(http.headers), is_download))
+        if self._strikes("status"):
+            http.send_head(self._status, {"Content-Length": 0})
+        elif self._location:
+            http.send_head(302, {"Location": self._location, "Content-Length": 0})
+        elif name not in self.files or (
+            name in ("part-1.ts", "part-2-0.m4s") and self._strikes("drop")
+        ):
+            http.send_head(404, {"Content-Length": 0})
+        else:
+            self._send_file(http, name, is_download)
+
+    def _strikes(self, fault):
+        with self._lock:
+            times = self._faults[fault]
+            if times:
+                self._faults[fault] -= 1
+            return times != 0
+
+    def _send_file(self, http, name, is_download):
+        content = memoryview(self.files[name])
+        content_type = _CONTENT_TYPES.get(Path(name).suffix) or guess_type(name)[0]
+        headers = {"Content-Type": content_type or "application/octet-stream"}
+        status, start, end = 200, 0, len(content)
+        if wanted := re.fullmatch(r"bytes=(\d+)-(\d*)", http.headers.get("Range", "")):
+            status, start, end = 206, int(wanted[1]), min(int(wanted[2] or end) + 1, end)
+            headers["Content-Range"] = f"bytes {start}-{end - 1}/{len(content)}"
+            if start >= end:
+                http.send_head(416, {"Content-Length": 0})
+                return
+        if self.sends_length:
+            headers["Content-Length"] = end - start
+        http.send_head(status, headers | {"Accept-Ranges": "bytes"})
+        if http.command == "HEAD":
+            return
+        if not is_download:
+            http.wfile.write(content[start:end])
+            return
+        middle = (start + end) // 2
+        http.wfile.write(content[start:middle])
+        self._downloading.set()
+        self._released.wait()
+        if self._strikes("cut") or http.client_has_left():
+            return
+        http.wfile.write(content[middle : end - 1])
+        # Counted before the last byte, so that a client that has the file also sees the count.
+        with self._lock:
+            self._transfers[name] += end == len(content)
+        http.wfile.write(content[end - 1 : end])
+
+
+class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        folder, _, name = urlsplit(self.path).path.removeprefix("/").partition("/")
+        if link := self.server.links.get(folder):
+            link.answer(self, unquote(name))
+        else:
+            self.send_head(404, {"Content-Length": 0})
+
+    def do_HEAD(self):
+        self.do_GET()
+
+    def send_head(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def client_has_left(self):
+        self.connection.setblocking(False)
+        try:
+            return self.connection.recv(1) == b""
+        except BlockingIOError:
+            return False
+        finally:
+            self.connection.setblocking(True)
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.links = {}
+        self.connections = 0
+
+    def verify_request(self, request, client_address):
+        self.connections += 1
+        return True
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+
+class Site:
+    def __init__(self):
+        self._server = _Server()
+        self.address = f"127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        for link in self._server.links.values():
+            link.release()
+        self._server.shutdown()
+        self._server.server_close()
+
+    @property
+    def connections(self):
+        return self._server.connections
+
+    def video(self, title, *, held=False, size_bytes=None):
+        """A direct MP4. A held one stops halfway through each download until it is released."""
+        return self.file(_distinct_mp4(size_bytes), f"{title}.mp4", held=held)
+
+    def page(self, title, *, sources=("video.mp4",), held=False, size_bytes=None):
+        """A web page with a player for each source: by default, for one video of its own."""
+        files = {"index.html": _page(title, *sources), "video.mp4": _distinct_mp4(size_bytes)}
+        return self._add("index.html", files, held=held)
+
+    def hls(self, title, *, held=False, live=False):
+        files = dict(_media("hls"))
+        manifest = files.pop("manifest.m3u8")
+        if live:
+            manifest = re.sub(rb"#EXT-X-(ENDLIST|PLAYLIST-TYPE:VOD)\n", b"", manifest)
+        return self._add(f"{title}.m3u8", files | {f"{title}.m3u8": manifest}, held=held)
+
+    def dash(self, title, *, held=False):
+        """Picture and sound are separate streams."""
+        files = dict(_media("dash"))
+        files[f"{title}.mpd"] = files.pop("manifest.mpd")
+        return self._add(f"{title}.mpd", files, held=held)
+
+    def file(self, content, name, *, held=False):
+        """A path's content, or bytes. The name decides the content type."""
+        content = content.read_bytes() if isinstance(content, Path) else content
+        return self._add(name, {name: content}, held=held)
+
+    def redirect(self, to):
+        return self._add("go", {}, location=to.url if isinstance(to, Link) else to)
+
+    def status(self, code):
+        return self._add("video.mp4", {}, status=code)
+
+    def _add(self, name, files, **behaviour):
+        folder = uuid4().hex[:12]
+        link = Link(f"http://{self.address}/{folder}", name, files, **behaviour)
+        self._server.links[folder] = link
+        return link
