@@ -20,6 +20,9 @@ def write_mp4(plan: Plan, target: Path, *, deadline: datetime) -> None:
     elif plan.adds_silence:
         streams += ["-filter_complex", "anullsrc=r=24000:cl=mono[silence]", "-map", "[silence]"]
         streams += ["-c:a", "aac", "-shortest"]
+    else:
+        # With B-frames, an animation would lose the pause on its last frame.
+        streams += ["-bf", "0"]
     container = [
         *("-map_metadata", "-1", "-map_chapters", "-1"),  # Either could become a data track.
         *("-movflags", "+faststart", "-f", "mp4"),
