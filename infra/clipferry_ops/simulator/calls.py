@@ -13,7 +13,8 @@ class Refusal(Exception):
     """Telegram's answer to a call that it will not carry out."""
 
     def __init__(self, code: int, reason: str = "", **parameters: int) -> None:
-        phrase = HTTPStatus(code).phrase
+        # Python 3.13 gave 413 a new name. Telegram uses the old one.
+        phrase = "Request Entity Too Large" if code == 413 else HTTPStatus(code).phrase
         super().__init__(f"{phrase}: {reason}" if reason else phrase)
         self.code = code
         self.parameters = parameters

@@ -1,0 +1,72 @@
+"""Makes the sample videos: a tune, drawn as a wave over drifting colours."""
+
+import subprocess
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+_SECONDS = 6
+_SIZE = "640x360"
+_FRAMES_PER_SECOND = 24
+_TIMEOUT_SECONDS = 60
+
+MP4 = ("-movflags", "+faststart")
+HLS = ("-hls_time", "2", "-hls_playlist_type", "vod")
+DASH = ("-seg_duration", "2")
+
+
+@dataclass(frozen=True)
+class Clip:
+    file_name: str
+    packaging: tuple[str, ...]
+    colours: tuple[str, str, str]
+    pitch_hz: int
+
+
+class Clips:
+    """Makes each clip when it is first asked for, so that starting up waits for none."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+
+    def folder_of(self, clip: Clip) -> Path:
+        folder = self._folder / clip.file_name
+        if not folder.exists():
+            with self._lock:
+                if not folder.exists():
+                    _make(clip, folder)
+        return folder
+
+
+def _make(clip: Clip, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Made aside and then moved, so that an interrupted run leaves no half of a clip to be served.
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        made = Path(scratch, "clip")
+        made.mkdir()
+        command = [
+            *("ffmpeg", "-nostdin", "-loglevel", "error", "-filter_complex", _graph(clip)),
+            *("-map", "[picture]", "-map", "[sound]", "-t", str(_SECONDS)),
+            *("-c:v", "libx264", "-preset", "superfast", "-g", str(2 * _FRAMES_PER_SECOND)),
+            *("-c:a", "aac", *clip.packaging, clip.file_name),
+        ]
+        subprocess.run(command, cwd=made, check=True, timeout=_TIMEOUT_SECONDS)
+        made.rename(folder)
+
+
+def _graph(clip: Clip) -> str:
+    first, second, third = clip.colours
+    # Three plucked notes a second, wandering over a pentatonic scale.
+    semitones = "floor(2.4*mod(3*floor(3*t),7))"
+    tune = f"0.4*sin(2*PI*{clip.pitch_hz}*pow(2,{semitones}/12)*t)*exp(-5*mod(t,1/3))"
+    return (
+        f"aevalsrc='{tune}':s=44100,asplit[sound][drawn];"
+        f"[drawn]showwaves=s={_SIZE}:r={_FRAMES_PER_SECOND}:mode=cline:colors=white@0.8:draw=full"
+        "[wave];"
+        # Drawn small and scaled up, which looks the same and is several times quicker.
+        f"gradients=s=160x90:r={_FRAMES_PER_SECOND}:n=3:c0={first}:c1={second}:c2={third}"
+        f":x0=10:y0=10:x1=150:y1=80:speed=0.02,scale={_SIZE}[sky];"
+        "[sky][wave]overlay,format=yuv420p[picture]"
+    )
