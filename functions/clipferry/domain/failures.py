@@ -26,6 +26,8 @@ class Reason(StrEnum):
     UNPLAYABLE = "unplayable"
     EXTRACTOR_BROKEN = "extractor_broken"
     UNDELIVERABLE = "undeliverable"
+    NO_RIGHTS = "no_rights"
+    TOO_MANY_JOBS = "too_many_jobs"
 
     @property
     def is_transient(self) -> bool:

@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 from json import dumps
-from typing import NewType
+from typing import NewType, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -16,6 +16,12 @@ class Value(BaseModel):
     """Immutable data. Its validation errors quote no input, which could be a user's text."""
 
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True, defer_build=True)
+
+    def but(self, **changes: object) -> Self:
+        """A copy with these fields changed."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {sorted(unknown)}")
+        return self.model_copy(update=changes)
 
 
 def digest(*parts: str | int | float | None) -> str:

@@ -1,0 +1,20 @@
+"""What the table holds. Every change to a record is one conditional write of the whole record."""
+
+from datetime import datetime
+from typing import ClassVar
+
+from pydantic import Field
+
+from clipferry.domain.values import Value
+
+
+class Record(Value):
+    KIND: ClassVar[str]
+    """Begins the table key. The downloader's role is limited to certain kinds."""
+    IS_CACHE: ClassVar[bool] = False
+    """Whether the record can be made again, so that a corrupt one may be dropped."""
+
+    id: str
+    expires_at: datetime
+    revision: str | None = Field(default=None, exclude=True)
+    """The stored version that this one derives from. None says that there is none."""

@@ -1,0 +1,25 @@
+"""A site's title, made fit to be a caption or a file name."""
+
+import re
+import unicodedata
+
+MAX_TITLE_UNITS = 800  # A caption holds 1,024 UTF-16 units. The rest is for our own notes.
+MAX_NAME_BYTES = 120  # File systems allow 255, and clients add to the name.
+
+# Control characters, half characters, and the marks that can make text read backwards.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def clean_title(text: str) -> str:
+    line = " ".join(_UNPRINTABLE.sub("", text).split())
+    units = line.encode("utf-16-le")
+    if len(units) <= 2 * MAX_TITLE_UNITS:
+        return line
+    return units[: 2 * (MAX_TITLE_UNITS - 1)].decode("utf-16-le", "ignore").rstrip() + "…"
+
+
+def file_name(title: str, extension: str) -> str:
+    """Letters, marks and digits of any script, and nothing that a path or a header could read."""
+    kept = (c if unicodedata.category(c)[0] in "LMN" or c in "-_()" else " " for c in title)
+    stem = " ".join("".join(kept).split()).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+    return f"{stem.strip(' -') or 'video'}.{extension}"
