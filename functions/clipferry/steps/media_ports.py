@@ -13,7 +13,8 @@ from clipferry.domain.posts import Post
 class Visit(Protocol):
     """One link, resolved and fetched by one process, because media URLs expire."""
 
-    def resolve(self) -> Post: ...
+    def resolve(self, *, max_bytes: int) -> Post:
+        """Chooses the best rendition that is within max_bytes, as far as the site tells."""
 
     def fetch(self, *, max_bytes: int) -> Sequence[Path]:
         """The whole of the resolved rendition: one file, or its picture and its sound apart."""

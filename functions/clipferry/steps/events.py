@@ -1,0 +1,14 @@
+"""Log events. Each has a fixed name and fields, so that it can be searched and counted."""
+
+import logging
+
+log = logging.getLogger("clipferry")
+
+
+def note(event: str, **fields: object) -> None:
+    """Fields are ids, numbers and fixed words: never a link, a title or a message's text."""
+    log.info(event, extra=fields)
+
+
+def warn(event: str, **fields: object) -> None:
+    log.warning(event, extra=fields)
