@@ -165,6 +165,7 @@ Resources:
           POWERTOOLS_SERVICE_NAME: worker
           ACCESS: !Ref Access
           ADMIN_IDS: !Ref AdminIds
+          LEASE_SECONDS: !Ref LeaseSeconds
           MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
           TELEGRAM_API_URL: !Ref TelegramApiUrl
           BOT_TOKEN_NAME: !Sub /clipferry/${AWS::StackName}/bot-token

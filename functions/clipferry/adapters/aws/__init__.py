@@ -1,0 +1,1 @@
+"""SQS, DynamoDB, S3 and Parameter Store."""

@@ -1,0 +1,34 @@
+"""What every call to AWS shares: its timeouts, and the meaning of its failure."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
+
+from clipferry.steps.errors import Outage
+
+# botocore's own 60 s would outlast the worker and ingress. These calls take milliseconds.
+QUICK = Config(connect_timeout=1, read_timeout=2, retries={"mode": "standard", "max_attempts": 2})
+BULK = QUICK.merge(Config(read_timeout=30))
+
+_OUR_MISTAKES = {"ValidationException", "InvalidMessageContents", "InvalidParameterValue"}
+
+
+def error_code(error: ClientError) -> str:
+    return error.response.get("Error", {}).get("Code", "")
+
+
+@contextmanager
+def outages() -> Iterator[None]:
+    """Unless the request itself is wrong, work waits: for AWS, or for a role to be mended."""
+    try:
+        yield
+    except ParamValidationError:
+        raise
+    except BotoCoreError as error:
+        raise Outage(f"aws_{type(error).__name__}") from error
+    except ClientError as error:
+        if error_code(error) in _OUR_MISTAKES:
+            raise
+        raise Outage(f"aws_{error_code(error)}") from error

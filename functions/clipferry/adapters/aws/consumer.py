@@ -1,0 +1,106 @@
+"""Feeds a step from a FIFO queue, and decides each message's fate: done, deferred or dead."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from aws_lambda_powertools.utilities.batch import SqsFifoPartialProcessor, process_partial_response
+from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
+from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
+from aws_lambda_powertools.utilities.typing import LambdaContext
+from pydantic import TypeAdapter
+
+from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.aws.turns import SqsTurn
+from clipferry.adapters.formats import Corrupt, decode
+from clipferry.adapters.machine import now
+from clipferry.adapters.telemetry import describe, logger
+from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay, outage_delay
+from clipferry.steps.errors import Defer
+from clipferry.steps.events import note, warn
+from clipferry.steps.ports import Turn
+
+M = TypeVar("M")
+
+_SHARE_OF_TIME_FOR_WORK = 0.9  # The rest is for storing the result and recording it.
+
+
+class _ComesBack(Exception):
+    """Has the processor report the message as failed, so that Lambda does not delete it."""
+
+
+@dataclass(frozen=True)
+class FifoConsumer(Generic[M]):
+    format: TypeAdapter[M]
+    step: Callable[[M, Turn], None]
+    abandon: Callable[[M], None]
+    """Tells the user, before a message that keeps meeting a bug is set aside."""
+    queue: SqsQueue
+    dead_letters: SqsQueue
+    lease_time: timedelta
+    least_wait: Callable[[int], timedelta] = lambda receives: timedelta()
+
+    def consume(self, event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
+        if not event["Records"]:
+            return {"batchItemFailures": []}
+        processor = SqsFifoPartialProcessor(skip_group_on_error=True)
+        processor.raise_on_entire_batch_failure = False  # A deferral is no function error.
+        return process_partial_response(event, partial(self._handle, context), processor)
+
+    def _handle(self, context: LambdaContext, record: SQSRecord) -> None:
+        receives = int(record.attributes.approximate_receive_count)
+        age = now() - datetime.fromtimestamp(int(record.attributes.sent_timestamp) / 1000, UTC)
+        with logger().append_context_keys(message_id=record.message_id, receives=receives):
+            try:
+                wait = self._try(context, record, receives, age)
+            except Defer as deferral:
+                wait = max(deferral.delay or outage_delay(age), self.least_wait(receives))
+                note("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
+            if wait is not None:
+                self.queue.hide(record.receipt_handle, wait)
+                raise _ComesBack
+
+    def _try(
+        self, context: LambdaContext, record: SQSRecord, receives: int, age: timedelta
+    ) -> timedelta | None:
+        """How long until the message should come back, or None if it should not."""
+        try:
+            message = decode(self.format, record.body)
+        except Corrupt:
+            self._set_aside(record, reason="corrupt")
+            return None
+
+        time_left = timedelta(milliseconds=context.get_remaining_time_in_millis())
+        try:
+            with SqsTurn(
+                partial(self.queue.hide, record.receipt_handle),
+                message_age=age,
+                deadline=now() + time_left * _SHARE_OF_TIME_FOR_WORK,
+                lease_time=self.lease_time,
+            ) as turn:
+                self.step(message, turn)
+        except Defer:
+            raise
+        except Exception as error:  # noqa: BLE001 - every bug ends here.
+            warn("message_failed", **describe(error))
+            if receives < MAX_RECEIVES_WITH_BUG:
+                return bug_retry_delay(receives)
+            self._abandon(message)
+            self._set_aside(record, reason="bug")
+        return None
+
+    def _abandon(self, message: M) -> None:
+        try:
+            self.abandon(message)
+        except Defer:
+            raise
+        except Exception as error:  # noqa: BLE001 - it may well meet the same bug.
+            warn("abandon_failed", **describe(error))
+
+    def _set_aside(self, record: SQSRecord, *, reason: str) -> None:
+        # SQS would do it after maxReceiveCount, but the group would be held back until then.
+        warn("message_dead_lettered", reason=reason)
+        group = record.attributes.message_group_id or record.message_id
+        self.dead_letters.send_body(record.body, group=group, deduplication_id=record.message_id)

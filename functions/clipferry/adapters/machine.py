@@ -1,0 +1,24 @@
+"""This machine's clock and disk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from shutil import rmtree
+from tempfile import gettempdir, mkdtemp
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """An instance does one job at a time, so whatever is here was left by one that was killed."""
+    root = Path(gettempdir(), "clipferry")
+    rmtree(root, ignore_errors=True)
+    root.mkdir(exist_ok=True)
+    try:
+        yield Path(mkdtemp(dir=root))
+    finally:
+        rmtree(root, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The Bot API. Its wire types go no further than this package."""

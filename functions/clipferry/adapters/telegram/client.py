@@ -1,0 +1,127 @@
+"""One call to the Bot API, and what its failure means."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import IO, Any, Protocol
+
+import httpx
+
+from clipferry.steps.errors import ChatGone, FloodWait, MessageGone, NoRights, Outage, Refused
+
+Files = Mapping[str, tuple[str, IO[bytes], str]]
+
+_TIMEOUT = httpx.Timeout(12, connect=3)  # The server may hold a call for 8 s before it answers.
+_UPLOAD_TIMEOUT = httpx.Timeout(90, connect=3)  # It answers when it has passed the file on.
+
+_RETRY_AFTER = re.compile(r"too many requests: retry after (\d+)")
+
+logging.getLogger("httpx").setLevel("WARNING")  # At INFO it logs each URL, and so the token.
+
+
+class Token(Protocol):
+    def get(self) -> str: ...
+
+    def get_fresh(self) -> str: ...
+
+
+class NotModified(Refused):
+    pass
+
+
+class BadFileId(Refused):
+    pass
+
+
+class BadLink(Refused):
+    pass
+
+
+class ChatMoved(Refused):
+    def __init__(self, chat_id: int) -> None:
+        super().__init__("chat_moved")
+        self.chat_id = chat_id
+
+
+class NoAnswer(Outage):
+    """A server error or a broken connection. The call may have taken effect."""
+
+
+# Telegram tells most refusals apart by their wording alone.
+_REFUSALS: tuple[tuple[type[Refused], str, re.Pattern[str]], ...] = tuple(
+    (kind, reason, re.compile(pattern))
+    for kind, reason, pattern in (
+        (NotModified, "not_modified", r"message is not modified"),
+        (BadLink, "bad_link", r"entity url|wrong http url$|wrong url host"),
+        (BadFileId, "bad_file_id", r"file identifier|file_id|file.reference|type of file mismatch"),
+        (BadFileId, "bad_file_id", r"can't use file of type|media_empty"),
+        (MessageGone, "message_gone", r"message to \w+ not found|message_id_invalid"),
+        (MessageGone, "message_gone", r"message can't be edited|no text in the message"),
+        (NoRights, "no_rights", r"rights|_forbidden|chat_restricted|topic_closed"),
+        (ChatGone, "chat_gone", r"chat not found|peer_id_invalid|thread not found|topic_deleted"),
+    )
+)
+
+
+class BotApi:
+    def __init__(self, base_url: str, token: Token) -> None:
+        self._http = httpx.Client(base_url=base_url, timeout=_TIMEOUT)
+        self._token = token
+
+    def bot_id(self) -> int:
+        number = self._token.get().partition(":")[0]
+        if not number.isdecimal():
+            self._token.get_fresh()
+            raise Outage("token_rejected")
+        return int(number)
+
+    def call(self, method: str, fields: Mapping[str, Any], files: Files | None = None) -> Any:
+        given = {name: value for name, value in fields.items() if value is not None}
+        try:
+            response = self._post(f"/bot{self._token.get()}/{method}", given, files)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            # Not chained: httpx's errors carry the URL.
+            raise NoAnswer(f"telegram_{type(error).__name__}") from None
+
+        if response.status_code in (401, 404):  # 404 is the answer to a malformed token.
+            self._token.get_fresh()
+            raise Outage("token_rejected")
+        if response.status_code == 413:
+            raise Refused("too_large")
+        try:
+            answer = response.json()
+            if answer["ok"]:
+                return answer["result"]
+        except (ValueError, KeyError, TypeError):  # Some proxy's error page.
+            raise NoAnswer(f"telegram_{response.status_code}") from None
+        raise _failure(response.status_code, answer)
+
+    def _post(self, path: str, fields: Mapping[str, Any], files: Files | None) -> httpx.Response:
+        if not files:
+            return self._http.post(path, json=fields)
+        form = {k: v if isinstance(v, str) else json.dumps(v) for k, v in fields.items()}
+        return self._http.post(path, data=form, files=files, timeout=_UPLOAD_TIMEOUT)
+
+
+def _failure(status: int, answer: Mapping[str, Any]) -> Exception:
+    """The description stays out of the error: it can quote the text that was sent."""
+    description = str(answer.get("description", "")).lower()
+    parameters = answer.get("parameters") or {}
+    # During an upload a flood answer can be a 400, with the wait only in its wording.
+    wording = _RETRY_AFTER.search(description)
+    if seconds := parameters.get("retry_after") or (wording and int(wording[1])):
+        return FloodWait(timedelta(seconds=seconds))
+    if status == 429:
+        return Outage("telegram_429")
+    if status >= 500:
+        return NoAnswer(f"telegram_{status}")
+    if chat_id := parameters.get("migrate_to_chat_id"):
+        return ChatMoved(chat_id)
+    if status == 403:
+        return ChatGone("forbidden")
+    for kind, reason, pattern in _REFUSALS:
+        if pattern.search(description):
+            return kind(reason)
+    return Refused(f"telegram_{status}")

@@ -1,0 +1,51 @@
+"""The downloader, wired to the downloads queue."""
+
+from functools import cache, partial
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
+from aws_lambda_powertools.utilities.typing import LambdaContext
+from pydantic import TypeAdapter
+
+from clipferry.adapters.aws.blobs import S3Blobs
+from clipferry.adapters.aws.consumer import FifoConsumer
+from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.aws.table import DynamoRecords
+from clipferry.adapters.ffmpeg.studio import FfmpegStudio
+from clipferry.adapters.machine import now, scratch
+from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.domain.caches import BlobEntry, LinkEntry
+from clipferry.domain.jobs import Job
+from clipferry.domain.messages import Download
+from clipferry.handlers.settings import DownloaderSettings
+from clipferry.steps.downloads import Downloader, abandon_download, download
+
+
+@cache
+def _consumer() -> FifoConsumer[Download]:
+    settings = DownloaderSettings.read()
+    sites = YtDlpSites(settings.allowed_sources)  # First, so that it warms up meanwhile.
+    downloader = Downloader(
+        max_upload_bytes=settings.max_upload_bytes,
+        jobs=DynamoRecords(settings.table_name, Job, now),
+        links=DynamoRecords(settings.table_name, LinkEntry, now),
+        blob_entries=DynamoRecords(settings.table_name, BlobEntry, now),
+        blobs=S3Blobs(settings.bucket_name),
+        sites=sites,
+        studio=FfmpegStudio(),
+        scratch=scratch,
+        outbound=SqsQueue(settings.outbound_queue_url),
+        now=now,
+    )
+    return FifoConsumer(
+        format=TypeAdapter(Download),
+        step=partial(download, downloader),
+        abandon=partial(abandon_download, downloader),
+        queue=SqsQueue(settings.downloads_queue_url),
+        dead_letters=SqsQueue(settings.dead_letters_url),
+        lease_time=settings.lease_time,
+    )
+
+
+def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
+    return _consumer().consume(event, context)

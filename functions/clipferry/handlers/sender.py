@@ -1,0 +1,52 @@
+"""The sender, wired to the outbound queue."""
+
+from functools import cache, partial
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
+from aws_lambda_powertools.utilities.typing import LambdaContext
+from pydantic import TypeAdapter
+
+from clipferry.adapters.aws.blobs import S3Blobs
+from clipferry.adapters.aws.consumer import FifoConsumer
+from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.aws.secrets import SsmSecret
+from clipferry.adapters.aws.table import DynamoRecords
+from clipferry.adapters.machine import now, scratch
+from clipferry.adapters.telegram.client import BotApi
+from clipferry.adapters.telegram.messenger import TelegramMessenger
+from clipferry.domain.caches import UploadEntry
+from clipferry.domain.jobs import Job
+from clipferry.domain.messages import Outbound, Receipt
+from clipferry.handlers.settings import SenderSettings
+from clipferry.steps.deliveries import Sender
+from clipferry.steps.outbound import abandon_send, send
+
+
+@cache
+def _consumer() -> FifoConsumer[Outbound]:
+    settings = SenderSettings.read()
+    sender = Sender(
+        jobs=DynamoRecords(settings.table_name, Job, now),
+        uploads=DynamoRecords(settings.table_name, UploadEntry, now),
+        receipts=DynamoRecords(settings.table_name, Receipt, now),
+        blobs=S3Blobs(settings.bucket_name),
+        scratch=scratch,
+        messenger=TelegramMessenger(
+            BotApi(settings.telegram_api_url, SsmSecret(settings.bot_token_name))
+        ),
+        downloads=SqsQueue(settings.downloads_queue_url),
+        now=now,
+    )
+    return FifoConsumer(
+        format=TypeAdapter(Outbound),
+        step=partial(send, sender),
+        abandon=partial(abandon_send, sender),
+        queue=SqsQueue(settings.outbound_queue_url),
+        dead_letters=SqsQueue(settings.dead_letters_url),
+        lease_time=settings.lease_time,
+    )
+
+
+def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
+    return _consumer().consume(event, context)

@@ -1,0 +1,60 @@
+"""Each function's environment, as template.yaml sets it."""
+
+import os
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from clipferry.domain.values import UserId
+
+_COMMA_SEPARATED = BeforeValidator(lambda text: text.replace(",", " ").split())
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, alias_generator=str.upper, hide_input_in_errors=True, defer_build=True
+    )
+
+    @classmethod
+    def read(cls) -> Self:
+        return cls.model_validate(dict(os.environ))
+
+
+class IngressSettings(_Settings):
+    webhook_secret_name: str
+    updates_queue_url: str
+
+
+class _ConsumerSettings(_Settings):
+    table_name: str
+    downloads_queue_url: str
+    outbound_queue_url: str
+    dead_letters_url: str
+    lease_seconds: int
+
+    @property
+    def lease_time(self) -> timedelta:
+        return timedelta(seconds=self.lease_seconds)
+
+
+class _TelegramSettings(_Settings):
+    telegram_api_url: str
+    bot_token_name: str
+
+
+class WorkerSettings(_ConsumerSettings, _TelegramSettings):
+    updates_queue_url: str
+    access: Literal["allowlist", "open"]
+    admin_ids: Annotated[frozenset[UserId], _COMMA_SEPARATED]
+    max_upload_bytes: int
+
+
+class DownloaderSettings(_ConsumerSettings):
+    bucket_name: str
+    max_upload_bytes: int
+    allowed_sources: Annotated[tuple[str, ...], _COMMA_SEPARATED]
+
+
+class SenderSettings(_ConsumerSettings, _TelegramSettings):
+    bucket_name: str

@@ -1,0 +1,55 @@
+"""The worker, wired to the updates queue."""
+
+from functools import cache, partial
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
+from aws_lambda_powertools.utilities.typing import LambdaContext
+from pydantic import TypeAdapter
+
+from clipferry.adapters.aws.consumer import FifoConsumer
+from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.aws.secrets import SsmSecret
+from clipferry.adapters.aws.table import DynamoRecords
+from clipferry.adapters.machine import now
+from clipferry.adapters.telegram.client import BotApi
+from clipferry.adapters.telegram.messenger import TelegramMessenger
+from clipferry.domain.access import Access
+from clipferry.domain.caches import LinkEntry
+from clipferry.domain.chats import ChatJobs
+from clipferry.domain.jobs import Job
+from clipferry.domain.retries import update_outage_delay
+from clipferry.domain.updates import Update
+from clipferry.handlers.settings import WorkerSettings
+from clipferry.steps.updates import Worker, apologise, handle_update
+
+
+@cache
+def _consumer() -> FifoConsumer[Update]:
+    settings = WorkerSettings.read()
+    worker = Worker(
+        access=Access(is_open=settings.access == "open", admin_ids=settings.admin_ids),
+        max_upload_bytes=settings.max_upload_bytes,
+        jobs=DynamoRecords(settings.table_name, Job, now),
+        chats=DynamoRecords(settings.table_name, ChatJobs, now),
+        links=DynamoRecords(settings.table_name, LinkEntry, now),
+        downloads=SqsQueue(settings.downloads_queue_url),
+        outbound=SqsQueue(settings.outbound_queue_url),
+        messenger=TelegramMessenger(
+            BotApi(settings.telegram_api_url, SsmSecret(settings.bot_token_name))
+        ),
+        now=now,
+    )
+    return FifoConsumer(
+        format=TypeAdapter(Update),
+        step=lambda update, turn: handle_update(worker, update),
+        abandon=partial(apologise, worker),
+        queue=SqsQueue(settings.updates_queue_url),
+        dead_letters=SqsQueue(settings.dead_letters_url),
+        lease_time=settings.lease_time,
+        least_wait=update_outage_delay,
+    )
+
+
+def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
+    return _consumer().consume(event, context)
