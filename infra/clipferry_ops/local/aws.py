@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import re
 import threading
 import time
@@ -12,7 +11,6 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 import boto3
-import botocore.session
 from botocore.config import Config
 from moto.core.request import Request as MotoRequest
 from moto.core.routing import get_service_router
@@ -54,16 +52,9 @@ class LocalAws:
         self._counts: Counter[tuple[str, str, str]] = Counter()
         self._seconds: defaultdict[tuple[str, str, str], float] = defaultdict(float)
         self._counting = threading.Lock()
+        self._clients: dict[tuple[str, str], Any] = {}
         self._cleanup = ExitStack()
-        # Whatever profile the user has chosen, it has no say here.
-        unconfigured = botocore.session.Session(
-            session_vars={
-                "profile": (None, None, None, None),
-                "config_file": (None, None, os.devnull, None),
-                "credentials_file": (None, None, os.devnull, None),
-            }
-        )
-        self._session: Any = boto3.Session(botocore_session=unconfigured)
+        self._session: Any = boto3.Session()
 
     def __enter__(self) -> Self:
         moto_cures.install()
@@ -81,19 +72,18 @@ class LocalAws:
 
     def client(self, service: str, *, access_key: str = "stack") -> Any:
         """A boto3 client for this server, which never retries."""
+        if (service, access_key) not in self._clients:
+            self._clients[service, access_key] = self._new_client(service, access_key)
+        return self._clients[service, access_key]
+
+    def _new_client(self, service: str, access_key: str) -> Any:
         return self._session.client(
             service,
             region_name=REGION,
             endpoint_url=self.url,
             aws_access_key_id=access_key,
             aws_secret_access_key="local",
-            config=Config(
-                proxies={},
-                retries={"total_max_attempts": 1},
-                max_pool_connections=64,
-                use_dualstack_endpoint=False,
-                use_fips_endpoint=False,
-            ),
+            config=Config(proxies={}, retries={"total_max_attempts": 1}, max_pool_connections=64),
         )
 
     def calls(self) -> list[dict[str, Any]]:

@@ -1,0 +1,69 @@
+"""Creates a template's queues, tables and buckets on the local AWS."""
+
+import json
+from typing import Any
+
+from clipferry_ops.local.aws import LocalAws
+from clipferry_ops.template import Template, as_text
+
+STACK_NAME = "local"
+
+_TABLE_PROPERTIES = (
+    "AttributeDefinitions",
+    "BillingMode",
+    "GlobalSecondaryIndexes",
+    "KeySchema",
+    "LocalSecondaryIndexes",
+    "ProvisionedThroughput",
+)
+
+
+def create_resources(template: Template, aws: LocalAws) -> Template:
+    """Returns the template, now able to resolve references to what was created."""
+    template = template.with_references(
+        {
+            "AWS::AccountId": aws.account_id,
+            "AWS::Partition": "aws",
+            "AWS::Region": aws.region,
+            "AWS::StackName": STACK_NAME,
+        }
+    )
+    queues = template.resources("AWS::SQS::Queue")
+    # A dead-letter queue must exist before the queue that names it.
+    for logical_id in sorted(queues, key=lambda queue: "RedrivePolicy" in queues[queue]):
+        properties = template.resolve(queues[logical_id])
+        template = template.with_references(_create_queue(aws, logical_id, properties))
+    for logical_id, table in template.resources("AWS::DynamoDB::Table").items():
+        properties = template.resolve({key: table[key] for key in table.keys() & _TABLE_PROPERTIES})
+        template = template.with_references(_create_table(aws, logical_id, properties))
+    for logical_id in template.resources("AWS::S3::Bucket"):
+        template = template.with_references(_create_bucket(aws, logical_id))
+    return template
+
+
+def _create_queue(aws: LocalAws, logical_id: str, properties: dict[str, Any]) -> dict[str, str]:
+    attributes = {
+        key: json.dumps(value) if isinstance(value, dict) else as_text(value)
+        for key, value in properties.items()
+        if key not in ("QueueName", "Tags")
+    }
+    name = f"{STACK_NAME}-{logical_id}{'.fifo' if attributes.get('FifoQueue') == 'true' else ''}"
+    url = aws.client("sqs").create_queue(QueueName=name, Attributes=attributes)["QueueUrl"]
+    return {
+        logical_id: url,
+        f"{logical_id}.Arn": f"arn:aws:sqs:{aws.region}:{aws.account_id}:{name}",
+        f"{logical_id}.QueueName": name,
+        f"{logical_id}.QueueUrl": url,
+    }
+
+
+def _create_table(aws: LocalAws, logical_id: str, properties: dict[str, Any]) -> dict[str, str]:
+    name = f"{STACK_NAME}-{logical_id}"
+    table = aws.client("dynamodb").create_table(TableName=name, **properties)
+    return {logical_id: name, f"{logical_id}.Arn": table["TableDescription"]["TableArn"]}
+
+
+def _create_bucket(aws: LocalAws, logical_id: str) -> dict[str, str]:
+    name = f"{STACK_NAME}-{logical_id.lower()}"
+    aws.client("s3").create_bucket(Bucket=name)
+    return {logical_id: name, f"{logical_id}.Arn": f"arn:aws:s3:::{name}"}

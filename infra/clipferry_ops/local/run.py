@@ -1,0 +1,108 @@
+"""`clipferry local`: the stack, a Telegram to talk to, and the poller between them."""
+
+import fcntl
+import json
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+from clipferry_ops.local.errors import CannotRun, listening_on
+from clipferry_ops.local.poller import Poller
+from clipferry_ops.local.stack import Stack, running_stack
+from clipferry_ops.playground import Playground
+from clipferry_ops.programs import ProgramsUnavailable, ensure_programs, installed_programs
+from clipferry_ops.simulator import TelegramSimulator
+from clipferry_ops.template import Template
+
+
+def run(
+    template: Template, *, token: str, port: int, data_dir: Path | None, sources: Sequence[str]
+) -> NoReturn:
+    """Runs until an exception, such as one from a signal's handler, unwinds it."""
+    template = _adding(template, "AllowedSources", *sources)
+    with ExitStack() as cleanup:
+        data_dir = cleanup.enter_context(_claimed(data_dir))
+        print(f"Starting. The logs are in {data_dir / 'logs'}", flush=True)
+
+        chat_url = None
+        if not token:
+            simulator = cleanup.enter_context(TelegramSimulator())
+            with listening_on(port):
+                playground = cleanup.enter_context(Playground(simulator, data_dir, port))
+            token, chat_url, port = simulator.token, playground.url, 0
+            template = template.with_parameters({"TelegramApiUrl": simulator.url})
+            template = _adding(template, "AdminIds", str(playground.user_id))
+            template = _adding(template, "AllowedSources", playground.site_address)
+
+        poller = cleanup.enter_context(Poller(template.parameters["TelegramApiUrl"], token))
+        poller.check_bot()
+        secret = secrets.token_urlsafe()
+        stack = cleanup.enter_context(
+            running_stack(
+                template,
+                data_dir,
+                port=port,
+                secrets={"bot-token": token, "webhook-secret": secret},
+                program_dirs=_program_dirs(),
+            )
+        )
+        webhook_url = f"{stack.api_url}/webhook"
+        _describe(stack, data_dir / "stack.json", webhook_url=webhook_url, chat_url=chat_url)
+        next_step = f"Open {chat_url}" if chat_url else "Send your bot a link."
+        print(f"clipferry is ready. {next_step}", flush=True)
+        poller.forward_updates(webhook_url, secret)
+
+
+def _adding(template: Template, parameter: str, *items: str) -> Template:
+    listed = filter(None, [template.parameters[parameter].strip(), *items])
+    return template.with_parameters({parameter: ",".join(listed)})
+
+
+@contextmanager
+def _claimed(data_dir: Path | None) -> Iterator[Path]:
+    """A data folder that no other stack is using. `stack.json` is in it only while ours is up."""
+    with ExitStack() as cleanup:
+        if data_dir is None:
+            data_dir = Path(tempfile.mkdtemp(prefix="clipferry-"))
+            cleanup.callback(shutil.rmtree, data_dir, ignore_errors=True)
+        try:
+            data_dir.mkdir(parents=True, exist_ok=True)
+            lock = cleanup.enter_context((data_dir / "stack.lock").open("w"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Freed even if we are killed.
+        except BlockingIOError:
+            raise CannotRun(f"Another stack is using {data_dir}.") from None
+        except OSError as error:
+            raise CannotRun(f"Cannot use {data_dir} for data: {error.strerror}.") from None
+        (data_dir / "stack.json").unlink(missing_ok=True)
+        cleanup.callback((data_dir / "stack.json").unlink, missing_ok=True)
+        yield data_dir.resolve()
+
+
+def _program_dirs() -> list[Path]:
+    """The pinned ffmpeg is the one that is deployed, but the user's own saves a download."""
+    if pinned := installed_programs():
+        return [pinned]
+    ffmpeg, ffprobe = shutil.which("ffmpeg"), shutil.which("ffprobe")
+    if ffmpeg and ffprobe:
+        return [Path(program).absolute().parent for program in (ffmpeg, ffprobe)]
+    try:
+        return [ensure_programs()]
+    except ProgramsUnavailable as error:
+        raise CannotRun(str(error)) from None
+
+
+def _describe(stack: Stack, path: Path, *, webhook_url: str, chat_url: str | None) -> None:
+    description = {
+        "aws_url": stack.aws.url,
+        "region": stack.aws.region,
+        "webhook_url": webhook_url,
+        "chat_url": chat_url,
+        "resources": stack.resources,
+    }
+    draft = path.with_suffix(".draft")  # Whoever waits for the file must never read half of it.
+    draft.write_text(json.dumps(description, indent=2) + "\n")
+    draft.replace(path)

@@ -1,0 +1,170 @@
+"""Puts a template's resources, functions and event sources together."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from clipferry_ops.local import http_api
+from clipferry_ops.local.aws import LocalAws
+from clipferry_ops.local.environment import lambda_environment
+from clipferry_ops.local.errors import CannotRun, InvocationFailed, listening_on
+from clipferry_ops.local.functions import FunctionSpec, LocalFunction
+from clipferry_ops.local.loopback import LoopbackServer, Request
+from clipferry_ops.local.queue_events import QueueEvent, QueueEventSource
+from clipferry_ops.local.resources import STACK_NAME, create_resources
+from clipferry_ops.template import Template, TemplateError, as_text
+
+DEFAULT_CONCURRENCY = 10  # Where the template sets no bound: a new account's whole quota.
+SPARE_INSTANCES = 2  # Of the slowest function, since a private chat runs three links at once.
+LOG_TAIL_LINES = 15
+
+_NO_MESSAGES: dict[str, Any] = {"Records": []}
+_FUNCTION_PROPERTIES = (
+    "CodeUri",
+    "Environment",
+    "Events",
+    "Handler",
+    "MemorySize",
+    "ReservedConcurrentExecutions",
+    "Timeout",
+)
+
+
+@dataclass(frozen=True)
+class Stack:
+    aws: LocalAws
+    api_url: str
+    resources: Mapping[str, str]  # A queue's URL, or a table's or bucket's name, by logical id.
+
+
+@contextmanager
+def running_stack(
+    template: Template,
+    data_dir: Path,
+    *,
+    port: int = 0,
+    secrets: Mapping[str, str] | None = None,
+    program_dirs: Sequence[Path] = (),
+) -> Iterator[Stack]:
+    """Yields once every function has a warm instance."""
+    with ExitStack() as cleanup:
+        routes: dict[str, LocalFunction] = {}
+        with listening_on(port):
+            api = LoopbackServer(
+                partial(http_api.answer, routes), max_body_bytes=http_api.MAX_BODY_BYTES, port=port
+            )
+        cleanup.enter_context(api)
+        aws = cleanup.enter_context(LocalAws())
+        template = create_resources(template, aws)
+        for name, value in (secrets or {}).items():
+            aws.client("ssm").put_parameter(
+                Name=f"/clipferry/{STACK_NAME}/{name}", Value=value, Type="SecureString"
+            )
+
+        sources: list[tuple[QueueEvent, LocalFunction]] = []
+        for logical_id, written in template.resources("AWS::Serverless::Function").items():
+            properties = template.resolve(
+                {key: written[key] for key in written.keys() & _FUNCTION_PROPERTIES}
+                | {"Events": _without_api_ids(written.get("Events", {}))}
+            )
+            queue_events, route_keys = _events(properties, template)
+            spec = _spec(logical_id, properties, queue_events, template, aws, program_dirs)
+            function = cleanup.enter_context(LocalFunction(spec, data_dir))
+            sources += [(event, function) for event in queue_events]
+            routes.update(dict.fromkeys(route_keys, function))
+
+        _warm_up([function for _, function in sources], routes)
+        sqs = aws.client("sqs", access_key="EventSource")
+        for event, function in sources:
+            cleanup.enter_context(QueueEventSource(event, function, sqs))
+        created = template.references.keys() & template.document["Resources"].keys()
+        yield Stack(aws, api.url, {name: template.references[name] for name in sorted(created)})
+
+
+def _without_api_ids(events: dict[str, Any]) -> dict[str, Any]:
+    """Locally there is one API, and it has no id."""
+    return {
+        name: event | {"Properties": event["Properties"] | {"ApiId": None}}
+        for name, event in events.items()
+    }
+
+
+def _events(properties: dict[str, Any], template: Template) -> tuple[list[QueueEvent], list[str]]:
+    logical_ids = {arn: name.removesuffix(".Arn") for name, arn in template.references.items()}
+    queue_events, route_keys = [], []
+    for event in properties["Events"].values():
+        options = event["Properties"]
+        if event["Type"] == "HttpApi":
+            route_keys.append(f"{options['Method'].upper()} {options['Path']}")
+        elif event["Type"] == "SQS":
+            scaling = options.get("ScalingConfig", {})
+            response_types = options.get("FunctionResponseTypes", [])
+            queue_events.append(
+                QueueEvent(
+                    queue_url=template.references[logical_ids[options["Queue"]]],
+                    queue_arn=options["Queue"],
+                    batch_size=int(options.get("BatchSize", 10)),
+                    max_concurrency=int(scaling.get("MaximumConcurrency", DEFAULT_CONCURRENCY)),
+                    reports_failures="ReportBatchItemFailures" in response_types,
+                )
+            )
+        else:
+            raise TemplateError(f"The local stack cannot run events of type {event['Type']}.")
+    return queue_events, route_keys
+
+
+def _spec(
+    logical_id: str,
+    properties: dict[str, Any],
+    queue_events: list[QueueEvent],
+    template: Template,
+    aws: LocalAws,
+    program_dirs: Sequence[Path],
+) -> FunctionSpec:
+    name = f"{STACK_NAME}-{logical_id}"
+    variables = properties.get("Environment", {}).get("Variables", {})
+    environment = lambda_environment(
+        aws=aws,
+        logical_id=logical_id,
+        function_name=name,
+        memory_mb=int(properties.get("MemorySize", 128)),
+        code_dir=(template.path.parent / properties["CodeUri"]).resolve(),
+        program_dirs=program_dirs,
+    )
+    demand = sum(event.max_concurrency for event in queue_events) or DEFAULT_CONCURRENCY
+    return FunctionSpec(
+        logical_id=logical_id,
+        arn=f"arn:aws:lambda:{aws.region}:{aws.account_id}:function:{name}",
+        handler=properties["Handler"],
+        environment=environment | {key: as_text(value) for key, value in variables.items()},
+        timeout_seconds=int(properties.get("Timeout", 3)),
+        max_instances=min(demand, int(properties.get("ReservedConcurrentExecutions", demand))),
+    )
+
+
+def _warm_up(consumers: list[LocalFunction], routes: Mapping[str, LocalFunction]) -> None:
+    """Gives each function an event with nothing in it, on which its handler wires itself."""
+    events = dict.fromkeys(consumers, _NO_MESSAGES)
+    for route, function in routes.items():
+        method, path = route.split()
+        events.setdefault(function, http_api.http_event(route, Request(method, path, {}, b"")))
+    for function, event in events.items():
+        try:
+            function.invoke(event)
+        except InvocationFailed as failure:
+            lines = function.log_path.read_text(errors="replace").splitlines()[-LOG_TAIL_LINES:]
+            summary = f"{function.spec.logical_id} {failure}. Its log ends:"
+            raise CannotRun("\n".join([summary, *lines])) from None
+    if consumers:
+        slowest = max(consumers, key=lambda function: function.spec.timeout_seconds)
+        threading.Thread(target=_add_spares, args=(slowest,), daemon=True).start()
+
+
+def _add_spares(function: LocalFunction) -> None:
+    with suppress(InvocationFailed):  # It is in the log, and instances also start on demand.
+        for _ in range(min(SPARE_INSTANCES, function.spec.max_instances - 1)):
+            function.invoke(_NO_MESSAGES, on_new_instance=True)
