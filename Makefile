@@ -5,52 +5,57 @@ UV_VERSION := 0.13.15
 SAM_VERSION := 1.170.0
 
 UV := .tools/uv-$(UV_VERSION)/bin/uv
-RUN := $(UV) run
+RUN := $(UV) run --no-sync
 SAM := $(UV) tool run --from aws-sam-cli==$(SAM_VERSION) sam
 
 export UV_CACHE_DIR ?= $(CURDIR)/.tools/uv-cache
 export UV_PYTHON_INSTALL_DIR ?= $(CURDIR)/.tools/uv-python
+export UV_TOOL_DIR ?= $(CURDIR)/.tools/uv-tools
 export SAM_CLI_TELEMETRY := 0
 ifdef PYTHON
 export UV_PYTHON := $(PYTHON)
 endif
 
-.PHONY: help demo test lint build bench lock layer
+.PHONY: help demo test lint build bench lock layer packages
 
 help: ## List these targets. PYTHON=3.13 picks the interpreter for any of them
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
 
-demo: $(UV) ## Run the bot on this machine, with a chat page to try it in
+demo: packages ## Run the bot on this machine, with a chat page to try it in
 	$(RUN) clipferry local $(ARGS)
 
 # The end-to-end tests mostly wait, so two cores keep three workers busy.
-test: $(UV) ## Run the tests. ARGS="-k order" goes to pytest
+test: packages ## Run the tests. ARGS="-k order" goes to pytest
 	$(RUN) python -m clipferry_ops.programs
 	$(RUN) pytest -n 3 $(ARGS)
 
-lint: $(UV) ## Check style, formatting, types and the direction of imports
+lint: packages ## Check style, formatting, types and the direction of imports
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy functions infra scripts $(wildcard bench)
 	$(RUN) lint-imports
 
 # Validation needs a region to check against, but no account.
-build: $(UV) ## Build for Lambda, then check that the result fits and runs
+build: packages ## Build for Lambda, then check that the result fits and runs
 	$(SAM) validate --lint --region us-east-1
 	$(SAM) build
 	$(RUN) python -m scripts.check_size
 	$(RUN) python -m scripts.check_runs
 
-bench: $(UV) ## Measure speed on the local stack
+bench: packages ## Measure speed on the local stack
 	$(RUN) python -m bench $(ARGS)
 
+# The first step runs outside the project, whose old pins may contradict a changed requirement.
 lock: $(UV) ## Pin the newest allowed versions, for the tests and the layers alike
-	$(RUN) python -m scripts.lock_packages
-	$(RUN) python -m scripts.lock_programs
+	$(UV) run --no-project python -m scripts.lock_packages
+	$(UV) run python -m scripts.lock_programs
 
 # For layers/Makefile. SAM sets ARTIFACTS_DIR.
-layer: $(UV)
+layer: packages
 	$(RUN) python -m scripts.build_layer $(LAYER) "$$ARTIFACTS_DIR"
+
+packages: $(UV)
+	$(UV) sync
 
 $(UV):
 	sh scripts/install_uv.sh $(UV_VERSION) .tools/uv-$(UV_VERSION)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from clipferry_ops.programs import elf, ensure_programs
 from clipferry_ops.programs.pins import LAMBDA_PLATFORM
-from scripts.lambda_runtime import UV_TARGET, lambda_python
+from scripts.lambda_python import lambda_python
+from scripts.lambda_runtime import UV_TARGET
 
 # botocore describes every service of AWS. A client for one that is not named here cannot be made.
 AWS_SERVICES = {"dynamodb", "s3", "sqs", "ssm", "sts"}

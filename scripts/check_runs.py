@@ -8,7 +8,7 @@ from pathlib import Path
 from clipferry_ops.programs.pins import LAMBDA_PLATFORM, host_platform
 from scripts.build_layer import AWS_SERVICES
 from scripts.built_template import BUILD_FOLDER, built_functions
-from scripts.lambda_runtime import lambda_python
+from scripts.lambda_python import lambda_python
 
 USE_LIBRARIES = f"""
 import aws_lambda_powertools, boto3, httpx, pydantic

@@ -19,9 +19,9 @@ def resolve(requirements: list[str], *options: str, pins: str = "") -> str:
         Path(scratch, "wanted.txt").write_text("\n".join(requirements))
         Path(scratch, "pins.txt").write_text(pins)
         command = [os.environ["UV"], "pip", "compile", "wanted.txt", "--constraints=pins.txt"]
-        return subprocess.check_output(
-            [*command, "--no-header", "--no-annotate", *options], cwd=scratch, text=True
-        )
+        command += ["--quiet", "--no-header", "--no-annotate", "--output-file=out.txt", *options]
+        subprocess.run(command, cwd=scratch, check=True)
+        return Path(scratch, "out.txt").read_text()
 
 
 def main() -> None:

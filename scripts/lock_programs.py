@@ -55,6 +55,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         files = loaded_files(unpack(packages, Path(scratch))).values()
         used = {file.relative_to(scratch).parts[0] for file in files}
+    used.add(as_package(records["freetype"]).label)  # It holds the licence of libfreetype6.
     entries = [asdict(package) for package in packages if package.label in used]
     LOCK_FILE.write_text(json.dumps(entries, indent=2) + "\n")
 

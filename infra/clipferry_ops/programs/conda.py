@@ -14,7 +14,8 @@ from clipferry_ops.programs.prune import copy_programs
 PARALLEL_DOWNLOADS = 8
 SOURCE_NOTICE = """\
 The programs in bin/ and their libraries are conda-forge's builds, with symbols removed and the
-programs' library path changed. Each folder here is named for a package and holds its licence.
+programs' library path changed. Each folder here is named for a package and holds its licence
+(libfreetype6's is under freetype).
 For a package under the GPL or LGPL, recipe/ gives the address and checksum of its source, with
 the patches and scripts that built it.
 

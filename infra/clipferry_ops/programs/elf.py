@@ -14,7 +14,7 @@ SECTION_COUNT_AND_NAMES_AT = 0x3C
 def needed_libraries(binary: Path) -> list[str]:
     with binary.open("rb") as file:
         return [
-            tag.needed
+            tag.needed  # type: ignore[attr-defined]  # pyelftools adds it to tags of this type.
             for segment in ELFFile(file).iter_segments()
             if isinstance(segment, DynamicSegment)
             for tag in segment.iter_tags("DT_NEEDED")
