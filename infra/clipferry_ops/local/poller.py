@@ -7,8 +7,8 @@ import time
 from typing import Any, NoReturn, Self
 
 import httpx
-from clipferry.adapters.telegram.updates import UPDATE_KINDS
 
+from clipferry.adapters.telegram.updates import UPDATE_KINDS
 from clipferry_ops.local.errors import CannotRun
 
 LONG_POLL_SECONDS = 25
