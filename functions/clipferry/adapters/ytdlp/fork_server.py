@@ -61,7 +61,7 @@ class ForkServer:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.child.server", *self._allowed_sources],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=_bare_environment(),
                 # It must outlive a kill of our whole process group, to end its children.

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
+from uuid import uuid4
 
 from clipferry.adapters.ytdlp.conversation import Conversation
 from clipferry.adapters.ytdlp.fork_server import ForkServer
@@ -34,10 +35,8 @@ class YtDlpVisit:
         """The picture comes first. The files have no extension: only a probe tells their kind."""
         if not self._rendition:
             raise RuntimeError("A visit must resolve before it fetches")
-        files = {
-            stream.id: self._folder / f"stream-{number}"
-            for number, stream in enumerate(self._rendition)
-        }
+        # Fresh names, or yt-dlp would append to what an earlier attempt left in the folder.
+        files = {stream.id: self._folder / uuid4().hex for stream in self._rendition}
         self._child.ask(Fetch(files=files, max_bytes=max_bytes), expect=Fetched)
         if sum(_plain_file_bytes(path) for path in files.values()) > max_bytes:
             raise VideoUnavailable(Reason.TOO_LARGE)

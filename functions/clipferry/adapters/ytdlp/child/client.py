@@ -29,7 +29,6 @@ _PYTHON_BACKENDS = ("Requests", "Urllib", "Websockets")
 def _options(quickjs: str | None) -> dict[str, Any]:
     return {
         "quiet": True,
-        "no_warnings": True,
         "noprogress": True,
         "logger": _Silence(),
         "cachedir": False,
@@ -64,9 +63,14 @@ class Client(YoutubeDL):  # type: ignore[misc]
         super().__init__(_options(guard.quickjs))
 
     def warm_up(self) -> None:
-        """Compiles every extractor's patterns for links and for embeds, with no network."""
+        """Does, with no network, the work that every child would otherwise repeat."""
+        # A page with no video makes every extractor compile its patterns, for links and embeds.
         with suppress(DownloadError):
             self.extract_info("data:text/html,<html></html>", download=False)
+        self.extract_info("data:video/mp4,", download=False)
+        # A session loads the certificate authorities, which takes longer than a small download.
+        requests = self._request_director.handlers["Requests"]
+        requests._get_instance(cookiejar=self.cookiejar, legacy_ssl_support=None)
         self.forget_requests()
 
     def forget_requests(self) -> None:

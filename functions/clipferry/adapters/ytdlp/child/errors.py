@@ -88,7 +88,7 @@ def _reason_for(error: BaseException) -> Reason:
 
 
 def _wrapped(error: BaseException) -> BaseException | None:
-    cause = None
+    cause: BaseException | None = None
     if isinstance(error, DownloadError) and error.exc_info:
         cause = error.exc_info[1]
     elif isinstance(error, ExtractorError) and isinstance(error.cause, RequestError):

@@ -27,7 +27,7 @@ def resolve(client: Client, url: str) -> Info:
     if video.get("section_start") or video.get("section_end"):
         # Only ffmpeg could fetch such an excerpt, and the whole video is not what was asked for.
         raise VideoUnavailable(Reason.UNSUPPORTED)
-    video = client.process_video_result(video, download=False)
+    video |= client.process_video_result(video, download=False)
     formats = video.get("formats") or [dict(video)]
     video["formats"] = [each for each in formats if each["protocol"] in _NATIVE_PROTOCOLS]
     if video["generic_url"] and not video.get("duration"):
@@ -38,6 +38,8 @@ def resolve(client: Client, url: str) -> Info:
 def _follow(client: Client, result: Info, *, hops_left: int) -> Info:
     kind = result.get("_type", "video")
     if kind == "video":
+        if result["extractor_key"] == "HTML5MediaEmbed":  # It numbers even a page's only video.
+            result["title"] = result["title"].removesuffix(" (1)")
         return result
     if hops_left == 0:
         raise VideoUnavailable(Reason.UNSUPPORTED)
@@ -63,8 +65,6 @@ def _extract(client: Client, reference: Info) -> Info:
     key = result["extractor_key"]
     is_generic = key == "Generic" or not client.get_info_extractor(key).suitable(url)
     result["generic_url"] = unsmuggle_url(url)[0] if is_generic else None
-    if key == "HTML5MediaEmbed":
-        result["title"] = result["title"].removesuffix(" (1)")
     return result
 
 

@@ -1,0 +1,102 @@
+"""Errors as yt-dlp builds them, with the texts of its extractors and of YouTube's player."""
+
+from io import BytesIO
+
+import pytest
+from yt_dlp import YoutubeDL
+from yt_dlp.extractor.common import InfoExtractor
+from yt_dlp.networking import Response
+from yt_dlp.networking.exceptions import HTTPError, IncompleteRead, TransportError
+from yt_dlp.utils import DownloadError, ExtractorError, GeoRestrictedError, UnsupportedError
+
+from clipferry.adapters.ytdlp.child.errors import reason_for
+from clipferry.domain.failures import Reason
+
+
+def http_error(status, words="Oops"):
+    return HTTPError(Response(BytesIO(), "https://example.com", {}, status=status, reason=words))
+
+
+def as_reported(error):
+    return DownloadError(f"ERROR: {error}", (type(error), error, None))
+
+
+def failed_request(cause):
+    return as_reported(ExtractorError(f"Unable to download webpage: {cause}", cause=cause))
+
+
+@pytest.mark.parametrize(
+    ("cause", "reason"),
+    [
+        (http_error(401), Reason.BLOCKED),
+        (http_error(403), Reason.BLOCKED),
+        (http_error(404), Reason.NOT_FOUND),
+        (http_error(408), Reason.NETWORK),
+        (http_error(410), Reason.REMOVED),
+        (http_error(418), Reason.UNSUPPORTED),
+        (http_error(429), Reason.SITE_BUSY),
+        (http_error(500), Reason.SITE_ERROR),
+        (http_error(522), Reason.SITE_ERROR),
+        (TransportError("timed out"), Reason.NETWORK),
+        (IncompleteRead(partial=1, expected=2), Reason.INCOMPLETE),
+    ],
+)
+def test_a_failed_request_is_classed_by_its_type_and_status(cause, reason):
+    assert reason_for(failed_request(cause)) is reason
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Private video. Sign in if you've been granted access to this video", Reason.PRIVATE),
+        ("Video unavailable. This video is private", Reason.PRIVATE),
+        ("Video unavailable. This video has been removed by the uploader", Reason.REMOVED),
+        ("Video unavailable. This content isn't available, try again later", Reason.SITE_BUSY),
+        ("Requested tweet is unavailable", Reason.REMOVED),
+        ("Sign in to confirm you\u2019re not a bot", Reason.BLOCKED),
+        ("Your IP address is blocked from accessing this post", Reason.BLOCKED),
+        ("Got HTTP Error 403 caused by Cloudflare anti-bot challenge; try again", Reason.BLOCKED),
+        ("This live event is scheduled for tomorrow", Reason.LIVE),
+        ("This video is DRM protected", Reason.UNSUPPORTED),
+        ("There is no video in this post", Reason.UNSUPPORTED),
+    ],
+)
+def test_an_extractors_verdict_is_classed_by_its_text(text, reason):
+    error = ExtractorError(text, expected=True, ie="site", video_id="1")
+
+    assert reason_for(as_reported(error)) is reason
+
+
+@pytest.mark.parametrize("method", ["any", "password", "cookies", "session_cookies"])
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Account authentication is required", Reason.BLOCKED),
+        ("You are not authorized to view this protected tweet", Reason.PRIVATE),
+    ],
+)
+def test_a_demand_for_a_login_is_a_block_unless_the_post_is_private(text, reason, method):
+    with pytest.raises(ExtractorError) as demand:
+        InfoExtractor(YoutubeDL(auto_init=False)).raise_login_required(text, method=method)
+
+    assert reason_for(demand.value) is reason
+
+
+def test_a_region_lock_is_a_block():
+    assert reason_for(GeoRestrictedError("Video unavailable")) is Reason.BLOCKED
+
+
+@pytest.mark.parametrize("error", [ExtractorError("Unable to extract title"), TypeError()])
+def test_a_surprise_means_a_broken_extractor(error):
+    assert reason_for(error) is Reason.EXTRACTOR_BROKEN
+
+
+@pytest.mark.parametrize("words", ["Private video", "HTTP Error 503", "Sign in to confirm"])
+def test_the_words_of_a_link_or_a_site_do_not_sway_the_class(words):
+    in_the_id = ExtractorError("Unable to extract title", ie="generic", video_id=words)
+    quoted = ExtractorError(f"Site said: {words}", expected=True)
+
+    assert reason_for(as_reported(UnsupportedError(f"https://a.b/{words}"))) is Reason.UNSUPPORTED
+    assert reason_for(failed_request(http_error(404, words))) is Reason.NOT_FOUND
+    assert reason_for(as_reported(in_the_id)) is Reason.EXTRACTOR_BROKEN
+    assert reason_for(as_reported(quoted)) is Reason.UNSUPPORTED
