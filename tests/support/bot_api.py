@@ -1,4 +1,4 @@
-"""Checks calls and values against a machine-readable copy of the Bot API reference.
+"""The Bot API for tests: a bare client, and checks against a copy of the reference.
 
 The copy is `api.min.json` from PaulSonOfLars/telegram-bot-api-spec. Set BOT_API_SPEC to its path.
 """
@@ -9,6 +9,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import httpx
 import pytest
 
 from clipferry_ops.simulator import Upload
@@ -23,6 +24,32 @@ _PLAIN_TYPES = {
 }
 # The field that tells a union's members apart has its value only in its description.
 _FIXED_VALUE = re.compile(r'(?:, must be (\w+)|, always "(\w+)")\.?$')
+
+
+class BareBot:
+    """Calls the simulator with none of the product's code in between."""
+
+    def __init__(self, simulator):
+        self.base_url = f"{simulator.url}/bot{simulator.token}"
+
+    def call(self, method, chat=None, files=None, **params):
+        """Telegram's whole answer. With `files` the call is multipart, otherwise JSON."""
+        if chat:
+            params["chat_id"] = chat.id
+        form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in params.items()}
+        body = {"data": form, "files": files} if files else {"json": params}
+        # Plain HTTP needs no certificates, and loading them takes longer than the call.
+        return httpx.post(f"{self.base_url}/{method}", **body, verify=False, timeout=30).json()
+
+    def result(self, method, chat=None, **params):
+        answer = self.call(method, chat, **params)
+        assert answer["ok"], answer
+        return answer["result"]
+
+    def refusal(self, method, chat=None, **params):
+        answer = self.call(method, chat, **params)
+        assert not answer["ok"], answer
+        return f"{answer['error_code']} {answer['description']}"
 
 
 def spec_path():

@@ -71,10 +71,9 @@ def chat_page(chat: Chat, *, site_url: str) -> Flask:
 
 
 def _file(chat: Chat, unique_id: str) -> File:
-    for message in chat.messages():
-        if message.file and message.file.details["file_unique_id"] == unique_id:
-            return message.file
-    abort(404)
+    files = (message.file for message in chat.messages() if message.file)
+    found = (file for file in files if file.details["file_unique_id"] == unique_id)
+    return next(found, None) or abort(404)
 
 
 def _chat_view(chat: Chat) -> Json:

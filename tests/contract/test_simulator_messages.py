@@ -1,0 +1,140 @@
+"""The simulator refuses the messages that Telegram refuses."""
+
+import pytest
+
+from clipferry_ops.simulator import Refusal, TelegramSimulator
+from clipferry_ops.simulator.flood import FloodLimits
+from tests.support.bot_api import BareBot
+
+
+@pytest.fixture
+def telegram():
+    with TelegramSimulator() as simulator:
+        yield simulator
+
+
+@pytest.fixture
+def bot(telegram):
+    return BareBot(telegram)
+
+
+@pytest.fixture
+def chat(telegram):
+    return telegram.private_chat()
+
+
+def keyboard(data):
+    return {"inline_keyboard": [[{"text": "Go", "callback_data": data}]]}
+
+
+def entity(kind, offset, length, **more):
+    return {"type": kind, "offset": offset, "length": length, **more}
+
+
+def test_text_is_refused_past_each_of_telegrams_rules(bot, chat):
+    cases = [
+        ({"text": " "}, "text is empty"),
+        ({"text": "😀" * 2048 + "x"}, "too long"),
+        ({"text": "a < b", "parse_mode": "HTML"}, "can't parse entities"),
+        ({"text": "<b>open", "parse_mode": "HTML"}, "can't parse entities"),
+        ({"text": "<b><i>x</b></i>", "parse_mode": "HTML"}, "can't parse entities"),
+        ({"text": "<p>x</p>", "parse_mode": "HTML"}, "can't parse entities"),
+        ({"text": "ab", "entities": [entity("bold", 1, 2)]}, "can't parse entities"),
+        ({"text": "😀", "entities": [entity("bold", 0, 1)]}, "can't parse entities"),
+        ({"text": "a", "entities": [entity("text_link", 0, 1, url="no")]}, "Wrong HTTP URL"),
+        ({"text": "a", "reply_markup": keyboard("é" * 33)}, "BUTTON_DATA_INVALID"),
+        ({"text": "a", "reply_parameters": {"message_id": 9}}, "to be replied not found"),
+        ({"text": "a", "message_thread_id": 9}, "thread not found"),
+        ({"text": "a", "entities": "bold"}, "wrong type"),
+    ]
+    for params, reason in cases:
+        assert reason in bot.refusal("sendMessage", chat, **params)
+    assert chat.messages() == []
+
+
+def test_length_is_counted_after_html_is_parsed(bot, chat):
+    text = "<b>" + "😀" * 2047 + "</b>&lt;<a href='https://example.com/?a&amp;b'>x</a>"
+
+    sent = bot.result("sendMessage", chat, text=text, parse_mode="HTML")
+
+    assert sent["text"].endswith("😀<x")
+    assert sent["entities"] == [
+        entity("bold", 0, 4094),
+        entity("text_link", 4095, 1, url="https://example.com/?a&b"),
+    ]
+
+
+def test_a_reply_to_a_deleted_message_is_sent_only_if_its_parameters_allow_it(bot, chat):
+    chat.delete(gone := chat.send("hello"))
+    reply = {"message_id": gone.id}
+    allowed = {"allow_sending_without_reply": True}
+
+    assert not bot.call("sendMessage", chat, text="a", reply_parameters=reply, **allowed)["ok"]
+    assert bot.call("sendMessage", chat, text="a", reply_parameters=reply | allowed)["ok"]
+
+
+def test_an_edit_must_change_a_message_of_the_bots_that_still_exists(bot, chat):
+    theirs = chat.send("hello")
+    ours = {"message_id": bot.result("sendMessage", chat, text="one")["message_id"]}
+
+    bot.result("editMessageText", chat, text="two", **ours)
+
+    assert [version.text for version in chat.wait_for_message("two").earlier] == ["one"]
+    assert "not modified" in bot.refusal("editMessageText", chat, text="two", **ours)
+    assert "can't be edited" in bot.refusal("editMessageText", chat, text="a", message_id=theirs.id)
+    bot.result("deleteMessage", chat, **ours)
+    assert "to edit not found" in bot.refusal("editMessageText", chat, text="three", **ours)
+    assert "to delete not found" in bot.refusal("deleteMessage", chat, **ours)
+
+
+def test_a_chat_that_is_closed_to_the_bot_says_how(telegram, bot, chat):
+    kicked, muted, old = telegram.group(), telegram.group(), telegram.group(basic=True)
+    forum = telegram.group(forum=True)
+    chat.block_bot()
+    kicked.block_bot()
+    muted.deny("text")
+    forum.close_topic(topic_id := forum.add_topic())
+    new = old.upgrade()
+
+    assert "403 Forbidden: bot was blocked" in bot.refusal("sendMessage", chat, text="a")
+    assert "403 Forbidden: bot was kicked" in bot.refusal("sendMessage", kicked, text="a")
+    assert "400 Bad Request: not enough rights" in bot.refusal("sendMessage", muted, text="a")
+    assert "TOPIC_CLOSED" in bot.refusal("sendMessage", forum, text="a", message_thread_id=topic_id)
+    assert "chat not found" in bot.refusal("sendMessage", chat_id=1, text="a")
+    assert bot.call("sendMessage", old, text="a")["parameters"] == {"migrate_to_chat_id": new.id}
+    assert bot.call("sendMessage", new, text="a")["ok"]
+
+
+def test_flood_limits_apply_once_switched_on(telegram, bot):
+    group = telegram.group()
+    assert all(bot.call("sendMessage", group, text="a")["ok"] for _ in range(21))
+
+    telegram.set_flood_limits(True)
+    answers = [bot.call("sendMessage", group, text="a") for _ in range(21)]
+
+    assert answers[0]["ok"]
+    assert any(answer.get("error_code") == 429 for answer in answers)
+
+
+@pytest.mark.parametrize(
+    ("allowed", "refused", "retry_after"),
+    [
+        ([(chat_id, 1, 0) for chat_id in range(1, 31)], (99, 1, 0.5), 1),
+        ([(1, 10, 0), (2, 10, 0), (3, 9, 0)], (4, 2, 0), 1),
+        ([(-1, 1, second) for second in range(20)], (-1, 1, 20), 40),
+        ([(1, 1, 0)] * 5, (1, 1, 0), 1),
+        ([(1, 10, 0)], (1, 1, 0), 6),
+    ],
+    ids=["overall", "albums overall", "group", "burst", "album in a chat"],
+)
+def test_a_flood_is_refused_for_just_as_long_as_it_says(allowed, refused, retry_after):
+    limits = FloodLimits()
+    for chat_id, messages, now in allowed:
+        limits.charge(chat_id, messages, now=now)
+    chat_id, messages, now = refused
+
+    with pytest.raises(Refusal) as refusal:
+        limits.charge(chat_id, messages, now=now)
+
+    assert refusal.value.parameters == {"retry_after": retry_after}
+    limits.charge(chat_id, messages, now=now + retry_after)
