@@ -54,7 +54,7 @@ def test_a_file_that_is_right_is_passed_on_untouched_whatever_its_name(tmp_path)
         ("timecode.mp4", f"{PLAYABLE} -timecode 01:00:00:00"),
         ("opus.mkv", f"{H264} -c:a libopus"),
         ("a.ts", f"{H264} {AAC}"),
-        ("a.flv", f"{H264} {AAC}"),
+        ("avc3.mp4", f"{PLAYABLE} -tag:v avc3"),
         ("surround.mp4", f"{PLAYABLE} -ac 6"),
     ],
 )
@@ -183,7 +183,8 @@ def test_hdr_hevc_is_tone_mapped(tmp_path, transfer, signals):
         "scale=out_color_matrix=bt2020:out_range=tv,format=yuv420p10le,"
         f"setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc={transfer}"
     )
-    source = media.make(tmp_path / "a.mp4", f"-c:v libx265 {AAC}", picture=picture)
+    hdr = f"-colorspace bt2020nc -color_primaries bt2020 -color_trc {transfer}"
+    source = media.make(tmp_path / "a.mp4", f"-c:v libx265 {hdr} {AAC}", picture=picture)
 
     result = make_playable(source)
 

@@ -37,6 +37,7 @@ def refusal(source, seconds=60):
         ("index-last.mp4", f"{H264} {AAC}"),
         ("fragmented.mp4", f"{FRAGMENTED}+skip_trailer"),
         ("a.mkv", f"{H264} {AAC}"),
+        ("live.mkv", f"{H264} {AAC} -live 1"),
         ("a.ts", f"{H264} {AAC}"),
         ("a.avi", ""),
         ("a.gif", ""),

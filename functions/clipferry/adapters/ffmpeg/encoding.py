@@ -3,7 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
-from clipferry.adapters.ffmpeg.filters import playable_filters
+from clipferry.adapters.ffmpeg.filters import filter_options
 from clipferry.adapters.ffmpeg.process import file_url, reading, run
 from clipferry.domain.streams import Picture, Plan, Sound, Track
 
@@ -32,9 +32,9 @@ def write_mp4(plan: Plan, target: Path, *, deadline: datetime) -> None:
 
 def _picture_options(track: Track[Picture]) -> list[str]:
     if track.is_copied:
-        return ["-c:v", "copy"]
+        return ["-c:v", "copy", "-tag:v", "avc1"]
     return [
-        *("-vf", playable_filters(track.stream, track.stream.encoded_size)),
+        *filter_options(track.stream, track.stream.encoded_size),
         # Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
         *("-fps_mode", "vfr", "-enc_time_base:v", "1:90000"),
         # Someone is waiting, and slower presets save few bytes for several times the work.

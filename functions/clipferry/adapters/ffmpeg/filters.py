@@ -27,19 +27,22 @@ _BT2020_TO_BT709 = (  # On linear light (ITU-R BT.2407).
 _TAG_AS_BT709 = "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 
 
-def playable_filters(picture: Picture, size: tuple[int, int]) -> str:
+def filter_options(picture: Picture, size: tuple[int, int]) -> list[str]:
     """The size is as displayed: ffmpeg has applied any rotation before these filters run."""
     resize = f"scale={size[0]}:{size[1]}"
     to_bt709 = ["scale=out_color_matrix=bt709:out_range=tv", "format=yuv420p", _TAG_AS_BT709]
     chain = ["bwdif=mode=send_frame"] if picture.is_interlaced else []
+    # ffmpeg 5.1 does not pass the frames' own tags to the encoder.
+    tags = ["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "bt709"]
     if picture.hdr:
         chain += [f"{resize}:in_color_matrix=bt2020", *_tone_map(picture.hdr), *to_bt709]
     elif picture.pixel_format.startswith("yuv"):
         # The matrix stays: where a file names none, a player guesses better than ffmpeg does.
         chain += [f"{resize}:out_range=tv", "format=yuv420p", "setparams=range=tv"]
+        tags = []
     else:
         chain += [resize, "format=rgb24", *to_bt709]
-    return ",".join([*chain, "setsar=1"])
+    return ["-vf", ",".join([*chain, "setsar=1"]), *tags]
 
 
 def _tone_map(hdr: Hdr) -> list[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-MAX_BOXES = 100_000  # Two boxes a fragment: over half a day of one-second fragments.
+MAX_ELEMENTS = 100_000  # Where a walk stops. In MP4, half a day of one-second fragments.
 
 _MP4_OPENINGS = (b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free")
 _MP4_ESSENTIALS = (b"moov", b"moof", b"mdat")
@@ -39,10 +39,10 @@ def read_framing(path: Path) -> Framing:
         head = file.read(_EDGE_BYTES)
         if head[4:8] in _MP4_OPENINGS:
             return _mp4_framing(list(_boxes(file)), head, size)
+        if head.startswith(_MATROSKA_MAGIC):
+            return Framing(is_cut_off=_stops_inside_matroska_element(file, size))
         file.seek(max(0, size - _EDGE_BYTES))
         tail = file.read()
-    if head.startswith(_MATROSKA_MAGIC):
-        return Framing(is_cut_off=_matroska_end(head) > size)
     if head.startswith(b"RIFF") and head[8:12] == b"AVI ":
         declared = int.from_bytes(head[4:8], "little")
         return Framing(is_cut_off=size < declared + 8 and declared != 0xFFFFFFFF)
@@ -53,7 +53,7 @@ def read_framing(path: Path) -> Framing:
 
 def _boxes(file: BinaryIO) -> Iterator[_Box]:
     start = 0
-    for _ in range(MAX_BOXES):
+    for _ in range(MAX_ELEMENTS):
         file.seek(start)
         header = file.read(16)
         if len(header) < 8:
@@ -89,16 +89,25 @@ def _mp4_framing(boxes: list[_Box], head: bytes, size: int) -> Framing:
     )
 
 
-def _matroska_end(head: bytes) -> int:
-    """Where the file says that it ends; 0 if it does not say, as a live recording does not."""
-    before, _, rest = head.partition(_MATROSKA_SEGMENT)
-    if not rest:
-        return 0
-    # The first set bit gives the number's width, and all ones after it mean "unknown".
-    width = 9 - rest[0].bit_length()
-    unknown = (1 << 7 * width) - 1
-    length = int.from_bytes(rest[:width]) & unknown
-    return 0 if length == unknown else len(before) + len(_MATROSKA_SEGMENT) + width + length
+def _stops_inside_matroska_element(file: BinaryIO, size: int) -> bool:
+    """Steps over each element, or into it if its length is unknown, as in a live recording."""
+    start = 0
+    for _ in range(MAX_ELEMENTS):
+        if start >= size:
+            break
+        file.seek(start)
+        header = file.read(18).ljust(18, b"\x80")
+        # An id, then a length. In each, the first set bit tells how many bytes it takes.
+        id_bytes = 9 - header[0].bit_length()
+        length_bytes = 9 - header[id_bytes].bit_length()
+        unknown = (1 << 7 * length_bytes) - 1
+        length = int.from_bytes(header[id_bytes : id_bytes + length_bytes]) & unknown
+        start += id_bytes + length_bytes
+        if length != unknown:
+            start += length
+            if header.startswith(_MATROSKA_SEGMENT):  # It holds everything else.
+                break
+    return start > size
 
 
 def _stops_inside_ts_packet(tail: bytes) -> bool:

@@ -33,6 +33,7 @@ class _Stream(Value):
     index: int
     codec_type: str = ""
     codec_name: str = ""
+    codec_tag_string: str = ""
     profile: str = ""
     duration: float | None = None
     nb_frames: int | None = None
@@ -77,7 +78,9 @@ def probe(path: Path, *, deadline: datetime) -> Probe:
     duration_seconds = report.format.duration
     demuxer = report.format.format_name.partition(",")[0]
 
-    if framing.is_streamable_mp4:  # Its framing has accounted for every byte.
+    # Not every player knows avc3, H.264's other label in MP4. A copy relabels it.
+    is_avc3 = any(stream.codec_tag_string == "avc3" for stream in report.streams)
+    if framing.is_streamable_mp4 and not is_avc3:  # Its framing has accounted for every byte.
         container = Container.STREAMABLE_MP4
     else:
         container = _CONTAINERS.get(demuxer, Container.OTHER)

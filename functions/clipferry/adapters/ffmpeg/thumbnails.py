@@ -33,7 +33,7 @@ def make_thumbnail(
     """Also the proof that the picture decodes: UNPLAYABLE if no frame does."""
     seconds = picture.duration_seconds or duration_seconds  # The sound may outlast the picture.
     # A keyframe costs one frame's decoding, and usually does. An exact moment can cost hundreds.
-    seeks = [["-noaccurate_seek", "-ss", f"{seconds * 0.1:.3f}"]]
+    seeks = [["-threads", "1", "-noaccurate_seek", "-ss", f"{seconds * 0.1:.3f}"]]
     seeks += [["-ss", f"{seconds * share:.3f}"] for share in _LATER_MOMENTS]
     frames = []
     for number, seek in enumerate(seeks):
