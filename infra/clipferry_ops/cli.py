@@ -62,6 +62,7 @@ def local(
 
     for stop_signal in _STOP_SIGNALS:
         signal.signal(stop_signal, _stop)
+    sys.unraisablehook = _stop_again
     _forget_aws_settings()
     sys.dont_write_bytecode = False  # Without bytecode, importing moto takes twice as long.
     try:
@@ -93,6 +94,15 @@ def _stop(*_: object) -> NoReturn:
     for stop_signal in _STOP_SIGNALS:
         signal.signal(stop_signal, signal.SIG_IGN)
     sys.exit(0)
+
+
+def _stop_again(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops the exit if the signal comes while a finaliser runs, as is common in imports."""
+    if unraisable.exc_type is SystemExit:
+        signal.signal(signal.SIGALRM, _stop)
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 def _fail(message: str) -> NoReturn:

@@ -141,3 +141,4 @@ def main(handler_name: str, descriptor: str, pids_dir: str, scratch_dir: str) ->
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    os._exit(0)  # The stack is waiting, and taking the interpreter apart is slow.

@@ -1,16 +1,20 @@
 """`clipferry local`: the stack, a Telegram to talk to, and the poller between them."""
 
 import fcntl
+import gc
 import json
+import os
 import secrets
 import shutil
+import socket
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-from clipferry_ops.local.errors import CannotRun, listening_on
+from clipferry_ops.local.errors import CannotRun
+from clipferry_ops.local.loopback import HOST
 from clipferry_ops.local.poller import Poller
 from clipferry_ops.local.stack import Stack, running_stack
 from clipferry_ops.playground import Playground
@@ -24,6 +28,7 @@ def run(
 ) -> NoReturn:
     """Runs until an exception, such as one from a signal's handler, unwinds it."""
     template = _adding(template, "AllowedSources", *sources)
+    _check_port(port)
     with ExitStack() as cleanup:
         data_dir = cleanup.enter_context(_claimed(data_dir))
         print(f"Starting. The logs are in {data_dir / 'logs'}", flush=True)
@@ -31,8 +36,7 @@ def run(
         chat_url = None
         if not token:
             simulator = cleanup.enter_context(TelegramSimulator())
-            with listening_on(port):
-                playground = cleanup.enter_context(Playground(simulator, data_dir, port))
+            playground = cleanup.enter_context(Playground(simulator, data_dir, port))
             token, chat_url, port = simulator.token, playground.url, 0
             template = template.with_parameters({"TelegramApiUrl": simulator.url})
             template = _adding(template, "AdminIds", str(playground.user_id))
@@ -50,6 +54,7 @@ def run(
                 program_dirs=_program_dirs(),
             )
         )
+        gc.freeze()  # A full collection of moto's models would stall every call for 0.3 s.
         webhook_url = f"{stack.api_url}/webhook"
         _describe(stack, data_dir / "stack.json", webhook_url=webhook_url, chat_url=chat_url)
         next_step = f"Open {chat_url}" if chat_url else "Send your bot a link."
@@ -60,6 +65,16 @@ def run(
 def _adding(template: Template, parameter: str, *items: str) -> Template:
     listed = filter(None, [template.parameters[parameter].strip(), *items])
     return template.with_parameters({parameter: ",".join(listed)})
+
+
+def _check_port(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise CannotRun(
+            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            "Choose another with --port; 0 picks a free one."
+        ) from None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 from clipferry_ops.local import http_api
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.environment import lambda_environment
-from clipferry_ops.local.errors import CannotRun, InvocationFailed, listening_on
+from clipferry_ops.local.errors import CannotRun, InvocationFailed
 from clipferry_ops.local.functions import FunctionSpec, LocalFunction
 from clipferry_ops.local.loopback import LoopbackServer, Request
 from clipferry_ops.local.queue_events import QueueEvent, QueueEventSource
@@ -53,10 +53,9 @@ def running_stack(
     """Yields once every function has a warm instance."""
     with ExitStack() as cleanup:
         routes: dict[str, LocalFunction] = {}
-        with listening_on(port):
-            api = LoopbackServer(
-                partial(http_api.answer, routes), max_body_bytes=http_api.MAX_BODY_BYTES, port=port
-            )
+        api = LoopbackServer(
+            partial(http_api.answer, routes), max_body_bytes=http_api.MAX_BODY_BYTES, port=port
+        )
         cleanup.enter_context(api)
         aws = cleanup.enter_context(LocalAws())
         template = create_resources(template, aws)
