@@ -79,8 +79,10 @@ def test_each_sample_link_does_what_its_label_says(page, tmp_path, monkeypatch):
 
     def download(label):
         path = tmp_path / f"{label}.mp4"
-        with YoutubeDL({"outtmpl": str(path), "quiet": True, "cachedir": False}) as downloader:
-            downloader.extract_info(urls[label], ie_key="Generic")
+        # Trying every site's extractor on each link would take most of this test's time.
+        options = {"outtmpl": str(path), "quiet": True, "allowed_extractors": ["generic", "html5"]}
+        with YoutubeDL(options | {"cachedir": False}) as downloader:
+            downloader.extract_info(urls[label])
         return probe_mp4(path)
 
     with pytest.raises(DownloadError, match="404"):
@@ -89,4 +91,4 @@ def test_each_sample_link_does_what_its_label_says(page, tmp_path, monkeypatch):
         download("Flaky site")
     for label in urls.keys() - {"Dead link"}:
         movie = download(label)
-        assert (movie.height, movie.duration_seconds, movie.has_sound) == (360, 6, True), label
+        assert (movie.height, movie.duration_seconds, movie.has_sound) == (360, 5, True), label

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-_SECONDS = 6
+_SECONDS = 5
 _SIZE = "640x360"
 _FRAMES_PER_SECOND = 24
 _TIMEOUT_SECONDS = 60
@@ -49,8 +49,17 @@ def _make(clip: Clip, folder: Path) -> None:
         command = [
             *("ffmpeg", "-nostdin", "-loglevel", "error", "-filter_complex", _graph(clip)),
             *("-map", "[picture]", "-map", "[sound]", "-t", str(_SECONDS)),
-            *("-c:v", "libx264", "-preset", "superfast", "-g", str(2 * _FRAMES_PER_SECOND)),
-            *("-c:a", "aac", *clip.packaging, clip.file_name),
+            *(
+                "-c:v",
+                "libx264",
+                "-preset",
+                "ultrafast",
+                "-crf",
+                "26",
+                "-g",
+                str(2 * _FRAMES_PER_SECOND),
+            ),
+            *("-c:a", "aac", "-aac_coder", "fast", *clip.packaging, clip.file_name),
         ]
         subprocess.run(command, cwd=made, check=True, timeout=_TIMEOUT_SECONDS)
         made.rename(folder)
@@ -62,11 +71,11 @@ def _graph(clip: Clip) -> str:
     semitones = "floor(2.4*mod(3*floor(3*t),7))"
     tune = f"0.4*sin(2*PI*{clip.pitch_hz}*pow(2,{semitones}/12)*t)*exp(-5*mod(t,1/3))"
     return (
-        f"aevalsrc='{tune}':s=44100,asplit[sound][drawn];"
+        f"aevalsrc='{tune}':s=24000,asplit[sound][drawn];"
         f"[drawn]showwaves=s={_SIZE}:r={_FRAMES_PER_SECOND}:mode=cline:colors=white@0.8:draw=full"
         "[wave];"
         # Drawn small and scaled up, which looks the same and is several times quicker.
         f"gradients=s=160x90:r={_FRAMES_PER_SECOND}:n=3:c0={first}:c1={second}:c2={third}"
-        f":x0=10:y0=10:x1=150:y1=80:speed=0.02,scale={_SIZE}[sky];"
+        f":x0=10:y0=10:x1=150:y1=80:speed=0.02,format=yuv420p,scale={_SIZE}[sky];"
         "[sky][wave]overlay,format=yuv420p[picture]"
     )
