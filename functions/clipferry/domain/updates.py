@@ -26,3 +26,8 @@ class Update(Value):
     command: Command | None = None
     links: tuple[str, ...] = ()
     links_left_out: int = 0
+
+    @property
+    def group(self) -> str:
+        """Updates of one group are handled in order."""
+        return str(self.origin.chat_id)

@@ -7,25 +7,24 @@ from aws_lambda_powertools.utilities.batch.types import PartialItemFailureRespon
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import TypeAdapter
 
+from clipferry.adapters import machine
 from clipferry.adapters.aws.blobs import S3Blobs
 from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.table import DynamoRecords
 from clipferry.adapters.ffmpeg.studio import FfmpegStudio
-from clipferry.adapters.machine import now, scratch
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.caches import BlobEntry, LinkEntry
 from clipferry.domain.jobs import Job
 from clipferry.domain.messages import Download
 from clipferry.handlers.settings import DownloaderSettings
 from clipferry.steps.downloads import Downloader, abandon_download, download
+from clipferry.steps.ports import Clock
 
 
-@cache
-def _consumer() -> FifoConsumer[Download]:
-    settings = DownloaderSettings.read()
+def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
     sites = YtDlpSites(settings.allowed_sources)  # First, so that it warms up meanwhile.
-    downloader = Downloader(
+    return Downloader(
         max_upload_bytes=settings.max_upload_bytes,
         jobs=DynamoRecords(settings.table_name, Job, now),
         links=DynamoRecords(settings.table_name, LinkEntry, now),
@@ -33,10 +32,16 @@ def _consumer() -> FifoConsumer[Download]:
         blobs=S3Blobs(settings.bucket_name),
         sites=sites,
         studio=FfmpegStudio(),
-        scratch=scratch,
+        scratch=machine.scratch,
         outbound=SqsQueue(settings.outbound_queue_url),
         now=now,
     )
+
+
+@cache
+def _consumer() -> FifoConsumer[Download]:
+    settings = DownloaderSettings.read()
+    downloader = wire(settings, machine.now)
     return FifoConsumer(
         format=TypeAdapter(Download),
         step=partial(download, downloader),

@@ -50,7 +50,7 @@ def _receive(event: dict[str, Any], secret: SsmSecret, updates: SqsQueue) -> HTT
         count("UnreadableUpdates")
         return HTTPStatus.OK
     if update:
-        updates.send(update, group=str(update.origin.chat_id), deduplication_id=str(update.id))
+        updates.send(update, group=update.group, deduplication_id=str(update.id))
     return HTTPStatus.OK
 
 

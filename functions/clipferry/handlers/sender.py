@@ -7,12 +7,12 @@ from aws_lambda_powertools.utilities.batch.types import PartialItemFailureRespon
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import TypeAdapter
 
+from clipferry.adapters import machine
 from clipferry.adapters.aws.blobs import S3Blobs
 from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.aws.table import DynamoRecords
-from clipferry.adapters.machine import now, scratch
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
 from clipferry.domain.caches import UploadEntry
@@ -21,23 +21,28 @@ from clipferry.domain.messages import Outbound, Receipt
 from clipferry.handlers.settings import SenderSettings
 from clipferry.steps.deliveries import Sender
 from clipferry.steps.outbound import abandon_send, send
+from clipferry.steps.ports import Clock
 
 
-@cache
-def _consumer() -> FifoConsumer[Outbound]:
-    settings = SenderSettings.read()
-    sender = Sender(
+def wire(settings: SenderSettings, now: Clock) -> Sender:
+    return Sender(
         jobs=DynamoRecords(settings.table_name, Job, now),
         uploads=DynamoRecords(settings.table_name, UploadEntry, now),
         receipts=DynamoRecords(settings.table_name, Receipt, now),
         blobs=S3Blobs(settings.bucket_name),
-        scratch=scratch,
+        scratch=machine.scratch,
         messenger=TelegramMessenger(
             BotApi(settings.telegram_api_url, SsmSecret(settings.bot_token_name))
         ),
         downloads=SqsQueue(settings.downloads_queue_url),
         now=now,
     )
+
+
+@cache
+def _consumer() -> FifoConsumer[Outbound]:
+    settings = SenderSettings.read()
+    sender = wire(settings, machine.now)
     return FifoConsumer(
         format=TypeAdapter(Outbound),
         step=partial(send, sender),

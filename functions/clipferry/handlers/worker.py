@@ -7,11 +7,11 @@ from aws_lambda_powertools.utilities.batch.types import PartialItemFailureRespon
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import TypeAdapter
 
+from clipferry.adapters import machine
 from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.aws.table import DynamoRecords
-from clipferry.adapters.machine import now
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
 from clipferry.domain.access import Access
@@ -21,13 +21,12 @@ from clipferry.domain.jobs import Job
 from clipferry.domain.retries import update_outage_delay
 from clipferry.domain.updates import Update
 from clipferry.handlers.settings import WorkerSettings
+from clipferry.steps.ports import Clock
 from clipferry.steps.updates import Worker, apologise, handle_update
 
 
-@cache
-def _consumer() -> FifoConsumer[Update]:
-    settings = WorkerSettings.read()
-    worker = Worker(
+def wire(settings: WorkerSettings, now: Clock) -> Worker:
+    return Worker(
         access=Access(is_open=settings.access == "open", admin_ids=settings.admin_ids),
         max_upload_bytes=settings.max_upload_bytes,
         jobs=DynamoRecords(settings.table_name, Job, now),
@@ -40,6 +39,12 @@ def _consumer() -> FifoConsumer[Update]:
         ),
         now=now,
     )
+
+
+@cache
+def _consumer() -> FifoConsumer[Update]:
+    settings = WorkerSettings.read()
+    worker = wire(settings, machine.now)
     return FifoConsumer(
         format=TypeAdapter(Update),
         step=lambda update, turn: handle_update(worker, update),

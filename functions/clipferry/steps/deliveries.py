@@ -55,10 +55,10 @@ def deliver(sender: Sender, job: Job, media: Media, turn: Turn) -> Job:
         return job
     try:
         try:
-            _send(sender, job, media, turn)
+            return _send(sender, job, media, turn)
         except MessageGone:  # The user deleted the status message.
             job = change(jobs, job, partial(Job.showing, status=None))
-            _send(sender, job, media, turn)
+            return _send(sender, job, media, turn)
     except Defer:
         change(jobs, job, Job.delivery_put_off)
         raise
@@ -73,18 +73,16 @@ def deliver(sender: Sender, job: Job, media: Media, turn: Turn) -> Job:
             return change(jobs, job, Job.done)
         reason = Reason.NO_RIGHTS if isinstance(refusal, NoRights) else Reason.UNDELIVERABLE
         return change(jobs, job, partial(Job.failed, reason=reason))
-    note("job_delivered", job_id=job.id)
-    return change(jobs, job, Job.sent)
 
 
-def _send(sender: Sender, job: Job, media: Media, turn: Turn) -> None:
+def _send(sender: Sender, job: Job, media: Media, turn: Turn) -> Job:
     key = upload_key(sender.messenger.bot_id(), media.file.key)
     entry = sender.uploads.get(key) or UploadEntry.empty(key, sender.now())
     try:
-        _send_or_upload(sender, job, media, entry, turn, rejected=None)
+        return _send_or_upload(sender, job, media, entry, turn, rejected=None)
     except FileIdRejected as rejection:
         warn("file_id_rejected", job_id=job.id)
-        _send_or_upload(sender, job, media, entry, turn, rejected=rejection.sent)
+        return _send_or_upload(sender, job, media, entry, turn, rejected=rejection.sent)
 
 
 def _send_or_upload(
@@ -95,7 +93,7 @@ def _send_or_upload(
     turn: Turn,
     *,
     rejected: SentFile | None,
-) -> None:
+) -> Job:
     def is_good(entry: UploadEntry) -> bool:
         return entry.sent not in (None, rejected)
 
@@ -108,10 +106,18 @@ def _send_or_upload(
     with claim(sender.uploads, entry, is_good=is_good, turn=turn, now=sender.now) as upload:
         if upload.entry.sent:
             send(upload.entry.sent)
-            return
+            return _record_sent(sender, job)
         with sender.scratch() as folder:
             content = Upload(media.file, folder / "media", folder / "thumbnail")
             sender.blobs.get(media.file.key, content.path)
             sender.blobs.get(media.file.thumbnail_key, content.thumbnail)
             sent = send(content)
+            # The job first: until it is written, a crash sends the video twice.
+            job = _record_sent(sender, job)
         upload.fill(sent=sent, expires_at=sender.now() + FILE_ID_LIFETIME)
+    return job
+
+
+def _record_sent(sender: Sender, job: Job) -> Job:
+    note("job_delivered", job_id=job.id)
+    return change(sender.jobs, job, Job.sent)
