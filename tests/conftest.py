@@ -4,6 +4,8 @@ import os
 
 from hypothesis import settings
 
+from clipferry_ops.programs import ensure_programs
+
 for name in [name for name in os.environ if name.startswith("AWS_") or name == "BOT_TOKEN"]:
     del os.environ[name]
 os.environ.update(
@@ -16,3 +18,10 @@ os.environ.update(
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+pytest_plugins = ["tests.support.fixtures"]
+
+
+def pytest_configure():
+    """The tests run the ffmpeg that the media layer ships."""
+    os.environ["PATH"] = f"{ensure_programs()}{os.pathsep}{os.environ['PATH']}"

@@ -1,0 +1,33 @@
+"""Holds our calls to the Bot API reference. Every other test's fixture checks its calls as well."""
+
+import re
+from pathlib import Path
+
+from clipferry.adapters import telegram as adapter
+from tests.support.bot_api import problems_with_call, spec
+from tests.support.media import make
+
+
+def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
+    bot, telegram, site, tmp_path
+):
+    source = "".join(path.read_text() for path in Path(adapter.__file__).parent.glob("*.py"))
+    named = set(re.findall(r'"(\w+)"', source)) & spec()["methods"].keys()
+    chat, forum = telegram.private_chat(), telegram.group(forum=True)
+    gif = site.file(make(tmp_path / "loop.gif", "", sound=None), "loop.gif")
+
+    forum.send(f"/help@{telegram.bot.username}", topic_id=forum.add_topic())
+    for link in (site.video("Cats").fail(503, times=1), gif):
+        chat.send(link.url)
+        bot.run()
+        forum.send(link.url)
+    chat.send(site.video("Slow").url)
+    bot.run("updates", "outbound")
+    bot.skip(minutes=2)
+    bot.run()
+
+    calls = telegram.calls()
+    assert [call for call in calls if not call.ok] == []
+    assert [problem for call in calls for problem in problems_with_call(call)] == []
+    # A document is sent only where Telegram has made one of our video.
+    assert {call.method for call in calls} == named - {"sendDocument"}

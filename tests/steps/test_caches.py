@@ -1,0 +1,98 @@
+import pytest
+
+from clipferry.steps.errors import Outage
+from tests.support.chats import methods, titles, uploads
+
+
+def ask(bot, link):
+    chat = bot.telegram.private_chat()
+    chat.send(link.url)
+    bot.run()
+    return chat
+
+
+def test_a_known_link_takes_one_call_and_no_request_to_the_site(bot, site):
+    video = site.video("Cats")
+    first = ask(bot, video)
+    requests = len(video.requests)
+    second = ask(bot, video)
+
+    assert (methods(first), methods(second)) == (["sendMessage", "editMessageMedia"], ["sendVideo"])
+    assert titles(second) == ["Cats"]
+    assert len(uploads(first, second)) == 1
+    assert len(video.requests) == requests
+
+
+def test_another_link_to_the_same_video_downloads_and_uploads_nothing(bot, site):
+    video = site.video("Cats")
+    first, second = ask(bot, video), ask(bot, site.redirect(video))
+
+    assert titles(second) == ["Cats"]
+    assert (video.downloads, len(uploads(first, second))) == (1, 1)
+
+
+def test_a_replaced_file_arrives_once_the_cache_has_expired(bot, site):
+    video = site.video("Cats")
+    ask(bot, video)
+    video.files.update(site.video("Cats").files)
+    bot.skip(hours=25)
+
+    (arrived,) = ask(bot, video).bot_messages()
+    assert arrived.path.read_bytes() == video.files["Cats.mp4"]
+
+
+@pytest.mark.parametrize(
+    "body", [{"S": "{not json"}, {"S": '{"v":1}'}, {"S": '{"v":9}'}, {"N": "1"}]
+)
+def test_a_corrupt_cache_entry_is_dropped_and_fetched_again(bot, backend, site, body):
+    video = site.video("Cats")
+    ask(bot, video)
+    for item in backend.items():
+        if item["pk"]["S"].startswith(("link#", "blob#", "upload#")):
+            table = backend.aws.client("dynamodb")
+            table.put_item(TableName=backend.table, Item=item | {"body": body})
+
+    assert titles(ask(bot, video)) == titles(ask(bot, video)) == ["Cats"]
+    assert video.downloads == 2
+
+
+def test_a_failed_cache_write_fails_nothing(bot, site, monkeypatch):
+    refused = []
+    for entries in (bot.downloader.links, bot.downloader.blob_entries, bot.sender.uploads):
+
+        def save(entry, save=entries.port.save):
+            if entry.lease is None:
+                refused.append(entry.KIND)
+                raise Outage("aws_throttled")
+            return save(entry)
+
+        monkeypatch.setattr(entries.port, "save", save)
+
+    assert titles(ask(bot, site.video("Cats"))) == ["Cats"]
+    assert set(refused) == {"link", "blob", "upload"}
+    assert bot.deferrals == []
+
+
+def test_a_rejected_file_id_is_replaced_by_one_upload(bot, telegram, site):
+    video = site.video("Cats")
+    (first,) = ask(bot, video).bot_messages()
+    telegram.revoke_file(first.payload["video"]["file_id"])
+    second, third = ask(bot, video), ask(bot, video)
+
+    assert titles(second) == titles(third) == ["Cats"]
+    assert (len(uploads(second)), len(uploads(third)), video.downloads) == (1, 0, 1)
+
+
+def test_a_missing_blob_is_fetched_again_once_for_all_who_wait(bot, backend, telegram, site):
+    video = site.video("Cats")
+    (first,) = ask(bot, video).bot_messages()
+    telegram.revoke_file(first.payload["video"]["file_id"])
+    backend.empty_bucket()
+    chats = [telegram.private_chat() for _ in range(3)]
+    for chat in chats:
+        chat.send(video.url)
+    bot.run()
+
+    assert [titles(chat) for chat in chats] == [["Cats"]] * 3
+    assert [len(chat.bot_messages()) for chat in chats] == [1] * 3
+    assert (video.downloads, len(uploads(*chats))) == (2, 1)

@@ -1,0 +1,35 @@
+"""Reading a simulated chat as its members would."""
+
+
+def videos(chat):
+    return [message for message in chat.bot_messages() if message.kind == "video"]
+
+
+def titles(chat):
+    return [message.text for message in videos(chat)]
+
+
+def seen(chat):
+    """Each of the bot's messages, as its kind and its text or caption."""
+    return [(message.kind, message.text) for message in chat.bot_messages()]
+
+
+def only_text(chat):
+    """The bot's one message, which is a text."""
+    ((kind, text),) = seen(chat)
+    assert kind == "text"
+    return text
+
+
+def history(message):
+    return [version.text for version in (*message.earlier, message)]
+
+
+def methods(chat):
+    """The calls that Telegram paces."""
+    unpaced = {"sendChatAction", "setMessageReaction", "getChatMember"}
+    return [call.method for call in chat.calls() if call.method not in unpaced]
+
+
+def uploads(*chats):
+    return [call for chat in chats for call in chat.calls() if call.uploads and call.ok]

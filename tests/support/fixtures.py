@@ -1,0 +1,80 @@
+"""The world that the bot's tests share. Each test keeps to chats and links of its own."""
+
+import io
+import json
+from uuid import uuid4
+
+import pytest
+
+from clipferry.adapters.telemetry import logger
+from clipferry_ops.simulator import TelegramSimulator
+from tests.support.bot_api import problems_with_call, spec_path
+from tests.support.pipeline import Backend, Pipeline
+from tests.support.site import Site
+from tests.support.stack import LocalStack
+
+
+@pytest.fixture(scope="session")
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def telegram():
+    """A Telegram of this test's own. Every call that the bot makes to it is held to the spec."""
+    with TelegramSimulator() as telegram:
+        yield telegram
+        assert_calls_meet_the_spec(telegram.calls())
+
+
+@pytest.fixture(scope="session")
+def backend(site):
+    with Backend(site) as backend:
+        yield backend
+
+
+@pytest.fixture
+def bot(backend, telegram):
+    return Pipeline(backend, telegram)
+
+
+@pytest.fixture(scope="session")
+def shared_stack(site, tmp_path_factory):
+    with (
+        TelegramSimulator() as telegram,
+        LocalStack(telegram, site, tmp_path_factory.mktemp("stack"), Access="open") as stack,
+    ):
+        yield stack
+
+
+@pytest.fixture
+def stack(shared_stack):
+    earlier = len(shared_stack.telegram.calls())
+    yield shared_stack
+    shared_stack.telegram.clear_faults()
+    assert_calls_meet_the_spec(shared_stack.telegram.calls()[earlier:])
+
+
+def assert_calls_meet_the_spec(calls):
+    if spec_path().exists():  # test_bot_api_calls.py skips where it is not, and says why.
+        assert [problem for call in calls if call.ok for problem in problems_with_call(call)] == []
+
+
+@pytest.fixture
+def new_queue(backend):
+    def create():
+        return backend.aws.client("sqs").create_queue(
+            QueueName=f"{uuid4().hex}.fifo", Attributes={"FifoQueue": "true"}
+        )["QueueUrl"]
+
+    return create
+
+
+@pytest.fixture
+def logged():
+    """Gives the JSON lines that were logged during the test."""
+    stream, handler = io.StringIO(), logger().registered_handler
+    before = handler.setStream(stream)
+    yield lambda: [json.loads(line) for line in stream.getvalue().splitlines()]
+    handler.stream = before

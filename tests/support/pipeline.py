@@ -1,0 +1,238 @@
+"""The real steps on their real adapters, in this process, one message at a time.
+
+Only the queues and the clock are stand-ins. So a test can let a week pass, or kill a function
+after a chosen side effect, which it cannot do to the local stack.
+"""
+
+import os
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, fields, replace
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+from uuid import uuid4
+
+from pydantic import TypeAdapter
+
+from clipferry.adapters import machine
+from clipferry.adapters.formats import decode, encode
+from clipferry.adapters.telegram.updates import read_update
+from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.domain.messages import Download, Outbound
+from clipferry.domain.retries import outage_delay
+from clipferry.domain.updates import Update
+from clipferry.handlers import downloader, sender, settings, worker
+from clipferry.steps.downloads import download
+from clipferry.steps.errors import Defer
+from clipferry.steps.outbound import send
+from clipferry.steps.updates import handle_update
+from clipferry_ops.local.aws import LocalAws
+from clipferry_ops.local.resources import create_resources
+from clipferry_ops.template import Template, as_text
+
+LEASE_TIME = timedelta(seconds=30)
+SIDE_EFFECTS = {"save", "send", "put", "send_text", "edit_text", "delete", "send_media"}
+_FORMATS = {"updates": Update, "downloads": Download, "outbound": Outbound}
+
+
+class Killed(BaseException):
+    pass
+
+
+class Backend:
+    """What is slow to start, and so shared: the template's resources on moto, and yt-dlp."""
+
+    def __init__(self, site):
+        self.site = site
+
+    def __enter__(self):
+        self._cleanup = ExitStack()
+        self.aws = self._cleanup.enter_context(LocalAws())
+        self.template = create_resources(Template.load(), self.aws)
+        self.table = self.template.references["Table"]
+        self.bucket = self.template.references["Bucket"]
+        self.sites = YtDlpSites([self.site.address])
+        self._cleanup.callback(self.sites.close)
+        environment = {"AWS_ENDPOINT_URL": self.aws.url, "STACK_NAME": "local"}
+        self._cleanup.enter_context(patch.dict(os.environ, environment))
+        # A function takes /tmp to be its own, and other test processes are at work there.
+        self.tmp = Path(self._cleanup.enter_context(TemporaryDirectory()))
+        self._cleanup.enter_context(patch.object(machine, "gettempdir", lambda: self.tmp))
+        return self
+
+    def __exit__(self, *_):
+        self._cleanup.close()
+
+    def environment(self, function, parameters):
+        template = self.template.with_parameters(parameters)
+        written = template.resources("AWS::Serverless::Function")[function]["Environment"]
+        return {key: as_text(it) for key, it in template.resolve(written)["Variables"].items()}
+
+    def put_secret(self, name, value):
+        self.aws.client("ssm").put_parameter(
+            Name=f"/clipferry/local/{name}", Value=value, Type="SecureString", Overwrite=True
+        )
+
+    def items(self):
+        return self.aws.client("dynamodb").scan(TableName=self.table)["Items"]
+
+    def empty_table(self):
+        for item in self.items():
+            self.aws.client("dynamodb").delete_item(TableName=self.table, Key={"pk": item["pk"]})
+
+    def empty_bucket(self):
+        s3 = self.aws.client("s3")
+        for stored in s3.list_objects_v2(Bucket=self.bucket).get("Contents", []):
+            s3.delete_object(Bucket=self.bucket, Key=stored["Key"])
+
+
+@dataclass
+class Queued:
+    queue: str
+    group: str
+    body: str
+    sent_at: datetime
+    visible_at: datetime
+
+
+@dataclass
+class FakeTurn:
+    id: str
+    message_age: timedelta
+    deadline: datetime
+    lease_time: timedelta = LEASE_TIME
+
+    def keep_alive(self, renew):
+        return nullcontext()
+
+
+class Pipeline:
+    def __init__(self, backend, telegram):
+        self.backend, self.telegram = backend, telegram
+        self.queued = []
+        self.deferrals = []
+        self.effects = []
+        self.after_effect = lambda name, arguments: None
+        self.time_for_work = timedelta(minutes=13)
+        self._skipped = timedelta()
+        self._updates_read = 0
+        self._is_dead = False
+        backend.empty_table()  # Each simulator numbers its chats from the start.
+        backend.put_secret("bot-token", telegram.token)
+        self.configure()
+
+    def configure(self, **parameters):
+        """Deploys with these template parameters."""
+        parameters = {"Access": "open", "TelegramApiUrl": self.telegram.url, **parameters}
+        parameters = {name: str(value) for name, value in parameters.items()}
+
+        def wire(module, kind, function):
+            environment = self.backend.environment(function, parameters)
+            return self._watched(module.wire(kind.model_validate(environment), self.now))
+
+        with patch.object(downloader, "YtDlpSites", lambda *_, **__: self.backend.sites):
+            self.downloader = wire(downloader, settings.DownloaderSettings, "DownloaderFunction")
+        self.worker = wire(worker, settings.WorkerSettings, "WorkerFunction")
+        self.sender = wire(sender, settings.SenderSettings, "SenderFunction")
+
+    def now(self):
+        return machine.now() + self._skipped
+
+    def skip(self, **span):
+        self._skipped += timedelta(**span)
+
+    def run(self, *queues):
+        """Works until these queues (by default all) are empty, skipping over every wait."""
+        for _ in range(500):
+            if not self.step(*queues):
+                return
+        raise AssertionError(f"The work never ends: {self.queued}, {self.deferrals[-5:]}")
+
+    def step(self, *queues):
+        """Handles the one message that is due first. False if there is none."""
+        self._read_updates()
+        heads = {}
+        for message in self.queued:
+            if not queues or message.queue in queues:
+                heads.setdefault((message.queue, message.group), message)
+        if not heads:
+            return False
+        message = min(heads.values(), key=lambda it: it.visible_at)
+        self._skipped += max(message.visible_at - self.now(), timedelta())
+        self._handle(message)
+        return True
+
+    def kill_after(self, count, *names):
+        """The function dies after this many more side effects (with one of these names)."""
+        left = iter(range(count, -1_000, -1))
+
+        def countdown(name, arguments):
+            if (not names or name in names) and next(left) == 1:
+                self.kill()
+
+        self.after_effect = countdown
+
+    def kill(self):
+        self._is_dead = True
+        raise Killed
+
+    def enqueue(self, queue, message, *, group):
+        self.queued.append(Queued(queue, group, encode(message), self.now(), self.now()))
+
+    def _read_updates(self):
+        updates = self.telegram.updates()
+        for wire_update in updates[self._updates_read :]:
+            if update := read_update(TypeAdapter(dict).dump_json(wire_update)):
+                self.enqueue("updates", update, group=update.group)
+        self._updates_read = len(updates)
+
+    def _handle(self, message):
+        age = self.now() - message.sent_at
+        turn = FakeTurn(uuid4().hex, age, machine.now() + self.time_for_work)
+        step = {
+            "updates": lambda update, _: handle_update(self.worker, update),
+            "downloads": partial(download, self.downloader),
+            "outbound": partial(send, self.sender),
+        }[message.queue]
+        try:
+            step(decode(TypeAdapter(_FORMATS[message.queue]), message.body), turn)
+        except Defer as deferral:
+            self.deferrals.append(deferral)
+            message.visible_at = self.now() + (deferral.delay or outage_delay(age))
+        except Killed:
+            self._is_dead = False
+            message.visible_at = self.now() + LEASE_TIME
+        else:
+            self.queued.remove(message)
+
+    def _watched(self, ports):
+        watched = {}
+        for name in (field.name for field in fields(ports)):
+            port = _ListQueue(self, name) if name in _FORMATS else getattr(ports, name)
+            if any(hasattr(port, effect) for effect in SIDE_EFFECTS):
+                watched[name] = _Watched(self, port)
+        return replace(ports, **watched)
+
+    def call(self, method, name, *arguments, **options):
+        if self._is_dead:  # A killed process runs no `finally`.
+            raise Killed
+        result = method(*arguments, **options)
+        if name in SIDE_EFFECTS:
+            self.effects.append(name)
+            self.after_effect(name, arguments)
+        return result
+
+
+class _ListQueue:
+    def __init__(self, pipeline, name):
+        self.send = partial(pipeline.enqueue, name)
+
+
+class _Watched:
+    def __init__(self, pipeline, port):
+        self._pipeline, self.port = pipeline, port
+
+    def __getattr__(self, name):
+        return partial(self._pipeline.call, getattr(self.port, name), name)

@@ -1,0 +1,47 @@
+"""What any release stored, every later one reads whole. A released sample is never edited."""
+
+import json
+from pathlib import Path
+
+import pytest
+from pydantic import TypeAdapter
+
+from clipferry.adapters.formats import FORMAT_VERSION, decode, encode
+from clipferry.domain.messages import Download, Outbound
+from clipferry.domain.records import Record
+from clipferry.domain.updates import Update
+
+SAMPLES = Path(__file__).parents[1] / "fixtures" / "formats"
+
+
+def record_kinds(base=Record):
+    for kind in base.__subclasses__():
+        if "KIND" in vars(kind):
+            yield kind.KIND, kind
+        yield from record_kinds(kind)
+
+
+def kinds():
+    for handler in ("worker", "downloader", "sender"):
+        __import__(f"clipferry.handlers.{handler}")
+    return {"updates": Update, "downloads": Download, "outbound": Outbound, **dict(record_kinds())}
+
+
+def holds(whole, part):
+    if isinstance(part, dict):
+        return all(key in whole and holds(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("v*.json")), ids=lambda path: path.name)
+def test_every_sample_is_read_with_nothing_lost(path):
+    for name, samples in json.loads(path.read_text()).items():
+        for sample in samples:
+            read = decode(TypeAdapter(kinds()[name]), json.dumps(sample))
+            assert holds(json.loads(encode(read)), sample | {"v": FORMAT_VERSION}), name
+
+
+def test_the_current_version_has_a_sample_of_every_record_and_queue():
+    assert json.loads((SAMPLES / f"v{FORMAT_VERSION}.json").read_text()).keys() == kinds().keys()

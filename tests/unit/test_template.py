@@ -1,0 +1,88 @@
+"""The numbers and rules of template.yaml that depend on one another."""
+
+import json
+from datetime import timedelta
+
+import pytest
+
+from clipferry.domain.messages import RECORD_LIFETIME
+from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG
+from clipferry_ops.template import Template
+
+TEMPLATE = Template.load()
+FUNCTIONS = TEMPLATE.resources("AWS::Serverless::Function")
+QUEUES = TEMPLATE.resources("AWS::SQS::Queue")
+
+
+def named(reference):
+    """The logical id in a !GetAtt."""
+    target = reference["Fn::GetAtt"]
+    return target.split(".")[0] if isinstance(target, str) else target[0]
+
+
+def sources(function):
+    events = function.get("Events", {}).values()
+    return [event["Properties"] for event in events if event["Type"] == "SQS"]
+
+
+def statements(function):
+    role = TEMPLATE.resources("AWS::IAM::Role")[named(FUNCTIONS[function]["Role"])]
+    return [it for policy in role["Policies"] for it in policy["PolicyDocument"]["Statement"]]
+
+
+def maximum(scale, function):
+    template = TEMPLATE.with_parameters({"Scale": scale})
+    limits = [source["ScalingConfig"]["MaximumConcurrency"] for source in sources(function)]
+    return sum(map(int, template.resolve(limits)))
+
+
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if sources(FUNCTIONS[name])])
+def test_a_queue_fits_its_function(name):
+    for source in sources(FUNCTIONS[name]):
+        queue = QUEUES[named(source["Queue"])]
+        dead_letters = QUEUES[named(queue["RedrivePolicy"]["deadLetterTargetArn"])]
+
+        assert source["BatchSize"] == 1
+        assert TEMPLATE.resolve(queue["VisibilityTimeout"]) >= TEMPLATE.resolve(
+            FUNCTIONS[name]["Timeout"]
+        )
+        assert queue["RedrivePolicy"]["maxReceiveCount"] >= MAX_RECEIVES_WITH_BUG
+        assert (queue["FifoQueue"], dead_letters["FifoQueue"]) == (True, True)
+
+
+def test_the_sender_is_never_throttled():
+    sender = FUNCTIONS["SenderFunction"]
+    assert TEMPLATE.resolve(sender["ReservedConcurrentExecutions"]) > maximum("standard", sender)
+
+
+def test_small_fits_a_new_accounts_quota_and_leaves_ingress_a_slot():
+    small = TEMPLATE.with_parameters({"Scale": "small"})
+    for function in FUNCTIONS.values():
+        reserved = function.keys() & {"ReservedConcurrentExecutions"}
+        assert small.resolve({key: function[key] for key in reserved}) == {}
+        assert function["MemorySize"] <= 3008
+    assert sum(maximum("small", function) for function in FUNCTIONS.values()) < 10
+
+
+def test_records_and_blobs_outlive_the_messages_that_refer_to_them():
+    kept = timedelta(seconds=max(queue["MessageRetentionPeriod"] for queue in QUEUES.values()))
+    rules = TEMPLATE.resources("AWS::S3::Bucket")["Bucket"]["LifecycleConfiguration"]["Rules"]
+    (rule,) = (rule for rule in rules if rule["Prefix"] == "blobs/")
+
+    assert kept < min(RECORD_LIFETIME, timedelta(days=rule["ExpirationInDays"]))
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_role_names_each_action_its_resource_and_its_purpose(name):
+    for statement in statements(name):
+        assert statement["Sid"]
+        assert "*" not in json.dumps(statement["Action"])
+        assert statement["Resource"] != "*"
+
+
+def test_the_downloader_cannot_read_the_token_or_touch_other_records():
+    granted = statements("DownloaderFunction")
+    assert "bot-token" not in json.dumps(granted)
+    (table,) = (it for it in granted if "dynamodb:PutItem" in it["Action"])
+    keys = table["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]
+    assert keys == ["job#*", "link#*", "blob#*"]
