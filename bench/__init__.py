@@ -1,0 +1,1 @@
+"""Measures the bot on the local stack. See docs/performance.md."""
