@@ -28,11 +28,29 @@ Parameters:
     MinValue: 10000
     MaxValue: 2000000000
     Description: The largest file sent. Telegram takes 50 MB; a self-hosted Bot API server, 2 GB.
+  MaxDownloadBytes:
+    Type: Number
+    Default: 2000000000
+    MinValue: 10000
+    MaxValue: 3000000000  # A third of the downloader's disk: the source, its remux and its parts.
+    Description: The most that is fetched for one link, before it is made to fit.
+  MaxDurationSeconds:
+    Type: Number
+    Default: 14400
+    MinValue: 1
+    MaxValue: 86400
+    Description: The longest video or clip that is sent.
+  UploadSeconds:
+    Type: Number
+    Default: 120
+    MinValue: 60
+    MaxValue: 900
+    Description: The sender's timeout. Raise it to 900 for 2 GB uploads.
   TelegramApiUrl:
     Type: String
     Default: https://api.telegram.org
     AllowedPattern: '^https?://\S{1,200}$'
-    Description: The Bot API server.
+    Description: The Bot API server. One that you host yourself takes uploads of 2 GB.
   AllowedSources:
     Type: String
     Default: ""
@@ -252,6 +270,9 @@ Resources:
         Variables:
           POWERTOOLS_SERVICE_NAME: downloader
           MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
+          MAX_DOWNLOAD_BYTES: !Ref MaxDownloadBytes
+          MAX_DURATION_SECONDS: !Ref MaxDurationSeconds
+          SITE_RULES_PATH: !Sub /clipferry/${AWS::StackName}/sites
           ALLOWED_SOURCES: !Ref AllowedSources
           LEASE_SECONDS: !Ref LeaseSeconds
           TABLE_NAME: !Ref Table
@@ -299,7 +320,13 @@ Resources:
                 Resource: !GetAtt Table.Arn
                 Condition:
                   ForAllValues:StringLike:
-                    dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*"]
+                    dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*"]
+              - Sid: ReadSiteRules
+                Effect: Allow
+                Action: ssm:GetParametersByPath
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites/*
               - Sid: StoreBlobs
                 Effect: Allow
                 Action: [s3:PutObject, s3:AbortMultipartUpload]
@@ -317,7 +344,7 @@ Resources:
       FifoQueue: true
       SqsManagedSseEnabled: true
       MessageRetentionPeriod: 1209600
-      VisibilityTimeout: 130  # No less than the function's timeout. The heartbeat shortens it.
+      VisibilityTimeout: !Ref UploadSeconds  # No less than the function's timeout. The heartbeat shortens it.
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt OutboundDeadLetters.Arn
         maxReceiveCount: 1000
@@ -331,7 +358,8 @@ Resources:
     Properties:
       Handler: clipferry.handlers.sender.handler
       Role: !GetAtt SenderRole.Arn
-      Timeout: 120
+      Timeout: !Ref UploadSeconds
+      EphemeralStorage: {Size: 2560}  # Holds the largest upload.
       ReservedConcurrentExecutions: !If
         - CanReserve
         - !FindInMap [Concurrency, !Ref Scale, SenderReserved]
@@ -340,6 +368,7 @@ Resources:
       Environment:
         Variables:
           POWERTOOLS_SERVICE_NAME: sender
+          UPLOAD_SECONDS: !Ref UploadSeconds
           LEASE_SECONDS: !Ref LeaseSeconds
           TELEGRAM_API_URL: !Ref TelegramApiUrl
           BOT_TOKEN_NAME: !Sub /clipferry/${AWS::StackName}/bot-token

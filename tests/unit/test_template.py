@@ -43,9 +43,8 @@ def test_a_queue_fits_its_function(name):
         dead_letters = QUEUES[named(queue["RedrivePolicy"]["deadLetterTargetArn"])]
 
         assert source["BatchSize"] == 1
-        assert TEMPLATE.resolve(queue["VisibilityTimeout"]) >= TEMPLATE.resolve(
-            FUNCTIONS[name]["Timeout"]
-        )
+        hidden, timeout = TEMPLATE.resolve([queue["VisibilityTimeout"], FUNCTIONS[name]["Timeout"]])
+        assert int(hidden) >= int(timeout)
         assert queue["RedrivePolicy"]["maxReceiveCount"] >= MAX_RECEIVES_WITH_BUG
         assert (queue["FifoQueue"], dead_letters["FifoQueue"]) == (True, True)
 
@@ -85,4 +84,4 @@ def test_the_downloader_cannot_read_the_token_or_touch_other_records():
     assert "bot-token" not in json.dumps(granted)
     (table,) = (it for it in granted if "dynamodb:PutItem" in it["Action"])
     keys = table["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]
-    assert keys == ["job#*", "link#*", "blob#*"]
+    assert keys == ["job#*", "link#*", "blob#*", "site#*"]

@@ -2,26 +2,55 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 from pathlib import Path
 
-from clipferry.domain.values import Value
+from clipferry.domain.values import Value, digest
+
+
+class Kind(StrEnum):
+    VIDEO = "video"
+    ANIMATION = "animation"
+    """Made from a GIF and left with no sound track, so that it loops."""
+    AUDIO = "audio"
+    DOCUMENT = "document"
 
 
 class Shape(Value):
-    """As a player shows it: after rotation, in square pixels."""
+    """As a player shows it: after rotation, in square pixels. Zero where it does not apply."""
 
-    width: int
-    height: int
-    duration_seconds: float
+    width: int = 0
+    height: int = 0
+    duration_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """One item as its site gave it, in the downloader's scratch folder."""
+
+    sources: tuple[Path, ...]
+    """One file, or the picture and the sound apart."""
+    cover: Path | None = None
+    """The site's image for it, in any format. Only for sound."""
 
 
 @dataclass(frozen=True)
 class Playable:
-    """A file in the downloader's scratch folder."""
+    """A finished file in the downloader's scratch folder."""
 
     path: Path
-    thumbnail: Path
+    kind: Kind
+    extension: str
+    """Without its dot, and true to the bytes."""
     shape: Shape
+    thumbnail: Path | None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    parts: tuple[Playable, ...]
+    is_reduced: bool = False
+    """Quality was given up to make it fit."""
 
 
 class MediaFile(Value):
@@ -29,15 +58,42 @@ class MediaFile(Value):
 
     key: str
     """Ends in the hash of the bytes, so a file_id kept under it can never mean other bytes."""
-    thumbnail_key: str
+    thumbnail_key: str | None = None
+    kind: Kind
     name: str
     size_bytes: int
     shape: Shape
+    part: int = 1
+    parts: int = 1
+
+
+class Parcel(Value):
+    """What one call to Telegram carries: a file, or an album."""
+
+    files: tuple[MediaFile, ...]
+
+    @property
+    def key(self) -> str:
+        return digest(*(file.key for file in self.files))
 
 
 class Media(Value):
     """All that the sender needs to deliver a link's result."""
 
     title: str
-    file: MediaFile
+    performer: str = ""
+    parcels: tuple[Parcel, ...]
     stored_at: datetime
+    is_adult: bool = False
+    is_reduced: bool = False
+    videos_past_limit: int = 0
+    photos_left_out: int = 0
+    items_failed: int = 0
+
+    @property
+    def files(self) -> list[MediaFile]:
+        return [file for parcel in self.parcels for file in parcel.files]
+
+    @property
+    def most_parts(self) -> int:
+        return max(file.parts for file in self.files)

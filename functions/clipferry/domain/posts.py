@@ -1,16 +1,34 @@
 """What a link turns out to be, once its site has been asked."""
 
+from clipferry.domain.failures import Reason
 from clipferry.domain.values import Value
+
+
+class Item(Value):
+    """One video, or one sound with no picture."""
+
+    format: str = ""
+    """The rendition that a fetch will bring."""
+    duration_seconds: float | None = None
+    is_reduced: bool = False
+    """A better rendition was passed over because it would not fit."""
+    failure: Reason | None = None
+    """Why it cannot be fetched. NOT_VIDEO for a photo."""
 
 
 class Post(Value):
     extractor: str
     id: str
-    """Tells this video from every other of its extractor. For generic pages it holds the URL."""
-    format: str
-    """The rendition that a fetch will bring."""
+    """Tells these items from all others of the extractor. For generic pages it holds the URL."""
     title: str
+    description: str = ""
+    performer: str = ""
     page_url: str
     is_generic: bool
     """No site promises that this id will always mean the same video."""
-    duration_seconds: float | None = None
+    is_adult: bool = False
+    is_restricted: bool = False
+    """It took the operator's login to see it, and nothing says that it is public."""
+    items: tuple[Item, ...]
+    """In order. At most MAX_ITEMS of them can be fetched, and at least one."""
+    videos_past_limit: int = 0

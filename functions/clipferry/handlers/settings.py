@@ -53,8 +53,12 @@ class WorkerSettings(_ConsumerSettings, _TelegramSettings):
 class DownloaderSettings(_ConsumerSettings):
     bucket_name: str
     max_upload_bytes: int
+    max_download_bytes: int
+    max_duration_seconds: int
+    site_rules_path: str
     allowed_sources: Annotated[tuple[str, ...], _COMMA_SEPARATED]
 
 
 class SenderSettings(_ConsumerSettings, _TelegramSettings):
     bucket_name: str
+    upload_seconds: int

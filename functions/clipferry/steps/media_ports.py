@@ -1,32 +1,51 @@
-"""What the downloader needs to turn a link into a file. Each call raises VideoUnavailable."""
+"""What the downloader needs to turn a link into files. Any call can raise VideoUnavailable."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from clipferry.domain.media import Playable
+from clipferry.domain.media import Fetched, Prepared
+from clipferry.domain.orders import Order
 from clipferry.domain.posts import Post
+from clipferry.domain.sites import SiteRule
+
+Watcher = Callable[[int, int | None], None]
+"""Is told the bytes so far and their expected total, about twice a second even while none come.
+What it raises ends the fetch, and is raised from it."""
 
 
 class Visit(Protocol):
     """One link, resolved and fetched by one process, because media URLs expire."""
 
-    def resolve(self, *, max_bytes: int) -> Post:
-        """Chooses the best rendition that is within max_bytes, as far as the site tells."""
+    def resolve(self, order: Order, *, max_download_bytes: int) -> Post:
+        """Chooses each item's rendition."""
 
-    def fetch(self, *, max_bytes: int) -> Sequence[Path]:
-        """The whole of the resolved rendition: one file, or its picture and its sound apart."""
+    def fetch(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
+        """The whole of one of the post's items. If it fails, the others can still be fetched."""
 
 
 class Sites(Protocol):
-    def visit(self, url: str, *, folder: Path, deadline: datetime) -> AbstractContextManager[Visit]:
+    def visit(
+        self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
+    ) -> AbstractContextManager[Visit]:
         """Files go to the folder. Leaving the block, or the deadline, ends all that it started."""
 
 
+class SiteRules(Protocol):
+    def current(self) -> Sequence[SiteRule]:
+        """At most half a minute old."""
+
+
 class Studio(Protocol):
-    def make_playable(
-        self, sources: Sequence[Path], *, folder: Path, deadline: datetime
-    ) -> Playable:
-        """One MP4 that every Telegram client plays, by the cheapest way there."""
+    def prepare(
+        self,
+        fetched: Fetched,
+        order: Order,
+        *,
+        max_duration_seconds: float,
+        folder: Path,
+        deadline: datetime,
+    ) -> Prepared:
+        """Files that every Telegram client plays and that fit, by the cheapest way there."""

@@ -1,0 +1,41 @@
+"""What is wanted of a link."""
+
+from enum import StrEnum
+
+from clipferry.domain.values import Value
+
+MAX_ITEMS = 10  # One album.
+MAX_PARTS = 10
+MAX_PARTS_IN_GROUP = 3
+BEST_SIDE_PIXELS = 1080
+
+
+class Form(StrEnum):
+    VIDEO = "video"
+    AUDIO = "audio"
+    FILE = "file"
+    """The original, untouched."""
+
+
+class Clip(Value):
+    start_seconds: float
+    end_seconds: float
+
+    @property
+    def duration_seconds(self) -> float:
+        return self.end_seconds - self.start_seconds
+
+
+class Variant(Value):
+    """The part of an order that the user chooses."""
+
+    form: Form = Form.VIDEO
+    clip: Clip | None = None
+    max_side_pixels: int = BEST_SIDE_PIXELS
+    """Caps the shorter side, so that an upright video is as sharp as a wide one."""
+
+
+class Order(Value):
+    variant: Variant
+    max_file_bytes: int
+    max_parts: int = MAX_PARTS

@@ -1,0 +1,66 @@
+"""Which site a link belongs to, and what the operator has set for that site."""
+
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from clipferry.domain.values import Value
+
+MAX_PARALLEL_DOWNLOADS = 20
+
+# Sites where a link nearly always means a video, each with its other domains. A fixed list, since
+# these names are also a metric's dimension, where each value is billed.
+VIDEO_SITES = {
+    "youtube.com": ("youtu.be", "youtube-nocookie.com"),
+    "instagram.com": ("instagr.am",),
+    "tiktok.com": (),
+    "x.com": ("twitter.com",),
+    "reddit.com": ("redd.it",),
+    "facebook.com": ("fb.watch", "fb.com"),
+    "vimeo.com": (),
+    "twitch.tv": (),
+    "dailymotion.com": ("dai.ly",),
+    "bilibili.com": ("b23.tv",),
+    "vk.com": ("vkvideo.ru", "vk.ru"),
+    "rutube.ru": (),
+    "streamable.com": (),
+    "soundcloud.com": (),
+}
+
+
+class SiteRule(Value):
+    domain: str
+    """It covers its subdomains, and a known site's other domains."""
+    is_barred: bool = False
+    max_parallel: int | None = Field(default=None, ge=1, le=MAX_PARALLEL_DOWNLOADS)
+    proxy: str | None = Field(default=None, repr=False)
+    cookies: str | None = Field(default=None, repr=False)
+    """A clean Netscape cookie file."""
+    shares_login: bool = False
+    """The operator vouches that the cookies' account can see nothing private."""
+    extractor_args: dict[str, dict[str, list[str]]] = Field(default={}, repr=False)
+    """As yt-dlp's option of that name takes them."""
+
+
+def host_of(url: str) -> str:
+    return (urlsplit(url).hostname or "").rstrip(".")
+
+
+def video_site(host: str) -> str | None:
+    for site, others in VIDEO_SITES.items():
+        if any(_is_within(host, domain) for domain in (site, *others)):
+            return site
+    return None
+
+
+def rule_for(url: str, rules: Iterable[SiteRule]) -> SiteRule | None:
+    """The most specific rule that covers the link."""
+    host = host_of(url)
+    site = video_site(host)
+    covering = (rule for rule in rules if _is_within(host, rule.domain) or rule.domain == site)
+    return max(covering, key=lambda rule: rule.domain.count("."), default=None)
+
+
+def _is_within(host: str, domain: str) -> bool:
+    return host == domain or host.endswith(f".{domain}")
