@@ -4,6 +4,7 @@ import fcntl
 import gc
 import json
 import os
+import os
 import secrets
 import shutil
 import socket
@@ -33,8 +34,10 @@ def run(
         data_dir = cleanup.enter_context(_claimed(data_dir))
         print(f"Starting. The logs are in {data_dir / 'logs'}", flush=True)
 
-        chat_url = None
+        program_dirs, chat_url = _program_dirs(), None
         if not token:
+            # The sample site makes its videos in this process.
+            os.environ["PATH"] = os.pathsep.join([*map(str, program_dirs), os.environ["PATH"]])
             simulator = cleanup.enter_context(TelegramSimulator())
             playground = cleanup.enter_context(Playground(simulator, data_dir, port))
             token, chat_url, port = simulator.token, playground.url, 0
@@ -51,7 +54,7 @@ def run(
                 data_dir,
                 port=port,
                 secrets={"bot-token": token, "webhook-secret": secret},
-                program_dirs=_program_dirs(),
+                program_dirs=program_dirs,
             )
         )
         gc.freeze()  # A full collection of moto's models would stall every call for 0.3 s.
