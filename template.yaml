@@ -183,6 +183,7 @@ Resources:
           POWERTOOLS_SERVICE_NAME: worker
           ACCESS: !Ref Access
           ADMIN_IDS: !Ref AdminIds
+          SITE_RULES_PATH: !Sub /clipferry/${AWS::StackName}/sites
           LEASE_SECONDS: !Ref LeaseSeconds
           MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
           TELEGRAM_API_URL: !Ref TelegramApiUrl
@@ -230,6 +231,12 @@ Resources:
                 Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
+              - Sid: ReadSiteRules  # A barred site's known links never reach the downloader.
+                Effect: Allow
+                Action: ssm:GetParametersByPath
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites/*
               - Sid: ReadBotToken
                 Effect: Allow
                 Action: ssm:GetParameter

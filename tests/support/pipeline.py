@@ -21,7 +21,6 @@ from clipferry.adapters.formats import decode, encode
 from clipferry.adapters.telegram.updates import read_update
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.messages import Download, Outbound
-from clipferry.domain.retries import outage_delay
 from clipferry.domain.updates import Update
 from clipferry.handlers import downloader, sender, settings, worker
 from clipferry.steps.downloads import download
@@ -190,7 +189,7 @@ class Pipeline:
 
     def _handle(self, message):
         age = self.now() - message.sent_at
-        turn = FakeTurn(uuid4().hex, age, machine.now() + self.time_for_work)
+        turn = FakeTurn(uuid4().hex, age, self.now() + self.time_for_work)
         step = {
             "updates": lambda update, _: handle_update(self.worker, update),
             "downloads": partial(download, self.downloader),
@@ -200,7 +199,7 @@ class Pipeline:
             step(decode(TypeAdapter(_FORMATS[message.queue]), message.body), turn)
         except Defer as deferral:
             self.deferrals.append(deferral)
-            message.visible_at = self.now() + (deferral.delay or outage_delay(age))
+            message.visible_at = self.now() + deferral.wait(age)
         except Killed:
             self._is_dead = False
             message.visible_at = self.now() + LEASE_TIME

@@ -20,10 +20,11 @@ def logger() -> Logger:
     return powertools
 
 
-def count(name: str) -> None:
+def count(metric: str, **dimensions: str) -> None:
     metrics = EphemeralMetrics()
-    metrics.add_dimension("stack", os.environ["STACK_NAME"])
-    metrics.add_metric(name, MetricUnit.Count, 1)
+    for name, value in {"stack": os.environ["STACK_NAME"], **dimensions}.items():
+        metrics.add_dimension(name, value)
+    metrics.add_metric(metric, MetricUnit.Count, 1)
     metrics.flush_metrics()
 
 

@@ -7,8 +7,10 @@ result is conditional on the lease for free.
 from datetime import datetime, timedelta
 from typing import Self
 
+from clipferry.domain.failures import Reason
 from clipferry.domain.links import normalise
-from clipferry.domain.media import Media
+from clipferry.domain.media import Kind, Media, Parcel
+from clipferry.domain.orders import Order
 from clipferry.domain.posts import Post
 from clipferry.domain.records import Record
 from clipferry.domain.values import Value, digest
@@ -16,6 +18,7 @@ from clipferry.domain.values import Value, digest
 LINK_LIFETIME = timedelta(days=7)  # Bounds how long a video outlives its removal from the site.
 SITE_BLOB_LIFETIME = timedelta(days=30)
 GENERIC_BLOB_LIFETIME = timedelta(days=1)  # The file at a plain address can be replaced.
+REFUSAL_LIFETIME = timedelta(minutes=5)  # A private video can be made public.
 FILE_ID_LIFETIME = timedelta(days=90)
 _EMPTY_LIFETIME = timedelta(hours=1)  # Longer than any invocation, so no lease outlives its entry.
 
@@ -49,40 +52,58 @@ class MediaEntry(Entry):
     media: Media | None = None
 
 
+class Refusal(Value):
+    reason: Reason
+    at: datetime
+
+
 class LinkEntry(MediaEntry):
     KIND = "link"
 
     blob_key: str | None = None
     """Set alone when the link proved to be a blob that another job was fetching."""
+    refusal: Refusal | None = None
 
 
 class BlobEntry(MediaEntry):
     KIND = "blob"
 
 
+class SiteSlot(Entry):
+    """Only ever a lease: one of the downloads that a site is allowed at a time."""
+
+    KIND = "site"
+
+
 class SentFile(Value):
     """Telegram's handle for uploaded bytes. It works only as the kind that it was given as."""
 
     file_id: str
-    kind: str
+    kind: Kind
 
 
 class UploadEntry(Entry):
     KIND = "upload"
 
-    sent: SentFile | None = None
+    sent: tuple[SentFile, ...] = ()
 
 
-def link_key(url: str, *, max_bytes: int) -> str:
-    return digest(normalise(url), max_bytes)
+def link_key(url: str, order: Order) -> str:
+    return digest(normalise(url), *_bytes_depend_on(order))
 
 
-def blob_key(post: Post, *, max_bytes: int) -> str:
-    return digest(post.extractor, post.id, post.format, max_bytes)
+def blob_key(post: Post, order: Order) -> str:
+    formats = [item.format for item in post.items]
+    return digest(post.extractor, post.id, *formats, *_bytes_depend_on(order))
 
 
-def upload_key(bot_id: int, file_key: str) -> str:
-    return digest(bot_id, file_key)
+def upload_key(bot_id: int, parcel: Parcel) -> str:
+    return digest(bot_id, parcel.key)
+
+
+def _bytes_depend_on(order: Order) -> tuple[str, int]:
+    # Not on max_parts, or no group would share a private chat's video. Job.can_use checks it.
+    return order.variant.model_dump_json(exclude_defaults=True), order.max_file_bytes
 
 
 def blob_lifetime(post: Post) -> timedelta:

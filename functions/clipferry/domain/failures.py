@@ -12,42 +12,59 @@ class Reason(StrEnum):
     SITE_BUSY = "site_busy"
     INCOMPLETE = "incomplete"
     CRASHED = "crashed"
-    # Another attempt would end the same way.
+    # It is the link that fails, and it will for a while.
     UNSUPPORTED = "unsupported"
     NOT_VIDEO = "not_video"
     """An article, a photo post or a slideshow."""
+    NOT_FOUND = "not_found"
     PRIVATE = "private"
+    REMOVED = "removed"
     REGION = "region"
     AGE = "age"
     DRM = "drm"
-    BARRED = "barred"
-    TELEGRAM_LINK = "telegram_link"
-    TOO_LONG = "too_long"
-    NO_SOUND = "no_sound"
-    CLIP_PAST_END = "clip_past_end"
-    COOKIES_EXPIRED = "cookies_expired"
-    """Blocked, and the operator's cookies for the site no longer work."""
-    REMOVED = "removed"
-    NOT_FOUND = "not_found"
-    BLOCKED = "blocked"
-    FORBIDDEN_ADDRESS = "forbidden_address"
     LIVE = "live"
     PLAYLIST = "playlist"
-    TOO_LARGE = "too_large"
-    TOO_SLOW = "too_slow"
+    FORBIDDEN_ADDRESS = "forbidden_address"
     UNPLAYABLE = "unplayable"
+    NO_SOUND = "no_sound"
+    CLIP_PAST_END = "clip_past_end"
+    TOO_LARGE = "too_large"
+    TOO_LONG = "too_long"
+    # It may work at any moment: after a new rule, a new yt-dlp, or on a quicker day.
+    BLOCKED = "blocked"
+    COOKIES_EXPIRED = "cookies_expired"
+    """Blocked, and the operator's cookies for the site no longer work."""
     EXTRACTOR_BROKEN = "extractor_broken"
-    UNDELIVERABLE = "undeliverable"
-    NO_RIGHTS = "no_rights"
+    BARRED = "barred"
+    TOO_SLOW = "too_slow"
+    # It is this request that fails.
+    OPERATOR_ONLY = "operator_only"
+    TELEGRAM_LINK = "telegram_link"
     TOO_MANY_JOBS = "too_many_jobs"
+    NO_RIGHTS = "no_rights"
+    UNDELIVERABLE = "undeliverable"
 
     @property
     def is_transient(self) -> bool:
         return self in _TRANSIENT
 
+    @property
+    def is_lasting(self) -> bool:
+        """Whether it is safe to remember for a while."""
+        return self not in _TRANSIENT | _MENDABLE
+
 
 _TRANSIENT = frozenset(
     {Reason.NETWORK, Reason.SITE_ERROR, Reason.SITE_BUSY, Reason.INCOMPLETE, Reason.CRASHED}
+)
+_MENDABLE = frozenset(
+    {
+        Reason.BLOCKED,
+        Reason.COOKIES_EXPIRED,
+        Reason.EXTRACTOR_BROKEN,
+        Reason.BARRED,
+        Reason.TOO_SLOW,
+    }
 )
 
 

@@ -1,8 +1,11 @@
 """Links as people write them, and when two of them are the same."""
 
+import re
 from collections.abc import Iterable
 from ipaddress import ip_address
 from urllib.parse import SplitResult, urlsplit
+
+from clipferry.domain.sites import host_of, video_site
 
 MAX_LINKS_PER_MESSAGE = 10
 MAX_LINK_LENGTH = 4096  # A whole Telegram message. Only a link hidden behind text can be longer.
@@ -10,6 +13,22 @@ MAX_LINK_LENGTH = 4096  # A whole Telegram message. Only a link hidden behind te
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 # yt-dlp takes what follows for options of its own, such as the id to file the video under.
 _YTDLP_SMUGGLE = "#__youtubedl_smuggle"
+
+_TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|dclid|msclkid|yclid|igsh|igshid|mc_[ce]id)=.*")
+# Elsewhere these names might choose the video, and a miss is better than the wrong one.
+_NOISE_ON_VIDEO_SITES = re.compile(
+    r"(t|start|time_continue|si|s|feature|pp|ref|ref_src|ref_url|mibextid|is_from_webapp"
+    r"|sender_device|_[rt]|share_\w+|spm_id_from|vd_source)=.*"
+)
+_START_IN_UNITS = re.compile(r"(t|start)=(\d+h)?(\d+m)?\d+s")
+_START = re.compile(r"(t|start)=[\d:.,hms]+")
+_MEDIA_PATH = re.compile(r".*\.(mp4|m4v|mov|mkv|webm|ts|m3u8|mpd|mp3|m4a)", re.IGNORECASE)
+_YOUTUBE_VIDEO = re.compile(
+    r"(?:youtu\.be/|youtube\.com/(?:shorts/|embed/|live/|watch\?(?:.*&)?v=))"
+    r"(?!videoseries|live_stream)([\w-]{11})(?:[/?&].*)?"
+)
+_TELEGRAM_HOSTS = ("t.me", "telegram.me", "telegram.dog")
+_PUBLIC_TELEGRAM_POST = re.compile(r"/(s/)?(?!c/|joinchat/)\w+(/\d+)+/?")
 
 
 def web_links(written: Iterable[str]) -> list[str]:
@@ -24,10 +43,25 @@ def web_links(written: Iterable[str]) -> list[str]:
 def normalise(url: str) -> str:
     """One spelling for links that are sure to give the same video. For keys, never for fetching."""
     parts = urlsplit(url)
+    host, query, fragment = host_of(url), parts.query.split("&"), parts.fragment
+    noise = [_TRACKING, _START if _MEDIA_PATH.fullmatch(parts.path) else _START_IN_UNITS]
+    if video_site(host):
+        host = host.removeprefix("www.").removeprefix("m.").removeprefix("mobile.")
+        noise.append(_NOISE_ON_VIDEO_SITES)
+        if youtube := _YOUTUBE_VIDEO.fullmatch(f"{host}{parts.path}?{parts.query}"):
+            return f"youtube:{youtube[1]}"  # With a playlist named too, it still means the video.
+    query = [pair for pair in query if not any(pattern.fullmatch(pair) for pattern in noise)]
+    fragment = "" if _START.fullmatch(fragment) else fragment
     port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
     # A login in the link stays: what it unlocks is not for those who lack it.
     login = parts.netloc.rpartition("@")[0]
-    return f"{login}@{parts.hostname}{port}{parts.path or '/'}?{parts.query}#{parts.fragment}"
+    return f"{login}@{host}{port}{parts.path or '/'}?{'&'.join(query)}#{fragment}"
+
+
+def is_telegram_link(url: str) -> bool:
+    """An invite, a profile or a private post. A public channel's post can hold a video."""
+    is_ours = host_of(url).removeprefix("www.") in _TELEGRAM_HOSTS
+    return is_ours and not _PUBLIC_TELEGRAM_POST.fullmatch(urlsplit(url).path)
 
 
 def without_login(url: str) -> str:

@@ -82,6 +82,8 @@ class Media(Value):
 
     title: str
     performer: str = ""
+    host: str
+    """Where it came from, after any redirect."""
     parcels: tuple[Parcel, ...]
     stored_at: datetime
     is_adult: bool = False

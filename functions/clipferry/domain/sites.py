@@ -55,8 +55,11 @@ def video_site(host: str) -> str | None:
 
 
 def rule_for(url: str, rules: Iterable[SiteRule]) -> SiteRule | None:
-    """The most specific rule that covers the link."""
-    host = host_of(url)
+    return rule_for_host(host_of(url), rules)
+
+
+def rule_for_host(host: str, rules: Iterable[SiteRule]) -> SiteRule | None:
+    """The most specific rule that covers it."""
     site = video_site(host)
     covering = (rule for rule in rules if _is_within(host, rule.domain) or rule.domain == site)
     return max(covering, key=lambda rule: rule.domain.count("."), default=None)

@@ -3,11 +3,23 @@
 import re
 import unicodedata
 
+from clipferry.domain.posts import Post
+from clipferry.domain.sites import host_of
+
 MAX_TITLE_UNITS = 800  # A caption holds 1,024 UTF-16 units. The rest is for our own notes.
 MAX_NAME_BYTES = 120  # File systems allow 255, and clients add to the name.
 
+# What yt-dlp calls a post on a site that has no titles.
+_MADE_UP_TITLE = re.compile(r"(Video|Post|Story) by \S+|\w+ video #\S+")
 # Control characters, half characters, and the marks that can make text read backwards.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def title_of(post: Post) -> str:
+    title, description = clean_title(post.title), clean_title(post.description)
+    if description and (not title or _MADE_UP_TITLE.fullmatch(title)):
+        return description
+    return title or host_of(post.page_url)
 
 
 def clean_title(text: str) -> str:
@@ -18,8 +30,8 @@ def clean_title(text: str) -> str:
     return units[: 2 * (MAX_TITLE_UNITS - 1)].decode("utf-16-le", "ignore").rstrip() + "…"
 
 
-def file_name(title: str, extension: str) -> str:
+def file_name(title: str, extension: str, *, suffix: str = "") -> str:
     """Letters, marks and digits of any script, and nothing that a path or a header could read."""
     kept = (c if unicodedata.category(c)[0] in "LMN" or c in "-_()" else " " for c in title)
     stem = " ".join("".join(kept).split()).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
-    return f"{stem.strip(' -') or 'video'}.{extension}"
+    return f"{stem.strip(' -') or 'video'} {suffix}".rstrip() + f".{extension}"

@@ -18,6 +18,8 @@ class Command(Value):
     name: str
     addressee: str | None = None
     """The bot named after the @, in lower case."""
+    arguments: str = ""
+    """The start of what follows it, without the links."""
 
 
 class Update(Value):
@@ -26,6 +28,8 @@ class Update(Value):
     command: Command | None = None
     links: tuple[str, ...] = ()
     links_left_out: int = 0
+    replied_links: tuple[str, ...] = ()
+    """For a command: the links of the message that it answers."""
 
     @property
     def group(self) -> str:

@@ -11,11 +11,14 @@ from clipferry.adapters import machine
 from clipferry.adapters.aws.blobs import S3Blobs
 from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.aws.site_rules import SsmSiteRules
 from clipferry.adapters.aws.table import DynamoRecords
 from clipferry.adapters.ffmpeg.studio import FfmpegStudio
+from clipferry.adapters.telemetry import count
 from clipferry.adapters.ytdlp.sites import YtDlpSites
-from clipferry.domain.caches import BlobEntry, LinkEntry
+from clipferry.domain.caches import BlobEntry, LinkEntry, SiteSlot
 from clipferry.domain.jobs import Job
+from clipferry.domain.limits import Limits
 from clipferry.domain.messages import Download
 from clipferry.handlers.settings import DownloaderSettings
 from clipferry.steps.downloads import Downloader, abandon_download, download
@@ -25,10 +28,15 @@ from clipferry.steps.ports import Clock
 def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
     sites = YtDlpSites(settings.allowed_sources)  # First, so that it warms up meanwhile.
     return Downloader(
-        max_upload_bytes=settings.max_upload_bytes,
+        limits=Limits(
+            settings.max_upload_bytes, settings.max_download_bytes, settings.max_duration_seconds
+        ),
         jobs=DynamoRecords(settings.table_name, Job, now),
         links=DynamoRecords(settings.table_name, LinkEntry, now),
         blob_entries=DynamoRecords(settings.table_name, BlobEntry, now),
+        site_slots=DynamoRecords(settings.table_name, SiteSlot, now),
+        site_rules=SsmSiteRules(settings.site_rules_path),
+        count=count,
         blobs=S3Blobs(settings.bucket_name),
         sites=sites,
         studio=FfmpegStudio(),

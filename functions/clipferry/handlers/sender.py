@@ -32,7 +32,11 @@ def wire(settings: SenderSettings, now: Clock) -> Sender:
         blobs=S3Blobs(settings.bucket_name),
         scratch=machine.scratch,
         messenger=TelegramMessenger(
-            BotApi(settings.telegram_api_url, SsmSecret(settings.bot_token_name))
+            BotApi(
+                settings.telegram_api_url,
+                SsmSecret(settings.bot_token_name),
+                upload_seconds=settings.upload_seconds * 0.75,
+            )
         ),
         downloads=SqsQueue(settings.downloads_queue_url),
         now=now,

@@ -45,6 +45,7 @@ class _TelegramSettings(_Settings):
 
 class WorkerSettings(_ConsumerSettings, _TelegramSettings):
     updates_queue_url: str
+    site_rules_path: str
     access: Literal["allowlist", "open"]
     admin_ids: Annotated[frozenset[UserId], _COMMA_SEPARATED]
     max_upload_bytes: int

@@ -11,6 +11,7 @@ from clipferry.adapters import machine
 from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.secrets import SsmSecret
+from clipferry.adapters.aws.site_rules import SsmSiteRules
 from clipferry.adapters.aws.table import DynamoRecords
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
@@ -32,6 +33,7 @@ def wire(settings: WorkerSettings, now: Clock) -> Worker:
         jobs=DynamoRecords(settings.table_name, Job, now),
         chats=DynamoRecords(settings.table_name, ChatJobs, now),
         links=DynamoRecords(settings.table_name, LinkEntry, now),
+        site_rules=SsmSiteRules(settings.site_rules_path),
         downloads=SqsQueue(settings.downloads_queue_url),
         outbound=SqsQueue(settings.outbound_queue_url),
         messenger=TelegramMessenger(

@@ -1,14 +1,18 @@
 """Getting a job's media into its chat: by file_id where there is one, else by one upload."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from clipferry.domain.caches import FILE_ID_LIFETIME, SentFile, UploadEntry, upload_key
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import Job, Stage
-from clipferry.domain.media import Media
+from clipferry.domain.media import Media, MediaFile
 from clipferry.domain.messages import Download, Receipt
 from clipferry.domain.retries import delivery_retry_delay
+from clipferry.domain.values import digest
+from clipferry.domain.wording import caption_notes
 from clipferry.steps.errors import (
     BlobMissing,
     ChatGone,
@@ -48,7 +52,7 @@ class Sender:
 
 
 def deliver(sender: Sender, job: Job, media: Media, turn: Turn) -> Job:
-    """Makes one attempt and records how it ended. Raises Defer if another is to follow."""
+    """Makes one attempt at the next parcel, and records how it ended. May raise Defer."""
     jobs = sender.jobs
     job = change(jobs, job, partial(Job.delivering, now=sender.now()))
     if job.stage is not Stage.DELIVERING or job.is_sent:
@@ -76,10 +80,10 @@ def deliver(sender: Sender, job: Job, media: Media, turn: Turn) -> Job:
 
 
 def _send(sender: Sender, job: Job, media: Media, turn: Turn) -> Job:
-    key = upload_key(sender.messenger.bot_id(), media.file.key)
+    key = upload_key(sender.messenger.bot_id(), media.parcels[job.parcels_sent])
     entry = sender.uploads.get(key) or UploadEntry.empty(key, sender.now())
     try:
-        return _send_or_upload(sender, job, media, entry, turn, rejected=None)
+        return _send_or_upload(sender, job, media, entry, turn, rejected=())
     except FileIdRejected as rejection:
         warn("file_id_rejected", job_id=job.id)
         return _send_or_upload(sender, job, media, entry, turn, rejected=rejection.sent)
@@ -92,32 +96,34 @@ def _send_or_upload(
     entry: UploadEntry,
     turn: Turn,
     *,
-    rejected: SentFile | None,
+    rejected: tuple[SentFile, ...],
 ) -> Job:
-    def is_good(entry: UploadEntry) -> bool:
-        return entry.sent not in (None, rejected)
+    index = job.parcels_sent
 
-    send = partial(
-        sender.messenger.send_media,
-        job.origin,
-        caption=Caption(media.title, job.url),
-        replacing=job.status.message_id if job.status and job.replaces_status else None,
-    )
+    def is_good(entry: UploadEntry) -> bool:
+        return entry.sent not in ((), rejected)
+
+    def send(contents: Sequence[Upload | SentFile]) -> tuple[Job, tuple[SentFile, ...]]:
+        caption = Caption(media.title, job.url, media.performer, caption_notes(media, index))
+        replacing = job.status.message_id if job.status and job.replaces_status else None
+        sent = sender.messenger.send_media(job.origin, contents, caption, replacing=replacing)
+        note("parcel_sent", job_id=job.id, parcel=index)
+        # Before anything else: until this is written, a crash sends the parcel twice.
+        return change(sender.jobs, job, partial(Job.parcel_sent, index=index)), sent
+
     with claim(sender.uploads, entry, is_good=is_good, turn=turn, now=sender.now) as upload:
         if upload.entry.sent:
-            send(upload.entry.sent)
-            return _record_sent(sender, job)
+            return send(upload.entry.sent)[0]
         with sender.scratch() as folder:
-            content = Upload(media.file, folder / "media", folder / "thumbnail")
-            sender.blobs.get(media.file.key, content.path)
-            sender.blobs.get(media.file.thumbnail_key, content.thumbnail)
-            sent = send(content)
-            # The job first: until it is written, a crash sends the video twice.
-            job = _record_sent(sender, job)
+            recorded, sent = send([_bring(sender, it, folder) for it in media.parcels[index].files])
         upload.fill(sent=sent, expires_at=sender.now() + FILE_ID_LIFETIME)
-    return job
+    return recorded
 
 
-def _record_sent(sender: Sender, job: Job) -> Job:
-    note("job_delivered", job_id=job.id)
-    return change(sender.jobs, job, Job.sent)
+def _bring(sender: Sender, file: MediaFile, folder: Path) -> Upload:
+    def get(key: str) -> Path:
+        path = folder / digest(key)
+        sender.blobs.get(key, path)
+        return path
+
+    return Upload(file, get(file.key), get(file.thumbnail_key) if file.thumbnail_key else None)

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from clipferry.domain.caches import SentFile
 from clipferry.domain.records import Record
+from clipferry.domain.retries import outage_delay
 
 
 class Defer(Exception):
@@ -14,6 +15,9 @@ class Defer(Exception):
         self.reason = reason
         self.delay = delay
         """None when nobody knows: the wait then grows with the message's age."""
+
+    def wait(self, message_age: timedelta) -> timedelta:
+        return outage_delay(message_age) if self.delay is None else self.delay
 
 
 class Outage(Defer):
@@ -58,7 +62,7 @@ class MessageGone(Refused):
 
 
 class FileIdRejected(Refused):
-    def __init__(self, sent: SentFile) -> None:
+    def __init__(self, sent: tuple[SentFile, ...]) -> None:
         super().__init__("file_id_rejected")
         self.sent = sent
 

@@ -1,7 +1,7 @@
 """Doing shared work once: use the cached result, or take the lease and make it, or wait."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Generic, TypeVar
 
 from clipferry.domain.caches import Entry, Lease
@@ -63,6 +63,21 @@ def claim(
             yield claimed
     finally:
         claimed.fill()
+
+
+@contextmanager
+def claim_any(entries: Records[E], slots: Sequence[E], turn: Turn, now: Clock) -> Iterator[None]:
+    """Holds the lease on one of these. Raises LeaseHeld if all are taken."""
+    with ExitStack() as held:
+        for slot in slots:
+            with suppress(LeaseHeld):
+                held.enter_context(
+                    claim(entries, slot, is_good=lambda _: False, turn=turn, now=now)
+                )
+                break
+        else:
+            raise wait_for(slots[0], turn)
+        yield
 
 
 def wait_for(entry: Entry, turn: Turn) -> LeaseHeld:

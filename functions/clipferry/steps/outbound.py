@@ -1,6 +1,7 @@
 """The sender: says what there is to say, and shows each job as it stands now."""
 
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 
 from clipferry.domain.failures import Reason
@@ -9,7 +10,7 @@ from clipferry.domain.messages import Outbound, Receipt, Reply
 from clipferry.domain.values import MessageId
 from clipferry.domain.wording import status_text
 from clipferry.steps.deliveries import Sender, deliver
-from clipferry.steps.errors import ChatGone, MessageGone, NoRights, Refused
+from clipferry.steps.errors import ChatGone, Defer, MessageGone, NoRights, Refused
 from clipferry.steps.events import note, warn
 from clipferry.steps.ports import Turn
 from clipferry.steps.records import add_if_absent, change
@@ -41,6 +42,9 @@ def _send_reply(sender: Sender, reply: Reply) -> None:
 def _show_job(sender: Sender, job: Job, turn: Turn) -> None:
     if job.needs_delivery and job.media and not job.is_sent:
         job = deliver(sender, job, job.media, turn)
+    if job.needs_delivery and not job.is_sent:
+        # A turn for each, so that ten large parts need not fit in one invocation.
+        raise Defer("next_parcel", timedelta())
     if job.needs_download:
         if job.lost_media_stored_at and job.attempts == 0:
             sender.downloads.send(job.download, group=job.lane)

@@ -1,6 +1,6 @@
 """What the steps need from the world. Any call can raise Outage."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -30,6 +30,11 @@ class Records(Protocol[R]):
 
     def save(self, record: R) -> R:
         """Raises Conflict unless the record's revision is the stored one."""
+
+
+class Count(Protocol):
+    def __call__(self, metric: str, **dimensions: str) -> None:
+        """Each value of a dimension is billed, so it must come from a short list."""
 
 
 class Queue(Protocol[M_contra]):
@@ -68,6 +73,8 @@ class Turn(Protocol):
 class Caption:
     title: str
     link: str
+    performer: str = ""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class Upload:
 
     file: MediaFile
     path: Path
-    thumbnail: Path
+    thumbnail: Path | None
 
 
 class Messenger(Protocol):
@@ -95,9 +102,9 @@ class Messenger(Protocol):
     def send_media(
         self,
         origin: Origin,
-        content: Upload | SentFile,
+        contents: Sequence[Upload | SentFile],
         caption: Caption,
         *,
         replacing: MessageId | None,
-    ) -> SentFile | None:
-        """Returns None if the answer names no file. Raises SendFailed."""
+    ) -> tuple[SentFile, ...]:
+        """Several make an album. Returns nothing if they cannot be reused. Raises SendFailed."""

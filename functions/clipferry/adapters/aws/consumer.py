@@ -17,7 +17,7 @@ from clipferry.adapters.aws.turns import SqsTurn
 from clipferry.adapters.formats import Corrupt, decode
 from clipferry.adapters.machine import now
 from clipferry.adapters.telemetry import describe, logger
-from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay, outage_delay
+from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay
 from clipferry.steps.errors import Defer
 from clipferry.steps.events import note, warn
 from clipferry.steps.ports import Turn
@@ -56,7 +56,7 @@ class FifoConsumer(Generic[M]):
             try:
                 wait = self._try(context, record, receives, age)
             except Defer as deferral:
-                wait = max(deferral.delay or outage_delay(age), self.least_wait(receives))
+                wait = max(deferral.wait(age), self.least_wait(receives))
                 note("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
             if wait is not None:
                 self.queue.hide(record.receipt_handle, wait)

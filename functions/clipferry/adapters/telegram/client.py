@@ -14,7 +14,6 @@ from clipferry.steps.errors import ChatGone, FloodWait, MessageGone, NoRights, O
 Files = Mapping[str, tuple[str, IO[bytes], str]]
 
 _TIMEOUT = httpx.Timeout(12, connect=3)  # The server may hold a call for 8 s before it answers.
-_UPLOAD_TIMEOUT = httpx.Timeout(90, connect=3)  # It answers when it has passed the file on.
 
 _RETRY_AFTER = re.compile(r"too many requests: retry after (\d+)")
 
@@ -66,7 +65,9 @@ _REFUSALS: tuple[tuple[type[Refused], str, re.Pattern[str]], ...] = tuple(
 
 
 class BotApi:
-    def __init__(self, base_url: str, token: Token) -> None:
+    def __init__(self, base_url: str, token: Token, *, upload_seconds: float = 0) -> None:
+        # An upload is answered only when the server has passed the file on.
+        self._upload_timeout = httpx.Timeout(upload_seconds, connect=3)
         self._http = httpx.Client(base_url=base_url, timeout=_TIMEOUT)
         self._token = token
 
@@ -102,7 +103,7 @@ class BotApi:
         if not files:
             return self._http.post(path, json=fields)
         form = {k: v if isinstance(v, str) else json.dumps(v) for k, v in fields.items()}
-        return self._http.post(path, data=form, files=files, timeout=_UPLOAD_TIMEOUT)
+        return self._http.post(path, data=form, files=files, timeout=self._upload_timeout)
 
 
 def _failure(status: int, answer: Mapping[str, Any]) -> Exception:

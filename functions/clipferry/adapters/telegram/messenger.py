@@ -1,10 +1,8 @@
-"""Our messages, as Bot API calls.
+"""Our messages, as Bot API calls."""
 
-Formatting goes as entities, never as markup, so no title can break a caption or add to it.
-"""
-
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from clipferry.adapters.telegram.client import (
@@ -16,15 +14,13 @@ from clipferry.adapters.telegram.client import (
     NoAnswer,
     NotModified,
 )
+from clipferry.adapters.telegram.media import as_own_method, input_media, sent_files
 from clipferry.domain.caches import SentFile
-from clipferry.domain.links import without_login
 from clipferry.domain.updates import Origin
 from clipferry.domain.values import MessageId
 from clipferry.steps.errors import FileIdRejected, SendFailed
 from clipferry.steps.ports import Caption, Upload
 
-# In this order, since the answer for an animation has a `document` too.
-_SEND_METHODS = {"animation": "sendAnimation", "video": "sendVideo", "document": "sendDocument"}
 _NO_PREVIEW = {"is_disabled": True}
 
 
@@ -56,60 +52,44 @@ class TelegramMessenger:
     def send_media(
         self,
         origin: Origin,
-        content: Upload | SentFile,
+        contents: Sequence[Upload | SentFile],
         caption: Caption,
         *,
         replacing: MessageId | None,
-    ) -> SentFile | None:
+    ) -> tuple[SentFile, ...]:
         try:
             try:
-                message = self._send_media(origin, content, _linked(caption), replacing)
+                answer = self._send_media(origin, contents, caption, replacing)
             except BadLink:  # Telegram opens fewer addresses than yt-dlp does.
-                message = self._send_media(origin, content, {"caption": caption.title}, replacing)
+                answer = self._send_media(origin, contents, replace(caption, link=""), replacing)
         except BadFileId:
-            if isinstance(content, SentFile):
-                raise FileIdRejected(content) from None
+            if known := tuple(it for it in contents if isinstance(it, SentFile)):
+                raise FileIdRejected(known) from None
             raise
         except NoAnswer:
             # An outage is waited out for as long as it lasts; one bad file must not be.
             self._api.call("getMe", {})
             raise SendFailed from None
-        kind = next((kind for kind in _SEND_METHODS if kind in message), None)
-        return SentFile(file_id=message[kind]["file_id"], kind=kind) if kind else None
+        return sent_files(answer)
 
     def _send_media(
         self,
         origin: Origin,
-        content: Upload | SentFile,
-        caption: Mapping[str, Any],
+        contents: Sequence[Upload | SentFile],
+        caption: Caption,
         replacing: MessageId | None,
-    ) -> Mapping[str, Any]:
-        with ExitStack() as stack:
-            if isinstance(content, SentFile):
-                kind, source, details, files = content.kind, content.file_id, {}, {}
-            else:
-                kind, details = "video", _details(content)
-                video = stack.enter_context(content.path.open("rb"))
-                thumbnail = stack.enter_context(content.thumbnail.open("rb"))
-                files = {
-                    kind: (content.file.name, video, "video/mp4"),
-                    "thumbnail": ("thumbnail.jpg", thumbnail, "image/jpeg"),
-                }
-                source = f"attach://{kind}"
-            if kind == "video":
-                details["supports_streaming"] = True
-
+    ) -> Any:
+        with input_media(contents, caption) as (media, files):
+            if len(media) > 1:
+                return self._send("sendMediaGroup", origin, {"media": media}, files)
             if replacing:
-                media = {"type": kind, "media": source, **details, **caption}
-                return self._edit("editMessageMedia", origin, replacing, {"media": media}, files)
-            # A part that bears a field's name is that field.
-            fields = {kind: source, **details, **caption}
-            fields = {name: value for name, value in fields.items() if name not in files}
-            return self._send(_SEND_METHODS[kind], origin, fields, files)
+                return self._edit("editMessageMedia", origin, replacing, {"media": media[0]}, files)
+            method, fields, files = as_own_method(media[0], files)
+            return self._send(method, origin, fields, files)
 
     def _send(
         self, method: str, origin: Origin, fields: Mapping[str, Any], files: Files | None = None
-    ) -> Mapping[str, Any]:
+    ) -> Any:
         place = {
             "chat_id": origin.chat_id,
             "message_thread_id": origin.topic_id,
@@ -119,10 +99,9 @@ class TelegramMessenger:
             },
         }
         try:
-            message: Mapping[str, Any] = self._api.call(method, {**place, **fields}, files)
+            return self._api.call(method, {**place, **fields}, files)
         except ChatMoved as moved:  # The supergroup numbers its messages afresh, so no reply.
-            message = self._api.call(method, {"chat_id": moved.chat_id, **fields}, files)
-        return message
+            return self._api.call(method, {"chat_id": moved.chat_id, **fields}, files)
 
     def _edit(
         self,
@@ -131,29 +110,7 @@ class TelegramMessenger:
         message_id: MessageId,
         fields: Mapping[str, Any],
         files: Files | None = None,
-    ) -> Mapping[str, Any]:
+    ) -> Any:
         place = {"chat_id": origin.chat_id, "message_id": message_id}
         with suppress(NotModified):  # An earlier try did it.
-            message = self._api.call(method, {**place, **fields}, files)
-            if isinstance(message, dict):
-                return message
-        return {}
-
-
-def _details(upload: Upload) -> dict[str, Any]:
-    """Over 10 MB Telegram does not probe the file, and without these it shows a black square."""
-    shape = upload.file.shape
-    return {
-        "width": shape.width,
-        "height": shape.height,
-        "duration": max(round(shape.duration_seconds), 1),
-        "thumbnail": "attach://thumbnail",
-    }
-
-
-def _linked(caption: Caption) -> dict[str, Any]:
-    if not caption.title:
-        return {}
-    length = len(caption.title.encode("utf-16-le")) // 2
-    link = {"type": "text_link", "offset": 0, "length": length, "url": without_login(caption.link)}
-    return {"caption": caption.title, "caption_entities": [link]}
+            return self._api.call(method, {**place, **fields}, files)

@@ -10,6 +10,7 @@ from clipferry.domain.updates import Command, Origin, Update
 from clipferry.domain.values import ChatId, MessageId, UserId, Value
 
 UPDATE_KINDS = ["message"]
+MAX_ARGUMENTS_LENGTH = 100
 
 _ATTACHMENTS = {"photo", "video", "sticker", "voice", "video_note", "audio", "document"}
 # Telegram marks no link inside code, nor one whose host has no dot.
@@ -45,6 +46,15 @@ class _Message(Value):
     entities: tuple[_Entity, ...] = ()
     caption: str | None = None
     caption_entities: tuple[_Entity, ...] = ()
+    reply_to_message: "_Message | None" = None
+
+    @property
+    def words(self) -> str:
+        return self.text or self.caption or ""
+
+    @property
+    def marks(self) -> tuple[_Entity, ...]:
+        return self.entities or self.caption_entities
 
 
 class _Update(Value):
@@ -61,16 +71,15 @@ def read_update(body: bytes) -> Update | None:
     message = wire.message
     if not message or not _is_from_a_person(message):
         return None
-    text = message.text or message.caption or ""
-
-    entities = message.entities or message.caption_entities
-    links = web_links(link for _, link in sorted(_written_links(text, entities)))
+    command, links = _command(message), _links(message)
+    replied = message.reply_to_message
     update = Update(
         id=wire.update_id,
         origin=_origin(message),
-        command=_command(text, entities),
+        command=command,
         links=tuple(links[:MAX_LINKS_PER_MESSAGE]),
         links_left_out=len(links[MAX_LINKS_PER_MESSAGE:]),
+        replied_links=tuple(_links(replied)[:MAX_LINKS_PER_MESSAGE]) if command and replied else (),
     )
     is_chatter = not (update.origin.is_private or update.command or update.links)
     return None if is_chatter else update
@@ -80,7 +89,7 @@ def _is_from_a_person(message: _Message) -> bool:
     """Not a service message, nor one of an album's items that follow its caption."""
     others = (message.model_extra or {}).keys()
     has_attachment = bool(others & _ATTACHMENTS) and "media_group_id" not in others
-    return bool(message.text or message.caption or has_attachment)
+    return bool(message.words or has_attachment)
 
 
 def _origin(message: _Message) -> Origin:
@@ -96,17 +105,26 @@ def _origin(message: _Message) -> Origin:
     )
 
 
-def _command(text: str, entities: tuple[_Entity, ...]) -> Command | None:
-    for entity in entities:
-        if entity.type == "bot_command" and entity.offset == 0:
-            name, _, addressee = _covered(text, entity)[1:].lower().partition("@")
-            return Command(name=name, addressee=addressee or None)
-    return None
+def _command(message: _Message) -> Command | None:
+    first = next(iter(message.marks), None)
+    if not first or first.type != "bot_command" or first.offset != 0:
+        return None
+    name, _, addressee = _covered(message.words, first)[1:].lower().partition("@")
+    arguments = message.words[first.length :]
+    for _, link in _written_links(message):
+        arguments = arguments.replace(link, " ")
+    arguments = " ".join(arguments.split())[:MAX_ARGUMENTS_LENGTH]
+    return Command(name=name, addressee=addressee or None, arguments=arguments)
 
 
-def _written_links(text: str, entities: tuple[_Entity, ...]) -> Iterator[tuple[int, str]]:
+def _links(message: _Message) -> list[str]:
+    return web_links(link for _, link in sorted(_written_links(message)))
+
+
+def _written_links(message: _Message) -> Iterator[tuple[int, str]]:
     """Each link, after its offset."""
-    marked = [entity for entity in entities if entity.type in ("url", "text_link")]
+    text = message.words
+    marked = [entity for entity in message.marks if entity.type in ("url", "text_link")]
     for entity in marked:
         yield entity.offset, entity.url or _covered(text, entity)
     for match in _UNMARKED_LINK.finditer(text):

@@ -1,0 +1,102 @@
+"""Our files and captions as Telegram's InputMedia, and its answers as file ids.
+
+Formatting goes as entities, never as markup, so no title can break a caption or add to it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from mimetypes import guess_type
+from pathlib import Path
+from typing import Any
+
+from clipferry.adapters.telegram.client import Files
+from clipferry.domain.caches import SentFile
+from clipferry.domain.links import without_login
+from clipferry.domain.media import Kind, MediaFile
+from clipferry.steps.ports import Caption, Upload
+
+Fields = dict[str, Any]
+
+# In this order, since the answer for an animation has a `document` too.
+_SEND_METHODS = {
+    Kind.ANIMATION: "sendAnimation",
+    Kind.VIDEO: "sendVideo",
+    Kind.AUDIO: "sendAudio",
+    Kind.DOCUMENT: "sendDocument",
+}
+_ATTACH = "attach://"
+
+
+@contextmanager
+def input_media(
+    contents: Sequence[Upload | SentFile], caption: Caption
+) -> Iterator[tuple[list[Fields], Files]]:
+    """An InputMedia for each, and the open files that they refer to."""
+    with ExitStack() as opened:
+        files = {}
+
+        def attach(part: str, name: str, path: Path) -> str:
+            content_type = guess_type(name)[0] or "application/octet-stream"
+            files[part] = (name, opened.enter_context(path.open("rb")), content_type)
+            return _ATTACH + part
+
+        media: list[Fields] = []
+        for number, content in enumerate(contents):
+            if isinstance(content, SentFile):
+                fields: Fields = {"type": content.kind, "media": content.file_id}
+            else:
+                fields = _described(content.file, caption)
+                fields["media"] = attach(f"file{number}", content.file.name, content.path)
+                if content.thumbnail:
+                    fields["thumbnail"] = attach(f"thumb{number}", "thumb.jpg", content.thumbnail)
+            if fields["type"] == Kind.VIDEO:
+                fields["supports_streaming"] = True
+            media.append(fields)
+        media[0] |= _caption(caption)  # An album shows a caption only if just one item has it.
+        yield media, files
+
+
+def as_own_method(media: Fields, files: Files) -> tuple[str, Fields, Files]:
+    """Outside albums and edits each kind has a method, which takes its file under its name."""
+    fields, parts = dict(media), dict(files)
+    kind, source = fields.pop("type"), fields.pop("media")
+    if source.startswith(_ATTACH):
+        parts[str(kind)] = parts.pop(source.removeprefix(_ATTACH))
+    else:
+        fields[str(kind)] = source
+    return _SEND_METHODS[kind], fields, parts
+
+
+def sent_files(answer: Any) -> tuple[SentFile, ...]:
+    messages = answer if isinstance(answer, list) else [answer]
+    sent = []
+    for message in messages:
+        kinds = [kind for kind in _SEND_METHODS if isinstance(message, dict) and kind in message]
+        if not kinds:
+            return ()
+        sent.append(SentFile(file_id=message[kinds[0]]["file_id"], kind=kinds[0]))
+    # Telegram may have made a document of one, and an album cannot mix the two.
+    return tuple(sent) if len({file.kind for file in sent}) == 1 else ()
+
+
+def _described(file: MediaFile, caption: Caption) -> Fields:
+    """Over 10 MB Telegram does not probe a file, and without these it shows a black square."""
+    shape = file.shape
+    duration = max(round(shape.duration_seconds), 1)
+    if file.kind is Kind.DOCUMENT:
+        return {"type": file.kind, "disable_content_type_detection": True}
+    if file.kind is Kind.AUDIO:
+        names = {"title": caption.title, "performer": caption.performer}
+        return {"type": file.kind, "duration": duration} | {k: v for k, v in names.items() if v}
+    return {"type": file.kind, "width": shape.width, "height": shape.height, "duration": duration}
+
+
+def _caption(caption: Caption) -> Fields:
+    fields: Fields = {"caption": "\n".join(filter(None, (caption.title, *caption.notes)))}
+    if caption.title and caption.link:
+        length = len(caption.title.encode("utf-16-le")) // 2
+        url = without_login(caption.link)
+        fields["caption_entities"] = [
+            {"type": "text_link", "offset": 0, "length": length, "url": url}
+        ]
+    return fields

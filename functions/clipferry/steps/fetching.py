@@ -1,0 +1,105 @@
+"""From a resolved post to stored media: fetch each item, make it playable, put it in the bucket."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.limits import Limits
+from clipferry.domain.media import Media, MediaFile, Prepared
+from clipferry.domain.orders import Order
+from clipferry.domain.parcels import pack
+from clipferry.domain.posts import Post
+from clipferry.domain.sites import host_of
+from clipferry.domain.titles import clean_title, file_name, title_of
+from clipferry.steps.media_ports import Studio, Visit, Watcher
+from clipferry.steps.ports import Blobs, Clock
+
+
+@dataclass(frozen=True)
+class Haul:
+    media: Media
+    is_final: bool
+    """False if another try might bring the items that are missing, so it must not be cached."""
+
+
+@dataclass
+class Fetch:
+    visit: Visit
+    post: Post
+    order: Order
+    limits: Limits
+    studio: Studio
+    blobs: Blobs
+    watcher: Watcher
+    prefix: str
+    folder: Path
+    deadline: datetime
+    now: Clock
+    bytes_fetched: int = 0
+
+    def run(self, *, is_last_attempt: bool) -> Haul:
+        """A broken item loses no other. Raises VideoUnavailable if there is nothing to send."""
+        post, title = self.post, title_of(self.post)
+        refusals = [self.limits.refusal(item, self.order.variant) for item in post.items]
+        wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
+        failures = [refusal for refusal in refusals if refusal]
+        files: list[MediaFile] = []
+        is_reduced = False
+        for position, index in enumerate(wanted):
+            try:
+                prepared = self._prepare(index, items_left=len(wanted) - position)
+            except VideoUnavailable as failure:
+                if failure.reason.is_transient and not is_last_attempt:
+                    raise
+                failures.append(failure.reason)
+                continue
+            is_reduced |= prepared.is_reduced or post.items[index].is_reduced
+            files += self._store(prepared, title, number=position + 1 if len(wanted) > 1 else None)
+
+        photos = failures.count(Reason.NOT_VIDEO)
+        if not files:
+            raise VideoUnavailable(min(failures, key=lambda reason: reason is Reason.NOT_VIDEO))
+        media = Media(
+            title=title,
+            performer=clean_title(post.performer),
+            host=host_of(post.page_url),
+            parcels=pack(files, max_bytes=self.order.max_file_bytes),
+            stored_at=self.now(),
+            is_adult=post.is_adult,
+            is_reduced=is_reduced,
+            videos_past_limit=post.videos_past_limit,
+            photos_left_out=photos,
+            items_failed=len(failures) - photos,
+        )
+        return Haul(media, is_final=all(reason.is_lasting for reason in failures))
+
+    def _prepare(self, index: int, *, items_left: int) -> Prepared:
+        bytes_left = self.limits.max_download_bytes - self.bytes_fetched
+        fetched = self.visit.fetch(index, max_bytes=bytes_left, watcher=self.watcher)
+        self.bytes_fetched += sum(source.stat().st_size for source in fetched.sources)
+        return self.studio.prepare(
+            fetched,
+            self.order,
+            max_duration_seconds=self.limits.max_duration_seconds,
+            folder=self.folder,
+            # An equal share, or the first item would plan to spend the time of all.
+            deadline=self.now() + (self.deadline - self.now()) / items_left,
+        )
+
+    def _store(self, prepared: Prepared, title: str, *, number: int | None) -> Iterator[MediaFile]:
+        parts = len(prepared.parts)
+        for part, playable in enumerate(prepared.parts, start=1):
+            numbers = [str(it) for it in (number, part if parts > 1 else None) if it]
+            thumbnail = playable.thumbnail
+            yield MediaFile(
+                key=self.blobs.put(self.prefix, playable.path),
+                thumbnail_key=self.blobs.put(self.prefix, thumbnail) if thumbnail else None,
+                kind=playable.kind,
+                name=file_name(title, playable.extension, suffix="-".join(numbers)),
+                size_bytes=playable.path.stat().st_size,
+                shape=playable.shape,
+                part=part,
+                parts=parts,
+            )
