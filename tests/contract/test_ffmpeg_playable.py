@@ -1,21 +1,14 @@
 """Whatever a site hands over comes out as one MP4 that plays."""
 
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
-from clipferry.adapters.ffmpeg.studio import FfmpegStudio
-from clipferry.domain.streams import Animation
+from clipferry.domain.media import Kind
 from tests.support import media
 from tests.support.media import AAC, H264, INDEX_FIRST, PLAYABLE
+from tests.support.studio import prepare_one
 
 VP9 = "-c:v libvpx-vp9 -deadline realtime"
 RED_LEFT_OF_BLUE = "color=blue:size=640x360:rate=10,drawbox=w=320:h=360:color=red:t=fill"
-
-
-def make_playable(*sources):
-    deadline = datetime.now(UTC) + timedelta(minutes=1)
-    return FfmpegStudio().make_playable(sources, folder=sources[0].parent, deadline=deadline)
 
 
 def assert_plays(result, *, size=(96, 64), seconds=1):
@@ -29,7 +22,7 @@ def assert_plays(result, *, size=(96, 64), seconds=1):
     assert (result.shape.width, result.shape.height) == size
     for length in (result.shape.duration_seconds, picture["duration"], sound["duration"]):
         assert float(length) == pytest.approx(seconds, abs=0.2)
-    assert not isinstance(result, Animation)
+    assert (result.kind, result.extension) == (Kind.VIDEO, "mp4")
 
 
 def is_copied(source, result, kind):
@@ -40,7 +33,7 @@ def test_a_file_that_is_right_is_passed_on_untouched_whatever_its_name(tmp_path)
     source = media.make(tmp_path / "a.mp4").rename(tmp_path / "-i concat:%d.webm")
     before = source.read_bytes()
 
-    result = make_playable(source)
+    result = prepare_one(source)
 
     assert_plays(result)
     assert result.path.read_bytes() == before
@@ -61,7 +54,7 @@ def test_a_file_that_is_right_is_passed_on_untouched_whatever_its_name(tmp_path)
 def test_a_picture_that_is_right_is_copied(tmp_path, name, options):
     source = media.make(tmp_path / name, options)
 
-    result = make_playable(source)
+    result = prepare_one(source)
 
     assert_plays(result)
     assert is_copied(source, result, "v")
@@ -81,7 +74,7 @@ def test_a_picture_that_is_right_is_copied(tmp_path, name, options):
 def test_a_wrong_picture_is_encoded_and_its_sound_copied(tmp_path, options, size):
     source = media.make(tmp_path / "a.mp4", f"{options} {AAC} {INDEX_FIRST}")
 
-    result = make_playable(source)
+    result = prepare_one(source)
 
     assert_plays(result, size=size)
     assert is_copied(source, result, "a")
@@ -92,14 +85,14 @@ def test_a_wrong_picture_is_encoded_and_its_sound_copied(tmp_path, options, size
     [("live.webm", f"{VP9} -c:a libopus -live 1"), ("a.avi", "")],
 )
 def test_a_file_with_nothing_right_is_encoded(tmp_path, name, options):
-    assert_plays(make_playable(media.make(tmp_path / name, options)))
+    assert_plays(prepare_one(media.make(tmp_path / name, options)))
 
 
 def test_picture_and_sound_apart_are_joined(tmp_path):
     picture = media.make(tmp_path / "v.mp4", sound=None)
     sound = media.make(tmp_path / "a.m4a", AAC, picture=None)
 
-    result = make_playable(sound, picture)
+    result = prepare_one(sound, picture)
 
     assert_plays(result)
     assert is_copied(picture, result, "v")
@@ -110,16 +103,16 @@ def test_picture_and_sound_apart_are_joined(tmp_path):
     ("name", "options"), [("a.mp4", "-c:v libx264 -pix_fmt yuv420p"), ("a.webm", VP9)]
 )
 def test_a_video_without_sound_gets_a_silent_track_and_keeps_every_frame(tmp_path, name, options):
-    result = make_playable(media.make(tmp_path / name, options, sound=None, seconds=3))
+    result = prepare_one(media.make(tmp_path / name, options, sound=None, seconds=3))
 
     assert_plays(result, seconds=3)
     assert media.streams(result.path)[0]["nb_frames"] == "30"
 
 
 def test_a_gif_stays_a_soundless_animation_with_its_last_pause(tmp_path):
-    result = make_playable(media.make(tmp_path / "a.gif", "-final_delay 200", sound=None))
+    result = prepare_one(media.make(tmp_path / "a.gif", "-final_delay 200", sound=None))
 
-    assert isinstance(result, Animation)
+    assert result.kind is Kind.ANIMATION
     [picture] = media.streams(result.path)
     assert (picture["codec_name"], picture["pix_fmt"]) == ("h264", "yuv420p")
     assert result.shape.duration_seconds == pytest.approx(2.9, abs=0.1)
@@ -136,7 +129,7 @@ def test_subtitles_and_cover_art_are_dropped(tmp_path):
         *("-disposition:v:0", "attached_pic", *INDEX_FIRST.split(), source),
     )
 
-    assert_plays(make_playable(source))
+    assert_plays(prepare_one(source))
 
 
 @pytest.mark.parametrize("options", [PLAYABLE, f"{VP9} {AAC}"], ids=["copied", "encoded"])
@@ -144,7 +137,7 @@ def test_a_rotated_video_and_its_thumbnail_stand_upright(tmp_path, options):
     source = media.make(tmp_path / "a.mp4", options, picture=RED_LEFT_OF_BLUE)
     media.turn_clockwise(source)
 
-    result = make_playable(source)
+    result = prepare_one(source)
 
     assert_plays(result, size=(360, 640))
     [thumbnail] = media.streams(result.thumbnail)
@@ -159,7 +152,7 @@ def test_full_range_is_converted_and_not_only_relabelled(tmp_path):
     options = f"{PLAYABLE} -pix_fmt yuvj420p"
     source = media.make(tmp_path / "a.mp4", options, picture="color=0x202020:size=96x64")
 
-    result = make_playable(source)
+    result = prepare_one(source)
 
     assert_plays(result)
     assert media.colours(result.path)[0] == pytest.approx((32, 32, 32), abs=4)
@@ -186,7 +179,7 @@ def test_hdr_hevc_is_tone_mapped(tmp_path, transfer, signals):
     hdr = f"-colorspace bt2020nc -color_primaries bt2020 -color_trc {transfer}"
     source = media.make(tmp_path / "a.mp4", f"-c:v libx265 {hdr} {AAC}", picture=picture)
 
-    result = make_playable(source)
+    result = prepare_one(source)
 
     assert_plays(result, size=(160, 64))
     tags = media.streams(result.path)[0]
@@ -205,7 +198,7 @@ def test_the_thumbnail_shows_something_when_the_video_opens_on_black(tmp_path, p
     opening = "drawbox=color=black:t=fill:enable='lt(t,2.5)'"
     source = media.make(tmp_path / "a.mp4", picture=f"{picture},{opening}", seconds=4)
 
-    thumbnail = make_playable(source).thumbnail
+    thumbnail = prepare_one(source).thumbnail
 
     assert max(max(colour) for colour in media.colours(thumbnail, columns=4)) > 200
 
@@ -213,14 +206,14 @@ def test_the_thumbnail_shows_something_when_the_video_opens_on_black(tmp_path, p
 def test_the_thumbnail_of_pure_noise_is_within_telegrams_limit(tmp_path):
     noise = "color=gray:size=320x320:rate=2,noise=alls=100"
 
-    result = make_playable(media.make(tmp_path / "a.mp4", picture=noise))
+    result = prepare_one(media.make(tmp_path / "a.mp4", picture=noise))
 
     assert 20_000 < result.thumbnail.stat().st_size < 200_000
 
 
 def test_two_videos_can_share_a_folder(tmp_path):
-    first = make_playable(media.make(tmp_path / "a.mkv", f"{H264} {AAC}"))
-    make_playable(media.make(tmp_path / "b.mkv", f"{H264} {AAC}", size="32x32"))
+    first = prepare_one(media.make(tmp_path / "a.mkv", f"{H264} {AAC}"))
+    prepare_one(media.make(tmp_path / "b.mkv", f"{H264} {AAC}", size="32x32"))
 
     assert media.streams(first.path)[0]["width"] == 96
     assert media.streams(first.thumbnail)[0]["width"] == 96

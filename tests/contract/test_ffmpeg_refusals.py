@@ -2,32 +2,17 @@
 
 import os
 import struct
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from clipferry.adapters.ffmpeg.process import run
-from clipferry.adapters.ffmpeg.studio import FfmpegStudio
 from clipferry.domain.failures import Reason, VideoUnavailable
 from tests.support import media
 from tests.support.media import AAC, H264, PLAYABLE
+from tests.support.studio import after, prepare_one, refusal
 
 FRAGMENTED = f"{H264} {AAC} -g 5 -movflags frag_keyframe+empty_moov"
 ENDLESS = ["-f", "lavfi", "-i", "color"]
-
-
-def after(seconds):
-    return datetime.now(UTC) + timedelta(seconds=seconds)
-
-
-def make_playable(source, seconds=60):
-    return FfmpegStudio().make_playable([source], folder=source.parent, deadline=after(seconds))
-
-
-def refusal(source, seconds=60):
-    with pytest.raises(VideoUnavailable) as caught:
-        make_playable(source, seconds)
-    return caught.value.reason
 
 
 @pytest.mark.parametrize(
@@ -71,7 +56,7 @@ def test_bytes_that_a_camera_appended_are_not_a_cut(tmp_path):
     source = media.make(tmp_path / "a.mp4")
     source.write_bytes(source.read_bytes() + b"a maker's private trailer")
 
-    assert make_playable(source).path == source
+    assert prepare_one(source).path == source
 
 
 @pytest.mark.parametrize("content", [b"", b"<!doctype html><title>Log in</title>"])
@@ -123,13 +108,13 @@ def test_ffmpeg_does_not_see_our_environment(tmp_path, monkeypatch):
     source = media.make(tmp_path / "a.mp4")
     monkeypatch.setenv("FFREPORT", f"file={tmp_path}/report.log")
 
-    make_playable(source)
+    prepare_one(source)
 
     assert not (tmp_path / "report.log").exists()
 
 
 def test_nothing_starts_after_the_deadline(tmp_path):
-    assert refusal(media.make(tmp_path / "a.mp4"), seconds=0) is Reason.TOO_SLOW
+    assert refusal(media.make(tmp_path / "a.mp4"), seconds_left=0) is Reason.TOO_SLOW
 
 
 def test_the_deadline_kills_ffmpeg():

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media import Playable
 
 # 8K. A few bytes can declare a far larger picture, whose frames would fill the memory.
 MAX_SOURCE_SIDE = 8192
@@ -136,11 +135,6 @@ class Plan:
     def adds_silence(self) -> bool:
         """Telegram shows a soundless video as a GIF with no seek bar, and it can fail an album."""
         return self.sound is None and not self.is_animation
-
-
-@dataclass(frozen=True)
-class Animation(Playable):
-    """Made from a GIF and left with no sound track, so that it loops. Keep it out of albums."""
 
 
 def plan_playable(probes: Sequence[Probe]) -> Plan:

@@ -1,6 +1,5 @@
 """The Studio port, on ffmpeg: probe, plan, write only if needed, and describe what came out."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
@@ -9,16 +8,23 @@ from clipferry.adapters.ffmpeg.encoding import write_mp4
 from clipferry.adapters.ffmpeg.probing import probe
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media import Playable, Shape
-from clipferry.domain.streams import Animation, plan_playable
+from clipferry.domain.media import Fetched, Kind, Playable, Prepared, Shape
+from clipferry.domain.orders import Order
+from clipferry.domain.streams import plan_playable
 
 
 class FfmpegStudio:
-    def make_playable(
-        self, sources: Sequence[Path], *, folder: Path, deadline: datetime
-    ) -> Playable:
+    def prepare(
+        self,
+        fetched: Fetched,
+        order: Order,
+        *,
+        max_duration_seconds: float,
+        folder: Path,
+        deadline: datetime,
+    ) -> Prepared:
         """The sources are left as they are, and one that is already right is the result."""
-        probes = {source: probe(source, deadline=deadline) for source in sources}
+        probes = {source: probe(source, deadline=deadline) for source in fetched.sources}
         plan = plan_playable(list(probes.values()))
         workspace = Path(mkdtemp(dir=folder))  # The videos of one post can share a folder.
         if plan.is_ready:
@@ -41,4 +47,5 @@ class FfmpegStudio:
         )
         width, height = picture.displayed_size
         shape = Shape(width=width, height=height, duration_seconds=duration_seconds)
-        return (Animation if plan.is_animation else Playable)(result.path, thumbnail, shape)
+        kind = Kind.ANIMATION if plan.is_animation else Kind.VIDEO
+        return Prepared((Playable(result.path, kind, "mp4", shape, thumbnail),))
