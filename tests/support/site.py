@@ -239,6 +239,10 @@ class Site:
         files = {"index.html": _page(title, *sources), "video.mp4": _distinct_mp4(size_bytes)}
         return self._add("index.html", files, held=held)
 
+    def post(self, title, *items):
+        """A page with several videos, in order. Each item is a Link, such as `video(...)` gives."""
+        return self._add("index.html", {"index.html": _page(title, *(item.url for item in items))})
+
     def hls(self, title, *, held=False, live=False):
         files = dict(_media("hls"))
         manifest = files.pop("manifest.m3u8")

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.posts import Post
+from clipferry.domain.posts import Item, Post
 from clipferry.domain.values import Value
 
 MAX_LINE_BYTES = 1024 * 1024
@@ -60,9 +60,10 @@ class Resolved(Value):
     """Best first."""
 
     def as_post(self, rendition: tuple[Stream, ...]) -> Post:
+        name = "+".join(stream.id for stream in rendition)
         return Post(
-            format="+".join(stream.id for stream in rendition),
-            **self.model_dump(exclude={"kind", "streams"}),
+            items=(Item(format=name, duration_seconds=self.duration_seconds),),
+            **self.model_dump(exclude={"kind", "streams", "duration_seconds"}),
         )
 
 

@@ -11,9 +11,13 @@ from clipferry.adapters.ytdlp.conversation import Conversation
 from clipferry.adapters.ytdlp.fork_server import ForkServer
 from clipferry.adapters.ytdlp.messages import MAX_URL_CHARS, Fetch, Fetched, Resolve, Resolved
 from clipferry.adapters.ytdlp.renditions import Rendition, choose_rendition
+from clipferry.domain import media
 from clipferry.domain.addresses import parse_endpoint
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.orders import Order
 from clipferry.domain.posts import Post
+from clipferry.domain.sites import SiteRule
+from clipferry.steps.media_ports import Watcher
 
 
 class YtDlpVisit:
@@ -23,15 +27,15 @@ class YtDlpVisit:
         self._folder = folder
         self._rendition: Rendition = ()
 
-    def resolve(self, *, max_bytes: int) -> Post:
+    def resolve(self, order: Order, *, max_download_bytes: int) -> Post:
         """Prefers a rendition within max_bytes, where the site gives sizes."""
         if len(self._url) > MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
         resolved = self._child.ask(Resolve(url=self._url, folder=self._folder), expect=Resolved)
-        self._rendition = choose_rendition(resolved.streams, max_bytes=max_bytes)
+        self._rendition = choose_rendition(resolved.streams, max_bytes=order.max_file_bytes)
         return resolved.as_post(self._rendition)
 
-    def fetch(self, *, max_bytes: int) -> Sequence[Path]:
+    def fetch(self, index: int, *, max_bytes: int, watcher: Watcher) -> media.Fetched:
         """The picture comes first. The files have no extension: only a probe tells their kind."""
         if not self._rendition:
             raise RuntimeError("A visit must resolve before it fetches")
@@ -40,7 +44,7 @@ class YtDlpVisit:
         self._child.ask(Fetch(files=files, max_bytes=max_bytes), expect=Fetched)
         if sum(_plain_file_bytes(path) for path in files.values()) > max_bytes:
             raise VideoUnavailable(Reason.TOO_LARGE)
-        return list(files.values())
+        return media.Fetched(tuple(files.values()))
 
 
 class YtDlpSites:
@@ -54,7 +58,9 @@ class YtDlpSites:
         self._server.wait_until_ready()
 
     @contextmanager
-    def visit(self, url: str, *, folder: Path, deadline: datetime) -> Iterator[YtDlpVisit]:
+    def visit(
+        self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
+    ) -> Iterator[YtDlpVisit]:
         with closing(Conversation.with_new_child(self._server, deadline=deadline)) as child:
             yield YtDlpVisit(child, url=url, folder=folder.absolute())
 
