@@ -21,6 +21,10 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
         chat.send(link.url)
         bot.run()
         forum.send(link.url)
+    for command in ("/audio", "/file"):
+        forum.send(f"{command} {site.video('Cats').url}")
+    forum.send(site.post("Album", site.video("One"), site.video("Two")).url)
+    bot.run()
     chat.send(site.video("Slow").url)
     bot.run("updates", "outbound")
     bot.skip(minutes=2)
@@ -29,5 +33,4 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
     calls = telegram.calls()
     assert [call for call in calls if not call.ok] == []
     assert [problem for call in calls for problem in problems_with_call(call)] == []
-    # A document is sent only where Telegram has made one of our video.
-    assert {call.method for call in calls} == named - {"sendDocument"}
+    assert {call.method for call in calls} == named

@@ -1,14 +1,7 @@
 import pytest
 
 from clipferry.steps.errors import Outage
-from tests.support.chats import methods, titles, uploads
-
-
-def ask(bot, link):
-    chat = bot.telegram.private_chat()
-    chat.send(link.url)
-    bot.run()
-    return chat
+from tests.support.chats import ask, methods, titles, uploads
 
 
 def test_a_known_link_takes_one_call_and_no_request_to_the_site(bot, site):
@@ -96,3 +89,35 @@ def test_a_missing_blob_is_fetched_again_once_for_all_who_wait(bot, backend, tel
     assert [titles(chat) for chat in chats] == [["Cats"]] * 3
     assert [len(chat.bot_messages()) for chat in chats] == [1] * 3
     assert (video.downloads, len(uploads(*chats))) == (2, 1)
+
+
+@pytest.mark.parametrize("noise", ["?utm_source=share&fbclid=1", "?t=65", "#t=1:05"])
+def test_tracking_and_start_times_still_hit_the_cache(bot, site, noise):
+    video = site.video("Cats")
+    ask(bot, video)
+    requests = len(video.requests)
+
+    assert titles(ask(bot, video.url + noise)) == ["Cats"]
+    assert len(video.requests) == requests
+
+
+def test_two_videos_of_one_name_are_kept_apart(bot, site):
+    for video in (site.video("Cats"), site.video("Cats")):
+        (arrived,) = ask(bot, video).bot_messages()
+        assert arrived.path.read_bytes() == video.files["Cats.mp4"]
+
+
+def test_a_permanent_failure_is_remembered_briefly(bot, site):
+    video = site.video("Cats").fail(404, times=1)
+    ask(bot, video)
+    assert titles(ask(bot, video)) == []
+    assert len(video.requests) == 1
+
+    bot.skip(minutes=6)
+    assert titles(ask(bot, video)) == ["Cats"]
+
+
+def test_being_blocked_is_not_remembered(bot, site):
+    video = site.video("Cats").fail(403)
+    assert titles(ask(bot, video)) == []
+    assert titles(ask(bot, video.fail(403, times=0))) == ["Cats"]

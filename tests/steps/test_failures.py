@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.chats import history, only_text, seen, titles
+from tests.support.chats import ask, history, only_text, seen, titles
 
 
 @pytest.mark.parametrize("status", [500, 503, 408, 429])
@@ -52,7 +52,7 @@ def test_a_page_without_a_video_is_explained_in_private_only(bot, telegram, site
     group.send(page.url)
     bot.run()
 
-    assert "no video" in only_text(chat)
+    assert "not a video" in only_text(chat)
     assert seen(group) == []
 
 
@@ -73,3 +73,47 @@ def test_a_failing_link_does_not_lose_the_others_in_its_message(bot, telegram, s
 
     assert titles(chat) == ["Cats"]
     assert len(seen(chat)) == 2
+
+
+def test_a_live_stream_is_refused(bot, site):
+    assert "live stream" in only_text(ask(bot, site.hls("News", live=True)))
+
+
+def test_an_invite_link_is_refused_without_a_download(bot, telegram):
+    chat = telegram.private_chat()
+    chat.send("https://t.me/+AbCdEf")
+    bot.run("updates", "outbound")
+
+    assert "within Telegram" in only_text(chat)
+    assert bot.queued == []
+
+
+def test_a_download_that_stays_cut_off_is_neither_sent_nor_cached(bot, site):
+    video = site.video("Cats").cut_off()
+    assert "only a part" in only_text(ask(bot, video))
+
+    (arrived,) = ask(bot, video.cut_off(times=0)).bot_messages()
+    assert arrived.path.read_bytes() == video.files["Cats.mp4"]
+
+
+def test_the_reference_in_a_failure_finds_its_log_line(bot, site, logged):
+    reference = only_text(ask(bot, site.status(410))).rpartition("(ref ")[2].rstrip(")")
+
+    lines = [line for line in logged() if line.get("job_id", "").startswith(reference)]
+    assert ("job_failed", "removed") in [(line["message"], line.get("reason")) for line in lines]
+
+
+def test_a_site_that_blocks_us_is_not_retried_and_is_counted(bot, site, capsys):
+    assert "refuses this bot" in only_text(ask(bot, site.status(403)))
+    assert bot.deferrals == []
+    assert capsys.readouterr().out.count('"SiteBlocked":') == 1
+
+
+def test_the_disk_is_clean_after_a_job_even_if_the_last_one_was_killed(bot, backend, site):
+    left_by_a_kill = backend.tmp / "clipferry" / "job" / "video.part"
+    left_by_a_kill.parent.mkdir(parents=True)
+    left_by_a_kill.touch()
+
+    for link in (site.hls("Cats"), site.video("Cats").cut_off()):
+        ask(bot, link)
+        assert list(backend.tmp.iterdir()) == []

@@ -1,4 +1,6 @@
-from tests.support.chats import only_text, seen
+import pytest
+
+from tests.support.chats import ask, only_text, seen
 
 
 def texts(chat, containing):
@@ -33,10 +35,13 @@ def test_a_chat_has_twenty_open_jobs_and_more_once_they_end(bot, telegram, site)
     assert len(texts(chat, "not found")) == 21, "The refused links stay refused on a repeat"
 
 
-def test_a_video_over_the_upload_limit_is_refused(bot, telegram, site):
-    bot.configure(MaxUploadBytes=10_000)
-    chat = telegram.private_chat()
-    chat.send(site.video("Big").url)
-    bot.run()
+@pytest.mark.parametrize("kind", ["video", "hls"])
+@pytest.mark.parametrize(
+    ("limit", "said"),
+    [({"MaxDownloadBytes": 10_000}, "too large"), ({"MaxDurationSeconds": 2}, "too long")],
+)
+def test_a_video_past_a_limit_is_refused_at_the_first_attempt(bot, site, kind, limit, said):
+    bot.configure(**limit)
 
-    assert "too large" in only_text(chat)
+    assert said in only_text(ask(bot, getattr(site, kind)("Big")))
+    assert bot.deferrals == []

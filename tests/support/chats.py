@@ -33,3 +33,11 @@ def methods(chat):
 
 def uploads(*chats):
     return [call for chat in chats for call in chat.calls() if call.uploads and call.ok]
+
+
+def ask(bot, text):
+    """A new user sends this in private, and the bot does all that follows."""
+    chat = bot.telegram.private_chat()
+    chat.send(getattr(text, "url", text))
+    bot.run()
+    return chat

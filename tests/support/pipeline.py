@@ -54,7 +54,11 @@ class Backend:
         self.bucket = self.template.references["Bucket"]
         self.sites = YtDlpSites([self.site.address])
         self._cleanup.callback(self.sites.close)
-        environment = {"AWS_ENDPOINT_URL": self.aws.url, "STACK_NAME": "local"}
+        environment = {
+            "AWS_ENDPOINT_URL": self.aws.url,
+            "STACK_NAME": "local",
+            "POWERTOOLS_METRICS_NAMESPACE": "clipferry",
+        }
         self._cleanup.enter_context(patch.dict(os.environ, environment))
         # A function takes /tmp to be its own, and other test processes are at work there.
         self.tmp = Path(self._cleanup.enter_context(TemporaryDirectory()))

@@ -2,13 +2,16 @@
 
 import json
 from pathlib import Path
+from pkgutil import iter_modules
 
 import pytest
 from pydantic import TypeAdapter
 
+from clipferry import domain
 from clipferry.adapters.formats import FORMAT_VERSION, decode, encode
 from clipferry.domain.messages import Download, Outbound
 from clipferry.domain.records import Record
+from clipferry.domain.sites import SiteRule
 from clipferry.domain.updates import Update
 
 SAMPLES = Path(__file__).parents[1] / "fixtures" / "formats"
@@ -22,9 +25,10 @@ def record_kinds(base=Record):
 
 
 def kinds():
-    for handler in ("worker", "downloader", "sender"):
-        __import__(f"clipferry.handlers.{handler}")
-    return {"updates": Update, "downloads": Download, "outbound": Outbound, **dict(record_kinds())}
+    for module in iter_modules(domain.__path__):
+        __import__(f"clipferry.domain.{module.name}")
+    queues = {"updates": Update, "downloads": Download, "outbound": Outbound}
+    return {**queues, "site_rule": SiteRule, **dict(record_kinds())}
 
 
 def holds(whole, part):
@@ -44,4 +48,5 @@ def test_every_sample_is_read_with_nothing_lost(path):
 
 
 def test_the_current_version_has_a_sample_of_every_record_and_queue():
-    assert json.loads((SAMPLES / f"v{FORMAT_VERSION}.json").read_text()).keys() == kinds().keys()
+    paths = SAMPLES.glob(f"v{FORMAT_VERSION}[.-]*")
+    assert {name for path in paths for name in json.loads(path.read_text())} == kinds().keys()
