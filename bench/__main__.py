@@ -1,6 +1,7 @@
 """`make bench`: how long a user waits on a warm local stack, and what that takes."""
 
 import os
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,6 +9,7 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from bench.memory import peak_megabytes
 from bench.rig import Rig, Sample, percentile, running_rig
 from clipferry_ops.programs import ensure_programs
 
@@ -19,6 +21,9 @@ def main(rounds: int = typer.Option(30, min=2, max=1000, help="Requests of each 
     with TemporaryDirectory() as folder, running_rig(Path(folder)) as rig:
         _measure(rig, WARM_UP_ROUNDS)
         results = _measure(rig, rounds)
+        film = Path(folder, "film.mp4")
+        sizes = (50, 500) if sys.platform == "linux" else ()
+        peaks = {size: peak_megabytes(film, megabytes=size, folder=Path(folder)) for size in sizes}
 
     table = Table(
         "request", "target", "p50", "p95", "in moto", "Telegram calls", "AWS calls", "site requests"
@@ -36,7 +41,10 @@ def main(rounds: int = typer.Option(30, min=2, max=1000, help="Requests of each 
             str(max(sample.aws_calls for sample in samples)),
             str(max(sample.site_requests for sample in samples)),
         )
-    Console(width=120).print(table)
+    console = Console(width=120)
+    console.print(table)
+    for size, peak in peaks.items():
+        console.print(f"The downloader's peak memory for a {size} MB file: {peak:.0f} MB")
 
 
 def _measure(rig: Rig, rounds: int) -> dict[tuple[str, float], list[Sample]]:
