@@ -8,11 +8,13 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from clipferry_ops.commands import site
+from clipferry_ops.commands.base import fail
 from clipferry_ops.local.errors import CannotRun
-from clipferry_ops.template import Template, TemplateError
 
 # Typer's own tracebacks can show local variables, and one of them holds the bot token.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(site.app, name="site")
 
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
@@ -58,13 +60,15 @@ def local(
     if telegram_api is not None:
         overrides["TelegramApiUrl"] = telegram_api.rstrip("/")
     if "TelegramApiUrl" in overrides and not token:
-        _fail("A Bot API server is of use only with BOT_TOKEN in the environment.")
+        fail("A Bot API server is of use only with BOT_TOKEN in the environment.")
 
     for stop_signal in _STOP_SIGNALS:
         signal.signal(stop_signal, _stop)
     sys.unraisablehook = _stop_again
     _forget_aws_settings()
     sys.dont_write_bytecode = False  # Without bytecode, importing moto takes twice as long.
+    from clipferry_ops.template import Template, TemplateError
+
     try:
         template = Template.load(overrides=overrides)
 
@@ -72,13 +76,13 @@ def local(
 
         run(template, token=token, port=port, data_dir=data_dir, sources=allow_source or [])
     except (CannotRun, TemplateError) as error:
-        _fail(str(error))
+        fail(str(error))
 
 
 def _split_setting(setting: str) -> tuple[str, str]:
     name, equals, value = setting.partition("=")
     if not equals:
-        _fail("--set takes Parameter=Value, such as Access=open.")
+        fail("--set takes Parameter=Value, such as Access=open.")
     return name, value
 
 
@@ -103,8 +107,3 @@ def _stop_again(unraisable: "sys.UnraisableHookArgs") -> None:
         signal.setitimer(signal.ITIMER_REAL, 0.01)
     else:
         sys.__unraisablehook__(unraisable)
-
-
-def _fail(message: str) -> NoReturn:
-    typer.echo(f"clipferry: {message}", err=True)
-    raise typer.Exit(1)

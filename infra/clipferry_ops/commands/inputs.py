@@ -1,0 +1,40 @@
+"""Reads what should stay off the command line, and so out of the shell's history."""
+
+import json
+import sys
+from pathlib import Path
+
+import typer
+
+from clipferry_ops.errors import CommandFailed
+
+STDIN = "-"
+MAX_INPUT_MB = 8  # A whole browser's cookies, as JSON, come to a few.
+
+
+def secret(given: str, *, prompt: str) -> str:
+    """The value itself; or for `-` what is piped in, or typed unseen."""
+    if given != STDIN:
+        return given
+    if sys.stdin.isatty():
+        return str(typer.prompt(prompt, hide_input=True, err=True))
+    return file_text(STDIN, what="input").strip()
+
+
+def file_text(path: str, *, what: str) -> str:
+    limit = MAX_INPUT_MB * 2**20
+    try:
+        if path == STDIN:
+            if sys.stdin.isatty():
+                typer.echo(f"Paste the {what}, then press Enter and Ctrl-D.", err=True)
+            data = sys.stdin.buffer.read(limit + 1)
+        else:
+            with Path(path).expanduser().open("rb") as file:
+                data = file.read(limit + 1)
+    except (OSError, RuntimeError) as error:
+        # The path is not repeated: it may be the secret itself, pasted in its place.
+        cause = getattr(error, "strerror", "No such home folder")
+        raise CommandFailed(f"Cannot read the {what}: {cause}. Give a path, or -.") from None
+    if len(data) > limit:
+        raise CommandFailed(f"The {what} is over {MAX_INPUT_MB} MB.")
+    return data.decode(json.detect_encoding(data), errors="replace")  # UTF-8, -16 or -32.

@@ -1,0 +1,153 @@
+"""The way to one stack, deployed or local. Commands need not know which it is."""
+
+import fcntl
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import boto3
+import botocore.session
+from botocore import exceptions as aws
+from botocore.config import Config
+
+from clipferry_ops.errors import CommandFailed
+
+LOCAL_STACK_NAME = "local"
+
+# Parameter Store throttles after a few writes a second, and a cookie file takes many.
+_DEPLOYED = Config(
+    connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": 6}
+)
+_LOCAL = Config(proxies={}, read_timeout=30, retries={"total_max_attempts": 1})
+
+_BAD_CREDENTIALS = {
+    "ExpiredToken",
+    "ExpiredTokenException",
+    "InvalidClientTokenId",
+    "InvalidSignatureException",
+    "SignatureDoesNotMatch",
+    "UnrecognizedClientException",
+}
+
+
+class Connection:
+    """To a deployed stack."""
+
+    def __init__(self, name: str, session: Any) -> None:
+        self.name = name
+        self._session = session
+
+    def client(self, service: str) -> Any:
+        return self._session.client(service, config=_DEPLOYED)
+
+    def parameter_name(self, name: str) -> str:
+        return f"/clipferry/{self.name}/{name}"
+
+    @cached_property
+    def resources(self) -> Mapping[str, str]:
+        """A queue's URL, or a table's or bucket's name, by logical id."""
+        pages = self.client("cloudformation").get_paginator("list_stack_resources")
+        return {
+            resource["LogicalResourceId"]: resource.get("PhysicalResourceId", "")
+            for page in pages.paginate(StackName=self.name)
+            for resource in page["StackResourceSummaries"]
+        }
+
+
+class LocalConnection(Connection):
+    def __init__(self, description: Mapping[str, Any]) -> None:
+        # The user's real account, with its profile and files, must have no say here.
+        bare = botocore.session.Session(
+            session_vars={
+                "profile": (None, None, None, None),
+                "config_file": (None, None, os.devnull, None),
+                "credentials_file": (None, None, os.devnull, None),
+            }
+        )
+        bare.set_credentials("operator", "local")
+        session = boto3.Session(botocore_session=bare, region_name=description["region"])
+        super().__init__(LOCAL_STACK_NAME, session)
+        self._url = description["aws_url"]
+        self.resources = description["resources"]
+
+    def client(self, service: str) -> Any:
+        return self._session.client(service, endpoint_url=self._url, config=_LOCAL)
+
+
+def connect_to_aws(name: str, *, region: str | None, profile: str | None) -> Connection:
+    """Checks that the stack is there, or a mistyped name would get settings that nothing reads."""
+    session = boto3.Session(region_name=region, profile_name=profile)
+    try:
+        answer = Connection(name, session).client("cloudformation").describe_stacks(StackName=name)
+    except aws.ClientError as error:
+        if error.response["Error"]["Code"] != "ValidationError":
+            raise
+        raise CommandFailed(
+            f"There is no stack {name} in {session.region_name}. "
+            "Check --stack, --region and --profile, or use --local."
+        ) from None
+    return Connection(answer["Stacks"][0]["StackName"], session)  # `name` may be its ARN.
+
+
+def connect_to_local(data_dir: Path | None) -> Connection:
+    """With no folder, to the one stack that is running in a temporary folder."""
+    folders = [data_dir] if data_dir else sorted(Path(tempfile.gettempdir()).glob("clipferry-*"))
+    running = {folder: found for folder in folders if (found := _running_stack(folder))}
+    if len(running) > 1:
+        choices = ", ".join(map(str, running))
+        raise CommandFailed(f"Several local stacks are running. Pass --data-dir one of: {choices}")
+    if not running:
+        where = f"in {data_dir}" if data_dir else "in a temporary folder"
+        raise CommandFailed(
+            f"No local stack is ready {where}. Start `clipferry local`, or pass its --data-dir."
+        )
+    return LocalConnection(*running.values())
+
+
+def _running_stack(folder: Path) -> Any:
+    """Secrets go to its address, so another user's file won't do, nor a killed stack's."""
+    try:
+        path = folder / "stack.json"
+        if path.stat().st_uid == os.getuid() and _is_locked(folder / "stack.lock"):
+            return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        pass
+    return None
+
+
+def _is_locked(path: Path) -> bool:
+    with path.open("rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+@contextmanager
+def aws_errors_explained() -> Iterator[None]:
+    """AWS's own message is passed on only where it cannot quote a value that we sent."""
+    try:
+        yield
+    except aws.NoRegionError:
+        raise CommandFailed("No AWS region is set. Pass --region, or use --local.") from None
+    except aws.NoCredentialsError:
+        raise CommandFailed("No AWS credentials found. Pass --profile, or use --local.") from None
+    except aws.ParamValidationError:
+        raise CommandFailed("AWS cannot take one of the values given. Is one empty?") from None
+    except aws.BotoCoreError as error:
+        raise CommandFailed(str(error)) from None
+    except aws.ClientError as error:
+        code, message = (str(error.response["Error"].get(key)) for key in ("Code", "Message"))
+        if code in _BAD_CREDENTIALS:
+            advice = "Log in again, or pass --profile."
+        elif code.startswith("AccessDenied"):
+            advice = message
+        else:
+            advice = "Try again."
+        raise CommandFailed(f"AWS refused {error.operation_name} ({code}). {advice}") from None

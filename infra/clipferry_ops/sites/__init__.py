@@ -1,0 +1,1 @@
+"""Rules for sites, from the operator's side: reading what is typed, storing it, showing it."""
