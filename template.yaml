@@ -57,6 +57,17 @@ Parameters:
     AllowedPattern: '^([^\s,]+:\d{1,5}(,[^\s,]+:\d{1,5})*)?$'
     ConstraintDescription: must be HOST:PORT pairs, separated by commas
     Description: Private addresses, as HOST:PORT, that the downloader may reach all the same.
+  YtDlpUpdates:
+    Type: String
+    Default: stable
+    AllowedValues: [stable, nightly, "off"]
+    Description: Which releases of yt-dlp are taken up without a deploy. Fixes reach nightly first.
+  PackageIndexUrl:
+    Type: String
+    Default: https://pypi.org/simple
+    AllowedPattern: '^(https://[^\s/@?#]{1,100}|http://127\.0\.0\.1:\d{1,5})(/[^\s?#]{0,100})?$'
+    ConstraintDescription: must be an https address, with no password or query
+    Description: Where new releases come from. It must serve the JSON simple API.
   LeaseSeconds:
     Type: Number
     Default: 30
@@ -84,6 +95,7 @@ Mappings:
 
 Conditions:
   CanReserve: !Equals [!Ref Scale, standard]
+  UpdatesYtDlp: !Not [!Equals [!Ref YtDlpUpdates, "off"]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -281,6 +293,7 @@ Resources:
           MAX_DURATION_SECONDS: !Ref MaxDurationSeconds
           SITE_RULES_PATH: !Sub /clipferry/${AWS::StackName}/sites
           ALLOWED_SOURCES: !Ref AllowedSources
+          YT_DLP_UPDATES: !Ref YtDlpUpdates
           LEASE_SECONDS: !Ref LeaseSeconds
           TABLE_NAME: !Ref Table
           BUCKET_NAME: !Ref Bucket
@@ -338,6 +351,17 @@ Resources:
                 Effect: Allow
                 Action: [s3:PutObject, s3:AbortMultipartUpload]
                 Resource: !Sub ${Bucket.Arn}/blobs/*
+              - Sid: ReadReleasePointer
+                Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["release#*"]
+              - Sid: ReadReleases
+                Effect: Allow
+                Action: s3:GetObject
+                Resource: !Sub ${Bucket.Arn}/releases/*
 
   DownloaderLogs:
     Type: AWS::Logs::LogGroup
@@ -439,6 +463,69 @@ Resources:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
+  # ---- Updater: keeps yt-dlp fresh. It runs new releases, so it reaches nothing of the users'.
+
+  UpdaterFunction:
+    Type: AWS::Serverless::Function
+    Condition: UpdatesYtDlp
+    Properties:
+      Handler: clipferry.handlers.updater.handler
+      Role: !GetAtt UpdaterRole.Arn
+      Timeout: 280  # Less than its schedule's period, so that runs do not overlap.
+      MemorySize: 1024
+      Layers: [!Ref MediaLayer]
+      LoggingConfig: {LogGroup: !Ref UpdaterLogs}
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # The next run retries.
+      Environment:
+        Variables:
+          POWERTOOLS_SERVICE_NAME: updater
+          YT_DLP_UPDATES: !Ref YtDlpUpdates
+          PACKAGE_INDEX_URL: !Ref PackageIndexUrl
+          TABLE_NAME: !Ref Table
+          BUCKET_NAME: !Ref Bucket
+      Events:
+        Check:
+          Type: Schedule
+          Properties: {Schedule: rate(5 minutes)}
+
+  UpdaterRole:
+    Type: AWS::IAM::Role
+    Condition: UpdatesYtDlp
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: updater
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt UpdaterLogs.Arn
+              - Sid: MoveReleasePointer
+                Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["release#*"]
+              - Sid: KeepReleases
+                Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/releases/*
+              - Sid: FindUnusedReleases  # Also makes a missing key answer 404, not 403.
+                Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+
+  UpdaterLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: UpdatesYtDlp
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
   # ---- State
 
   Table:
@@ -461,7 +548,7 @@ Resources:
         IgnorePublicAcls: true
         RestrictPublicBuckets: true
       LifecycleConfiguration:
-        Rules:
+        Rules:  # None for releases/: one can be in use for months. The updater removes old ones.
           - Id: ExpireBlobs
             Status: Enabled
             Prefix: blobs/

@@ -27,16 +27,22 @@ class Template:
     parameters: Mapping[str, str]
     # What only a running stack knows, by name: `AWS::Region`, `Table`, `Table.Arn`.
     references: Mapping[str, str] = field(default_factory=dict)
+    chosen: frozenset[str] = frozenset()  # The parameters that were not left at their defaults.
 
     @classmethod
     def load(cls, path: Path | None = None, overrides: Mapping[str, str] | None = None) -> Self:
         path = path or template_path()
         document = yaml.load(path.read_bytes(), _Loader)
-        return cls(path, document, _check_parameters(document, overrides or {}))
+        parameters = _check_parameters(document, overrides or {})
+        return cls(path, document, parameters, chosen=frozenset(overrides or {}))
 
     def with_parameters(self, overrides: Mapping[str, str]) -> Self:
         parameters = _check_parameters(self.document, {**self.parameters, **overrides})
-        return replace(self, parameters=parameters)
+        return replace(self, parameters=parameters, chosen=self.chosen.union(overrides))
+
+    def with_defaults(self, defaults: Mapping[str, str]) -> Self:
+        """Sets those of the parameters that nobody has chosen."""
+        return self.with_parameters({key: defaults[key] for key in defaults.keys() - self.chosen})
 
     def with_references(self, references: Mapping[str, str]) -> Self:
         return replace(self, references={**self.references, **references})

@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import httpx
 import pytest
 
 from clipferry_ops.simulator import TelegramSimulator
+from tests.support.stack import wait_until
 
 
 @pytest.fixture
@@ -41,13 +41,6 @@ def read_until(process, start_of_line):
             return line
         lines.append(line)
     pytest.fail("".join(lines))
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def refusal(process):
@@ -90,7 +83,7 @@ def test_the_demo_serves_its_chat_page_and_leaves_nothing_behind(start, tmp_path
 
 def test_a_stop_during_the_start_leaves_nothing_behind(start, tmp_path):
     process = start("--port", 0)
-    wait_for(lambda: list(tmp_path.glob("*/logs/*.log")))
+    wait_until(lambda: list(tmp_path.glob("*/logs/*.log")))
 
     process.terminate()
 
@@ -110,7 +103,8 @@ def test_a_stack_has_its_folder_to_itself_and_its_instances_end_when_it_is_kille
             httpx.post(json.loads(description)["webhook_url"], trust_env=False).status_code == 401
         )
         assert list(tmp_path.glob("run/*/*"))
+        assert not list(tmp_path.glob("*/Updater*"))
 
         process.kill()
 
-        wait_for(lambda: not list(tmp_path.glob("run/*/*")))
+        wait_until(lambda: not list(tmp_path.glob("run/*/*")))

@@ -5,7 +5,6 @@ import http.client
 import json
 import os
 import signal
-import time
 import uuid
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from clipferry_ops.local.errors import CannotRun
 from clipferry_ops.local.http_api import MAX_BODY_BYTES
 from clipferry_ops.local.stack import running_stack
 from clipferry_ops.template import Template
+from tests.support.stack import wait_until
 
 TEMPLATE = """
 Globals:
@@ -91,14 +91,6 @@ def serve(event, context):
 """
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
-
-
 def is_gone(pid):
     try:
         os.kill(pid, 0)
@@ -131,7 +123,7 @@ class Driver:
 
     def note(self, name):
         path = self.folder / "notes" / name
-        wait_for(path.exists)
+        wait_until(path.exists)
         return json.loads(path.read_text())
 
     def release(self, body):
@@ -173,7 +165,7 @@ def shared_driver(tmp_path_factory):
 @pytest.fixture
 def driver(shared_driver):
     yield shared_driver
-    wait_for(lambda: shared_driver.depth() == (0, 0))
+    wait_until(lambda: shared_driver.depth() == (0, 0))
 
 
 def test_a_message_arrives_in_the_shape_that_lambda_gives_it(driver):
@@ -192,14 +184,14 @@ def test_a_reported_failure_is_redelivered_and_then_dead_lettered(driver):
     driver.make_visible(driver.note(f"{body}.1"))
     driver.make_visible(driver.note(f"{body}.2"))
 
-    assert wait_for(lambda: driver.depth("DeadLetters") == (1, 0))
+    assert wait_until(lambda: driver.depth("DeadLetters") == (1, 0))
 
 
 def test_a_group_waits_for_its_own_message_and_holds_up_no_other(driver):
     first, second, other = driver.send("hold", "a"), driver.send("pass", "a"), driver.send("pass")
 
     driver.note(f"{other}.1")
-    wait_for(lambda: driver.depth() == (1, 1))
+    wait_until(lambda: driver.depth() == (1, 1))
     driver.release(first)
 
     assert driver.note(f"{second}.1")
@@ -221,7 +213,7 @@ def test_a_killed_instance_takes_its_children_along_and_leaves_its_message_invis
     killed = driver.note(f"{body}.1")
 
     os.kill(killed["pid"], signal.SIGKILL)
-    wait_for(lambda: is_gone(killed["child"]) and killed["pid"] not in driver.pids("Consumer"))
+    wait_until(lambda: is_gone(killed["child"]) and killed["pid"] not in driver.pids("Consumer"))
 
     assert driver.depth() == (0, 1)
     driver.release(body)
@@ -230,7 +222,7 @@ def test_a_killed_instance_takes_its_children_along_and_leaves_its_message_invis
 
 
 def test_an_instance_killed_while_idle_costs_no_receive(driver):
-    for pid in wait_for(lambda: driver.pids("Consumer")):
+    for pid in wait_until(lambda: driver.pids("Consumer")):
         os.kill(pid, signal.SIGKILL)
 
     assert driver.note(f"{driver.send('pass')}.1")
@@ -240,7 +232,7 @@ def test_a_timeout_ends_the_instance_and_its_children(driver):
     assert driver.post("/echo?hang").status_code == 500
 
     hung = driver.note("hung")
-    wait_for(lambda: is_gone(hung["pid"]) and is_gone(hung["child"]))
+    wait_until(lambda: is_gone(hung["pid"]) and is_gone(hung["child"]))
     assert "timed out after 2 s" in (driver.folder / "logs" / "Web.log").read_text()
     assert driver.post().status_code == 201
 

@@ -5,9 +5,11 @@ from datetime import timedelta
 
 import pytest
 
+from clipferry.adapters.aws.bundles import PREFIX
 from clipferry.domain.messages import RECORD_LIFETIME
 from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG
-from clipferry_ops.template import Template
+from clipferry_ops.local.schedules import ScheduleEvent
+from clipferry_ops.template import Template, TemplateError
 
 TEMPLATE = Template.load()
 FUNCTIONS = TEMPLATE.resources("AWS::Serverless::Function")
@@ -85,3 +87,42 @@ def test_the_downloader_cannot_read_the_token_or_touch_other_records():
     (table,) = (it for it in granted if "dynamodb:PutItem" in it["Action"])
     keys = table["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]
     assert keys == ["job#*", "link#*", "blob#*", "site#*"]
+
+
+def test_the_downloader_can_only_read_releases():
+    granted = [it for it in statements("DownloaderFunction") if "release" in json.dumps(it)]
+    assert [it["Action"] for it in granted] == ["dynamodb:GetItem", "s3:GetObject"]
+
+
+def test_the_updater_reaches_only_releases_and_its_log():
+    others = [it for it in statements("UpdaterFunction") if "release" not in json.dumps(it)]
+    assert [it["Action"] for it in others] == [
+        ["logs:CreateLogStream", "logs:PutLogEvents"],
+        "s3:ListBucket",
+    ]
+
+
+def test_no_lifecycle_rule_expires_a_release():
+    rules = TEMPLATE.resources("AWS::S3::Bucket")["Bucket"]["LifecycleConfiguration"]["Rules"]
+    assert not [rule for rule in rules if PREFIX.startswith(rule.get("Prefix", ""))]
+
+
+def test_the_updater_runs_every_five_minutes_and_ends_before_its_next_run():
+    updater = FUNCTIONS["UpdaterFunction"]
+    schedule = ScheduleEvent.read(updater["Events"]["Check"]["Properties"])
+    assert updater["Timeout"] < schedule.period_seconds == 300
+
+
+def test_a_local_default_turns_the_updater_off_unless_a_channel_was_chosen():
+    def has_updater(template):
+        local = template.with_defaults({"YtDlpUpdates": "off"})
+        return "UpdaterFunction" in local.resources("AWS::Serverless::Function")
+
+    assert not has_updater(TEMPLATE)
+    assert has_updater(Template.load(overrides={"YtDlpUpdates": "stable"}))
+
+
+@pytest.mark.parametrize("url", ["http://index.example/simple", "https://me:secret@index.example"])
+def test_the_index_needs_https_and_holds_no_password(url):
+    with pytest.raises(TemplateError, match="https address"):
+        TEMPLATE.with_parameters({"PackageIndexUrl": url})

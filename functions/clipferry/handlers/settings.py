@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from clipferry.domain.releases import Channel
 from clipferry.domain.values import UserId
 
 _COMMA_SEPARATED = BeforeValidator(lambda text: text.replace(",", " ").split())
@@ -58,8 +59,16 @@ class DownloaderSettings(_ConsumerSettings):
     max_duration_seconds: int
     site_rules_path: str
     allowed_sources: Annotated[tuple[str, ...], _COMMA_SEPARATED]
+    yt_dlp_updates: Channel
 
 
 class SenderSettings(_ConsumerSettings, _TelegramSettings):
     bucket_name: str
     upload_seconds: int
+
+
+class UpdaterSettings(_Settings):
+    table_name: str
+    bucket_name: str
+    yt_dlp_updates: Channel
+    package_index_url: str

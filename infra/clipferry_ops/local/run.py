@@ -4,7 +4,6 @@ import fcntl
 import gc
 import json
 import os
-import os
 import secrets
 import shutil
 import socket
@@ -29,6 +28,7 @@ def run(
 ) -> NoReturn:
     """Runs until an exception, such as one from a signal's handler, unwinds it."""
     template = _adding(template, "AllowedSources", *sources)
+    template = template.with_defaults({"YtDlpUpdates": "off"})  # It contacts nothing unasked.
     _check_port(port)
     with ExitStack() as cleanup:
         data_dir = cleanup.enter_context(_claimed(data_dir))
@@ -118,6 +118,7 @@ def _describe(stack: Stack, path: Path, *, webhook_url: str, chat_url: str | Non
         "aws_url": stack.aws.url,
         "region": stack.aws.region,
         "webhook_url": webhook_url,
+        "schedules_url": stack.schedules_url,
         "chat_url": chat_url,
         "resources": stack.resources,
     }

@@ -4,18 +4,18 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from clipferry_ops.local import http_api
+from clipferry_ops.local import http_api, schedules
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.environment import lambda_environment
 from clipferry_ops.local.errors import CannotRun, InvocationFailed
 from clipferry_ops.local.functions import FunctionSpec, LocalFunction
-from clipferry_ops.local.loopback import LoopbackServer, Request
+from clipferry_ops.local.loopback import LoopbackServer, Request, Response
 from clipferry_ops.local.queue_events import QueueEvent, QueueEventSource
 from clipferry_ops.local.resources import STACK_NAME, create_resources
+from clipferry_ops.local.schedules import Schedule, ScheduleEvent
 from clipferry_ops.template import Template, TemplateError, as_text
 
 DEFAULT_CONCURRENCY = 10  # Where the template sets no bound: a new account's whole quota.
@@ -40,6 +40,10 @@ class Stack:
     api_url: str
     resources: Mapping[str, str]  # A queue's URL, or a table's or bucket's name, by logical id.
 
+    @property
+    def schedules_url(self) -> str:
+        return self.api_url + schedules.PATH
+
 
 @contextmanager
 def running_stack(
@@ -50,12 +54,17 @@ def running_stack(
     secrets: Mapping[str, str] | None = None,
     program_dirs: Sequence[Path] = (),
 ) -> Iterator[Stack]:
-    """Yields once every function has a warm instance."""
+    """Yields once every function that a queue or a route invokes has a warm instance."""
     with ExitStack() as cleanup:
         routes: dict[str, LocalFunction] = {}
-        api = LoopbackServer(
-            partial(http_api.answer, routes), max_body_bytes=http_api.MAX_BODY_BYTES, port=port
-        )
+        scheduled: list[Schedule] = []
+
+        def answer(request: Request) -> Response:
+            if request.target.startswith(schedules.PATH):
+                return schedules.answer(scheduled, request)
+            return http_api.answer(routes, request)
+
+        api = LoopbackServer(answer, max_body_bytes=http_api.MAX_BODY_BYTES, port=port)
         cleanup.enter_context(api)
         aws = cleanup.enter_context(LocalAws())
         template = create_resources(template, aws)
@@ -70,16 +79,19 @@ def running_stack(
                 {key: written[key] for key in written.keys() & _FUNCTION_PROPERTIES}
                 | {"Events": _without_api_ids(written.get("Events", {}))}
             )
-            queue_events, route_keys = _events(properties, template)
+            queue_events, route_keys, schedule_events = _events(properties, template)
             spec = _spec(logical_id, properties, queue_events, template, aws, program_dirs)
             function = cleanup.enter_context(LocalFunction(spec, data_dir))
             sources += [(event, function) for event in queue_events]
             routes.update(dict.fromkeys(route_keys, function))
+            scheduled.extend(Schedule(event, function) for event in schedule_events)
 
         _warm_up([function for _, function in sources], routes)
         sqs = aws.client("sqs", access_key="EventSource")
         for event, function in sources:
             cleanup.enter_context(QueueEventSource(event, function, sqs))
+        for schedule in scheduled:
+            cleanup.enter_context(schedule)
         created = template.references.keys() & template.document["Resources"].keys()
         yield Stack(aws, api.url, {name: template.references[name] for name in sorted(created)})
 
@@ -92,13 +104,17 @@ def _without_api_ids(events: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _events(properties: dict[str, Any], template: Template) -> tuple[list[QueueEvent], list[str]]:
+def _events(
+    properties: dict[str, Any], template: Template
+) -> tuple[list[QueueEvent], list[str], list[ScheduleEvent]]:
     logical_ids = {arn: name.removesuffix(".Arn") for name, arn in template.references.items()}
-    queue_events, route_keys = [], []
+    queue_events, route_keys, schedule_events = [], [], []
     for event in properties["Events"].values():
         options = event["Properties"]
         if event["Type"] == "HttpApi":
             route_keys.append(f"{options['Method'].upper()} {options['Path']}")
+        elif event["Type"] == "Schedule":
+            schedule_events.append(ScheduleEvent.read(options))
         elif event["Type"] == "SQS":
             scaling = options.get("ScalingConfig", {})
             response_types = options.get("FunctionResponseTypes", [])
@@ -113,7 +129,7 @@ def _events(properties: dict[str, Any], template: Template) -> tuple[list[QueueE
             )
         else:
             raise TemplateError(f"The local stack cannot run events of type {event['Type']}.")
-    return queue_events, route_keys
+    return queue_events, route_keys, schedule_events
 
 
 def _spec(

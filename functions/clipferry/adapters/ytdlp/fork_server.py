@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
@@ -19,7 +20,9 @@ _PASSED_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR",
 class ForkServer:
     """Safe to share between threads. The process ends when this one does, however that happens."""
 
-    def __init__(self, allowed_sources: Sequence[str]) -> None:
+    def __init__(self, allowed_sources: Sequence[str], release: Path | None = None) -> None:
+        """A release is a folder whose yt-dlp is used instead of the layer's."""
+        self._release = release
         self._allowed_sources = tuple(allowed_sources)
         self._lock = Lock()
         self._start()
@@ -51,19 +54,26 @@ class ForkServer:
             else:
                 self._control.sendall(b"?")
             # macOS can lose a descriptor that its sender closes before it has been received.
-            return bool(self._control.recv(1))
+            return self._await_answer()
         except OSError:
             return False
 
+    def _await_answer(self) -> bool:
+        # Second by second: Lambda freezes an idle instance, and one long timeout would run on.
+        for _ in range(ANSWER_TIMEOUT_SECONDS):
+            with suppress(TimeoutError):
+                return bool(self._control.recv(1))
+        return False
+
     def _start(self) -> None:
         self._control, theirs = socket.socketpair()
-        self._control.settimeout(ANSWER_TIMEOUT_SECONDS)
+        self._control.settimeout(1)
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.child.server", *self._allowed_sources],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
-                env=_bare_environment(),
+                env=bare_environment(self._release),
                 # It must outlive a kill of our whole process group, to end its children.
                 start_new_session=True,
             )
@@ -74,11 +84,12 @@ class ForkServer:
         self._process.wait()
 
 
-def _bare_environment() -> dict[str, str]:
+def bare_environment(release: Path | None) -> dict[str, str]:
+    folders = [release, *sys.path] if release else sys.path
     return {
         **{name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ},
         # Lambda's runtime adds the layers to sys.path; a new interpreter would not see them.
-        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in folders),
         "PYTHONUTF8": "1",
         "HOME": os.devnull,
         "YTDLP_NO_PLUGINS": "1",

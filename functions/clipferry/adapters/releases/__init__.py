@@ -1,0 +1,1 @@
+"""Newer copies of yt-dlp: where they come from, how they are tested, and how they are run."""

@@ -1,0 +1,215 @@
+"""Which yt-dlp the downloaders run: one pointer, and every way in which it moves."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field
+
+from clipferry.domain.records import Record
+from clipferry.domain.values import Value
+
+POINTER_ID = "yt-dlp"
+MAX_REJECTIONS = 50  # Only the newest release is ever tried, so old rejections do no work.
+
+# yt-dlp's versions are dates. A nightly adds the time of day and `.dev0`.
+_VERSION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9}){1,4})(\.dev[0-9]{1,9})?")
+_NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Channel(StrEnum):
+    STABLE = "stable"
+    NIGHTLY = "nightly"
+    OFF = "off"
+
+
+class Fault(StrEnum):
+    """Why a release is not used. Stored: add values, never rename one."""
+
+    BAD_PACKAGE = "bad_package"
+    SMOKE_TEST = "smoke_test"
+    YANKED = "yanked"
+    OPERATOR = "operator"
+
+
+class CannotMove(ValueError):
+    """Its text is for the operator."""
+
+
+def is_version(text: str) -> bool:
+    return _VERSION.fullmatch(text) is not None
+
+
+def rank(version: str) -> tuple[int, ...]:
+    """Orders versions. yt-dlp's own 2026.01.05 and the index's 2026.1.5 rank the same."""
+    if (found := _VERSION.fullmatch(version)) is None:
+        raise CannotMove("A yt-dlp version looks like 2026.12.12 or 2026.12.20.232754.dev0.")
+    return tuple(map(int, found[1].split(".")))
+
+
+@dataclass(frozen=True)
+class Build:
+    """What is deployed."""
+
+    layer_version: str
+    fingerprint: str
+    """Changes with whatever a release must work with: our child code, Python and the layers."""
+
+
+class Offer(Value):
+    """A wheel on the package index."""
+
+    version: str
+    url: str
+    sha256: Sha256
+    is_yanked: bool = False
+
+
+class Release(Value):
+    """A yt-dlp and its yt-dlp-ejs, tested and stored as one bundle."""
+
+    version: str
+    sha256: Sha256
+    tested_with: str
+    """A build's fingerprint."""
+
+
+class Rejection(Value):
+    version: str
+    fault: Fault
+    tested_with: str | None = None
+    """Set if the fault may be that build's, so that the next deploy gives it another try."""
+
+
+class Pointer(Record):
+    KIND: ClassVar[str] = "release"
+
+    id: str = POINTER_ID
+    expires_at: datetime = _NEVER
+    current: Release | None = None
+    """None means the layer's copy."""
+    previous: Release | None = None
+    rejected: tuple[Rejection, ...] = ()
+    pinned: str | None = None
+
+    def release_for(self, layer_version: str) -> Release | None:
+        """A deploy can bring a layer that has overtaken the pointer."""
+        is_newer = self.current and rank(self.current.version) > rank(layer_version)
+        return self.current if is_newer else None
+
+    def pin(self, version: str) -> Self:
+        """Holds to a version, even a rejected or yanked one, from the updater's next run."""
+        wanted = rank(version)
+        others = tuple(it for it in self.rejected if rank(it.version) != wanted)
+        return self.but(pinned=version, rejected=others)
+
+    def unpin(self) -> Self:
+        return self.but(pinned=None)
+
+    def rollback(self) -> Self:
+        """Rejects the current release. Updates go on with the next one that is published."""
+        if self.current is None:
+            raise CannotMove("There is nothing to roll back: the layer's yt-dlp is in use.")
+        return self.unpin().reject(Rejection(version=self.current.version, fault=Fault.OPERATOR))
+
+    def switch(self, release: Release | None) -> Self:
+        if release and self.current and rank(release.version) == rank(self.current.version):
+            return self.but(current=release)
+        return self.but(current=release, previous=self.current)
+
+    def reject(self, rejection: Rejection) -> Self:
+        """If that version is the current one, the previous one takes its place."""
+        bad = rank(rejection.version)
+        good = [it for it in (self.current, self.previous) if it is None or rank(it.version) != bad]
+        current, previous, *_ = *good, None, None
+        others = [it for it in self.rejected if rank(it.version) != bad]
+        rejected = (*others, rejection)[-MAX_REJECTIONS:]
+        return self.but(current=current, previous=previous, rejected=rejected)
+
+    def rejects(self, version: str, build: Build) -> bool:
+        return any(
+            rank(it.version) == rank(version) and it.tested_with in (None, build.fingerprint)
+            for it in self.rejected
+        )
+
+
+@dataclass(frozen=True)
+class Install:
+    offer: Offer
+
+
+@dataclass(frozen=True)
+class Retest:
+    release: Release
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    version: str
+
+
+@dataclass(frozen=True)
+class UseLayer:
+    pass
+
+
+@dataclass(frozen=True)
+class PinNotOffered:
+    pass
+
+
+Move = Install | Retest | Withdraw | UseLayer | PinNotOffered
+
+
+def next_move(
+    pointer: Pointer, offers: Sequence[Offer], channel: Channel, build: Build
+) -> Move | None:
+    """What the updater does next, or None once the pointer is as it should be."""
+    current = pointer.release_for(build.layer_version)
+    if current is None and pointer.current:
+        return UseLayer()
+    if current and not pointer.pinned and _is_yanked(current.version, offers):
+        return Withdraw(current.version)
+    if current and current.tested_with != build.fingerprint:
+        return Retest(current)
+    if pointer.pinned:
+        return _toward_pin(pointer, pointer.pinned, offers, build)
+
+    # An operator who leaves the nightly channel leaves its releases too.
+    kept = current if current and _is_in(channel, current.version) else None
+    open_offers = [it for it in offers if _is_in(channel, it.version) and not it.is_yanked]
+    newest = max(open_offers, key=lambda it: rank(it.version), default=None)
+    # Only ever forward: an index that serves a stale page must not move us back.
+    floor = rank(kept.version if kept else build.layer_version)
+    if newest and rank(newest.version) > floor and not pointer.rejects(newest.version, build):
+        return Install(newest)
+    return UseLayer() if current and not kept else None
+
+
+def _toward_pin(pointer: Pointer, pin: str, offers: Sequence[Offer], build: Build) -> Move | None:
+    if rank(pin) <= rank(build.layer_version):
+        return UseLayer() if pointer.current else None
+    if pointer.rejects(pin, build) or (
+        pointer.current and rank(pointer.current.version) == rank(pin)
+    ):
+        return None
+    offer = offer_of(pin, offers)
+    return Install(offer) if offer else PinNotOffered()
+
+
+def offer_of(version: str, offers: Sequence[Offer]) -> Offer | None:
+    return next((it for it in offers if rank(it.version) == rank(version)), None)
+
+
+def _is_yanked(version: str, offers: Sequence[Offer]) -> bool:
+    offer = offer_of(version, offers)
+    return offer is not None and offer.is_yanked
+
+
+def _is_in(channel: Channel, version: str) -> bool:
+    return channel is Channel.NIGHTLY or (channel is Channel.STABLE and ".dev" not in version)
