@@ -6,58 +6,14 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
-from clipferry.adapters.ytdlp.sites import YtDlpSites
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import Reason
 from tests.support.site import Site
-
-PLENTY = 10**9
-
-
-@pytest.fixture(scope="module")
-def site():
-    with Site() as site:
-        yield site
-
-
-@pytest.fixture(scope="module")
-def sites(site):
-    sites = YtDlpSites([site.address])
-    sites.wait_until_ready()
-    yield sites
-    sites.close()
-
-
-@pytest.fixture
-def visit(sites, tmp_path):
-    def visit(url, seconds=60):
-        deadline = datetime.now(UTC) + timedelta(seconds=seconds)
-        return sites.visit(url, folder=tmp_path, deadline=deadline)
-
-    return visit
-
-
-@pytest.fixture
-def download(visit):
-    def download(url, *, max_bytes=PLENTY, fit_bytes=PLENTY, seconds=60):
-        with visit(url, seconds) as opened:
-            return opened.resolve(max_bytes=fit_bytes), opened.fetch(max_bytes=max_bytes)
-
-    return download
-
-
-@pytest.fixture
-def failure(download):
-    def failure(url, **limits):
-        with pytest.raises(VideoUnavailable) as raised:
-            download(url, **limits)
-        return raised.value.reason
-
-    return failure
+from tests.support.visits import *  # noqa: F403 - Fixtures.
+from tests.support.visits import PLENTY
 
 
 def codecs(path):
@@ -96,15 +52,13 @@ def test_a_direct_link_arrives_byte_for_byte_after_one_look_and_one_download(sit
     assert link.downloads == 1
 
 
-def test_a_page_gives_its_first_video_under_its_own_title(site, download):
-    first, second = site.video("First"), site.video("Second")
+def test_a_page_gives_its_video_under_its_own_title(site, download):
+    video = site.video("First")
 
-    for sources in ([first.url], [first.url, second.url]):
-        post, (file,) = download(site.page("Cats & <dogs>", sources=sources).url)
-        assert post.title == "Cats & <dogs>"
-        assert file.read_bytes() == first.files["First.mp4"]
+    post, (file,) = download(site.page("Cats & <dogs>", sources=[video.url]).url)
 
-    assert second.requests == []
+    assert post.title == "Cats & <dogs>"
+    assert file.read_bytes() == video.files["First.mp4"]
 
 
 def test_hls_arrives_with_every_fragment(site, download):
@@ -112,7 +66,7 @@ def test_hls_arrives_with_every_fragment(site, download):
 
     post, (file,) = download(link.url)
 
-    assert post.duration_seconds == 3
+    assert post.items[0].duration_seconds == 3
     assert file.read_bytes() == b"".join(link.files[f"part-{n}.ts"] for n in range(3))
 
 
@@ -233,8 +187,8 @@ def test_a_playlist_is_refused_without_being_walked(site, failure):
     assert episode.requests == []
 
 
-def test_a_page_with_no_video_is_unsupported(site, failure):
-    assert failure(site.page("Article", sources=[]).url) is Reason.UNSUPPORTED
+def test_a_page_with_no_video_is_not_a_video(site, failure):
+    assert failure(site.page("Article", sources=[]).url) is Reason.NOT_VIDEO
 
 
 def test_a_stream_that_only_ffmpeg_could_fetch_is_refused(site, failure):
@@ -321,13 +275,14 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.domain.orders import Order, Variant
 
 address, url, folder = sys.argv[1:]
 deadline = datetime.now(UTC) + timedelta(hours=1)
-with YtDlpSites([address]).visit(url, folder=Path(folder), deadline=deadline) as visit:
-    visit.resolve(max_bytes=10**9)
+with YtDlpSites([address]).visit(url, rules=[], folder=Path(folder), deadline=deadline) as visit:
+    visit.resolve(Order(variant=Variant(), max_file_bytes=10**9), max_download_bytes=10**9)
     print("yt_dlp" in sys.modules, flush=True)
-    visit.fetch(max_bytes=10**9)
+    visit.fetch(0, max_bytes=10**9, watcher=lambda *_: None)
 """
 
 

@@ -57,8 +57,20 @@ def test_a_failed_request_is_classed_by_its_type_and_status(cause, reason):
         ("Your IP address is blocked from accessing this post", Reason.BLOCKED),
         ("Got HTTP Error 403 caused by Cloudflare anti-bot challenge; try again", Reason.BLOCKED),
         ("This live event is scheduled for tomorrow", Reason.LIVE),
-        ("This video is DRM protected", Reason.UNSUPPORTED),
-        ("There is no video in this post", Reason.UNSUPPORTED),
+        ("This video is DRM protected", Reason.DRM),
+        ("There is no video in this post", Reason.NOT_VIDEO),
+        ("No video could be found in this tweet", Reason.NOT_VIDEO),
+        ("Media #2 is not a video", Reason.NOT_VIDEO),
+        ("No media found", Reason.NOT_VIDEO),
+        ("No video formats found!", Reason.NOT_VIDEO),
+        ("Video #3 is unavailable", Reason.NOT_FOUND),
+        ("Video not available, status code 10204", Reason.REMOVED),
+        ("The requested site is known to use DRM protection. It will NOT be", Reason.DRM),
+        ("Sign in to confirm your age. This video may be inappropriate", Reason.AGE),
+        ("The uploader has not made this video available in your country", Reason.REGION),
+        ("Your IP address is unable to access the Reddit API", Reason.BLOCKED),
+        ("Instagram sent an empty media response. Check if this post is", Reason.BLOCKED),
+        ("Fresh cookies (not necessarily logged in) are needed", Reason.BLOCKED),
     ],
 )
 def test_an_extractors_verdict_is_classed_by_its_text(text, reason):
@@ -73,17 +85,34 @@ def test_an_extractors_verdict_is_classed_by_its_text(text, reason):
     [
         ("Account authentication is required", Reason.BLOCKED),
         ("You are not authorized to view this protected tweet", Reason.PRIVATE),
+        ("NSFW tweet requires authentication", Reason.AGE),
+        ("This video is age-restricted and requires authentication", Reason.AGE),
     ],
 )
-def test_a_demand_for_a_login_is_a_block_unless_the_post_is_private(text, reason, method):
+def test_a_demand_for_a_login_is_a_block_unless_it_gives_a_cause(text, reason, method):
     with pytest.raises(ExtractorError) as demand:
         InfoExtractor(YoutubeDL(auto_init=False)).raise_login_required(text, method=method)
 
     assert reason_for(demand.value) is reason
 
 
-def test_a_region_lock_is_a_block():
-    assert reason_for(GeoRestrictedError("Video unavailable")) is Reason.BLOCKED
+def test_a_region_lock_is_known_by_its_type():
+    assert reason_for(GeoRestrictedError("Video unavailable")) is Reason.REGION
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "reason"),
+    [
+        ("No video formats found!", 503, Reason.SITE_ERROR),
+        ("No video formats found!", 403, Reason.BLOCKED),
+        ("No video formats found!", 404, Reason.NOT_VIDEO),
+        ("There is no video in this post", 403, Reason.NOT_VIDEO),
+    ],
+)
+def test_a_failed_request_explains_only_a_vague_verdict(text, status, reason):
+    error = as_reported(ExtractorError(text, expected=True))
+
+    assert reason_for(error, last_request_error=http_error(status)) is reason
 
 
 @pytest.mark.parametrize("error", [ExtractorError("Unable to extract title"), TypeError()])
@@ -96,7 +125,7 @@ def test_the_words_of_a_link_or_a_site_do_not_sway_the_class(words):
     in_the_id = ExtractorError("Unable to extract title", ie="generic", video_id=words)
     quoted = ExtractorError(f"Site said: {words}", expected=True)
 
-    assert reason_for(as_reported(UnsupportedError(f"https://a.b/{words}"))) is Reason.UNSUPPORTED
+    assert reason_for(as_reported(UnsupportedError(f"https://a.b/{words}"))) is Reason.NOT_VIDEO
     assert reason_for(failed_request(http_error(404, words))) is Reason.NOT_FOUND
     assert reason_for(as_reported(in_the_id)) is Reason.EXTRACTOR_BROKEN
     assert reason_for(as_reported(quoted)) is Reason.UNSUPPORTED

@@ -9,28 +9,35 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.posts import Item, Post
+from clipferry.domain.sites import SiteRule
 from clipferry.domain.values import Value
 
-MAX_LINE_BYTES = 1024 * 1024
+MAX_LINE_BYTES = 4 * 1024 * 1024
 MAX_STREAMS = 1000  # A YouTube video dubbed into every language has a few hundred.
+MAX_ENTRIES = 50  # Instagram allows a post 20. Anything far longer is a playlist.
 MAX_NAME_CHARS = 200
 MAX_TITLE_CHARS = 1024  # A whole Telegram caption.
 MAX_URL_CHARS = 8192  # Common web servers refuse a longer request line.
+MAX_LOG_LINE_CHARS = 400
+MAX_COVER_BYTES = 10 * 1024 * 1024
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
+Text = Annotated[str, Field(max_length=MAX_TITLE_CHARS)]
 
 
 class Resolve(Value):
     kind: Literal["resolve"] = "resolve"
     url: str
+    rules: tuple[SiteRule, ...]
     folder: Path
 
 
 class Fetch(Value):
     kind: Literal["fetch"] = "fetch"
+    index: int
     files: dict[str, Path]
     """Where each wanted stream goes, by its id. The child never gets to name a path."""
+    cover: Path | None
     max_bytes: int
 
 
@@ -41,34 +48,45 @@ class Stream(Value):
     has_picture: bool
     has_sound: bool
     """True also when the site does not say."""
+    is_playable: bool
+    """As far as the site tells, it needs no re-encoding."""
     preference: float
     """The extractor lowers it for a copy that is watermarked or damaged."""
+    language_preference: float
+    """Highest for the original language."""
     shorter_side_pixels: int | None
+    sound_kbps: float | None
     size_bytes: int | None
     """Often an estimate."""
+
+
+class Offer(Value):
+    """One of a post's items, with all the ways to get it."""
+
+    duration_seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    streams: list[Stream] = Field(default=[], max_length=MAX_STREAMS)
+    """Best first."""
+    failure: Reason | None = None
 
 
 class Resolved(Value):
     kind: Literal["resolved"] = "resolved"
     extractor: Name
     id: str = Field(min_length=1, max_length=2 * MAX_URL_CHARS)
-    title: str = Field(max_length=MAX_TITLE_CHARS)
+    title: Text
+    description: Text
+    performer: Text
     page_url: str = Field(pattern=r"^(?i)https?://", max_length=MAX_URL_CHARS)
     is_generic: bool
-    duration_seconds: float | None = Field(gt=0, allow_inf_nan=False)
-    streams: list[Stream] = Field(max_length=MAX_STREAMS)
-    """Best first."""
-
-    def as_post(self, rendition: tuple[Stream, ...]) -> Post:
-        name = "+".join(stream.id for stream in rendition)
-        return Post(
-            items=(Item(format=name, duration_seconds=self.duration_seconds),),
-            **self.model_dump(exclude={"kind", "streams", "duration_seconds"}),
-        )
+    is_adult: bool
+    is_restricted: bool
+    offers: list[Offer] = Field(min_length=1, max_length=MAX_ENTRIES)
+    videos_past_limit: int = Field(ge=0, le=MAX_ENTRIES)
 
 
 class Fetched(Value):
     kind: Literal["fetched"] = "fetched"
+    has_cover: bool
 
 
 class Failed(Value):
@@ -76,8 +94,23 @@ class Failed(Value):
     reason: Reason
 
 
+class Progress(Value):
+    """Comes any number of times before a fetch's answer."""
+
+    kind: Literal["progress"] = "progress"
+    done_bytes: int = Field(default=0, ge=0)
+    total_bytes: int | None = Field(default=None, gt=0)
+
+
+class Logged(Value):
+    """Comes at any time, so that a child that is killed has told how far it got."""
+
+    kind: Literal["logged"] = "logged"
+    line: str = Field(max_length=MAX_LOG_LINE_CHARS, repr=False)
+
+
 Command = Resolve | Fetch
-Reply = Resolved | Fetched | Failed
+Reply = Resolved | Fetched | Failed | Progress | Logged
 COMMANDS: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="kind")])
 REPLIES: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="kind")])
 

@@ -2,35 +2,38 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from http.cookiejar import Cookie
 from typing import Any
 
 from yt_dlp import YoutubeDL
-from yt_dlp.networking import Response
-from yt_dlp.networking.exceptions import HTTPError, RequestError
-from yt_dlp.utils import DownloadError
+from yt_dlp.networking import Request, Response
+from yt_dlp.networking.exceptions import HTTPError, RequestError, TransportError
+from yt_dlp.utils import DownloadError, extract_basic_auth, sanitize_url
 
-from clipferry.adapters.ytdlp.child.curl_proxy import GuardedCurlRH
+from clipferry.adapters.ytdlp.child.backends import BACKENDS, redirected
 from clipferry.adapters.ytdlp.child.guard import Guard
+from clipferry.adapters.ytdlp.child.journal import Journal
+from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.sites import host_of
 
 Info = dict[str, Any]
 """yt-dlp's description of a video, a playlist or a format."""
 
 MAX_PAGE_BYTES = 32 * 1024 * 1024  # Pages and manifests are held in memory. Real ones are a few MB.
 BLOCK_BYTES = 256 * 1024
-
-# A backend that a later yt-dlp adds stays unused until the guard is known to see its sockets.
-_PYTHON_BACKENDS = ("Requests", "Urllib", "Websockets")
+MAX_REDIRECTS = 20  # As in browsers.
 
 
-def _options(quickjs: str | None) -> dict[str, Any]:
+def _options(quickjs: str | None, journal: Journal) -> dict[str, Any]:
     return {
         "quiet": True,
         "noprogress": True,
-        "logger": _Silence(),
+        "logger": journal,
+        "color": "no_color",
         "cachedir": False,
         "proxy": "",  # Looking up the system's proxies crashes a forked process on macOS.
         "compat_opts": {"no-certifi"} if {"SSL_CERT_FILE", "SSL_CERT_DIR"} & {*os.environ} else [],
@@ -39,7 +42,7 @@ def _options(quickjs: str | None) -> dict[str, Any]:
         "noplaylist": True,
         # yt-dlp only ranks the formats. The function chooses among them.
         "format": lambda _: [{}],
-        "format_sort": ["lang", "vcodec:h264", "res:1080", "acodec:aac"],
+        "format_sort": ["lang", "res"],
         "external_downloader": {"default": "native"},
         "skip_unavailable_fragments": False,
         "concurrent_fragment_downloads": 4,
@@ -60,7 +63,10 @@ class Client(YoutubeDL):  # type: ignore[misc]
         self.last_request_error: RequestError | None = None
         """yt-dlp often reports a failed request as bare text, or only by its consequence."""
         self._responses: deque[Response] = deque(maxlen=8)  # Any left open are among the last.
-        super().__init__(_options(guard.quickjs))
+        self.routes = Routes()
+        self.journal = Journal()
+        super().__init__(_options(guard.quickjs, self.journal))
+        self.journal.secrets = self._secrets
 
     def warm_up(self) -> None:
         """Does, with no network, the work that every child would otherwise repeat."""
@@ -79,14 +85,31 @@ class Client(YoutubeDL):  # type: ignore[misc]
             self._responses.pop().close()
         self.last_request_error = None
 
-    def build_request_director(self, handlers: Iterable[Any], preferences: Any = None) -> Any:
-        guarded = [handler for handler in handlers if handler.RH_KEY in _PYTHON_BACKENDS]
-        return super().build_request_director([*guarded, GuardedCurlRH], preferences)
+    def enter_page(self, url: str) -> None:
+        self.routes.enter_page(url)
+        rule = self.routes.page_rule
+        self.params["extractor_args"] = rule.extractor_args if rule else {}
 
-    def urlopen(self, req: Any) -> Response:
+    def start_over_with(self, cookies: Iterable[Cookie]) -> None:
+        for cookie in cookies:
+            self.cookiejar.set_cookie(cookie)
+        # An extractor looks for a login once, and keeps what it learnt as a guest.
+        for extractor in list(self._ies_instances.values()):
+            if extractor._ready:
+                self.add_info_extractor(type(extractor)())
+        self.forget_requests()
+
+    def write_debug(self, message: str, only_once: bool = False) -> None:
+        """The `verbose` option would also run programs, to report their versions."""
+        self.journal.debug(f"[debug] {message}")
+
+    def build_request_director(self, handlers: Iterable[Any], preferences: Any = None) -> Any:
+        return super().build_request_director(BACKENDS, preferences)
+
+    def urlopen(self, req: Request | str) -> Response:
         refusals = self.guard.refusals
         try:
-            response = super().urlopen(req)
+            response = self._follow(Request(req) if isinstance(req, str) else req.copy())
         except RequestError as error:
             if self.guard.refusals > refusals and not isinstance(error, HTTPError):
                 raise VideoUnavailable(Reason.FORBIDDEN_ADDRESS) from None
@@ -97,6 +120,38 @@ class Client(YoutubeDL):  # type: ignore[misc]
         _bound_reads(response)
         self._responses.append(response)
         return response
+
+    def _follow(self, request: Request) -> Response:
+        for _ in range(MAX_REDIRECTS):
+            try:
+                return self._send(request)
+            except HTTPError as error:
+                following = redirected(request, error)
+                if following is None:
+                    raise
+                error.close()
+                request = following
+        raise RequestError("Too many redirects")
+
+    def _send(self, request: Request) -> Response:
+        # The rules must see the URL as yt-dlp will send it, and only they may name a proxy.
+        url = sanitize_url(extract_basic_auth(request.url)[0])
+        request.headers.pop("Ytdl-Request-Proxy", None)
+        proxy = self.routes.proxy_for(url) if host_of(url) else None
+        request.proxies = {"all": proxy} if proxy else {}
+        if not proxy:
+            return super().urlopen(request)
+        try:
+            with self.guard.through(proxy, to=url):
+                return super().urlopen(request)
+        except OSError as error:
+            raise TransportError(cause=error) from error
+
+    def _secrets(self) -> Iterator[str]:
+        yield from self.routes.secrets()
+        with self.cookiejar._cookies_lock:  # Another fragment's thread may be adding one.
+            values = [cookie.value or "" for cookie in self.cookiejar]
+        yield from values
 
 
 def _bound_reads(response: Response) -> None:
@@ -112,12 +167,3 @@ def _read(read: Callable[[int], bytes], amt: int | None = None) -> bytes:
         if len(page) > MAX_PAGE_BYTES:
             raise VideoUnavailable(Reason.TOO_LARGE)
     return bytes(page)
-
-
-class _Silence:
-    """A logger for yt-dlp, whose every line can hold a link."""
-
-    def debug(self, message: str) -> None:
-        pass
-
-    warning = error = debug

@@ -10,9 +10,6 @@ from functools import cache
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from threading import Thread
 
-from yt_dlp.networking import Request
-from yt_dlp.networking._curlcffi import CurlCFFIRH
-
 CONNECT_TIMEOUT_SECONDS = 15
 RELAY_BYTES = 64 * 1024
 
@@ -24,13 +21,8 @@ _GRANTED = b"\x05\x00" + _NO_BOUND_ADDRESS
 _FAILED = b"\x05\x01" + _NO_BOUND_ADDRESS
 
 
-class GuardedCurlRH(CurlCFFIRH):  # type: ignore[misc]
-    def _get_proxies(self, request: Request) -> dict[str, str]:
-        return {"all": _proxy_url()}
-
-
 @cache  # Most visits never impersonate.
-def _proxy_url() -> str:
+def relay_url() -> str:
     server = ThreadingTCPServer(("127.0.0.1", 0), _Tunnel)
     server.daemon_threads = True
     Thread(target=server.serve_forever, daemon=True).start()

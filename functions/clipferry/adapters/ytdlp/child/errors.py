@@ -20,8 +20,8 @@ _BY_TYPE = (
     (ContentTooShortError, Reason.INCOMPLETE),
     (TransportError, Reason.NETWORK),
     (RequestError, Reason.UNSUPPORTED),  # Never sent: a file: URL, say.
-    (UnsupportedError, Reason.UNSUPPORTED),
-    (GeoRestrictedError, Reason.BLOCKED),
+    (UnsupportedError, Reason.NOT_VIDEO),
+    (GeoRestrictedError, Reason.REGION),
     (UserNotLive, Reason.LIVE),
 )
 
@@ -29,14 +29,16 @@ _BY_STATUS = {
     401: Reason.BLOCKED,
     403: Reason.BLOCKED,
     404: Reason.NOT_FOUND,
+    407: Reason.BLOCKED,  # The operator's proxy wants another login.
     408: Reason.NETWORK,
     410: Reason.REMOVED,
     429: Reason.SITE_BUSY,
-    451: Reason.BLOCKED,
+    451: Reason.REGION,
 }
 
 # Each is matched from the start of the message, where no link, title or quoted answer stands.
 _UNAVAILABLE = r"(Video unavailable\. )?"
+_NO_FORMATS = "No video formats found"
 _BY_TEXT = (
     (rf"{_UNAVAILABLE}This content isn.t available, try again later", Reason.SITE_BUSY),
     (rf"{_UNAVAILABLE}(Private (video|subreddit)|This video is private)", Reason.PRIVATE),
@@ -44,13 +46,34 @@ _BY_TEXT = (
     (r"You (do not have permission|are not authorized) to view this", Reason.PRIVATE),
     (r"This content is only available for registered users who follow", Reason.PRIVATE),
     (r"Join this channel to get access|This video is protected by a password", Reason.PRIVATE),
-    (r"Sign in to confirm|Your IP address is blocked|All player responses are", Reason.BLOCKED),
-    (r"Got HTTP Error 403 caused by Cloudflare|This request has been blocked", Reason.BLOCKED),
+    (r"This video is available to this channel's members|Quarantined subreddit", Reason.PRIVATE),
+    (r"This (album is protected by a password|event has not been made avail)", Reason.PRIVATE),
+    (
+        r"Sign in to confirm your age|This video is age.restricted",
+        Reason.AGE,
+    ),
+    (r"NSFW tweet requires|Restricted Video|This post may not be comfortable", Reason.AGE),
+    (rf"{_UNAVAILABLE}The uploader has not made this video available in your", Reason.REGION),
+    (r"Video unavailable\. .* blocked it in your country", Reason.REGION),
+    (r"This video is not available (from your location|in your (country|region))", Reason.REGION),
+    (r"Sign in to confirm|All player responses are invalid", Reason.BLOCKED),
+    (r"Your IP address is (blocked|unable to access)|Fresh cookies ", Reason.BLOCKED),
+    (r"Got HTTP Error 403|This request has been blocked", Reason.BLOCKED),
+    (r"Instagram sent an empty media response", Reason.BLOCKED),
     (rf"{_UNAVAILABLE}YouTube is requiring a captcha", Reason.BLOCKED),
     (r"This live event (will begin|is scheduled)|Premieres in ", Reason.LIVE),
-    (r"Video unavailable|Requested tweet is unavailable", Reason.REMOVED),
-    (r"This video (has been (removed|deleted)|is (no longer |un)available)", Reason.REMOVED),
-    (r"This (video|format) is DRM protected|No video formats found", Reason.UNSUPPORTED),
+    (r"Twitter Space not started yet", Reason.LIVE),
+    (r"Video unavailable|Video not available, status code", Reason.REMOVED),
+    (r"Requested tweet is unavailable|Twitter API says: |Suspended$", Reason.REMOVED),
+    (
+        r"This (video|broadcast) (has been (removed|deleted)|is (no longer |un)avail)",
+        Reason.REMOVED,
+    ),
+    (r"Video #\d+ is unavailable", Reason.NOT_FOUND),
+    (r"This (video|format) is DRM protected", Reason.DRM),
+    (r"The requested site is known to use DRM", Reason.DRM),
+    (r"There is no video in this post|No video could be found in this", Reason.NOT_VIDEO),
+    (rf"Media #\d+ is not a video|No media found|{_NO_FORMATS}", Reason.NOT_VIDEO),
     (r"m3u8 download detected but ffmpeg could not be found", Reason.UNSUPPORTED),
     # yt-dlp ends every demand for a login with one of these hints.
     (r".*for (how to manually pass|tips on effectively exporting \w+) cookies$", Reason.BLOCKED),
@@ -61,11 +84,18 @@ _BY_TEXT = (
 def reason_for(error: BaseException, *, last_request_error: RequestError | None = None) -> Reason:
     reason = _reason_for(error)
     # An extractor shrugs off a manifest that did not load, and then finds no video.
-    if last_request_error and reason in (Reason.UNSUPPORTED, Reason.EXTRACTOR_BROKEN):
+    if last_request_error and _is_vague(error, reason):
         underlying = _reason_for(last_request_error)
-        if underlying.is_transient:
+        if underlying.is_transient or underlying is Reason.BLOCKED:
             return underlying
     return reason
+
+
+def _is_vague(error: BaseException, reason: Reason) -> bool:
+    if cause := _wrapped(error):
+        return _is_vague(cause, reason)
+    found_nothing = isinstance(error, UnsupportedError) or _own_words(error).startswith(_NO_FORMATS)
+    return found_nothing or reason in (Reason.UNSUPPORTED, Reason.EXTRACTOR_BROKEN)
 
 
 def _reason_for(error: BaseException) -> Reason:

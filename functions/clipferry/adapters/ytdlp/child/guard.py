@@ -3,11 +3,19 @@
 import shutil
 import socket
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
+from urllib.parse import urlsplit
 
 from clipferry.domain.addresses import Endpoint, may_connect
+
+_DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "ftp": 21}
+_SOCKS_PORT = 1080
+
+# Each thread has its own, so only the request that needs the proxy can reach it.
+_proxy_in_use: ContextVar[frozenset[Endpoint]] = ContextVar("proxy_in_use", default=frozenset())
 
 
 class Guard:
@@ -25,11 +33,25 @@ class Guard:
 
     def install(self) -> None:
         """Lasts as long as the process."""
-        for host, port in self._allowed_sources:
+        for source in self._allowed_sources:
             with suppress(socket.gaierror):
-                answers = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-                self._allowed.update(Endpoint(str(address[0]), port) for *_, address in answers)
+                self._allowed |= _addresses(source)
         sys.addaudithook(self._audit)
+
+    @contextmanager
+    def through(self, proxy: str, *, to: str) -> Iterator[None]:
+        """Opens the way to the operator's proxy, which may be private, for one request.
+
+        The proxy makes the connection that matters, so the target is judged before it is asked.
+        """
+        if not all(may_connect(it, allowed=self._allowed) for it in _addresses(_endpoint(to))):
+            self.refusals += 1
+            raise PermissionError("Forbidden address")
+        token = _proxy_in_use.set(_addresses(_endpoint(proxy)))
+        try:
+            yield
+        finally:
+            _proxy_in_use.reset(token)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         # An OSError makes the caller try a host's next address, or take a program for missing.
@@ -42,4 +64,16 @@ class Guard:
 
     def _may_connect(self, connection: socket.socket, address: Any) -> bool:
         is_internet = connection.family in (socket.AF_INET, socket.AF_INET6)
-        return is_internet and may_connect(Endpoint(*address[:2]), allowed=self._allowed)
+        allowed = self._allowed | _proxy_in_use.get()
+        return is_internet and may_connect(Endpoint(*address[:2]), allowed=allowed)
+
+
+def _endpoint(url: str) -> Endpoint:
+    parts = urlsplit(url)
+    port = parts.port or _DEFAULT_PORTS.get(parts.scheme, _SOCKS_PORT)
+    return Endpoint(parts.hostname or "", port)
+
+
+def _addresses(endpoint: Endpoint) -> frozenset[Endpoint]:
+    answers = socket.getaddrinfo(*endpoint, type=socket.SOCK_STREAM)
+    return frozenset(Endpoint(str(address[0]), endpoint.port) for *_, address in answers)

@@ -2,31 +2,73 @@
 
 import socket
 import tempfile
+from threading import Lock
+
+from yt_dlp.utils import DownloadError
 
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.describing import describe
 from clipferry.adapters.ytdlp.child.errors import reason_for
-from clipferry.adapters.ytdlp.child.fetching import fetch
-from clipferry.adapters.ytdlp.child.resolving import resolve
-from clipferry.adapters.ytdlp.messages import COMMANDS, Failed, Fetched, Reply, Resolve, as_line
+from clipferry.adapters.ytdlp.child.fetching import fetch, fetch_cover
+from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
+from clipferry.adapters.ytdlp.child.routes import Routes
+from clipferry.adapters.ytdlp.messages import (
+    COMMANDS,
+    Failed,
+    Fetch,
+    Fetched,
+    Logged,
+    Reply,
+    Resolve,
+    as_line,
+)
+from clipferry.domain.failures import Reason
 
 
 def serve_visit(channel: socket.socket, client: Client) -> None:
     client.guard.install()
-    video: Info = {}
-    for line in channel.makefile("rb"):
-        command = COMMANDS.validate_json(line)
-        reply: Reply
+    _Visit(channel, client).serve()
+
+
+class _Visit:
+    def __init__(self, channel: socket.socket, client: Client) -> None:
+        self._channel = channel
+        self._client = client
+        self._items: list[Info | Reason] = []
+        self._speaking = Lock()  # Fragments are fetched by several threads.
+        client.journal.listener = lambda line: self._say(Logged(line=line))
+
+    def serve(self) -> None:
+        for line in self._channel.makefile("rb"):
+            self._say(self._answer(COMMANDS.validate_json(line)))
+            self._client.forget_requests()
+
+    def _answer(self, command: Resolve | Fetch) -> Reply:
+        client = self._client
         try:
-            if isinstance(command, Resolve):
-                # Scripts for QuickJS are temporary files, which a killed child would leave behind.
-                tempfile.tempdir = str(command.folder)
-                video = resolve(client, command.url)
-                reply = describe(video)
-            else:
-                fetch(client, video, files=command.files, max_bytes=command.max_bytes)
-                reply = Fetched()
+            return self._resolve(command) if isinstance(command, Resolve) else self._fetch(command)
         except Exception as error:  # noqa: BLE001 - An outdated extractor can raise anything.
-            reply = Failed(reason=reason_for(error, last_request_error=client.last_request_error))
-        channel.sendall(as_line(reply))
-        client.forget_requests()
+            if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
+                client.journal.error(f"ERROR: {type(error).__name__}: {error}")
+            return Failed(reason=reason_for(error, last_request_error=client.last_request_error))
+
+    def _resolve(self, command: Resolve) -> Reply:
+        # Scripts for QuickJS are temporary files, which a killed child would leave behind.
+        tempfile.tempdir = str(command.folder)
+        self._client.routes = Routes(command.rules)
+        found, is_restricted = resolve_with_logins(self._client, command.url)
+        self._items = found.items
+        return describe(found, is_restricted=is_restricted)
+
+    def _fetch(self, command: Fetch) -> Reply:
+        client, video = self._client, self._items[command.index]
+        if isinstance(video, Reason):
+            return Failed(reason=video)
+        # A media URL can be bound to the address that resolved it.
+        client.routes.page_rule = video["site_rule"]
+        fetch(client, video, files=command.files, max_bytes=command.max_bytes, report=self._say)
+        return Fetched(has_cover=bool(command.cover and fetch_cover(client, video, command.cover)))
+
+    def _say(self, reply: Reply) -> None:
+        with self._speaking:
+            self._channel.sendall(as_line(reply))

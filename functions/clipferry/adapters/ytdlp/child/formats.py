@@ -1,0 +1,70 @@
+"""Keeps a video's formats that we can fetch, or says why there are none."""
+
+from yt_dlp.compat import imghdr
+from yt_dlp.networking import Request
+
+from clipferry.adapters.ytdlp.child.client import Client, Info
+from clipferry.domain.failures import Reason, VideoUnavailable
+
+# The rest need a program that makes its own connections, or are live streams or storyboards.
+_HLS_PROTOCOLS = ("m3u8", "m3u8_native", "bunnycdn", "soopvod")
+_NATIVE_PROTOCOLS = ("http", "https", "http_dash_segments", "ism", "f4m", *_HLS_PROTOCOLS)
+# Their sound-only format is the backing music, which is all that yt-dlp finds of a slideshow.
+_WITH_BACKING_MUSIC = ("TikTok", "Douyin")
+_PHOTOS = ("jpg", "jpeg", "png", "webp")
+
+
+def with_formats(client: Client, video: Info) -> Info:
+    """The video with its `formats` ranked, worst first."""
+    if video.get("is_live") or video.get("live_status") in ("is_live", "is_upcoming"):
+        raise VideoUnavailable(Reason.LIVE)
+    if video.get("section_start") or video.get("section_end"):
+        # Only ffmpeg could fetch such an excerpt, and the whole video is not what was asked for.
+        raise VideoUnavailable(Reason.UNSUPPORTED)
+    had_picture = any(map(has_picture, video.get("formats") or []))
+    video |= client.process_video_result(video, download=False)
+    offered = video.get("formats") or [dict(video)]
+    formats = [
+        each
+        for each in offered
+        if each["protocol"] in _NATIVE_PROTOCOLS and (has_picture(each) or has_sound(each))
+    ]
+    if video["extractor_key"] in _WITH_BACKING_MUSIC:
+        formats = list(filter(has_picture, formats))
+        if not formats:
+            raise VideoUnavailable(Reason.NOT_VIDEO)
+    # A video's sound is no answer when its picture is out of reach.
+    is_locked = video.get("_has_drm")
+    lost_picture = any(map(has_picture, offered)) or (had_picture and is_locked)
+    if not formats or (lost_picture and not any(map(has_picture, formats))):
+        raise VideoUnavailable(Reason.DRM if is_locked else Reason.UNSUPPORTED)
+    best = formats[-1]
+    if best["ext"] in _PHOTOS:
+        _refuse_photo(client, best)
+    if video["is_generic"] and not video.get("duration") and best["protocol"] in _HLS_PROTOCOLS:
+        _refuse_endless_hls(client, best)
+    return video | {"formats": formats}
+
+
+def has_picture(details: Info) -> bool:
+    return details.get("vcodec") != "none"
+
+
+def has_sound(details: Info) -> bool:
+    return details.get("acodec") != "none"
+
+
+def _refuse_photo(client: Client, details: Info) -> None:
+    """By its first bytes, since a name proves nothing."""
+    with client.urlopen(Request(details["url"], headers=details["http_headers"])) as response:
+        if imghdr.what(h=response.read(16)) in _PHOTOS:
+            raise VideoUnavailable(Reason.NOT_VIDEO)
+
+
+def _refuse_endless_hls(client: Client, details: Info) -> None:
+    """yt-dlp notices a live manifest when it is the link itself, but not when a page embeds it."""
+    response = client.urlopen(Request(details["url"], headers=details["http_headers"]))
+    manifest = response.read().decode(errors="replace")
+    if "#EXT-X-ENDLIST" not in manifest:
+        raise VideoUnavailable(Reason.LIVE)
+    details.update(url=response.url, hls_media_playlist_data=manifest)  # Saves the fetch a request.
