@@ -74,6 +74,7 @@ class Link:
         self.requests = []
         self.sends_length = True
         self._location = location
+        self._cookie = None
         self._status = status
         self._faults = {"status": None if status else 0, "drop": 0, "cut": 0}
         self._lock = Lock()
@@ -90,6 +91,11 @@ class Link:
 
     def fail(self, status, times=None):
         self._status, self._faults["status"] = status, times
+        return self
+
+    def require_cookie(self, cookie):
+        """Answers 403 to a request without this NAME=VALUE."""
+        self._cookie = cookie
         return self
 
     def drop_fragment(self, times=None):
@@ -114,6 +120,8 @@ class Link:
         self.requests.append(Request(http.command, name, dict(http.headers), is_download))
         if self._strikes("status"):
             http.send_head(self._status, {"Content-Length": 0})
+        elif self._cookie and self._cookie not in http.headers.get("Cookie", "").split("; "):
+            http.send_head(403, {"Content-Length": 0})
         elif self._location:
             http.send_head(302, {"Location": self._location, "Content-Length": 0})
         elif name not in self.files or (
