@@ -87,8 +87,8 @@ Parameters:
 
 Mappings:
   # The most instances that each queue may start. Under small they add up to 9, so that ingress
-  # always has a slot. Under standard the sender reserves more than its queue can start, because
-  # a throttled invocation spends one of its message's receives.
+  # has a slot, which only the updater's short runs share. Under standard the sender reserves more
+  # than its queue can start, because a throttled invocation spends one of its message's receives.
   Concurrency:
     standard: {Updates: 10, Downloads: 20, Outbound: 25, SenderReserved: 28}
     small: {Updates: 2, Downloads: 4, Outbound: 3, SenderReserved: 0}

@@ -85,7 +85,7 @@ class ForkServer:
 
 
 def bare_environment(release: Path | None) -> dict[str, str]:
-    folders = [release, *sys.path] if release else sys.path
+    folders = [str(release), *sys.path] if release else sys.path
     return {
         **{name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ},
         # Lambda's runtime adds the layers to sys.path; a new interpreter would not see them.
