@@ -170,6 +170,13 @@ def test_a_download_of_unknown_size_stops_at_the_limit(site, failure, kind):
     assert failure(link.url, max_bytes=100_000) is Reason.TOO_LARGE
 
 
+def test_a_fragment_too_large_to_hold_in_memory_is_refused(site, failure):
+    link = site.hls("Lump")
+    link.files["part-1.ts"] = bytes(64 * 1024 * 1024 + 1)
+
+    assert failure(link.url) is Reason.TOO_LARGE
+
+
 def test_a_live_stream_is_refused_before_any_fragment(site, failure):
     live = site.hls("Live", live=True)
 

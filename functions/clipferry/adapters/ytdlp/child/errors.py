@@ -52,6 +52,8 @@ _BY_TEXT = (
         r"Sign in to confirm your age|This video is age.restricted",
         Reason.AGE,
     ),
+    (r"Twitter API says: Age-restricted", Reason.AGE),
+    (r"Twitter API says: .* limits who can view", Reason.PRIVATE),
     (r"NSFW tweet requires|Restricted Video|This post may not be comfortable", Reason.AGE),
     (rf"{_UNAVAILABLE}The uploader has not made this video available in your", Reason.REGION),
     (r"Video unavailable\. .* blocked it in your country", Reason.REGION),

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from yt_dlp.downloader import get_suitable_downloader
+from yt_dlp.downloader.fragment import FragmentFD
 from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import HTTPError, RequestError
 from yt_dlp.utils import DownloadError
@@ -16,6 +18,7 @@ from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, Progress
 from clipferry.domain.failures import Reason, VideoUnavailable
 
 REPORT_INTERVAL_SECONDS = 0.2
+MAX_FRAGMENT_BYTES = 64 * 1024 * 1024  # Ten seconds at 50 Mbit/s.
 MAX_COVER_TRIES = 3  # YouTube lists sizes that may not exist.
 
 
@@ -82,6 +85,8 @@ def _download(client: Client, stream: Info, path: Path, meter: _Meter) -> None:
         stream["http_headers"] = {**stream["http_headers"], "Accept": "*/*"}
     downloader = get_suitable_downloader(stream, client.params)(client, client.params)
     downloader.add_progress_hook(meter)
+    if isinstance(downloader, FragmentFD):
+        downloader._read_fragment = partial(_read_fragment, downloader._read_fragment)
     try:
         is_whole, _ = downloader.download(str(path), stream)
     # When one fragment fails, yt-dlp closes the file that the others write to: a ValueError.
@@ -89,6 +94,14 @@ def _download(client: Client, stream: Info, path: Path, meter: _Meter) -> None:
         raise VideoUnavailable(_why_unfinished(client, stream, error)) from None
     if not is_whole:
         raise VideoUnavailable(Reason.INCOMPLETE)
+
+
+def _read_fragment(read: Callable[[Info], bytes | None], context: Info) -> bytes | None:
+    """yt-dlp holds a whole fragment in memory, and a site can make the whole video one."""
+    name = context.get("fragment_filename_sanitized")
+    if name and Path(name).stat().st_size > MAX_FRAGMENT_BYTES:
+        raise VideoUnavailable(Reason.TOO_LARGE)
+    return read(context)
 
 
 def _why_unfinished(client: Client, stream: Info, error: Exception) -> Reason:
