@@ -5,7 +5,8 @@ import struct
 
 import pytest
 
-from clipferry.adapters.ffmpeg.process import run
+from clipferry.adapters.ffmpeg import process
+from clipferry.adapters.ffmpeg.process import Lagging, run, run_paced
 from clipferry.domain.failures import Reason, VideoUnavailable
 from tests.support import media
 from tests.support.media import AAC, H264, PLAYABLE
@@ -68,15 +69,27 @@ def test_what_is_not_media_is_unplayable_and_nothing_is_printed(tmp_path, capfd,
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.gif", "a.avif", "a.mkv"])
-def test_a_still_image_is_unplayable(tmp_path, name):
-    assert refusal(media.make(tmp_path / name, "-frames:v 1", sound=None)) is Reason.UNPLAYABLE
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.gif", "a.avif", "a.mkv"])
+def test_a_still_image_is_not_a_video(tmp_path, name):
+    assert refusal(media.make(tmp_path / name, "-frames:v 1", sound=None)) is Reason.NOT_VIDEO
 
 
-def test_a_song_with_cover_art_is_unplayable(tmp_path):
-    options = "-vf trim=end_frame=1 -c:v mjpeg -disposition:v attached_pic"
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.mp4", PLAYABLE), ("live.mkv", f"{H264} {AAC} -live 1")]
+)
+def test_the_length_limit_is_on_the_true_length_of_what_is_asked_for(tmp_path, name, options):
+    source = media.make(tmp_path / name, options, seconds=4)
 
-    assert refusal(media.make(tmp_path / "a.m4a", options)) is Reason.UNPLAYABLE
+    assert refusal(source, max_seconds=3) is Reason.TOO_LONG
+    assert prepare_one(source, max_seconds=3, clip=(2, 60)).shape.duration_seconds < 2.2
+
+
+def test_a_clock_that_jumps_does_not_make_a_stream_too_long(tmp_path):
+    source = media.make(tmp_path / "a.ts", f"{H264} {AAC}")
+    advert = media.make(tmp_path / "b.ts", f"{H264} {AAC} -output_ts_offset 5000")
+    source.write_bytes(source.read_bytes() + advert.read_bytes())
+
+    assert prepare_one(source, max_seconds=3).shape.duration_seconds == pytest.approx(2, abs=0.3)
 
 
 def test_absurd_dimensions_are_unplayable(tmp_path):
@@ -120,6 +133,15 @@ def test_nothing_starts_after_the_deadline(tmp_path):
 def test_the_deadline_kills_ffmpeg():
     with pytest.raises(VideoUnavailable, match=Reason.TOO_SLOW):
         run("ffmpeg", [*ENDLESS, "-f", "null", "-"], deadline=after(0.2))
+
+
+def test_work_that_would_miss_the_deadline_is_stopped_long_before_it(monkeypatch):
+    monkeypatch.setattr(process, "WARM_UP_SECONDS", 0)
+
+    with pytest.raises(Lagging) as caught:
+        run_paced(["-re", *ENDLESS, "-f", "null", "-"], media_seconds=3600, deadline=after(60))
+
+    assert caught.value.needed_seconds > 60
 
 
 def test_endless_output_is_cut_short():

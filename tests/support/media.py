@@ -52,6 +52,12 @@ def decoded_hash(path, kind):
     return ffmpeg("-i", path, "-map", f"0:{kind}:0", "-fps_mode", "passthrough", "-f", "md5", "-")
 
 
+def frame_hashes(path):
+    """One for each frame that is shown, in order."""
+    lines = ffmpeg("-i", path, "-map", "0:v:0", "-fps_mode", "passthrough", "-f", "framemd5", "-")
+    return [line.split()[-1] for line in lines.splitlines() if not line.startswith(b"#")]
+
+
 def colours(path, *, columns=1, rows=1):
     """The (red, green, blue) in the middle of each cell of a grid over the first frame."""
     grid = f"format=rgb24,scale={columns}:{rows}:flags=neighbor"

@@ -22,11 +22,12 @@ def prepare(
     max_parts=MAX_PARTS,
     max_seconds=3600,
     seconds_left=120,
+    speed=1,
     **variant,
 ):
     clip = clip and Clip(start_seconds=clip[0], end_seconds=clip[1])
     variant = Variant(clip=clip, **variant)
-    return FfmpegStudio().prepare(
+    return FfmpegStudio(speed).prepare(
         Fetched(sources, cover),
         Order(variant=variant, max_file_bytes=max_bytes, max_parts=max_parts),
         max_duration_seconds=max_seconds,

@@ -1,13 +1,9 @@
-"""What a probe found in a download, and the cheapest way from there to a file that plays."""
+"""What a probe found in a download, and which of it plays everywhere."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from math import sqrt
 from pathlib import Path
-from typing import Generic, TypeVar
-
-from clipferry.domain.failures import Reason, VideoUnavailable
 
 # 8K. A few bytes can declare a far larger picture, whose frames would fill the memory.
 MAX_SOURCE_SIDE = 8192
@@ -17,21 +13,31 @@ MAX_PLAYABLE_SIDE = 4096
 MAX_PLAYABLE_PIXELS = 4096 * 2304
 # Sites that scale to even sizes leave pixels such as 1280:1281. No one sees the difference.
 SQUARE_TOLERANCE = 0.01
+USUAL_FRAMES_PER_SECOND = 30
 
 _H264_PROFILES = frozenset({"Constrained Baseline", "Baseline", "Main", "High"})
-_Stream = TypeVar("_Stream")
 
 
 class Container(Enum):
     STREAMABLE_MP4 = auto()  # One index, ahead of the media: it plays while it loads.
     GIF = auto()
     UNTIMED = auto()  # It does not say when to show each frame, so a copy would stutter.
+    UNINDEXED = auto()  # A seek can land between keyframes, where nothing decodes.
     OTHER = auto()
 
 
 class Hdr(Enum):
     PQ = auto()
     HLG = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Frames from one keyframe up to a later one. A copy can be cut only between runs."""
+
+    frames: int
+    seconds: float
+    size_bytes: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +58,8 @@ class Picture:
     is_full_range: bool = False
     is_interlaced: bool = False
     is_still: bool = False
+    bits_per_second: float = 0
+    runs: tuple[Run, ...] = ()  # Empty unless the file was read through.
 
     @property
     def displayed_size(self) -> tuple[int, int]:
@@ -60,12 +68,27 @@ class Picture:
         return (self.height, width) if is_on_its_side else (width, self.height)
 
     @property
-    def encoded_size(self) -> tuple[int, int]:
+    def frames_per_second(self) -> float:
+        return 1 / self.frame_seconds if self.frame_seconds else USUAL_FRAMES_PER_SECOND
+
+    @property
+    def is_absurd(self) -> bool:
+        return (
+            min(self.width, self.height) < 1
+            or max(self.width, self.height) > MAX_SOURCE_SIDE
+            or self.width * self.height > MAX_SOURCE_PIXELS
+        )
+
+    def encoded_size(self, max_shorter_side: int) -> tuple[int, int]:
         """The displayed shape, within what phones decode, in the even numbers that 4:2:0 needs."""
         width, height = self.displayed_size
         scale = min(
-            1, MAX_PLAYABLE_SIDE / max(width, height), sqrt(MAX_PLAYABLE_PIXELS / (width * height))
+            1,
+            max_shorter_side / min(width, height),
+            MAX_PLAYABLE_SIDE / max(width, height),
+            sqrt(MAX_PLAYABLE_PIXELS / (width * height)),
         )
+        scale += 1e-9  # Or 359.99999 would be rounded down to 358.
         return max(2, int(width * scale) // 2 * 2), max(2, int(height * scale) // 2 * 2)
 
     @property
@@ -93,6 +116,8 @@ class Sound:
     profile: str
     channels: int
     sample_rate_hz: int
+    duration_seconds: float | None = None
+    bits_per_second: float = 0
 
     @property
     def plays_everywhere(self) -> bool:
@@ -105,68 +130,13 @@ class Sound:
 
 @dataclass(frozen=True, kw_only=True)
 class Probe:
-    """One file, with its main picture and sound. Cover art is no picture."""
+    """One file, with its main picture and sound. Cover art, or any lone frame, is art."""
 
     path: Path
     container: Container
-    duration_seconds: float | None
+    extension: str
+    duration_seconds: float
     picture: Picture | None
     sound: Sound | None
+    art: Picture | None = None
     has_other_streams: bool = False
-
-
-@dataclass(frozen=True)
-class Track(Generic[_Stream]):
-    """A stream of a source file, on its way into the result."""
-
-    path: Path
-    stream: _Stream
-    is_copied: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class Plan:
-    picture: Track[Picture]
-    sound: Track[Sound] | None
-    is_animation: bool
-    is_ready: bool  # The picture's file can be sent as it is.
-
-    @property
-    def adds_silence(self) -> bool:
-        """Telegram shows a soundless video as a GIF with no seek bar, and it can fail an album."""
-        return self.sound is None and not self.is_animation
-
-
-def plan_playable(probes: Sequence[Probe]) -> Plan:
-    """Copies each stream that is right. The files may come in any order."""
-    shown = next((probe for probe in probes if probe.picture), None)
-    if shown is None or shown.picture is None or _is_absurd(shown.picture):
-        raise VideoUnavailable(Reason.UNPLAYABLE)
-    # Sound that was fetched apart was chosen for its language, so it beats the picture's own.
-    heard = next((probe for probe in probes if probe.sound and probe is not shown), shown)
-    if shown.picture.is_still and heard.sound is None:
-        raise VideoUnavailable(Reason.UNPLAYABLE)
-
-    can_copy = shown.picture.plays_everywhere and shown.container is not Container.UNTIMED
-    sound = Track(heard.path, heard.sound, heard.sound.plays_everywhere) if heard.sound else None
-    return Plan(
-        picture=Track(shown.path, shown.picture, can_copy),
-        sound=sound,
-        is_animation=shown.container is Container.GIF and sound is None,
-        is_ready=(
-            can_copy
-            and sound is not None
-            and sound.is_copied
-            and heard is shown
-            and shown.container is Container.STREAMABLE_MP4
-            and not shown.has_other_streams
-        ),
-    )
-
-
-def _is_absurd(picture: Picture) -> bool:
-    return (
-        min(picture.width, picture.height) < 1
-        or max(picture.width, picture.height) > MAX_SOURCE_SIDE
-        or picture.width * picture.height > MAX_SOURCE_PIXELS
-    )

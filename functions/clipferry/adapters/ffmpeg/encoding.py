@@ -1,52 +1,126 @@
-"""Carries out a plan: one ffmpeg run that writes an MP4 with its index first."""
+"""Carries out a route: one ffmpeg run that writes the file, or all of its parts."""
 
 from datetime import datetime
 from pathlib import Path
 
 from clipferry.adapters.ffmpeg.filters import filter_options
-from clipferry.adapters.ffmpeg.process import file_url, reading, run
-from clipferry.domain.streams import Picture, Plan, Sound, Track
+from clipferry.adapters.ffmpeg.process import file_url, reading, run, run_paced
+from clipferry.domain.plans import Plan
+from clipferry.domain.routes import Encoding, Route
+from clipferry.domain.streams import Container, Picture
+
+_MUXERS = {"mp4": "mp4", "m4a": "ipod", "mp3": "mp3", "webm": "webm", "mkv": "matroska"}
+_NO_TAGS = ("-map_metadata", "-1", "-map_chapters", "-1")  # Either could become a data track.
+_MAX_BITS = 100_000_000  # Far above what any picture takes, and within H.264 level 5.2.
+_MIN_BITS = 1_000  # x264 counts in thousands, and takes 0 for no cap.
 
 
-def write_mp4(plan: Plan, target: Path, *, deadline: datetime) -> None:
-    inputs = reading(plan.picture.path)
-    streams = ["-map", f"0:{plan.picture.stream.index}", *_picture_options(plan.picture)]
-    if plan.sound:
-        # One file is opened once, so that ffmpeg keeps its picture and sound in step.
-        is_apart = plan.sound.path != plan.picture.path
-        inputs += reading(plan.sound.path) if is_apart else []
-        streams += ["-map", f"{int(is_apart)}:{plan.sound.stream.index}"]
-        streams += _sound_options(plan.sound)
-    elif plan.adds_silence:
-        streams += ["-filter_complex", "anullsrc=r=24000:cl=mono[silence]", "-map", "[silence]"]
-        streams += ["-c:a", "aac", "-shortest"]
-    else:
-        # With B-frames, an animation would lose the pause on its last frame.
-        streams += ["-bf", "0"]
-    container = [
-        *("-map_metadata", "-1", "-map_chapters", "-1"),  # Either could become a data track.
-        *("-movflags", "+faststart", "-f", "mp4"),
-    ]
-    run("ffmpeg", [*inputs, *streams, *container, file_url(target)], deadline=deadline)
+def write(plan: Plan, route: Route, folder: Path, *, deadline: datetime) -> list[Path]:
+    """The parts, in order, in a folder that was empty. Can raise Lagging."""
+    seek_seconds = _seek_seconds(plan)
+    arguments = _streams(plan, seek_seconds)
+    if plan.picture:
+        arguments += _picture_options(plan.picture.stream, route)
+    arguments += _sound_options(plan, route)
+    if plan.clip:
+        skipped_seconds = plan.clip.start_seconds - seek_seconds
+        arguments += ["-ss", f"{skipped_seconds:.6f}", "-t", f"{plan.seconds:.6f}"]
+    arguments += [*_NO_TAGS, *_output(route, folder, _extension(plan, route))]
+    run_paced(arguments, media_seconds=plan.seconds, deadline=deadline)
+    return sorted(folder.iterdir())
 
 
-def _picture_options(track: Track[Picture]) -> list[str]:
-    if track.is_copied:
+def join(plan: Plan, folder: Path, *, deadline: datetime) -> Path:
+    """Puts streams that came apart into one file, as they are."""
+    output = _output(Route(part_bytes=0), folder, plan.joined_extension)
+    run("ffmpeg", [*_streams(plan, 0), "-c", "copy", *output], deadline=deadline)
+    return next(folder.iterdir())
+
+
+def _extension(plan: Plan, route: Route) -> str:
+    if plan.picture or not plan.sound:
+        return "mp4"
+    return "mp3" if plan.sound.stream.codec == "mp3" and not route.sound_bits_per_second else "m4a"
+
+
+def _seek_seconds(plan: Plan) -> float:
+    """Early enough for a keyframe to precede the clip, and for the sound's decoder to settle."""
+    if plan.clip is None:
+        return 0
+    lead_seconds = 1.0
+    if plan.picture and plan.picture.source.container in (Container.UNINDEXED, Container.UNTIMED):
+        lead_seconds += max((run.seconds for run in plan.picture.stream.runs), default=0)
+    return max(0, plan.clip.start_seconds - lead_seconds)
+
+
+def _streams(plan: Plan, seek_seconds: float) -> list[str]:
+    tracks = [track for track in (plan.picture, plan.sound) if track]
+    # One file is opened once, so that ffmpeg keeps its picture and sound in step.
+    paths = list(dict.fromkeys(track.path for track in tracks))
+    arguments = []
+    for path in paths:
+        arguments += ["-ss", f"{seek_seconds:.6f}"] if seek_seconds else []
+        arguments += reading(path)
+    for track in tracks:
+        arguments += ["-map", f"{paths.index(track.path)}:{track.stream.index}"]
+    return arguments
+
+
+def _picture_options(picture: Picture, route: Route) -> list[str]:
+    if route.encoding is None:
         return ["-c:v", "copy", "-tag:v", "avc1"]
+    cuts = ["-force_key_frames", _times(route)] if route.cut_seconds else []
     return [
-        *filter_options(track.stream, track.stream.encoded_size),
+        *filter_options(picture, route.encoding.size),
         # Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
         *("-fps_mode", "vfr", "-enc_time_base:v", "1:90000"),
-        # Someone is waiting, and slower presets save few bytes for several times the work.
-        *("-c:v", "libx264", "-preset", "veryfast", "-crf", "23"),
+        *_x264_options(route.encoding),
+        *cuts,
     ]
 
 
-def _sound_options(track: Track[Sound]) -> list[str]:
-    if track.is_copied:
-        return ["-c:a", "copy"]
-    channels = min(track.stream.channels, 2)
+def _x264_options(encoding: Encoding) -> list[str]:
+    """One pass at a fixed quality under a cap: no byte is spent only because there is room."""
+    rate, buffer = (
+        str(min(max(bits, _MIN_BITS), _MAX_BITS))
+        for bits in (encoding.max_bits_per_second, encoding.buffer_bits)
+    )
     return [
-        *("-af", "aformat=sample_rates=44100|48000", "-ac", str(channels)),
-        *("-c:a", "aac", "-b:a", f"{64 * channels}k"),
+        *("-c:v", "libx264", "-preset", encoding.preset.name.lower(), "-crf", "23"),
+        *("-maxrate:v", rate, "-bufsize:v", buffer),
     ]
+
+
+def _sound_options(plan: Plan, route: Route) -> list[str]:
+    if plan.adds_silence:
+        silence = ["-filter_complex", "anullsrc=r=24000:cl=mono[silence]", "-map", "[silence]"]
+        return [*silence, "-c:a", "aac", "-shortest"]
+    if plan.sound is None:
+        return ["-bf", "0"]  # With B-frames, an animation would lose the pause on its last frame.
+    if route.sound_bits_per_second is None:
+        return ["-c:a", "copy"]
+    return [
+        *("-af", "aformat=sample_rates=44100|48000"),
+        *("-ac", str(min(plan.sound.stream.channels, 2))),
+        *("-c:a", "aac", "-b:a", str(route.sound_bits_per_second)),
+    ]
+
+
+def _output(route: Route, folder: Path, extension: str) -> list[str]:
+    muxer, has_index = _MUXERS[extension], extension in ("mp4", "m4a")
+    if route.parts == 1:
+        index_first = ["-movflags", "+faststart"] if has_index else []
+        return [*index_first, "-f", muxer, file_url(folder / f"whole.{extension}")]
+    if route.cut_frames:
+        cuts = ["-segment_frames", ",".join(map(str, route.cut_frames))]
+    else:
+        cuts = ["-segment_times", _times(route), "-segment_time_delta", "0.001"]
+    return [
+        *("-f", "segment", "-segment_format", muxer, *cuts, "-reset_timestamps", "1"),
+        *(("-segment_format_options", "movflags=+faststart") if has_index else ()),
+        f"{file_url(folder).replace('%', '%%')}/part-%03d.{extension}",
+    ]
+
+
+def _times(route: Route) -> str:
+    return ",".join(f"{seconds:.3f}" for seconds in route.cut_seconds)

@@ -4,6 +4,7 @@ ffprobe reports neither where an MP4's index is nor that a file stops short, and
 such a file without failing. A few small reads answer both.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,18 +20,32 @@ _TS_PACKET_BYTES = 188
 _TS_SYNC = b"G"
 _GIF_ENDING = b"\x00;"
 _EDGE_BYTES = 1024
+_IMAGES = {  # By ffmpeg's name for the demuxer.
+    "jpeg_pipe": re.compile(rb"\xff\xd8\xff"),
+    "png_pipe": re.compile(rb"\x89PNG"),
+    "webp_pipe": re.compile(rb"RIFF....WEBP", re.DOTALL),
+    "bmp_pipe": re.compile(rb"BM....\0\0\0\0", re.DOTALL),
+    "tiff_pipe": re.compile(rb"II\*\0|MM\0\*"),
+}
 
 
 @dataclass(frozen=True)
 class Framing:
     is_cut_off: bool
     is_streamable_mp4: bool = False
+    dialect: str | None = None  # The extension, where one demuxer reads several formats.
 
 
 @dataclass(frozen=True)
 class _Box:
     kind: bytes
     end: int | None  # None where the box runs to the end of the file, wherever that is.
+
+
+def image_demuxer(path: Path) -> str | None:
+    with path.open("rb") as file:
+        head = file.read(_EDGE_BYTES)
+    return next((name for name, magic in _IMAGES.items() if magic.match(head)), None)
 
 
 def read_framing(path: Path) -> Framing:
@@ -40,7 +55,10 @@ def read_framing(path: Path) -> Framing:
         if head[4:8] in _MP4_OPENINGS:
             return _mp4_framing(list(_boxes(file)), head, size)
         if head.startswith(_MATROSKA_MAGIC):
-            return Framing(is_cut_off=_stops_inside_matroska_element(file, size))
+            return Framing(
+                is_cut_off=_stops_inside_matroska_element(file, size),
+                dialect="webm" if b"webm" in head[:64] else None,
+            )
         file.seek(max(0, size - _EDGE_BYTES))
         tail = file.read()
     if head.startswith(b"RIFF") and head[8:12] == b"AVI ":
@@ -86,6 +104,7 @@ def _mp4_framing(boxes: list[_Box], head: bytes, size: int) -> Framing:
         is_streamable_mp4=(
             kinds == [b"moov", b"mdat"] and essentials[1].end is not None and not is_quicktime
         ),
+        dialect="mov" if is_quicktime else "3gp" if head[8:11] == b"3gp" else None,
     )
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from clipferry.adapters.ffmpeg.framing import read_framing
-from clipferry.adapters.ffmpeg.process import reading, run, running
+from clipferry.adapters.ffmpeg.framing import image_demuxer, read_framing
+from clipferry.adapters.ffmpeg.packets import Tally, tally_packets
+from clipferry.adapters.ffmpeg.process import reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.streams import Container, Hdr, Picture, Probe, Sound
 from clipferry.domain.values import Value
@@ -15,7 +16,15 @@ from clipferry.domain.values import Value
 END_TOLERANCE_SECONDS = 0.5
 
 _HDR_TRANSFERS = {"smpte2084": Hdr.PQ, "arib-std-b67": Hdr.HLG}
-_CONTAINERS = {"gif": Container.GIF, "avi": Container.UNTIMED, "asf": Container.UNTIMED}
+_CLOCK_MAY_JUMP = ("mpegts", "mpeg", "ogg")
+_CONTAINERS = {
+    "gif": Container.GIF,
+    **dict.fromkeys(("avi", "asf"), Container.UNTIMED),
+    **dict.fromkeys(("mpegts", "mpeg", "flv", "ogg"), Container.UNINDEXED),
+}
+# By demuxer. The others are named as their files are.
+_EXTENSIONS = {"mov": "mp4", "matroska": "mkv", "mpegts": "ts", "mpeg": "mpg", "asf": "wmv"}
+_SOUND_EXTENSIONS = {"mov": "m4a", "matroska": "mka", "asf": "wma"}
 # The others' durations are measured from the file or guessed from its bit rate.
 _DECLARE_A_DURATION = ("mov", "matroska", "flv")
 
@@ -37,6 +46,7 @@ class _Stream(Value):
     profile: str = ""
     duration: float | None = None
     nb_frames: int | None = None
+    bit_rate: int = 0
     width: int = 0
     height: int = 0
     pix_fmt: str = ""
@@ -68,62 +78,76 @@ _ENTRIES = (
 )
 
 
-def probe(path: Path, *, deadline: datetime) -> Probe:
+def probe(path: Path, *, deadline: datetime, needs_runs: bool = False) -> Probe:
     """Raises INCOMPLETE if the file's end is missing. It decodes only the first frames."""
+    if image_demuxer(path):
+        raise VideoUnavailable(Reason.NOT_VIDEO)
     framing = read_framing(path)
     if framing.is_cut_off:
         raise VideoUnavailable(Reason.INCOMPLETE)
-    report = _report(path, deadline)
-    picture, sound = _main_picture(report), _main_sound(report)
-    duration_seconds = report.format.duration
+    report = _report(reading(path), deadline)
     demuxer = report.format.format_name.partition(",")[0]
 
     # Not every player knows avc3, H.264's other label in MP4. A copy relabels it.
     is_avc3 = any(stream.codec_tag_string == "avc3" for stream in report.streams)
-    if framing.is_streamable_mp4 and not is_avc3:  # Its framing has accounted for every byte.
-        container = Container.STREAMABLE_MP4
-    else:
-        container = _CONTAINERS.get(demuxer, Container.OTHER)
-        if duration_seconds and demuxer in _DECLARE_A_DURATION:
-            slack_seconds = END_TOLERANCE_SECONDS + (picture.frame_seconds if picture else 0)
-            if _last_packet_end_seconds(path, deadline) < duration_seconds - slack_seconds:
-                raise VideoUnavailable(Reason.INCOMPLETE)
+    is_indexed = framing.is_streamable_mp4 and not is_avc3  # It accounts for every byte.
+    tallies: dict[int, Tally] = {}
+    if needs_runs or not is_indexed:
+        tallies = tally_packets(path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, deadline=deadline)
+    pictures = _pictures(report, tallies)
+    picture = next((it for it in pictures if not it.is_still), None)
+    sound = _main_sound(report, tallies)
 
+    declared_seconds = report.format.duration if demuxer in _DECLARE_A_DURATION else None
+    if declared_seconds and not is_indexed and (picture or sound):
+        slack_seconds = END_TOLERANCE_SECONDS + (picture.frame_seconds if picture else 0)
+        end_seconds = max((tally.end_seconds for tally in tallies.values()), default=0)
+        if end_seconds < declared_seconds - slack_seconds:
+            raise VideoUnavailable(Reason.INCOMPLETE)
+    measured_seconds = max((it.duration_seconds or 0 for it in (picture, sound) if it), default=0)
+
+    extensions = _EXTENSIONS if picture else _EXTENSIONS | _SOUND_EXTENSIONS
     return Probe(
         path=path,
-        container=container,
-        duration_seconds=duration_seconds,
+        container=(
+            Container.STREAMABLE_MP4 if is_indexed else _CONTAINERS.get(demuxer, Container.OTHER)
+        ),
+        extension=framing.dialect or extensions.get(demuxer, demuxer),
+        # Only an MP4's header knows what its edit list hides. Others count subtitles and lead-ins.
+        duration_seconds=(declared_seconds if demuxer == "mov" else None) or measured_seconds,
         picture=picture,
         sound=sound,
+        art=next((it for it in pictures if it.is_still), None),
         has_other_streams=len(report.streams) > bool(picture) + bool(sound),
     )
 
 
-def _report(path: Path, deadline: datetime) -> _Report:
-    arguments = [*reading(path), "-show_entries", _ENTRIES, "-of", "json"]
+def probe_image(source: list[str], *, deadline: datetime) -> Picture | None:
+    """The source is the arguments that open it."""
+    return next(iter(_pictures(_report(source, deadline), {})), None)
+
+
+def _report(source: list[str], deadline: datetime) -> _Report:
+    arguments = [*source, "-show_entries", _ENTRIES, "-of", "json"]
     try:
         return _Report.model_validate_json(run("ffprobe", arguments, deadline=deadline))
     except ValidationError:
         raise VideoUnavailable(Reason.UNPLAYABLE) from None
 
 
-def _last_packet_end_seconds(path: Path, deadline: datetime) -> float:
-    """Reads through the file without decoding it."""
-    arguments = [*reading(path), "-show_entries", "packet=pts_time,duration_time", "-of", "csv"]
-    with running("ffprobe", arguments, deadline=deadline) as lines:
-        rows = (line.rstrip().split(b",")[1:3] for line in lines if line.startswith(b"packet,"))
-        return max((sum(float(n) for n in row if n != b"N/A") for row in rows), default=0)
+def _pictures(report: _Report, tallies: dict[int, Tally]) -> list[Picture]:
+    """The main one first."""
+    streams = [stream for stream in report.streams if stream.codec_type == "video"]
+    streams.sort(key=lambda s: (s.disposition.default, s.width * s.height), reverse=True)
+    return [_picture(stream, tallies.get(stream.index), report) for stream in streams]
 
 
-def _main_picture(report: _Report) -> Picture | None:
-    stream = max(
-        (s for s in report.streams if s.codec_type == "video" and not s.disposition.attached_pic),
-        key=lambda s: (s.nb_frames != 1, s.disposition.default, s.width * s.height),
-        default=None,
-    )
-    if stream is None:
-        return None
+def _picture(stream: _Stream, tally: Tally | None, report: _Report) -> Picture:
+    seconds, bits_per_second = _extent(stream, tally, report)
+    frames = tally.packets if tally else stream.nb_frames
     frames_per_second = _ratio(stream.avg_frame_rate, "/")
+    if tally and tally.seconds:  # Matroska declares 1,000 a second where the rate varies.
+        frames_per_second = tally.packets / tally.seconds
     return Picture(
         index=stream.index,
         codec=stream.codec_name,
@@ -131,18 +155,20 @@ def _main_picture(report: _Report) -> Picture | None:
         pixel_format=stream.pix_fmt,
         width=stream.width,
         height=stream.height,
-        duration_seconds=stream.duration,
+        duration_seconds=seconds,
         frame_seconds=1 / frames_per_second if frames_per_second else 0,
         pixel_aspect=_ratio(stream.sample_aspect_ratio, ":") or 1,
         rotation_degrees=sum(data.rotation for data in stream.side_data_list) % 360,
         hdr=_HDR_TRANSFERS.get(stream.color_transfer),
         is_full_range=stream.color_range == "pc",
         is_interlaced=stream.field_order in ("tt", "bb", "tb", "bt"),
-        is_still=stream.nb_frames == 1,
+        is_still=frames == 1 or stream.disposition.attached_pic,
+        bits_per_second=bits_per_second,
+        runs=tally.runs if tally else (),
     )
 
 
-def _main_sound(report: _Report) -> Sound | None:
+def _main_sound(report: _Report, tallies: dict[int, Tally]) -> Sound | None:
     # MPEG-TS can announce a track that never comes, which then has no channels.
     stream = max(
         (s for s in report.streams if s.codec_type == "audio" and s.channels),
@@ -151,13 +177,25 @@ def _main_sound(report: _Report) -> Sound | None:
     )
     if stream is None:
         return None
+    seconds, bits_per_second = _extent(stream, tallies.get(stream.index), report)
     return Sound(
         index=stream.index,
         codec=stream.codec_name,
         profile=stream.profile,
         channels=stream.channels,
         sample_rate_hz=stream.sample_rate,
+        duration_seconds=seconds,
+        bits_per_second=bits_per_second,
     )
+
+
+def _extent(stream: _Stream, tally: Tally | None, report: _Report) -> tuple[float | None, float]:
+    """A stream's seconds, and its bits in each."""
+    if tally is None or not tally.seconds:
+        return stream.duration, stream.bit_rate
+    is_edited = report.format.format_name.startswith("mov") and stream.duration
+    seconds = min(tally.seconds, stream.duration or 0) if is_edited else tally.seconds
+    return seconds, tally.size_bytes * 8 / seconds
 
 
 def _ratio(text: str, separator: str) -> float | None:

@@ -1,19 +1,30 @@
 """The Studio port, on ffmpeg: probe, plan, write only if needed, and describe what came out."""
 
-from datetime import datetime
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
-from clipferry.adapters.ffmpeg.encoding import write_mp4
+from clipferry.adapters.ffmpeg.encoding import join, write
 from clipferry.adapters.ffmpeg.probing import probe
+from clipferry.adapters.ffmpeg.process import Lagging
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.fitting import Room, choose_route
 from clipferry.domain.media import Fetched, Kind, Playable, Prepared, Shape
 from clipferry.domain.orders import Order
-from clipferry.domain.streams import plan_playable
+from clipferry.domain.plans import Plan, plan_for
+from clipferry.domain.streams import Probe
+
+MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
 
 
+@dataclass(frozen=True)
 class FfmpegStudio:
+    speed: float = 1
+    """How quick the machine is thought to be, against the rates in domain/routes.py."""
+
     def prepare(
         self,
         fetched: Fetched,
@@ -23,29 +34,100 @@ class FfmpegStudio:
         folder: Path,
         deadline: datetime,
     ) -> Prepared:
-        """The sources are left as they are, and one that is already right is the result."""
-        probes = {source: probe(source, deadline=deadline) for source in fetched.sources}
-        plan = plan_playable(list(probes.values()))
-        workspace = Path(mkdtemp(dir=folder))  # The videos of one post can share a folder.
-        if plan.is_ready:
-            result = probes[plan.picture.path]
-        else:
-            target = workspace / "video.mp4"
-            write_mp4(plan, target, deadline=deadline)
-            result = probe(target, deadline=deadline)
+        """Leaves the sources as they are, and adds to the folder only what it returns."""
+        may_be_cut = sum(map(_size, fetched.sources)) > order.max_file_bytes
+        sources = [probe(it, deadline=deadline, needs_runs=may_be_cut) for it in fetched.sources]
+        plan = plan_for(sources, order.variant, max_duration_seconds=max_duration_seconds)
+        workspace = Path(mkdtemp(dir=folder))  # The items of one post share the folder.
+        try:
+            results, is_reduced = self._make(plan, order, workspace, deadline)
+            if plan.kind is Kind.AUDIO:
+                cover = make_thumbnail(fetched.cover, sources, workspace, deadline=deadline)
+                parts = [_audio(result, cover) for result in results]
+            elif plan.kind is Kind.DOCUMENT:
+                cover = make_thumbnail(fetched.cover, results, workspace, deadline=deadline)
+                parts = [
+                    Playable(it.path, plan.kind, it.extension, Shape(), cover) for it in results
+                ]
+            else:
+                parts = [_video(result, plan, workspace, deadline) for result in results]
+        except BaseException:
+            shutil.rmtree(workspace)
+            raise
+        return Prepared(tuple(parts), is_reduced)
 
-        picture, duration_seconds = result.picture, result.duration_seconds
-        # Most containers do not count their frames, so a photo in one shows only now.
-        if not picture or not duration_seconds or (picture.is_still and not plan.sound):
-            raise VideoUnavailable(Reason.UNPLAYABLE)
-        thumbnail = make_thumbnail(
-            result.path,
-            picture,
-            duration_seconds=duration_seconds,
-            folder=workspace,
-            deadline=deadline,
-        )
-        width, height = picture.displayed_size
-        shape = Shape(width=width, height=height, duration_seconds=duration_seconds)
-        kind = Kind.ANIMATION if plan.is_animation else Kind.VIDEO
-        return Prepared((Playable(result.path, kind, "mp4", shape, thumbnail),))
+    def _make(
+        self, plan: Plan, order: Order, workspace: Path, deadline: datetime
+    ) -> tuple[list[Probe], bool]:
+        """The files, and whether quality was given up."""
+        if plan.ready and _size(plan.ready.path) <= order.max_file_bytes:
+            return [plan.ready], False
+        if plan.kind is Kind.DOCUMENT:
+            paths, is_reduced = [_joined(plan, order, workspace, deadline)], False
+        else:
+            paths, is_reduced = self._fitted(plan, order, workspace, deadline)
+        return [_probe_result(path, deadline) for path in paths], is_reduced
+
+    def _fitted(
+        self, plan: Plan, order: Order, workspace: Path, deadline: datetime
+    ) -> tuple[list[Path], bool]:
+        room = Room(part_bytes=order.max_file_bytes, max_parts=order.max_parts, speed=self.speed)
+        for _ in range(MAX_TRIES):
+            seconds_left = (deadline - datetime.now(UTC)).total_seconds()
+            route = choose_route(plan, room, seconds_left=seconds_left)
+            folder = Path(mkdtemp(dir=workspace))
+            try:
+                paths = write(plan, route, folder, deadline=deadline)
+            except Lagging as lag:
+                room = room.after_lag(route, plan, needed_seconds=lag.needed_seconds)
+                reason = Reason.TOO_SLOW
+            else:
+                largest_bytes = max(map(_size, paths))
+                if largest_bytes <= order.max_file_bytes:
+                    return paths, route.is_reduced or route.was_starved(largest_bytes)
+                room = room.after_overshoot(route, times=largest_bytes / order.max_file_bytes)
+                reason = Reason.TOO_LARGE
+            shutil.rmtree(folder)
+        raise VideoUnavailable(reason)
+
+
+def _joined(plan: Plan, order: Order, workspace: Path, deadline: datetime) -> Path:
+    streams = [track.stream for track in (plan.picture, plan.sound) if track]
+    least_bytes = sum(it.bits_per_second * (it.duration_seconds or 0) for it in streams) / 8
+    if plan.ready is None and least_bytes <= order.max_file_bytes:
+        path = join(plan, workspace, deadline=deadline)
+        if _size(path) <= order.max_file_bytes:
+            return path
+    raise VideoUnavailable(Reason.TOO_LARGE)
+
+
+def _probe_result(path: Path, deadline: datetime) -> Probe:
+    try:
+        return probe(path, deadline=deadline)
+    except VideoUnavailable as failure:
+        # The source was whole, so fetching it again would give the same.
+        is_broken = failure.reason is Reason.INCOMPLETE
+        raise VideoUnavailable(Reason.UNPLAYABLE if is_broken else failure.reason) from None
+
+
+def _audio(result: Probe, cover: Path | None) -> Playable:
+    if result.sound is None or not result.duration_seconds:
+        raise VideoUnavailable(Reason.UNPLAYABLE)
+    shape = Shape(duration_seconds=result.duration_seconds)
+    return Playable(result.path, Kind.AUDIO, result.extension, shape, cover)
+
+
+def _video(result: Probe, plan: Plan, workspace: Path, deadline: datetime) -> Playable:
+    picture = result.picture or result.art  # A short clip, or a last part, can be one frame.
+    if picture is None:  # The sound of a clip can outlast the picture.
+        raise VideoUnavailable(Reason.CLIP_PAST_END if plan.clip else Reason.UNPLAYABLE)
+    thumbnail = make_thumbnail(None, [result], workspace, deadline=deadline)
+    if thumbnail is None:  # It is also the proof that the picture decodes.
+        raise VideoUnavailable(Reason.UNPLAYABLE)
+    width, height = picture.displayed_size
+    shape = Shape(width=width, height=height, duration_seconds=result.duration_seconds)
+    return Playable(result.path, plan.kind, "mp4", shape, thumbnail)
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size

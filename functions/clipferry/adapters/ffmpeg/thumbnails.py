@@ -1,13 +1,18 @@
 """Picks a frame that shows something, and saves it as Telegram wants a thumbnail."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from statistics import fmean, pstdev
+from uuid import uuid4
 
+from clipferry.adapters.ffmpeg.framing import image_demuxer
+from clipferry.adapters.ffmpeg.probing import probe_image
 from clipferry.adapters.ffmpeg.process import file_url, reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.streams import Picture
+from clipferry.domain.streams import Picture, Probe
 
 MAX_SIDE = 320  # Telegram's limit. At this size even pure noise stays within its 200 kB.
 ENOUGH_CONTRAST = 12  # The standard deviation of brightness, out of 255.
@@ -28,27 +33,62 @@ class _Frame:
 
 
 def make_thumbnail(
-    video: Path, picture: Picture, *, duration_seconds: float, folder: Path, deadline: datetime
-) -> Path:
-    """Also the proof that the picture decodes: UNPLAYABLE if no frame does."""
-    seconds = picture.duration_seconds or duration_seconds  # The sound may outlast the picture.
+    cover: Path | None, sources: Sequence[Probe], folder: Path, *, deadline: datetime
+) -> Path | None:
+    """The site's cover, else the file's own art, else a frame. None if none of them decodes."""
+    for source, picture in _images(cover, sources, deadline):
+        if not picture.is_absurd and (frame := _grab(source, picture, folder, deadline)):
+            return frame.path
+    frames = (_best_frame(source, folder, deadline) for source in sources)
+    return next(filter(None, frames), None)
+
+
+def _best_frame(video: Probe, folder: Path, deadline: datetime) -> Path | None:
+    """None if no frame decodes."""
+    picture = video.picture
+    if picture is None:
+        return None
+    # The sound may outlast the picture.
+    seconds = picture.duration_seconds or video.duration_seconds
     # A keyframe costs one frame's decoding, and usually does. An exact moment can cost hundreds.
     seeks = [["-threads", "1", "-noaccurate_seek", "-ss", f"{seconds * 0.1:.3f}"]]
     seeks += [["-ss", f"{seconds * share:.3f}"] for share in _LATER_MOMENTS]
     frames = []
-    for number, seek in enumerate(seeks):
-        target = folder / f"thumbnail-{number}.jpg"
-        if frame := _grab([*seek, *reading(video)], picture, target, deadline):
-            if frame.contrast >= ENOUGH_CONTRAST:
-                return frame.path
+    for seek in [*seeks, []]:  # In MPEG-TS, every seek may land after the only keyframe.
+        if frame := _grab([*seek, *reading(video.path)], picture, folder, deadline):
             frames.append(frame)
-    if not frames:
-        raise VideoUnavailable(Reason.UNPLAYABLE)
-    return max(frames, key=lambda frame: frame.interest).path
+            if frame.contrast >= ENOUGH_CONTRAST:
+                break
+    best = max(frames, key=lambda it: (it.contrast >= ENOUGH_CONTRAST, it.interest), default=None)
+    for frame in frames:
+        if frame is not best:
+            frame.path.unlink()
+    return best.path if best else None
 
 
-def _grab(source: list[str], picture: Picture, target: Path, deadline: datetime) -> _Frame | None:
+def _images(
+    cover: Path | None, sources: Sequence[Probe], deadline: datetime
+) -> Iterator[tuple[list[str], Picture]]:
+    if cover and cover.is_file():
+        source = reading(cover, demuxer=image_demuxer(cover))
+        with _unless_undecodable():
+            if picture := probe_image(source, deadline=deadline):
+                yield source, picture
+    yield from ((reading(probe.path), probe.art) for probe in sources if probe.art)
+
+
+@contextmanager
+def _unless_undecodable() -> Iterator[None]:
+    try:
+        yield
+    except VideoUnavailable as failure:
+        if failure.reason is not Reason.UNPLAYABLE:
+            raise
+
+
+def _grab(source: list[str], picture: Picture, folder: Path, deadline: datetime) -> _Frame | None:
     """Saves one frame, and measures a tiny grey copy of it in the same run."""
+    target = folder / f"{uuid4().hex}.jpg"
     scale = min(1, MAX_SIDE / max(picture.displayed_size))
     width, height = (max(1, round(side * scale)) for side in picture.displayed_size)
     graph = (
@@ -62,10 +102,8 @@ def _grab(source: list[str], picture: Picture, target: Path, deadline: datetime)
         *("-map", "[jpeg]", "-frames:v", "1", "-q:v", "4", "-f", "mjpeg", file_url(target)),
         *("-map", "[grey]", "-frames:v", "1", "-f", "rawvideo", "pipe:1"),
     ]
-    try:
-        grey = run("ffmpeg", arguments, deadline=deadline)
-    except VideoUnavailable as failure:
-        if failure.reason is not Reason.UNPLAYABLE:
-            raise
-        return None  # No frame is left after this moment, or none that decodes.
-    return _Frame(target, contrast=pstdev(grey), brightness=fmean(grey)) if grey else None
+    with _unless_undecodable():  # No frame is left after this moment, or none that decodes.
+        if grey := run("ffmpeg", arguments, deadline=deadline):
+            return _Frame(target, contrast=pstdev(grey), brightness=fmean(grey))
+    target.unlink(missing_ok=True)
+    return None

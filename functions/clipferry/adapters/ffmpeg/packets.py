@@ -1,0 +1,88 @@
+"""Reads through a file without decoding it, for what its header omits or gets wrong."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import inf
+from pathlib import Path
+
+from clipferry.adapters.ffmpeg.process import reading, running
+from clipferry.domain.streams import Run
+
+# Shorter runs are joined and later ones make one, so that memory does not grow with the file.
+MIN_RUN_SECONDS = 0.5
+MAX_RUNS = 30_000
+
+_ENTRIES = "packet=codec_type,stream_index,pts_time,dts_time,duration_time,size,flags"
+# In a stream that may restart its clock, as HLS does at an advert, ffmpeg closes a gap this long.
+_JUMP_SECONDS = 10
+
+
+@dataclass
+class Tally:
+    """One stream's packets."""
+
+    packets: int = 0
+    size_bytes: int = 0
+    start_seconds: float = inf
+    end_seconds: float = -inf
+    _runs: list[Run] = field(default_factory=list)
+    _opening: tuple[int, float, int] | None = None  # The packets, time and bytes before this run.
+    _latest_seconds: float | None = None
+    _shift_seconds: float = 0
+
+    @property
+    def seconds(self) -> float:
+        return max(0, self.end_seconds - self.start_seconds)
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        """From the first keyframe, as a copy is."""
+        return (*self._runs, *self._open_run(self.end_seconds))
+
+    def add(self, at: float | None, seconds: float, size_bytes: int, *, opens_run: bool) -> None:
+        at = max(0, self.end_seconds) if at is None else at + self._shift_seconds
+        if opens_run and len(self._runs) < MAX_RUNS:
+            run = self._open_run(at)
+            if not run or run[0].seconds >= MIN_RUN_SECONDS:
+                self._runs += run
+                self._opening = self.packets, at, self.size_bytes
+        self.packets += 1
+        self.size_bytes += size_bytes
+        self.start_seconds = min(self.start_seconds, at)
+        self.end_seconds = max(self.end_seconds, at + seconds)
+
+    def close_jump(self, decoded_at: float, seconds: float) -> None:
+        if self._latest_seconds is not None:
+            step = decoded_at - self._latest_seconds
+            if not 0 <= step <= _JUMP_SECONDS:
+                self._shift_seconds += seconds - step
+        self._latest_seconds = decoded_at
+
+    def _open_run(self, until: float) -> list[Run]:
+        if self._opening is None:
+            return []
+        packets, at, size_bytes = self._opening
+        return [Run(self.packets - packets, until - at, self.size_bytes - size_bytes)]
+
+
+def tally_packets(path: Path, *, clock_may_jump: bool, deadline: datetime) -> dict[int, Tally]:
+    """By stream index."""
+    tallies: dict[int, Tally] = defaultdict(Tally)
+    arguments = [*reading(path), "-show_entries", _ENTRIES, "-of", "csv"]
+    with running("ffprobe", arguments, deadline=deadline) as lines:
+        for line in lines:
+            fields = line.split(b",")
+            if fields[0] != b"packet" or len(fields) < 8:  # A killed ffprobe stops in mid-line.
+                continue
+            kind, index, shown_at, decoded_at, duration, size, flags = fields[1:8]
+            tally, seconds = tallies[int(index)], _number(duration) or 0
+            if clock_may_jump and (moment := _number(decoded_at)) is not None:
+                tally.close_jump(moment, seconds)
+            at = _number(decoded_at if shown_at == b"N/A" else shown_at)
+            tally.add(at, seconds, int(size), opens_run=kind == b"video" and b"K" in flags)
+    return dict(tallies)
+
+
+def _number(text: bytes) -> float | None:
+    return None if text == b"N/A" else float(text)
