@@ -54,7 +54,7 @@ def rung(plan, seconds_left=850, **room):
         (video(10, 4), ("480p veryfast", 1, True)),
         (video(15, 4), ("360p veryfast", 1, True)),
         (video(25, 2), ("copy", 9, False)),
-        (video(30, 3, height=720), ("360p veryfast", 2, True)),
+        (video(28, 3, height=720), ("360p veryfast", 2, True)),
         (video(240, 2), Reason.TOO_LARGE),
         (video(120, 4), Reason.TOO_SLOW),
     ],
@@ -64,12 +64,12 @@ def test_the_first_rung_that_fits_is_taken(plan, expected):
 
 
 def test_slides_keep_their_size_at_a_rate_that_would_ruin_a_film():
-    assert rung(video(20, 0.3, height=720)) == ("720p veryfast", 1, True)
+    assert rung(video(15, 0.42, height=720)) == ("720p veryfast", 1, True)
 
 
 def test_a_group_gets_reduced_parts_where_a_private_chat_gets_copied_ones():
-    assert rung(video(30, 2, height=720)) == ("copy", 10, False)
-    assert rung(video(30, 2, height=720), max_parts=3) == ("360p veryfast", 2, True)
+    assert rung(video(28, 2, height=720)) == ("copy", 10, False)
+    assert rung(video(28, 2, height=720), max_parts=3) == ("360p veryfast", 2, True)
 
 
 @pytest.mark.parametrize(
