@@ -49,6 +49,17 @@ def test_a_clip_starts_and_ends_on_its_frames_between_keyframes(tmp_path, name):
     assert clip.shape.duration_seconds == pytest.approx(2, abs=0.06)
 
 
+def test_a_clip_inside_a_pause_shows_the_frame_that_is_held(tmp_path):
+    paused = f"{NUMBERED},select='not(between(n,11,69))'"
+    options = f"{PLAYABLE} -crf 5 -fps_mode vfr"
+    source = media.make(tmp_path / "a.mp4", options, picture=paused, seconds=9)
+
+    clip = prepare_one(source, clip=(4, 6))
+
+    assert set(frame_numbers(clip.path)) == {10}
+    assert float(media.streams(clip.path)[0]["duration"]) == pytest.approx(2, abs=0.06)
+
+
 def test_a_clip_is_cut_to_the_end_but_cannot_start_past_it(tmp_path):
     source = media.make(tmp_path / "a.mp4", picture=NUMBERED, sound=None, seconds=3)
 

@@ -59,7 +59,9 @@ class Picture:
     is_interlaced: bool = False
     is_still: bool = False
     bits_per_second: float = 0
-    runs: tuple[Run, ...] = ()  # Empty unless the file was read through.
+    # Known only if the file was read through.
+    runs: tuple[Run, ...] = ()
+    has_pauses: bool = False  # It holds a frame for long, as slides and screen recordings do.
 
     @property
     def displayed_size(self) -> tuple[int, int]:

@@ -20,7 +20,7 @@ def write(plan: Plan, route: Route, folder: Path, *, deadline: datetime) -> list
     seek_seconds = _seek_seconds(plan)
     arguments = _streams(plan, seek_seconds)
     if plan.picture:
-        arguments += _picture_options(plan.picture.stream, route)
+        arguments += _picture_options(plan, plan.picture.stream, route)
     arguments += _sound_options(plan, route)
     if plan.clip:
         skipped_seconds = plan.clip.start_seconds - seek_seconds
@@ -59,19 +59,22 @@ def _streams(plan: Plan, seek_seconds: float) -> list[str]:
     paths = list(dict.fromkeys(track.path for track in tracks))
     arguments = []
     for path in paths:
-        arguments += ["-ss", f"{seek_seconds:.6f}"] if seek_seconds else []
+        # Frames from the keyframe on are kept, and the output drops those before the clip.
+        arguments += ["-noaccurate_seek", "-ss", f"{seek_seconds:.6f}"] if seek_seconds else []
         arguments += reading(path)
     for track in tracks:
         arguments += ["-map", f"{paths.index(track.path)}:{track.stream.index}"]
     return arguments
 
 
-def _picture_options(picture: Picture, route: Route) -> list[str]:
+def _picture_options(plan: Plan, picture: Picture, route: Route) -> list[str]:
     if route.encoding is None:
         return ["-c:v", "copy", "-tag:v", "avc1"]
     cuts = ["-force_key_frames", _times(route)] if route.cut_seconds else []
+    # A cut inside a pause would lose the frame that is on show.
+    fills_pauses = picture.has_pauses and bool(plan.clip or cuts)
     return [
-        *filter_options(picture, route.encoding.size),
+        *filter_options(picture, route.encoding.size, fills_pauses=fills_pauses),
         # Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
         *("-fps_mode", "vfr", "-enc_time_base:v", "1:90000"),
         *_x264_options(route.encoding),

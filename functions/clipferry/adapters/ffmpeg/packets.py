@@ -26,6 +26,7 @@ class Tally:
     size_bytes: int = 0
     start_seconds: float = inf
     end_seconds: float = -inf
+    longest_pause_seconds: float = 0
     _runs: list[Run] = field(default_factory=list)
     _opening: tuple[int, float, int] | None = None  # The packets, time and bytes before this run.
     _latest_seconds: float | None = None
@@ -47,6 +48,8 @@ class Tally:
             if not run or run[0].seconds >= MIN_RUN_SECONDS:
                 self._runs += run
                 self._opening = self.packets, at, self.size_bytes
+        gap_seconds = at - self.end_seconds if self.packets else 0
+        self.longest_pause_seconds = max(self.longest_pause_seconds, gap_seconds, seconds)
         self.packets += 1
         self.size_bytes += size_bytes
         self.start_seconds = min(self.start_seconds, at)

@@ -14,6 +14,7 @@ from clipferry.domain.values import Value
 
 # Muxers round their durations, and some count an encoder's lead-in.
 END_TOLERANCE_SECONDS = 0.5
+PAUSE_SECONDS = 1  # Shorter gaps also come from B-frames, which are stored out of order.
 
 _HDR_TRANSFERS = {"smpte2084": Hdr.PQ, "arib-std-b67": Hdr.HLG}
 _CLOCK_MAY_JUMP = ("mpegts", "mpeg", "ogg")
@@ -78,7 +79,7 @@ _ENTRIES = (
 )
 
 
-def probe(path: Path, *, deadline: datetime, needs_runs: bool = False) -> Probe:
+def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Probe:
     """Raises INCOMPLETE if the file's end is missing. It decodes only the first frames."""
     if image_demuxer(path):
         raise VideoUnavailable(Reason.NOT_VIDEO)
@@ -92,7 +93,7 @@ def probe(path: Path, *, deadline: datetime, needs_runs: bool = False) -> Probe:
     is_avc3 = any(stream.codec_tag_string == "avc3" for stream in report.streams)
     is_indexed = framing.is_streamable_mp4 and not is_avc3  # It accounts for every byte.
     tallies: dict[int, Tally] = {}
-    if needs_runs or not is_indexed:
+    if reads_through or not is_indexed:
         tallies = tally_packets(path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, deadline=deadline)
     pictures = _pictures(report, tallies)
     picture = next((it for it in pictures if not it.is_still), None)
@@ -165,6 +166,7 @@ def _picture(stream: _Stream, tally: Tally | None, report: _Report) -> Picture:
         is_still=frames == 1 or stream.disposition.attached_pic,
         bits_per_second=bits_per_second,
         runs=tally.runs if tally else (),
+        has_pauses=tally is not None and tally.longest_pause_seconds >= PAUSE_SECONDS,
     )
 
 

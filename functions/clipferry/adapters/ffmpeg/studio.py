@@ -35,8 +35,9 @@ class FfmpegStudio:
         deadline: datetime,
     ) -> Prepared:
         """Leaves the sources as they are, and adds to the folder only what it returns."""
-        may_be_cut = sum(map(_size, fetched.sources)) > order.max_file_bytes
-        sources = [probe(it, deadline=deadline, needs_runs=may_be_cut) for it in fetched.sources]
+        is_over = sum(map(_size, fetched.sources)) > order.max_file_bytes
+        may_be_cut = is_over or order.variant.clip is not None
+        sources = [probe(it, deadline=deadline, reads_through=may_be_cut) for it in fetched.sources]
         plan = plan_for(sources, order.variant, max_duration_seconds=max_duration_seconds)
         workspace = Path(mkdtemp(dir=folder))  # The items of one post share the folder.
         try:
