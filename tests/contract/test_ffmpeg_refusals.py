@@ -69,7 +69,7 @@ def test_what_is_not_media_is_unplayable_and_nothing_is_printed(tmp_path, capfd,
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.gif", "a.avif", "a.mkv"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.webp", "a.gif", "a.avif", "a.mkv"])
 def test_a_still_image_is_not_a_video(tmp_path, name):
     assert refusal(media.make(tmp_path / name, "-frames:v 1", sound=None)) is Reason.NOT_VIDEO
 

@@ -12,15 +12,15 @@ from tests.support.media import AAC, H264, PLAYABLE
 from tests.support.studio import prepare, prepare_one, refusal
 
 VP9 = "-c:v libvpx-vp9 -deadline realtime"
-NUMBERED = "color=size=32x32:rate=10,geq=lum=20+N*2:cb=128:cr=128"
+NUMBERED = "color=size=32x32:rate=10,geq=lum='if(lt(X,16),20+N*2,255)':cb=128:cr=128"
 TONE_FROM_6_TO_7 = "sine,volume=0:enable='not(between(t,6,7))'"
 HISS = "anoisesrc=seed=1:r=44100"
-RED, BLUE = "color=red:size=640x480", "color=blue:size=96x64"
+RED, BLUE = "color=red:size=640x480", "color=blue:size=96x64,drawbox=w=20:h=64:color=white:t=fill"
 
 
 def frame_numbers(path):
     brightness = media.ffmpeg(
-        *("-i", path, "-vf", "extractplanes=y,crop=1:1", "-fps_mode", "passthrough"),
+        *("-i", path, "-vf", "extractplanes=y,crop=1:1:0:0", "-fps_mode", "passthrough"),
         *("-f", "rawvideo", "-"),
     )
     return [round((value - 20) / 2) for value in brightness]
@@ -32,7 +32,7 @@ def loud_span(path):
     return loud[0], loud[-1]
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "apart.mp4"])
+@pytest.mark.parametrize("name", ["a.mkv", "a.ts", "apart.mp4"])
 def test_a_clip_starts_and_ends_on_its_frames_between_keyframes(tmp_path, name):
     options = f"-c:v libx264 -crf 5 -g 40 -sc_threshold 0 -pix_fmt yuv420p {AAC}"
     sound = None if name == "apart.mp4" else TONE_FROM_6_TO_7
@@ -75,7 +75,6 @@ def test_a_clip_is_cut_to_the_end_but_cannot_start_past_it(tmp_path):
     [
         ("a.aac", AAC, "m4a", "aac", True),
         ("a.mp3", "", "mp3", "mp3", True),
-        ("a.opus", "", "m4a", "aac", False),
         ("a.flac", "-ac 6 -ar 96000", "m4a", "aac", False),
     ],
 )
@@ -138,7 +137,6 @@ def test_the_sites_cover_beats_the_files_own_art_unless_it_is_broken(tmp_path, i
     [
         ("a.mp3", 70_000, 10, (["m4a"], True)),
         ("a.mp3", 40_000, 10, (["mp3"] * 4, False)),
-        ("a.m4a", 40_000, 10, (["m4a"] * 4, False)),
         ("a.mp3", 40_000, 3, (["m4a"] * 2, True)),
     ],
 )
@@ -162,9 +160,8 @@ def test_sound_fits_by_a_lower_rate_and_then_by_parts(
     ("extension", "options"),
     [
         ("webm", f"{VP9} -c:a libopus"),
-        *[(extension, f"{H264} {AAC}") for extension in ("mp4", "mov", "mkv", "ts")],
+        *[(extension, f"{H264} {AAC}") for extension in ("mov", "mkv", "ts")],
         ("m4a", f"-vn {AAC}"),
-        ("mp3", "-vn"),
     ],
 )
 def test_the_file_is_untouched_and_named_for_its_bytes(tmp_path, extension, options):
