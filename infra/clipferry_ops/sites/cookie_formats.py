@@ -25,6 +25,7 @@ _OTHER_FILES = {
     "{\\rtf": "rich text",
     "PK\x03\x04": "a zip archive or an office document",
     "<": "a web page",
+    "```": "Markdown",
     "curl ": "a curl command",
     "#LWP-Cookies": "an LWP cookie jar",
     "Set-Cookie": "a response header",
@@ -105,7 +106,7 @@ def _from_json(text: str) -> Iterator[Cookie | Unreadable]:
         found = json.loads(text)
     except (ValueError, RecursionError) as error:
         place = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise CommandFailed(f"The cookie file's JSON breaks off{place}. Export it again.") from None
+        raise CommandFailed(f"The cookie file's JSON is faulty{place}. Export it again.") from None
     if isinstance(found, dict):
         if isinstance(found.get("data"), str):
             raise CommandFailed("The cookie file is encrypted. Export it without a password.")
@@ -178,7 +179,8 @@ def _cookie(
         return Unreadable(host, f"{place} has an expiry that is neither a timestamp nor a date.")
     # Exporters often get one of the two signs wrong, so either will do.
     covers = _FLAGS[subdomains.lower()] or domain.rpartition("://")[2].startswith(".")
-    return Cookie(host or "", covers, path or "/", _FLAGS[secure.lower()], expires_at, name, value)
+    is_secure = _FLAGS[secure.lower()]
+    return Cookie(host or "", covers, path or "/", is_secure, expires_at, name.strip(), value)
 
 
 def _host(domain: str) -> str | None:
