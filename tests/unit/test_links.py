@@ -3,6 +3,7 @@ from hypothesis import given, provisional
 from hypothesis import strategies as st
 
 from clipferry.domain.links import is_telegram_link, normalise, web_links
+from clipferry.domain.sites import host_of
 
 WATCH = "https://www.youtube.com/watch?v=aaaaaaaaaaa"
 
@@ -47,3 +48,10 @@ def test_any_text_gives_only_web_links_which_read_the_same_again(written):
     links = web_links(written)
     assert all(link.startswith(("http://", "https://")) for link in links)
     assert [normalise(it) for it in web_links(links)] == [normalise(it) for it in links]
+
+
+@pytest.mark.parametrize(
+    "host", ["bücher.example", "BÜCHER\u3002example.", "xn--bcher-kva.example"]
+)
+def test_a_host_has_one_spelling(host):
+    assert host_of(f"https://{host}/v") == "xn--bcher-kva.example"

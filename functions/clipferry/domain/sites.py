@@ -1,6 +1,7 @@
 """Which site a link belongs to, and what the operator has set for that site."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -44,7 +45,11 @@ class SiteRule(Value):
 
 
 def host_of(url: str) -> str:
-    return (urlsplit(url).hostname or "").rstrip(".")
+    """As DNS spells it, so that no look-alike dot or wide letter slips past a site's rule."""
+    host = urlsplit(url).hostname or ""
+    with suppress(UnicodeError):  # No such host can be reached.
+        host = host.encode("idna").decode()
+    return host.rstrip(".")
 
 
 def video_site(host: str) -> str | None:
