@@ -281,7 +281,7 @@ Resources:
       Handler: clipferry.handlers.downloader.handler
       Role: !GetAtt DownloaderRole.Arn
       Timeout: 900
-      MemorySize: 2048  # Memory buys CPU. A new account is capped at 3,008.
+      MemorySize: 3008  # Memory buys CPU. This is the most that a new account may have.
       EphemeralStorage: {Size: 10240}
       Layers: [!Ref MediaLayer]
       LoggingConfig: {LogGroup: !Ref DownloaderLogs}
