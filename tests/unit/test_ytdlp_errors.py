@@ -12,6 +12,9 @@ from yt_dlp.utils import DownloadError, ExtractorError, GeoRestrictedError, Unsu
 from clipferry.adapters.ytdlp.child.errors import reason_for
 from clipferry.domain.failures import Reason
 
+CAPTCHA = "YouTube is requiring a captcha challenge before playback"
+COPYRIGHT_BLOCK = "who has blocked it in your country on copyright grounds."
+
 
 def http_error(status, words="Oops"):
     return HTTPError(Response(BytesIO(), "https://example.com", {}, status=status, reason=words))
@@ -71,6 +74,26 @@ def test_a_failed_request_is_classed_by_its_type_and_status(cause, reason):
         ("Your IP address is unable to access the Reddit API", Reason.BLOCKED),
         ("Instagram sent an empty media response. Check if this post is", Reason.BLOCKED),
         ("Fresh cookies (not necessarily logged in) are needed", Reason.BLOCKED),
+        ("This video is only available to Music Premium members", Reason.PRIVATE),
+        ("This video is available to this channel's members on level: Fan", Reason.PRIVATE),
+        ("This video is not available", Reason.REMOVED),
+        ("Video unavailable. This video is not available", Reason.REMOVED),
+        (f"This video contains content from SME, {COPYRIGHT_BLOCK}", Reason.REGION),
+        (f"Video unavailable. It contains content from SME, {COPYRIGHT_BLOCK}", Reason.REGION),
+        (f"Video unavailable. {CAPTCHA}", Reason.BLOCKED),
+        (f"Video unavailable. This video is not available. {CAPTCHA}", Reason.BLOCKED),
+        ("The page needs to be reloaded.", Reason.EXTRACTOR_BROKEN),
+        ("Premieres in 6 hours", Reason.LIVE),
+        ("This live event will begin in 2 days.", Reason.LIVE),
+        ("This live event has ended.", Reason.LIVE),
+        ("Twitter API says: Age-restricted adult content. This content might not be", Reason.AGE),
+        ("Twitter API says: This Post is from a suspended account", Reason.REMOVED),
+        ("Twitter API says: This Post was deleted by the Post author", Reason.REMOVED),
+        (
+            "Twitter API says: You\u2019re unable to view this Post because this account owner "
+            "limits who can view their Posts",
+            Reason.PRIVATE,
+        ),
     ],
 )
 def test_an_extractors_verdict_is_classed_by_its_text(text, reason):
@@ -85,6 +108,7 @@ def test_an_extractors_verdict_is_classed_by_its_text(text, reason):
     [
         ("Account authentication is required", Reason.BLOCKED),
         ("You are not authorized to view this protected tweet", Reason.PRIVATE),
+        ("Sorry, you are not authorized to see this status", Reason.PRIVATE),
         ("NSFW tweet requires authentication", Reason.AGE),
         ("This video is age-restricted and requires authentication", Reason.AGE),
     ],
