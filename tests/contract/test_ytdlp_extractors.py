@@ -1,6 +1,7 @@
 """What sites with an extractor of their own hand back, through yt-dlp's real ranking."""
 
 import pytest
+from yt_dlp.extractor import imgur
 from yt_dlp.extractor.common import InfoExtractor
 
 from clipferry.adapters.ytdlp.child.client import Client
@@ -32,11 +33,21 @@ class InstagramIE(TubeIE):
     _VALID_URL = r"https://instagram\.com/"
 
 
+class ImgurAlbumIE(imgur.ImgurAlbumIE):
+    """The real extractor, given the site's answer."""
+
+    def _call_api(self, *_, **__):
+        return TubeIE.album
+
+    def _imgur_result(self, item_id):
+        return self.url_result(f"https://tube.invalid/{item_id}")
+
+
 @pytest.fixture(scope="module")
 def post_of():
     client = Client(Guard([]))
     client._ies.clear()
-    for extractor in (TubeIE, TikTokIE, InstagramIE):
+    for extractor in (TubeIE, TikTokIE, InstagramIE, ImgurAlbumIE):
         client.add_info_extractor(extractor())
 
     def post_of(result, max_bytes=1000, *, url=URL, download_bytes=10**9, rules=(), **variant):
@@ -190,6 +201,15 @@ def test_a_link_to_one_item_gives_that_item_under_its_own_id(post_of):
 
     assert [item.format for post in (first, second) for item in post.items] == ["a", "b"]
     assert len({whole.id, first.id, second.id}) == 3
+
+
+def test_an_imgur_album_is_a_post_although_its_items_are_yielded_as_links(post_of):
+    TubeIE.album = {"is_album": True, "media": [{"id": it, "type": "video"} for it in "ab"]}
+    videos = iter([video(stream("a")), video(stream("b"))])
+
+    post = post_of(lambda _: next(videos), url="https://imgur.com/a/abc")
+
+    assert [item.format for item in post.items] == ["a", "b"]
 
 
 def test_a_small_sites_id_counts_only_with_its_page(post_of):

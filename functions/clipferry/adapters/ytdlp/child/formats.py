@@ -4,6 +4,7 @@ from yt_dlp.compat import imghdr
 from yt_dlp.networking import Request
 
 from clipferry.adapters.ytdlp.child.client import Client, Info
+from clipferry.adapters.ytdlp.child.manifests import read_dash, read_hls
 from clipferry.domain.failures import Reason, VideoUnavailable
 
 # The rest need a program that makes its own connections, or are live streams or storyboards.
@@ -22,6 +23,8 @@ def with_formats(client: Client, video: Info) -> Info:
         # Only ffmpeg could fetch such an excerpt, and the whole video is not what was asked for.
         raise VideoUnavailable(Reason.UNSUPPORTED)
     had_picture = any(map(has_picture, video.get("formats") or []))
+    if video["extractor_key"] == "HTML5MediaEmbed":
+        _prefer_earlier(video.get("formats") or [])
     video |= client.process_video_result(video, download=False)
     offered = video.get("formats") or [dict(video)]
     formats = [
@@ -42,7 +45,9 @@ def with_formats(client: Client, video: Info) -> Info:
     if best["ext"] in _PHOTOS:
         _refuse_photo(client, best)
     if video["is_generic"] and not video.get("duration") and best["protocol"] in _HLS_PROTOCOLS:
-        _refuse_endless_hls(client, best)
+        video["duration"] = read_hls(client, best)
+    if video["is_generic"] and best.get("is_dash_periods") and best.get("manifest_url"):
+        video["duration"] = read_dash(client, formats) or video.get("duration")
     return video | {"formats": formats}
 
 
@@ -61,10 +66,8 @@ def _refuse_photo(client: Client, details: Info) -> None:
             raise VideoUnavailable(Reason.NOT_VIDEO)
 
 
-def _refuse_endless_hls(client: Client, details: Info) -> None:
-    """yt-dlp notices a live manifest when it is the link itself, but not when a page embeds it."""
-    response = client.urlopen(Request(details["url"], headers=details["http_headers"]))
-    manifest = response.read().decode(errors="replace")
-    if "#EXT-X-ENDLIST" not in manifest:
-        raise VideoUnavailable(Reason.LIVE)
-    details.update(url=response.url, hls_media_playlist_data=manifest)  # Saves the fetch a request.
+def _prefer_earlier(sources: list[Info]) -> None:
+    """Of equal `<source>` tags a browser plays the first, and yt-dlp would take the last."""
+    for position, source in enumerate(sources, start=1):
+        if "manifest_url" not in source:
+            source["source_preference"] = -position

@@ -1,5 +1,6 @@
 """Follows a link to a post's items. yt-dlp's own way there would walk a whole playlist."""
 
+import re
 from dataclasses import dataclass
 from itertools import islice
 
@@ -21,6 +22,8 @@ _IDENTITY = ("_type", "url", "ie_key", "id", "availability", *_ORIGIN)
 _INHERITED = ("title", "description", "age_limit", "availability", "webpage_url", *_ORIGIN)
 # Where a link names one item of a post, counting from 1, and yt-dlp takes no notice.
 _ITEM_PARAMETERS = {"Instagram": "img_index"}
+# Their posts look like playlists: the items are links, or are yielded one by one.
+_POSTS_OF_LINKS = ("ImgurAlbum", "ImgurGallery", "Tumblr")
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ def _follow(client: Client, result: Info, *, hops_left: int) -> Info:
     kind = _kind(result)
     if kind == "video":
         if result["extractor_key"] == "HTML5MediaEmbed":  # It numbers even a page's only video.
-            result["title"] = result["title"].removesuffix(" (1)")
+            result["title"] = re.sub(r" \(\d+\)$", "", result["title"])
         return result
     if hops_left == 0:
         raise VideoUnavailable(Reason.UNSUPPORTED)
@@ -93,7 +96,7 @@ def _entries(post: Info) -> list[Info]:
 
     A post's videos are all at hand. A playlist's are loaded in pages, or are links to other posts.
     """
-    is_one_work = _kind(post) == "multi_video"
+    is_one_work = _kind(post) == "multi_video" or post["extractor_key"] in _POSTS_OF_LINKS
     if not is_one_work and not isinstance(post.get("entries"), list | tuple):
         raise VideoUnavailable(Reason.PLAYLIST)
     entries = [entry for entry in islice(post["entries"], MAX_ENTRIES + 1) if entry]
@@ -104,11 +107,17 @@ def _entries(post: Info) -> list[Info]:
     only_links = all(_kind(entry) != "video" for entry in entries)
     if len(entries) > MAX_ENTRIES or (only_links and not may_link):
         raise VideoUnavailable(Reason.PLAYLIST)
+    if post["is_generic"]:  # A page can hold one player for wide screens and one for narrow.
+        entries = list({_sources(entry) or id(entry): entry for entry in entries}.values())
     inherited = {key: post.get(key) for key in _INHERITED}
     return [
         inherited | {"id": f"{post.get('id')}#{number}"} | _stated(entry)
         for number, entry in enumerate(entries, start=1)
     ]
+
+
+def _sources(entry: Info) -> frozenset[str]:
+    return frozenset(each["url"] for each in entry.get("formats") or [] if each.get("url"))
 
 
 def _wanted(post: Info, entries: list[Info]) -> list[Info]:
