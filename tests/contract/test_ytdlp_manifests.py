@@ -58,6 +58,22 @@ def test_the_dash_rendition_that_fits_is_chosen(site, item_of, is_embedded):
     assert (re.findall(r"\d+", item.format), item.duration_seconds) == (["360"], 8)
 
 
+@pytest.mark.parametrize(
+    ("marks", "language"),
+    [(("", ""), "en"), (("DEFAULT=YES,", ""), "en"), (("", "DEFAULT=YES,"), "fr")],
+)
+def test_hls_is_heard_in_its_default_language_or_else_its_first(site, item_of, marks, language):
+    url = site.hls("Stream").url
+    sounds = "".join(
+        f'#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",NAME="{it}",LANGUAGE="{it}",{mark}URI="{url}?{it}"\n'
+        for it, mark in zip(("en", "fr"), marks, strict=True)
+    )
+    picture = 'BANDWIDTH=1000,RESOLUTION=160x90,CODECS="avc1.64001f,mp4a.40.2",AUDIO="a"'
+    master = f"#EXTM3U\n{sounds}#EXT-X-STREAM-INF:{picture}\n{url}\n"
+
+    assert item_of(site.file(master.encode(), "master.m3u8")).format.endswith(language)
+
+
 def test_embedded_hls_has_a_length(site, item_of):
     assert item_of(site.post("Page", site.hls("Film"))).duration_seconds == pytest.approx(3)
 

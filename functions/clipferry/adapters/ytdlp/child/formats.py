@@ -4,7 +4,7 @@ from yt_dlp.compat import imghdr
 from yt_dlp.networking import Request
 
 from clipferry.adapters.ytdlp.child.client import Client, Info
-from clipferry.adapters.ytdlp.child.manifests import read_dash, read_hls
+from clipferry.adapters.ytdlp.child.manifests import rank_hls_languages, read_dash, read_hls
 from clipferry.domain.failures import Reason, VideoUnavailable
 
 # The rest need a program that makes its own connections, or are live streams or storyboards.
@@ -44,8 +44,9 @@ def with_formats(client: Client, video: Info) -> Info:
     best = formats[-1]
     if best["ext"] in _PHOTOS:
         _refuse_photo(client, best)
-    if video["is_generic"] and not video.get("duration") and best["protocol"] in _HLS_PROTOCOLS:
-        video["duration"] = read_hls(client, best)
+    if video["is_generic"] and best["protocol"] in _HLS_PROTOCOLS:
+        rank_hls_languages(client, formats)
+        video["duration"] = video.get("duration") or read_hls(client, best)
     if video["is_generic"] and best.get("is_dash_periods") and best.get("manifest_url"):
         video["duration"] = read_dash(client, formats) or video.get("duration")
     return video | {"formats": formats}
