@@ -17,6 +17,23 @@ Parameters:
     AllowedPattern: '^ *(\d{1,16} *(, *\d{1,16} *){0,49})?$'
     ConstraintDescription: must be up to 50 numeric Telegram user ids, separated by commas
     Description: Telegram user ids, separated by commas. The bot tells a stranger theirs.
+  DailyLinks:
+    Type: Number
+    Default: 200
+    MinValue: 0
+    MaxValue: 2000
+    Description: The links that one user may send in a day (UTC). Admins have no limit, and 0 is none.
+  DailyBytes:
+    Type: Number
+    Default: 10000000000
+    MinValue: 0
+    Description: After uploading this much in a day (UTC), the bot sends only known videos. 0 is no limit.
+  StorageChatId:
+    Type: String
+    Default: ""
+    AllowedPattern: '^(-?[1-9]\d{0,15})?$'
+    ConstraintDescription: must be a numeric Telegram chat id
+    Description: A private channel where the bot may post. Inline mode uploads new videos there first.
   Scale:
     Type: String
     Default: standard
@@ -195,6 +212,9 @@ Resources:
           POWERTOOLS_SERVICE_NAME: worker
           ACCESS: !Ref Access
           ADMIN_IDS: !Ref AdminIds
+          DAILY_LINKS: !Ref DailyLinks
+          DAILY_BYTES: !Ref DailyBytes
+          STORAGE_CHAT_ID: !Ref StorageChatId
           SITE_RULES_PATH: !Sub /clipferry/${AWS::StackName}/sites
           LEASE_SECONDS: !Ref LeaseSeconds
           MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
@@ -241,8 +261,12 @@ Resources:
                 Resource: [!GetAtt DownloadsQueue.Arn, !GetAtt OutboundQueue.Arn, !GetAtt UpdatesDeadLetters.Arn]
               - Sid: KeepRecords
                 Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:BatchWriteItem]
                 Resource: !GetAtt Table.Arn
+              - Sid: ListRecords
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub ${Table.Arn}/index/lists
               - Sid: ReadSiteRules  # A barred site's known links never reach the downloader.
                 Effect: Allow
                 Action: ssm:GetParametersByPath
@@ -400,6 +424,7 @@ Resources:
         Variables:
           POWERTOOLS_SERVICE_NAME: sender
           UPLOAD_SECONDS: !Ref UploadSeconds
+          STORAGE_CHAT_ID: !Ref StorageChatId
           LEASE_SECONDS: !Ref LeaseSeconds
           TELEGRAM_API_URL: !Ref TelegramApiUrl
           BOT_TOKEN_NAME: !Sub /clipferry/${AWS::StackName}/bot-token
@@ -444,7 +469,7 @@ Resources:
                 Resource: [!GetAtt DownloadsQueue.Arn, !GetAtt OutboundDeadLetters.Arn]
               - Sid: KeepRecords
                 Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
               - Sid: ReadBlobs
                 Effect: Allow
@@ -532,8 +557,15 @@ Resources:
     Type: AWS::DynamoDB::Table
     Properties:
       BillingMode: PAY_PER_REQUEST
-      AttributeDefinitions: [{AttributeName: pk, AttributeType: S}]
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: list_name, AttributeType: S}
+        - {AttributeName: list_position, AttributeType: S}
       KeySchema: [{AttributeName: pk, KeyType: HASH}]
+      GlobalSecondaryIndexes:
+        - IndexName: lists  # Keys only, so a write that keeps a record's place costs nothing here.
+          KeySchema: [{AttributeName: list_name, KeyType: HASH}, {AttributeName: list_position, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
       TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
 
   Bucket:

@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 
 from clipferry.adapters import telegram as adapter
+from clipferry.domain.sites import VIDEO_SITES
 from tests.support.bot_api import problems_with_call, spec
 from tests.support.media import make
 
 
 def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
-    bot, telegram, site, tmp_path
+    bot, telegram, site, tmp_path, monkeypatch
 ):
     source = "".join(path.read_text() for path in Path(adapter.__file__).parent.glob("*.py"))
     named = set(re.findall(r'"(\w+)"', source)) & spec()["methods"].keys()
@@ -24,6 +25,13 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
     for command in ("/audio", "/file"):
         forum.send(f"{command} {site.video('Cats').url}")
     forum.send(site.post("Album", site.video("One"), site.video("Two")).url)
+    bot.run()
+    forum.send("/settings")
+    bot.run()
+    forum.press(forum.bot_messages()[-1], "Captions: on")
+    forum.inline_query(gif.url)
+    monkeypatch.setitem(VIDEO_SITES, "127.0.0.1", ())
+    forum.send(site.video("Reacted").url)
     bot.run()
     chat.send(site.video("Slow").url)
     bot.run("updates", "outbound")

@@ -12,7 +12,7 @@ from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.domain.messages import Download
 from clipferry.steps.errors import FloodWait, Outage
 
-BODY = '{"v":1,"job_id":"a"}'
+BODY = '{"v":1,"job_id":"a","lane":"1:0"}'
 
 
 class Watched(SqsQueue):
@@ -97,4 +97,4 @@ def test_a_message_that_keeps_failing_is_dead_lettered_and_its_user_told(deliver
     fate = deliver(KeyError(), receives=5)
 
     assert (fate.back_in_seconds, fate.dead) == (None, [BODY])
-    assert fate.abandoned == [Download(job_id="a")]
+    assert fate.abandoned == [Download(job_id="a", lane="1:0")]

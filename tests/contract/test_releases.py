@@ -54,10 +54,10 @@ class World:
         return machine.now() + self.skipped
 
     def pointer(self):
-        return self.updater.pointers.get(POINTER_ID) or Pointer()
+        return self.updater.table.get(Pointer, POINTER_ID) or Pointer()
 
     def move(self, rule):
-        change(self.updater.pointers, self.pointer(), rule)
+        change(self.updater.table, self.pointer(), rule)
 
     def update(self, **changes):
         update(replace(self.updater, **changes))
@@ -224,7 +224,7 @@ def test_a_pin_that_comes_during_the_smoke_test_wins(first, world):
 
 
 def downloader(world, site, root):
-    ports = {"pointers": world.updater.pointers, "bundles": world.updater.bundles}
+    ports = {"table": world.updater.table, "bundles": world.updater.bundles}
     start = partial(YtDlpSites, [site.address])
     return closing(FreshSites(start, root=root, count=world.counted.append, now=world.now, **ports))
 

@@ -51,18 +51,18 @@ def test_a_corrupt_cache_entry_is_dropped_and_fetched_again(bot, backend, site, 
 
 def test_a_failed_cache_write_fails_nothing(bot, site, monkeypatch):
     refused = []
-    for entries in (bot.downloader.links, bot.downloader.blob_entries, bot.sender.uploads):
+    for table in (bot.downloader.table, bot.sender.table):
 
-        def save(entry, save=entries.port.save):
-            if entry.lease is None:
+        def save(entry, save=table.port.save):
+            if entry.IS_CACHE and getattr(entry, "lease", None) is None:
                 refused.append(entry.KIND)
                 raise Outage("aws_throttled")
             return save(entry)
 
-        monkeypatch.setattr(entries.port, "save", save)
+        monkeypatch.setattr(table.port, "save", save)
 
     assert titles(ask(bot, site.video("Cats"))) == ["Cats"]
-    assert set(refused) == {"link", "blob", "upload"}
+    assert set(refused) == {"link", "blob", "upload", "day"}
     assert bot.deferrals == []
 
 

@@ -41,3 +41,14 @@ def ask(bot, text):
     chat.send(getattr(text, "url", text))
     bot.run()
     return chat
+
+
+def press(bot, chat, message, label="", **options):
+    """Returns the toast, which is None if it has no words. Only the worker runs."""
+    pressed = chat.press(message, label, **options)
+    bot.run("updates")
+    return pressed.answer.get("text")
+
+
+def member(bot, group, *, admin=False):
+    return group.add_member(bot.telegram.user(), admin=admin)

@@ -181,14 +181,14 @@ class Pipeline:
         self._is_dead = True
         raise Killed
 
-    def enqueue(self, queue, message, *, group):
-        self.queued.append(Queued(queue, group, encode(message), self.now(), self.now()))
+    def enqueue(self, queue, message):
+        self.queued.append(Queued(queue, message.group, encode(message), self.now(), self.now()))
 
     def _read_updates(self):
         updates = self.telegram.updates()
         for wire_update in updates[self._updates_read :]:
-            if update := read_update(TypeAdapter(dict).dump_json(wire_update)):
-                self.enqueue("updates", update, group=update.group)
+            if update := read_update(TypeAdapter(dict).dump_json(wire_update), machine.now()):
+                self.enqueue("updates", update.but(at=update.at + self._skipped))
         self._updates_read = len(updates)
 
     def _handle(self, message):

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -7,12 +8,13 @@ from hypothesis import strategies as st
 from clipferry.adapters.telegram.updates import read_update
 from clipferry.domain.links import normalise, web_links
 
+NOW = datetime(2026, 12, 1, tzinfo=UTC)
 PRIVATE, GROUP = {"id": 5, "type": "private"}, {"id": -5, "type": "supergroup"}
 
 
 def read(chat=PRIVATE, **fields):
     message = {"message_id": 1, "chat": chat, "from": {"id": 5}, **fields}
-    return read_update(json.dumps({"update_id": 1, "message": message}).encode())
+    return read_update(json.dumps({"update_id": 1, "message": message}).encode(), NOW)
 
 
 def units(text):
@@ -70,7 +72,7 @@ def test_whatever_passes_for_a_link_can_be_made_a_key(text, start):
 def test_group_chatter_and_service_messages_are_dropped():
     assert read(GROUP, text="hello") is None
     assert read(pinned_message={}) is None
-    assert read_update(b'{"update_id": 1, "poll": {}}') is None
+    assert read_update(b'{"update_id": 1, "poll": {}}', NOW) is None
 
 
 def test_a_private_sticker_is_passed_on_so_that_it_gets_a_hint():

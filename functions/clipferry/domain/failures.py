@@ -43,6 +43,12 @@ class Reason(StrEnum):
     TOO_MANY_JOBS = "too_many_jobs"
     NO_RIGHTS = "no_rights"
     UNDELIVERABLE = "undeliverable"
+    ADULT = "adult"
+    QUOTA = "quota"
+    BUDGET = "budget"
+    CANCELLED = "cancelled"
+    DECLINED = "declined"
+    UNANSWERED = "unanswered"
 
     @property
     def is_transient(self) -> bool:

@@ -14,20 +14,28 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.links import normalise
 from clipferry.domain.media import Media
 from clipferry.domain.messages import RECORD_LIFETIME, Download, ShowJob
-from clipferry.domain.orders import MAX_PARTS, MAX_PARTS_IN_GROUP, Order, Variant
-from clipferry.domain.records import Record
-from clipferry.domain.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS, download_retry_delay
+from clipferry.domain.orders import MAX_PARTS, MAX_PARTS_IN_GROUP, Order
+from clipferry.domain.records import Listing, Record, history_of
+from clipferry.domain.retries import (
+    MAX_ATTEMPTS,
+    MAX_DELIVERY_ATTEMPTS,
+    MAX_ROUNDS,
+    download_retry_delay,
+)
 from clipferry.domain.sites import SiteRule, host_of, rule_for_host
 from clipferry.domain.updates import Origin
-from clipferry.domain.values import JobId, MessageId, Value, digest
+from clipferry.domain.values import JobId, MessageId, UserId, Value, digest
+from clipferry.domain.wishes import Wish
 
 # An edit makes no notification, and after this long the user has looked away.
 MAX_AGE_FOR_EDIT = timedelta(minutes=1)
+QUESTION_LIFETIME = timedelta(hours=6)
 
 
 class Stage(StrEnum):
     QUEUED = "queued"
     FETCHING = "fetching"
+    ASKING = "asking"
     READY = "ready"
     DELIVERING = "delivering"
     FAILED = "failed"
@@ -36,16 +44,26 @@ class Stage(StrEnum):
 
 
 class Status(Value):
-    """The job's one status message, as the chat shows it now."""
+    """The job's one status message."""
 
     message_id: MessageId
-    text: str
+    shown: str = ""
+    """A digest of what it says now."""
+    at: datetime
 
 
-def job_id(origin: Origin, url: str, variant: Variant) -> JobId:
-    # Not the quality, which is the chat's setting and may change before a repeat.
-    asked = variant.model_dump_json(include={"form", "clip"})
-    return JobId(digest(origin.chat_id, origin.message_id, normalise(url), asked)[:32])
+class Progress(Value):
+    done_bytes: int = 0
+    total_bytes: int | None = None
+    is_converting: bool = False
+
+
+class Question(Value):
+    """Whether a long video is wanted."""
+
+    duration_seconds: float
+    until: datetime
+    answered_by: UserId | None = None
 
 
 class Job(Record):
@@ -54,44 +72,57 @@ class Job(Record):
     id: JobId
     origin: Origin
     url: str
-    variant: Variant
-    is_by_admin: bool = False
-    lane: str
+    wish: Wish
+    lane: str = ""
     created_at: datetime
+    round: int = 1
+    """Each press of Retry begins another."""
     stage: Stage = Stage.QUEUED
     failure: Reason | None = None
 
     attempts: int = 0
     """Counted before the work, so that a crash counts too."""
     retry_at: datetime | None = None
+    progress: Progress | None = None
+    is_video: bool = False
+    """Its site has said so."""
+    question: Question | None = None
     media: Media | None = None
     lost_media_stored_at: datetime | None = None
     """The bucket had lost media of this age, so a cached result must be newer."""
 
     status: Status | None = None
+    has_reaction: bool = False
     delivery_attempts: int = 0
     replaces_status: bool = False
     parcels_sent: int = 0
 
     @classmethod
-    def new(cls, origin: Origin, url: str, variant: Variant, *, lane: str, now: datetime) -> Self:
+    def new(cls, origin: Origin, url: str, wish: Wish, now: datetime) -> Self:
+        # Not the quality, which is the chat's setting and may change before a repeat.
+        asked = wish.model_dump_json(include={"form", "clip"})
         return cls(
-            id=job_id(origin, url, variant),
+            id=JobId(digest(origin.post, normalise(url), asked)[:32]),
             origin=origin,
             url=url,
-            variant=variant,
-            lane=lane,
+            wish=wish,
             created_at=now,
             expires_at=now + RECORD_LIFETIME,
+            status=Status(message_id=origin.message_id, at=now) if origin.inline_id else None,
         )
 
     @property
+    def listing(self) -> Listing | None:
+        return Listing(history_of(self.origin.user_id), self.id) if self.is_done else None
+
+    @property
     def download(self) -> Download:
-        return Download(job_id=self.id)
+        return Download(job_id=self.id, lane=self.lane)
 
     @property
     def show(self) -> ShowJob:
-        return ShowJob(job_id=self.id, chat_id=self.origin.chat_id)
+        is_inline = self.origin.inline_id is not None
+        return ShowJob(job_id=self.id, chat_id=self.origin.chat_id, is_inline=is_inline)
 
     @property
     def needs_download(self) -> bool:
@@ -106,6 +137,11 @@ class Job(Record):
         return self.stage is Stage.DONE
 
     @property
+    def is_open(self) -> bool:
+        """Whether it takes one of its chat's places. Unanswered questions would take them all."""
+        return self.stage not in (Stage.DONE, Stage.ASKING)
+
+    @property
     def current_attempt(self) -> int:
         """The attempt that is running, or else the next one."""
         return self.attempts if self.stage is Stage.FETCHING else self.attempts + 1
@@ -116,7 +152,12 @@ class Job(Record):
 
     @property
     def is_sent(self) -> bool:
-        return self.media is not None and self.parcels_sent >= len(self.media.parcels)
+        parcels = 1 if self.origin.inline_id or not self.media else len(self.media.parcels)
+        return self.parcels_sent >= parcels
+
+    @property
+    def can_retry(self) -> bool:
+        return self.failure not in (None, Reason.TELEGRAM_LINK) and self.round < MAX_ROUNDS
 
     @property
     def reference(self) -> str:
@@ -125,12 +166,13 @@ class Job(Record):
 
     @property
     def max_parts(self) -> int:
+        if self.origin.inline_id:
+            return 1
         return MAX_PARTS if self.origin.is_private else MAX_PARTS_IN_GROUP
 
     def order(self, max_upload_bytes: int) -> Order:
-        return Order(
-            variant=self.variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts
-        )
+        variant = self.wish.variant
+        return Order(variant=variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts)
 
     # What other jobs have found out.
 
@@ -141,18 +183,21 @@ class Job(Record):
         return lost is None or media.stored_at > lost
 
     def is_answered_by(self, link: LinkEntry) -> bool:
+        if self.wish.is_verbose:
+            return False  # There would be nothing to tell.
         if refusal := link.refusal:
             # A failure that may be mended at any moment binds only those who were waiting for it.
-            return refusal.reason.is_lasting or self.created_at <= refusal.at
+            is_remembered = refusal.reason.is_lasting and self.round == 1
+            return is_remembered or self.created_at <= refusal.at
         return self.can_use(link)
 
-    def answered_by(self, link: LinkEntry, rules: Sequence[SiteRule]) -> Self:
+    def answered_by(self, link: LinkEntry, rules: Sequence[SiteRule], now: datetime) -> Self:
         if link.media is None:
-            return self.failed(link.refusal.reason) if link.refusal else self
+            return self.fetch_failed(link.refusal.reason, now) if link.refusal else self
         covering = (rule_for_host(host, rules) for host in (host_of(self.url), link.media.host))
         if any(rule and rule.is_barred for rule in covering):
-            return self.failed(Reason.BARRED)
-        return self.ready(link.media)
+            return self.fetch_failed(Reason.BARRED, now)
+        return self.ready(link.media, now)
 
     def would_fail_others(self, reason: Reason) -> bool:
         if reason in (Reason.TOO_LARGE, Reason.TOO_SLOW):
@@ -166,7 +211,11 @@ class Job(Record):
             return self
         if self.is_on_last_attempt:  # The last one recorded no outcome.
             return self.failed(Reason.CRASHED)
-        return self.but(stage=Stage.FETCHING, attempts=self.attempts + 1, retry_at=None)
+        attempts = self.attempts + 1
+        return self.but(stage=Stage.FETCHING, attempts=attempts, retry_at=None, progress=None)
+
+    def progressed(self, progress: Progress) -> Self:
+        return self.but(progress=progress) if self.stage is Stage.FETCHING else self
 
     def fetch_put_off(self) -> Self:
         """Waiting costs no attempt."""
@@ -174,15 +223,59 @@ class Job(Record):
             return self
         return self.but(stage=Stage.QUEUED, attempts=self.attempts - 1)
 
-    def fetch_failed(self, reason: Reason, now: datetime) -> Self:
+    def fetch_failed(self, reason: Reason, now: datetime, *, is_video: bool = False) -> Self:
         if not self.needs_download:
             return self
+        job = self.but(is_video=self.is_video or is_video)
         if reason.is_transient and not self.is_on_last_attempt:
-            return self.but(stage=Stage.QUEUED, retry_at=now + download_retry_delay(self.attempts))
-        return self.failed(reason)
+            return job.but(stage=Stage.QUEUED, retry_at=now + download_retry_delay(self.attempts))
+        return job.failed(reason)
 
-    def ready(self, media: Media) -> Self:
-        return self.but(stage=Stage.READY, media=media) if self.needs_download else self
+    def screened(self, *, is_adult: bool, duration_seconds: float, now: datetime) -> Self:
+        """Holds the video to the chat's settings: on the site's word, and again on the file."""
+        settings = self.wish.settings
+        if not self.needs_download:
+            return self
+        if is_adult and not settings.adult:
+            return self.failed(Reason.ADULT)
+        if self.question or not 0 < settings.confirm_minutes * 60 < duration_seconds:
+            return self
+        question = Question(duration_seconds=duration_seconds, until=now + QUESTION_LIFETIME)
+        return self.but(stage=Stage.ASKING, question=question, is_video=True, attempts=0)
+
+    def ready(self, media: Media, now: datetime) -> Self:
+        if not self.needs_download:
+            return self
+        job = self.but(media=media, is_video=True).screened(
+            is_adult=media.is_adult, duration_seconds=media.duration_seconds, now=now
+        )
+        return job.but(stage=Stage.READY) if job.needs_download else job
+
+    # The buttons' transitions.
+
+    def cancelled(self) -> Self:
+        can_stop = self.needs_download or self.stage is Stage.READY
+        return self.failed(Reason.CANCELLED) if can_stop else self
+
+    def answered(self, *, is_wanted: bool, by: UserId, now: datetime) -> Self:
+        job = self.lapsed(now)
+        if job.stage is not Stage.ASKING or job.question is None:
+            return job
+        job = job.but(question=job.question.but(answered_by=by))
+        if not is_wanted:
+            return job.failed(Reason.DECLINED)
+        return job.but(stage=Stage.READY if job.media else Stage.QUEUED)
+
+    def lapsed(self, now: datetime) -> Self:
+        is_over = self.stage is Stage.ASKING and self.question and self.question.until <= now
+        return self.failed(Reason.UNANSWERED) if is_over else self
+
+    def retried(self, round_: int, wish: Wish, now: datetime) -> Self:
+        if round_ != self.round + 1 or not self.can_retry:
+            return self
+        return self.new(self.origin, self.url, wish, now).but(
+            revision=self.revision, lane=self.lane, round=round_, status=self.status
+        )
 
     # The sender's transitions.
 
@@ -195,9 +288,9 @@ class Job(Record):
         if self.stage is Stage.DELIVERING:
             # The way was fixed by the first attempt, which may have succeeded unrecorded.
             return counted
-        is_fresh = now - self.created_at <= MAX_AGE_FOR_EDIT
-        is_one_file = len(self.media.files) == 1
-        return counted.but(replaces_status=self.status is not None and is_fresh and is_one_file)
+        is_quick = now - self.created_at <= MAX_AGE_FOR_EDIT and len(self.media.files) == 1
+        is_edit = self.status is not None and (is_quick or self.origin.inline_id is not None)
+        return counted.but(replaces_status=is_edit)
 
     def delivery_put_off(self) -> Self:
         if self.stage is not Stage.DELIVERING:
@@ -205,9 +298,10 @@ class Job(Record):
         return self.but(delivery_attempts=max(self.delivery_attempts - 1, 0))
 
     def parcel_sent(self, index: int) -> Self:
-        """After the last one it is done, unless there is a status message to clear away."""
+        """After the last one it is done, unless there is something to clear away."""
         job = self.but(parcels_sent=max(self.parcels_sent, index + 1), delivery_attempts=0)
-        return job.done() if job.is_sent and (job.status is None or job.replaces_status) else job
+        is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
+        return job.done(self.round) if job.is_sent and is_tidy else job
 
     def media_lost(self) -> Self:
         if self.media is None or not self.needs_delivery:
@@ -230,5 +324,6 @@ class Job(Record):
             return self
         return self.but(stage=Stage.FAILED, failure=reason)
 
-    def done(self) -> Self:
-        return self.but(stage=Stage.DONE)
+    def done(self, round_: int) -> Self:
+        """The user can press Retry before the sender has recorded that it offered to."""
+        return self.but(stage=Stage.DONE) if round_ == self.round else self

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from clipferry.domain.failures import Reason
 from clipferry.domain.orders import Variant
-from clipferry.domain.posts import Item
+from clipferry.domain.posts import Item, Post
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,15 @@ class Limits:
         length, clip = item.duration_seconds, variant.clip
         if item.failure or length is None:
             return item.failure
-        if clip:
-            if clip.start_seconds > length + 1:  # Sites round their lengths.
-                return Reason.CLIP_PAST_END
-            length = min(clip.end_seconds, length) - clip.start_seconds
-        return Reason.TOO_LONG if length > self.max_duration_seconds else None
+        if clip and clip.start_seconds > length + 1:  # Sites round their lengths.
+            return Reason.CLIP_PAST_END
+        return Reason.TOO_LONG if _seconds(item, variant) > self.max_duration_seconds else None
+
+    def seconds_to_fetch(self, post: Post, variant: Variant) -> float:
+        """As far as the site says."""
+        return sum(_seconds(it, variant) for it in post.items if not self.refusal(it, variant))
+
+
+def _seconds(item: Item, variant: Variant) -> float:
+    length, clip = item.duration_seconds or 0, variant.clip
+    return max(min(clip.end_seconds, length) - clip.start_seconds, 0) if clip else length

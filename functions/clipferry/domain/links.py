@@ -40,11 +40,20 @@ def web_links(written: Iterable[str]) -> list[str]:
     return list(links.values())
 
 
+def typed_link(text: str) -> str | None:
+    """The link in an inline query, once it has been typed as far as a path."""
+    for link in web_links(text.split()):
+        parts = urlsplit(link)
+        if "." in host_of(link) and (parts.path.strip("/") or parts.query):
+            return link
+    return None
+
+
 def normalise(url: str) -> str:
     """One spelling for links that are sure to give the same video. For keys, never for fetching."""
     parts = urlsplit(url)
     host, query, fragment = host_of(url), parts.query.split("&"), parts.fragment
-    noise = [_TRACKING, _START if _MEDIA_PATH.fullmatch(parts.path) else _START_IN_UNITS]
+    noise = [_TRACKING, _START if is_media_file(url) else _START_IN_UNITS]
     if video_site(host):
         host = host.removeprefix("www.").removeprefix("m.").removeprefix("mobile.")
         noise.append(_NOISE_ON_VIDEO_SITES)
@@ -56,6 +65,10 @@ def normalise(url: str) -> str:
     # A login in the link stays: what it unlocks is not for those who lack it.
     login = parts.netloc.rpartition("@")[0]
     return f"{login}@{host}{port}{parts.path or '/'}?{'&'.join(query)}#{fragment}"
+
+
+def is_media_file(url: str) -> bool:
+    return _MEDIA_PATH.fullmatch(urlsplit(url).path) is not None
 
 
 def is_telegram_link(url: str) -> bool:

@@ -97,5 +97,9 @@ class Media(Value):
         return [file for parcel in self.parcels for file in parcel.files]
 
     @property
+    def duration_seconds(self) -> float:
+        return sum(file.shape.duration_seconds for file in self.files)
+
+    @property
     def most_parts(self) -> int:
         return max(file.parts for file in self.files)

@@ -1,46 +1,73 @@
-"""What the downloads and outbound queues carry."""
+"""What the downloads and outbound queues carry, and the records of what was sent."""
 
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from clipferry.domain.records import Record
+from clipferry.domain.buttons import Text
+from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.updates import Origin
-from clipferry.domain.values import ChatId, JobId, Value, digest
+from clipferry.domain.values import ChatId, JobId, MessageId, Queued, UserId, digest
 
 RECORD_LIFETIME = timedelta(days=15)  # A queue can deliver a message again for 14 days.
+DELETABLE_TIME = timedelta(hours=48)  # Telegram's limit.
 
 
-class Download(Value):
+class Download(Queued):
     job_id: JobId
+    lane: str
+
+    @property
+    def group(self) -> str:
+        return self.lane
 
 
-class ShowJob(Value):
+class ShowJob(Queued):
     """Brings the chat up to date with the job, whatever state it is in by then."""
 
     kind: Literal["job"] = "job"
     job_id: JobId
     chat_id: ChatId
+    is_inline: bool = False
+
+    @property
+    def group(self) -> str:
+        return self.job_id if self.is_inline else str(self.chat_id)
 
 
-class Reply(Value):
-    kind: Literal["reply"] = "reply"
-    id: str
+class _ToOrigin(Queued):
     origin: Origin
-    text: str
-
-    @classmethod
-    def to(cls, origin: Origin, text: str, *, purpose: str) -> Self:
-        """A message gets one reply for each purpose, however often its update is handled."""
-        return cls(id=digest(origin.chat_id, origin.message_id, purpose), origin=origin, text=text)
 
     @property
     def chat_id(self) -> ChatId:
         return self.origin.chat_id
 
+    @property
+    def group(self) -> str:
+        return str(self.chat_id)
 
-Outbound = Annotated[ShowJob | Reply, Field(discriminator="kind")]
+
+class Reply(_ToOrigin):
+    kind: Literal["reply"] = "reply"
+    id: str
+    text: Text
+    is_edit: bool = False
+    """It takes the place of the origin's message, which is one of ours."""
+
+    @classmethod
+    def to(cls, origin: Origin, text: Text | str, *, purpose: str) -> Self:
+        """A message gets one reply for each purpose, however often its update is handled."""
+        text = Text.of(text) if isinstance(text, str) else text
+        return cls(id=digest(origin.chat_id, origin.message_id, purpose), origin=origin, text=text)
+
+
+class Removal(_ToOrigin):
+    kind: Literal["removal"] = "removal"
+    message_ids: tuple[MessageId, ...]
+
+
+Outbound = Annotated[ShowJob | Reply | Removal, Field(discriminator="kind")]
 
 
 class Receipt(Record):
@@ -51,3 +78,21 @@ class Receipt(Record):
     @classmethod
     def of(cls, reply: Reply, now: datetime) -> Self:
         return cls(id=reply.id, expires_at=now + RECORD_LIFETIME)
+
+
+class Posted(Record):
+    """Says who asked for a video in a group, which a reply to the video does not tell."""
+
+    KIND = "posted"
+    IS_CACHE = True
+
+    user_id: UserId
+    album: tuple[MessageId, ...]
+
+    @staticmethod
+    def key(chat_id: ChatId, message_id: MessageId) -> str:
+        return f"{chat_id}:{message_id}"
+
+    @property
+    def listing(self) -> Listing:
+        return Listing(history_of(self.user_id), self.id)

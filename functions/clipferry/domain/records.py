@@ -1,11 +1,18 @@
 """What the table holds. Every change to a record is one conditional write of the whole record."""
 
 from datetime import datetime
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from clipferry.domain.values import Value
+from clipferry.domain.values import UserId, Value
+
+
+class Listing(NamedTuple):
+    """A record's place in the table's one index, which is what spares us every scan."""
+
+    name: str
+    position: str
 
 
 class Record(Value):
@@ -18,3 +25,12 @@ class Record(Value):
     expires_at: datetime
     revision: str | None = Field(default=None, exclude=True)
     """The stored version that this one derives from. None says that there is none."""
+
+    @property
+    def listing(self) -> Listing | None:
+        return None
+
+
+def history_of(user_id: UserId) -> str:
+    """Names the list of what /forget deletes."""
+    return f"history:{user_id}"

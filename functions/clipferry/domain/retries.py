@@ -5,6 +5,7 @@ from datetime import timedelta
 MAX_ATTEMPTS = 3  # A deferred message holds back its lane, so we give up early.
 MAX_DELIVERY_ATTEMPTS = 6  # The video is paid for by now, so it gets about a minute of tries.
 MAX_RECEIVES_WITH_BUG = 5
+MAX_ROUNDS = 5  # Retry is charged to no quota, so it cannot go on for ever.
 
 _SECOND = timedelta(seconds=1)  # SQS counts visibility in whole seconds.
 

@@ -52,6 +52,10 @@ def host_of(url: str) -> str:
     return host.rstrip(".")
 
 
+def is_on_video_site(url: str) -> bool:
+    return video_site(host_of(url)) is not None
+
+
 def video_site(host: str) -> str | None:
     for site, others in VIDEO_SITES.items():
         if any(_is_within(host, domain) for domain in (site, *others)):

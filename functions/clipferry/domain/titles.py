@@ -31,7 +31,11 @@ def clean_title(text: str) -> str:
 
 
 def file_name(title: str, extension: str, *, suffix: str = "") -> str:
-    """Letters, marks and digits of any script, and nothing that a path or a header could read."""
-    kept = (c if unicodedata.category(c)[0] in "LMN" or c in "-_()" else " " for c in title)
-    stem = " ".join("".join(kept).split()).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
-    return f"{stem.strip(' -') or 'video'} {suffix}".rstrip() + f".{extension}"
+    return f"{plain_name(title) or 'video'} {suffix}".rstrip() + f".{extension}"
+
+
+def plain_name(text: str) -> str:
+    """Letters, marks and digits of any script: nothing that reads as a path, link or command."""
+    kept = (c if unicodedata.category(c)[0] in "LMN" or c in "-_()" else " " for c in text)
+    name = " ".join("".join(kept).split()).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+    return name.strip(" -")

@@ -1,5 +1,6 @@
 """The base of every model, and the ids that must not be swapped."""
 
+from abc import abstractmethod
 from hashlib import sha256
 from json import dumps
 from typing import NewType, Self
@@ -22,6 +23,13 @@ class Value(BaseModel):
         if unknown := changes.keys() - type(self).model_fields.keys():
             raise TypeError(f"{type(self).__name__} has no field {sorted(unknown)}")
         return self.model_copy(update=changes)
+
+
+class Queued(Value):
+    @property
+    @abstractmethod
+    def group(self) -> str:
+        """Messages of one group are handled one at a time, in order."""
 
 
 def digest(*parts: str | int | float | None) -> str:

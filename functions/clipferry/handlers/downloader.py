@@ -15,16 +15,14 @@ from clipferry.adapters.aws.bundles import S3Bundles
 from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.site_rules import SsmSiteRules
-from clipferry.adapters.aws.table import DynamoRecords
+from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.ffmpeg.studio import FfmpegStudio
 from clipferry.adapters.releases.fresh_sites import FreshSites
 from clipferry.adapters.telemetry import count
 from clipferry.adapters.ytdlp.sites import YtDlpSites
-from clipferry.domain.caches import BlobEntry, LinkEntry, SiteSlot
-from clipferry.domain.jobs import Job
 from clipferry.domain.limits import Limits
 from clipferry.domain.messages import Download
-from clipferry.domain.releases import Channel, Pointer
+from clipferry.domain.releases import Channel
 from clipferry.handlers.settings import DownloaderSettings
 from clipferry.steps.downloads import Downloader, abandon_download, download
 from clipferry.steps.media_ports import Sites
@@ -37,10 +35,7 @@ def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
         limits=Limits(
             settings.max_upload_bytes, settings.max_download_bytes, settings.max_duration_seconds
         ),
-        jobs=DynamoRecords(settings.table_name, Job, now),
-        links=DynamoRecords(settings.table_name, LinkEntry, now),
-        blob_entries=DynamoRecords(settings.table_name, BlobEntry, now),
-        site_slots=DynamoRecords(settings.table_name, SiteSlot, now),
+        table=DynamoTable(settings.table_name, now),
         site_rules=SsmSiteRules(settings.site_rules_path),
         count=count,
         blobs=S3Blobs(settings.bucket_name),
@@ -57,7 +52,7 @@ def _sites(settings: DownloaderSettings, now: Clock) -> Sites:
         return YtDlpSites(settings.allowed_sources)
     return FreshSites(
         partial(YtDlpSites, settings.allowed_sources),
-        pointers=DynamoRecords(settings.table_name, Pointer, now),
+        table=DynamoTable(settings.table_name, now),
         bundles=S3Bundles(settings.bucket_name),
         root=Path(gettempdir(), "clipferry-releases"),
         count=count,

@@ -14,6 +14,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.secrets import SsmSecret
+from clipferry.adapters.machine import now
 from clipferry.adapters.telegram.updates import Unreadable, read_update
 from clipferry.adapters.telemetry import count, logger
 from clipferry.handlers.settings import IngressSettings
@@ -44,13 +45,13 @@ def _receive(event: dict[str, Any], secret: SsmSecret, updates: SqsQueue) -> HTT
     if not (offered and (_is_same(offered, secret.get()) or _is_same(offered, secret.get_fresh()))):
         return HTTPStatus.UNAUTHORIZED
     try:
-        update = read_update(_body(event))
+        update = read_update(_body(event), now())
     except Unreadable:
         warn("update_unreadable")
         count("UnreadableUpdates")
         return HTTPStatus.OK
     if update:
-        updates.send(update, group=update.group, deduplication_id=str(update.id))
+        updates.send(update, deduplication_id=str(update.id))
     return HTTPStatus.OK
 
 

@@ -12,12 +12,10 @@ from clipferry.adapters.aws.blobs import S3Blobs
 from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.secrets import SsmSecret
-from clipferry.adapters.aws.table import DynamoRecords
+from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
-from clipferry.domain.caches import UploadEntry
-from clipferry.domain.jobs import Job
-from clipferry.domain.messages import Outbound, Receipt
+from clipferry.domain.messages import Outbound
 from clipferry.handlers.settings import SenderSettings
 from clipferry.steps.deliveries import Sender
 from clipferry.steps.outbound import abandon_send, send
@@ -26,9 +24,8 @@ from clipferry.steps.ports import Clock
 
 def wire(settings: SenderSettings, now: Clock) -> Sender:
     return Sender(
-        jobs=DynamoRecords(settings.table_name, Job, now),
-        uploads=DynamoRecords(settings.table_name, UploadEntry, now),
-        receipts=DynamoRecords(settings.table_name, Receipt, now),
+        table=DynamoTable(settings.table_name, now),
+        storage_chat_id=settings.storage_chat_id,
         blobs=S3Blobs(settings.bucket_name),
         scratch=machine.scratch,
         messenger=TelegramMessenger(

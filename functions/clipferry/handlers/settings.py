@@ -7,9 +7,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from clipferry.domain.releases import Channel
-from clipferry.domain.values import UserId
+from clipferry.domain.values import ChatId, UserId
 
 _COMMA_SEPARATED = BeforeValidator(lambda text: text.replace(",", " ").split())
+_MAY_BE_EMPTY = BeforeValidator(lambda text: text or None)
 
 
 class _Settings(BaseModel):
@@ -42,6 +43,7 @@ class _ConsumerSettings(_Settings):
 class _TelegramSettings(_Settings):
     telegram_api_url: str
     bot_token_name: str
+    storage_chat_id: Annotated[ChatId | None, _MAY_BE_EMPTY]
 
 
 class WorkerSettings(_ConsumerSettings, _TelegramSettings):
@@ -49,6 +51,8 @@ class WorkerSettings(_ConsumerSettings, _TelegramSettings):
     site_rules_path: str
     access: Literal["allowlist", "open"]
     admin_ids: Annotated[frozenset[UserId], _COMMA_SEPARATED]
+    daily_links: int
+    daily_bytes: int
     max_upload_bytes: int
 
 

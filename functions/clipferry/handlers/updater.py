@@ -7,12 +7,11 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from clipferry.adapters import machine
 from clipferry.adapters.aws.bundles import S3Bundles
-from clipferry.adapters.aws.table import DynamoRecords
+from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.releases.build import this_build
 from clipferry.adapters.releases.index import SimpleIndex
 from clipferry.adapters.releases.smoke import smoke_test
 from clipferry.adapters.telemetry import count, logger
-from clipferry.domain.releases import Pointer
 from clipferry.handlers.settings import UpdaterSettings
 from clipferry.steps.ports import Clock
 from clipferry.steps.releases import Updater, update
@@ -22,7 +21,7 @@ def wire(settings: UpdaterSettings, now: Clock) -> Updater:
     return Updater(
         channel=settings.yt_dlp_updates,
         build=this_build(),
-        pointers=DynamoRecords(settings.table_name, Pointer, now),
+        table=DynamoTable(settings.table_name, now),
         index=SimpleIndex(settings.package_index_url),
         bundles=S3Bundles(settings.bucket_name),
         smoke_test=smoke_test,

@@ -12,31 +12,33 @@ from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.aws.site_rules import SsmSiteRules
-from clipferry.adapters.aws.table import DynamoRecords
+from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.client import BotApi
-from clipferry.adapters.telegram.messenger import TelegramMessenger
+from clipferry.adapters.telegram.responder import TelegramResponder
 from clipferry.domain.access import Access
-from clipferry.domain.caches import LinkEntry
-from clipferry.domain.chats import ChatJobs
-from clipferry.domain.jobs import Job
 from clipferry.domain.retries import update_outage_delay
 from clipferry.domain.updates import Update
 from clipferry.handlers.settings import WorkerSettings
 from clipferry.steps.ports import Clock
-from clipferry.steps.updates import Worker, apologise, handle_update
+from clipferry.steps.scenes import Worker
+from clipferry.steps.updates import apologise, handle_update
 
 
 def wire(settings: WorkerSettings, now: Clock) -> Worker:
     return Worker(
-        access=Access(is_open=settings.access == "open", admin_ids=settings.admin_ids),
+        access=Access(
+            is_open=settings.access == "open",
+            admin_ids=settings.admin_ids,
+            daily_links=settings.daily_links,
+            daily_bytes=settings.daily_bytes,
+        ),
+        has_storage_chat=settings.storage_chat_id is not None,
         max_upload_bytes=settings.max_upload_bytes,
-        jobs=DynamoRecords(settings.table_name, Job, now),
-        chats=DynamoRecords(settings.table_name, ChatJobs, now),
-        links=DynamoRecords(settings.table_name, LinkEntry, now),
+        table=DynamoTable(settings.table_name, now),
         site_rules=SsmSiteRules(settings.site_rules_path),
         downloads=SqsQueue(settings.downloads_queue_url),
         outbound=SqsQueue(settings.outbound_queue_url),
-        messenger=TelegramMessenger(
+        responder=TelegramResponder(
             BotApi(settings.telegram_api_url, SsmSecret(settings.bot_token_name))
         ),
         now=now,

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from clipferry.domain.access import Day
 from clipferry.domain.caches import FILE_ID_LIFETIME, SentFile, UploadEntry, upload_key
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import Job, Stage
 from clipferry.domain.media import Media, MediaFile
-from clipferry.domain.messages import Download, Receipt
+from clipferry.domain.messages import DELETABLE_TIME, Download, Posted
 from clipferry.domain.retries import delivery_retry_delay
-from clipferry.domain.values import digest
-from clipferry.domain.wording import caption_notes
+from clipferry.domain.statuses import caption_notes
+from clipferry.domain.updates import Origin
+from clipferry.domain.values import ChatId, digest
+from clipferry.steps.chat_ports import Caption, Messenger, Sent, Upload
 from clipferry.steps.errors import (
     BlobMissing,
     ChatGone,
@@ -20,30 +23,20 @@ from clipferry.steps.errors import (
     FileIdRejected,
     MessageGone,
     NoRights,
+    Outage,
     Refused,
     SendFailed,
 )
 from clipferry.steps.events import note, warn
 from clipferry.steps.leases import claim
-from clipferry.steps.ports import (
-    Blobs,
-    Caption,
-    Clock,
-    Messenger,
-    Queue,
-    Records,
-    Scratch,
-    Turn,
-    Upload,
-)
-from clipferry.steps.records import change
+from clipferry.steps.ports import Blobs, Clock, Queue, Scratch, Table, Turn
+from clipferry.steps.records import add_if_absent, change
 
 
 @dataclass(frozen=True)
 class Sender:
-    jobs: Records[Job]
-    uploads: Records[UploadEntry]
-    receipts: Records[Receipt]
+    storage_chat_id: ChatId | None
+    table: Table
     blobs: Blobs
     scratch: Scratch
     messenger: Messenger
@@ -51,73 +44,115 @@ class Sender:
     now: Clock
 
 
-def deliver(sender: Sender, job: Job, media: Media, turn: Turn) -> Job:
+def deliver(sender: Sender, job: Job, turn: Turn) -> Job:
     """Makes one attempt at the next parcel, and records how it ended. May raise Defer."""
-    jobs = sender.jobs
-    job = change(jobs, job, partial(Job.delivering, now=sender.now()))
-    if job.stage is not Stage.DELIVERING or job.is_sent:
+    table = sender.table
+    job = change(table, job, partial(Job.delivering, now=sender.now()))
+    if job.stage is not Stage.DELIVERING or job.is_sent or job.media is None:
         return job
+    delivery = _Delivery(sender, job, job.media, turn)
     try:
-        try:
-            return _send(sender, job, media, turn)
-        except MessageGone:  # The user deleted the status message.
-            job = change(jobs, job, partial(Job.showing, status=None))
-            return _send(sender, job, media, turn)
+        delivery.run()
+        return delivery.job
     except Defer:
-        change(jobs, job, Job.delivery_put_off)
+        change(table, delivery.job, Job.delivery_put_off)
         raise
     except SendFailed:
         raise Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
     except BlobMissing:
         warn("blob_missing", job_id=job.id)
-        return change(jobs, job, Job.media_lost)
+        return change(table, delivery.job, Job.media_lost)
     except Refused as refusal:
         warn("media_refused", job_id=job.id, reason=str(refusal))
         if isinstance(refusal, ChatGone):
-            return change(jobs, job, Job.done)
+            return change(table, delivery.job, partial(Job.done, round_=job.round))
         reason = Reason.NO_RIGHTS if isinstance(refusal, NoRights) else Reason.UNDELIVERABLE
-        return change(jobs, job, partial(Job.failed, reason=reason))
+        return change(table, delivery.job, partial(Job.failed, reason=reason))
 
 
-def _send(sender: Sender, job: Job, media: Media, turn: Turn) -> Job:
-    key = upload_key(sender.messenger.bot_id(), media.parcels[job.parcels_sent])
-    entry = sender.uploads.get(key) or UploadEntry.empty(key, sender.now())
-    try:
-        return _send_or_upload(sender, job, media, entry, turn, rejected=())
-    except FileIdRejected as rejection:
-        warn("file_id_rejected", job_id=job.id)
-        return _send_or_upload(sender, job, media, entry, turn, rejected=rejection.sent)
+@dataclass
+class _Delivery:
+    sender: Sender
+    job: Job
+    media: Media
+    turn: Turn
 
+    def run(self) -> None:
+        sender = self.sender
+        key = upload_key(sender.messenger.bot_id(), self.media.parcels[self.job.parcels_sent])
+        day = Day.of(sender.now())
+        found = sender.table.get_many([(UploadEntry, key), (Day, day.id)])
+        entry = found.get(UploadEntry, key) or UploadEntry.empty(key, sender.now())
+        day = found.get(Day, day.id) or day
+        try:
+            self._send_or_upload(entry, day, rejected=())
+        except FileIdRejected as rejection:
+            warn("file_id_rejected", job_id=self.job.id)
+            self._send_or_upload(entry, day, rejected=rejection.sent)
 
-def _send_or_upload(
-    sender: Sender,
-    job: Job,
-    media: Media,
-    entry: UploadEntry,
-    turn: Turn,
-    *,
-    rejected: tuple[SentFile, ...],
-) -> Job:
-    index = job.parcels_sent
+    def _send_or_upload(
+        self, entry: UploadEntry, day: Day, *, rejected: Sequence[SentFile]
+    ) -> None:
+        sender, files = self.sender, self.media.parcels[self.job.parcels_sent].files
 
-    def is_good(entry: UploadEntry) -> bool:
-        return entry.sent not in ((), rejected)
+        def is_good(entry: UploadEntry) -> bool:
+            return bool(entry.sent) and not any(file in rejected for file in entry.sent)
 
-    def send(contents: Sequence[Upload | SentFile]) -> tuple[Job, tuple[SentFile, ...]]:
-        caption = Caption(media.title, job.url, media.performer, caption_notes(media, index))
+        with claim(sender.table, entry, is_good=is_good, turn=self.turn, now=sender.now) as upload:
+            if upload.entry.sent:
+                self._send(upload.entry.sent)
+                return
+            with sender.scratch() as folder:
+                uploads = [_bring(sender, file, folder) for file in files]
+                # An inline message takes only what Telegram already has.
+                sent = self._store(uploads) if self.job.origin.inline_id else self._send(uploads)
+            upload.fill(sent=sent.files, expires_at=sender.now() + FILE_ID_LIFETIME)
+        _count_upload(sender, day, sum(file.size_bytes for file in files))
+        if self.job.origin.inline_id:
+            self._send(sent.files)
+
+    def _send(self, contents: Sequence[Upload | SentFile]) -> Sent:
+        sender, job, caption = self.sender, self.job, self._caption()
+        send = partial(sender.messenger.send_media, job.origin)
         replacing = job.status.message_id if job.status and job.replaces_status else None
-        sent = sender.messenger.send_media(job.origin, contents, caption, replacing=replacing)
-        note("parcel_sent", job_id=job.id, parcel=index)
+        try:
+            sent = send(
+                contents[:1] if replacing is not None else contents, caption, replacing=replacing
+            )
+        except MessageGone:  # The user deleted the status message.
+            self.job = change(sender.table, job, partial(Job.showing, status=None))
+            sent = send(contents, caption, replacing=None)
+        note("parcel_sent", job_id=job.id, parcel=job.parcels_sent)
         # Before anything else: until this is written, a crash sends the parcel twice.
-        return change(sender.jobs, job, partial(Job.parcel_sent, index=index)), sent
+        self.job = change(sender.table, self.job, partial(Job.parcel_sent, index=job.parcels_sent))
+        if not job.origin.is_private:
+            _note_requester(sender, job, sent)
+        return sent
 
-    with claim(sender.uploads, entry, is_good=is_good, turn=turn, now=sender.now) as upload:
-        if upload.entry.sent:
-            return send(upload.entry.sent)[0]
-        with sender.scratch() as folder:
-            recorded, sent = send([_bring(sender, it, folder) for it in media.parcels[index].files])
-        upload.fill(sent=sent, expires_at=sender.now() + FILE_ID_LIFETIME)
-    return recorded
+    def _store(self, uploads: Sequence[Upload]) -> Sent:
+        sender = self.sender
+        if sender.storage_chat_id is None:
+            raise Refused("no_storage_chat")
+        place = Origin.chat(sender.storage_chat_id)
+        caption = Caption(self.media.title, "", self.media.performer, shows_title=False)
+        try:
+            sent = sender.messenger.send_media(place, uploads, caption, replacing=None)
+        except Refused as refusal:  # It is not the user's chat that is gone or closed.
+            raise Refused(f"storage_chat_{refusal}") from None
+        if not sent.files:
+            raise Refused("storage_chat_gave_no_file")
+        return sent
+
+    def _caption(self) -> Caption:
+        job, media = self.job, self.media
+        return Caption(
+            media.title,
+            job.url,
+            media.performer,
+            caption_notes(job, media),
+            shows_title=job.wish.settings.captions,
+            is_spoiler=job.wish.is_spoiler,
+        )
 
 
 def _bring(sender: Sender, file: MediaFile, folder: Path) -> Upload:
@@ -127,3 +162,24 @@ def _bring(sender: Sender, file: MediaFile, folder: Path) -> Upload:
         return path
 
     return Upload(file, get(file.key), get(file.thumbnail_key) if file.thumbnail_key else None)
+
+
+def _note_requester(sender: Sender, job: Job, sent: Sent) -> None:
+    try:
+        for message_id in sent.message_ids:
+            posted = Posted(
+                id=Posted.key(sent.chat_id, message_id),
+                user_id=job.origin.user_id,
+                album=sent.message_ids,
+                expires_at=sender.now() + DELETABLE_TIME,
+            )
+            add_if_absent(sender.table, posted)
+    except Outage as outage:  # The video has arrived, and an admin can still delete it.
+        warn("cache_write_failed", kind=Posted.KIND, reason=outage.reason)
+
+
+def _count_upload(sender: Sender, day: Day, size_bytes: int) -> None:
+    try:
+        change(sender.table, day, lambda it: it.with_upload(size_bytes))
+    except Outage as outage:
+        warn("cache_write_failed", kind=Day.KIND, reason=outage.reason)

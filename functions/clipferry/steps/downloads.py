@@ -20,15 +20,17 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.jobs import Job, Stage
 from clipferry.domain.limits import Limits
 from clipferry.domain.media import Media
-from clipferry.domain.messages import Download, Outbound
+from clipferry.domain.menus import report
+from clipferry.domain.messages import Download, Outbound, Reply
 from clipferry.domain.posts import Post
 from clipferry.domain.sites import SiteRule, host_of, rule_for_host, video_site
-from clipferry.steps.errors import Defer, LeaseHeld
+from clipferry.steps.errors import Defer, Halted, LeaseHeld
 from clipferry.steps.events import note
 from clipferry.steps.fetching import Fetch
 from clipferry.steps.leases import Claim, claim, claim_any, wait_for
 from clipferry.steps.media_ports import SiteRules, Sites, Studio
-from clipferry.steps.ports import Blobs, Clock, Count, Queue, Records, Scratch, Turn
+from clipferry.steps.ports import Blobs, Clock, Count, Queue, Scratch, Table, Turn
+from clipferry.steps.progress import Reporter
 from clipferry.steps.records import change
 
 # The failures that are the operator's to mend.
@@ -42,10 +44,7 @@ _METRICS = {
 @dataclass(frozen=True)
 class Downloader:
     limits: Limits
-    jobs: Records[Job]
-    links: Records[LinkEntry]
-    blob_entries: Records[BlobEntry]
-    site_slots: Records[SiteSlot]
+    table: Table
     site_rules: SiteRules
     blobs: Blobs
     sites: Sites
@@ -55,45 +54,43 @@ class Downloader:
     count: Count
     now: Clock
 
-    def show(self, job: Job) -> None:
-        self.outbound.send(job.show, group=str(job.origin.chat_id))
-
 
 def download(downloader: Downloader, message: Download, turn: Turn) -> None:
-    job = downloader.jobs.get(message.job_id)
+    job = downloader.table.get(Job, message.job_id)
     if job is None or job.is_done:
         return
     if job.needs_download and (job.retry_at is None or job.retry_at <= downloader.now()):
         job = _obtain(downloader, job, turn)
     # Sent even if there was nothing to do: the last try may have died just here.
-    downloader.show(job)
+    downloader.outbound.send(job.show)
     if job.needs_download and job.retry_at:
         raise Defer("retry", job.retry_at - downloader.now())
 
 
 def abandon_download(downloader: Downloader, message: Download) -> None:
     """Ends the job of a message that is about to become a dead letter."""
-    if job := downloader.jobs.get(message.job_id):
-        downloader.show(change(downloader.jobs, job, partial(Job.failed, reason=Reason.CRASHED)))
+    if job := downloader.table.get(Job, message.job_id):
+        change(downloader.table, job, partial(Job.failed, reason=Reason.CRASHED))
+        downloader.outbound.send(job.show)
 
 
 def _obtain(downloader: Downloader, job: Job, turn: Turn) -> Job:
-    links, now, rules = downloader.links, downloader.now, downloader.site_rules.current()
+    table, now, rules = downloader.table, downloader.now, downloader.site_rules.current()
     key = link_key(job.url, job.order(downloader.limits.max_upload_bytes))
-    entry = links.get(key) or LinkEntry.empty(key, now())
+    entry = table.get(LinkEntry, key) or LinkEntry.empty(key, now())
 
     # Spares the site a second resolve while another link to the same video is being fetched.
-    blob = downloader.blob_entries.get(entry.blob_key) if entry.blob_key else None
+    blob = table.get(BlobEntry, entry.blob_key) if entry.blob_key else None
     if blob and blob.is_leased(now()):
         raise wait_for(blob, turn)
     if blob and job.can_use(blob):
         entry = entry.but(media=blob.media)
 
-    with claim(links, entry, is_good=job.is_answered_by, turn=turn, now=now) as link:
+    with claim(table, entry, is_good=job.is_answered_by, turn=turn, now=now) as link:
         if not job.is_answered_by(link.entry):
             return _Attempt(downloader, job, link, rules, turn).run()
     note("cache_hit", job_id=job.id)
-    return change(downloader.jobs, job, lambda it: it.answered_by(link.entry, rules))
+    return change(table, job, lambda it: it.answered_by(link.entry, rules, now()))
 
 
 @dataclass
@@ -106,28 +103,36 @@ class _Attempt:
     rules: Sequence[SiteRule]
     turn: Turn
     host: str = ""
+    post: Post | None = None
+    log: Sequence[str] = ()
     held: ExitStack = field(default_factory=ExitStack)
 
     def run(self) -> Job:
-        jobs, now = self.downloader.jobs, self.downloader.now
+        table, now = self.downloader.table, self.downloader.now
         with self.held:
             self._enter_site(self.job.url)
             last_one_crashed = self.job.stage is Stage.FETCHING
-            self.job = change(jobs, self.job, Job.fetching)
+            self.job = change(table, self.job, Job.fetching)
             if self.job.stage is not Stage.FETCHING:
                 return self.job
             try:
                 if last_one_crashed:
-                    self.downloader.show(self.job)
+                    self.downloader.outbound.send(self.job.show)
                 media = self._visit()
             except VideoUnavailable as failure:
-                self._report(failure.reason)
-                rule = partial(Job.fetch_failed, reason=failure.reason, now=now())
-                return change(jobs, self.job, rule)
+                reason, is_video = failure.reason, self.post is not None
+                self._report(reason)
+                self._tell(reason)
+                return change(
+                    table, self.job, lambda it: it.fetch_failed(reason, now(), is_video=is_video)
+                )
+            except Halted:
+                return self.job
             except Defer:
-                change(jobs, self.job, Job.fetch_put_off)
+                change(table, self.job, Job.fetch_put_off)
                 raise
-        return change(jobs, self.job, partial(Job.ready, media=media))
+        self._tell(media)
+        return change(table, self.job, partial(Job.ready, media=media, now=now()))
 
     def _enter_site(self, url: str) -> None:
         """Takes one of the site's slots, if the operator has limited them and we hold none."""
@@ -136,41 +141,60 @@ class _Attempt:
         if rule and rule.max_parallel and rule != earlier:
             now = self.downloader.now
             slots = [SiteSlot.empty(f"{rule.domain}:{n}", now()) for n in range(rule.max_parallel)]
-            self.held.enter_context(claim_any(self.downloader.site_slots, slots, self.turn, now))
+            self.held.enter_context(claim_any(self.downloader.table, slots, self.turn, now))
 
     def _visit(self) -> Media:
         downloader, job, limits = self.downloader, self.job, self.downloader.limits
         order = job.order(limits.max_upload_bytes)
+        reporter = Reporter(downloader.table, downloader.outbound, job, downloader.now)
         with (
             downloader.scratch() as folder,
             downloader.sites.visit(
                 job.url, rules=self.rules, folder=folder, deadline=self.turn.deadline
             ) as visit,
+            self.turn.keep_alive(reporter.tick),
         ):
-            post = visit.resolve(order, max_download_bytes=limits.max_download_bytes)
-            if post.is_restricted and not job.is_by_admin:
-                raise VideoUnavailable(Reason.OPERATOR_ONLY)
-            key = blob_key(post, order)
-            fetch = Fetch(
-                visit=visit,
-                post=post,
-                order=order,
-                limits=limits,
-                studio=downloader.studio,
-                blobs=downloader.blobs,
-                watcher=lambda done_bytes, total_bytes: None,
-                prefix=f"blobs/{key}",
-                folder=folder,
-                deadline=self.turn.deadline,
-                now=downloader.now,
-            )
-            return self._fetch_once(key, post, fetch)
+            try:
+                self.post = post = visit.resolve(
+                    order, max_download_bytes=limits.max_download_bytes
+                )
+                self._screen(post)
+                key = blob_key(post, order)
+                fetch = Fetch(
+                    visit=visit,
+                    post=post,
+                    order=order,
+                    limits=limits,
+                    studio=downloader.studio,
+                    blobs=downloader.blobs,
+                    reporter=reporter,
+                    prefix=f"blobs/{key}",
+                    folder=folder,
+                    deadline=self.turn.deadline,
+                    now=downloader.now,
+                )
+                return self._fetch_once(key, post, fetch)
+            finally:
+                self.log = visit.log
+
+    def _screen(self, post: Post) -> None:
+        """Stops before a byte is fetched, if the site's word is enough to refuse or to ask."""
+        downloader, wish = self.downloader, self.job.wish
+        if post.is_restricted and not wish.is_by_admin:
+            raise VideoUnavailable(Reason.OPERATOR_ONLY)
+        seconds = downloader.limits.seconds_to_fetch(post, wish.variant)
+        rule = partial(
+            Job.screened, is_adult=post.is_adult, duration_seconds=seconds, now=downloader.now()
+        )
+        self.job = change(downloader.table, self.job, rule)
+        if not self.job.needs_download:
+            raise Halted
 
     def _fetch_once(self, key: str, post: Post, fetch: Fetch) -> Media:
-        entries, job, now = self.downloader.blob_entries, self.job, self.downloader.now
+        table, job, now = self.downloader.table, self.job, self.downloader.now
         entry = BlobEntry.empty(key, now())
         try:
-            with claim(entries, entry, is_good=job.can_use, turn=self.turn, now=now) as blob:
+            with claim(table, entry, is_good=job.can_use, turn=self.turn, now=now) as blob:
                 if (media := blob.entry.media) is None:
                     self._enter_site(post.page_url)  # A short link shows its site only now.
                     haul = fetch.run(is_last_attempt=job.is_on_last_attempt)
@@ -200,3 +224,12 @@ class _Attempt:
         if job.would_fail_others(reason):
             refusal = Refusal(reason=reason, at=now)
             self.link.fill(refusal=refusal, expires_at=now + REFUSAL_LIFETIME)
+
+    def _tell(self, outcome: Media | Reason) -> None:
+        job = self.job
+        if job.wish.is_verbose:
+            # What needed the operator's login is not described to anyone else.
+            is_secret = outcome is Reason.OPERATOR_ONLY
+            text = report([], None, outcome) if is_secret else report(self.log, self.post, outcome)
+            purpose = f"report:{job.id}:{job.round}:{job.attempts}"
+            self.downloader.outbound.send(Reply.to(job.origin, text, purpose=purpose))

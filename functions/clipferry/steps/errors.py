@@ -41,6 +41,10 @@ class Conflict(Exception):
         self.stored = stored
 
 
+class Halted(Exception):
+    """The job no longer wants its download: it was cancelled, refused, or must ask first."""
+
+
 class BlobMissing(Exception):
     pass
 

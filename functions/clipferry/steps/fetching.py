@@ -13,8 +13,9 @@ from clipferry.domain.parcels import pack
 from clipferry.domain.posts import Post
 from clipferry.domain.sites import host_of
 from clipferry.domain.titles import clean_title, file_name, title_of
-from clipferry.steps.media_ports import Studio, Visit, Watcher
+from clipferry.steps.media_ports import Studio, Visit
 from clipferry.steps.ports import Blobs, Clock
+from clipferry.steps.progress import Reporter
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Fetch:
     limits: Limits
     studio: Studio
     blobs: Blobs
-    watcher: Watcher
+    reporter: Reporter
     prefix: str
     folder: Path
     deadline: datetime
@@ -77,8 +78,9 @@ class Fetch:
 
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
         bytes_left = self.limits.max_download_bytes - self.bytes_fetched
-        fetched = self.visit.fetch(index, max_bytes=bytes_left, watcher=self.watcher)
+        fetched = self.visit.fetch(index, max_bytes=bytes_left, watcher=self.reporter.fetching)
         self.bytes_fetched += sum(source.stat().st_size for source in fetched.sources)
+        self.reporter.converting()
         return self.studio.prepare(
             fetched,
             self.order,

@@ -8,7 +8,7 @@ from clipferry.domain.caches import Entry, Lease
 from clipferry.domain.retries import lease_delay
 from clipferry.steps.errors import LeaseHeld, Outage
 from clipferry.steps.events import warn
-from clipferry.steps.ports import Clock, Records, Turn
+from clipferry.steps.ports import Clock, Table, Turn
 from clipferry.steps.records import change
 
 E = TypeVar("E", bound=Entry)
@@ -17,9 +17,9 @@ E = TypeVar("E", bound=Entry)
 class Claim(Generic[E]):
     """An entry that either has a good result, or is ours to fill."""
 
-    def __init__(self, entries: Records[E], entry: E, turn: Turn, now: Clock) -> None:
+    def __init__(self, table: Table, entry: E, turn: Turn, now: Clock) -> None:
         self.entry = entry
-        self._entries, self._turn, self._now = entries, turn, now
+        self._table, self._turn, self._now = table, turn, now
 
     def fill(self, **result: object) -> None:
         """Stores the result and gives the lease back. Does nothing for one who lost the lease."""
@@ -32,7 +32,7 @@ class Claim(Generic[E]):
     def _write(self, rule: Callable[[E], E]) -> None:
         try:
             self.entry = change(
-                self._entries,
+                self._table,
                 self.entry,
                 lambda entry: rule(entry) if entry.is_held_by(self._turn.id) else entry,
             )
@@ -43,7 +43,7 @@ class Claim(Generic[E]):
 
 @contextmanager
 def claim(
-    entries: Records[E], entry: E, *, is_good: Callable[[E], bool], turn: Turn, now: Clock
+    table: Table, entry: E, *, is_good: Callable[[E], bool], turn: Turn, now: Clock
 ) -> Iterator[Claim[E]]:
     """Raises LeaseHeld if another is at work. However the block ends, the lease is given back."""
 
@@ -54,7 +54,7 @@ def claim(
             raise wait_for(entry, turn)
         return entry.leased(_lease(turn, now), now())
 
-    claimed = Claim(entries, change(entries, entry, take), turn, now)
+    claimed = Claim(table, change(table, entry, take), turn, now)
     if not claimed.entry.is_held_by(turn.id):
         yield claimed
         return
@@ -66,14 +66,12 @@ def claim(
 
 
 @contextmanager
-def claim_any(entries: Records[E], slots: Sequence[E], turn: Turn, now: Clock) -> Iterator[None]:
+def claim_any(table: Table, slots: Sequence[E], turn: Turn, now: Clock) -> Iterator[None]:
     """Holds the lease on one of these. Raises LeaseHeld if all are taken."""
     with ExitStack() as held:
         for slot in slots:
             with suppress(LeaseHeld):
-                held.enter_context(
-                    claim(entries, slot, is_good=lambda _: False, turn=turn, now=now)
-                )
+                held.enter_context(claim(table, slot, is_good=lambda _: False, turn=turn, now=now))
                 break
         else:
             raise wait_for(slots[0], turn)

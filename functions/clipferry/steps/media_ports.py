@@ -19,6 +19,10 @@ What it raises ends the fetch, and is raised from it."""
 class Visit(Protocol):
     """One link, resolved and fetched by one process, because media URLs expire."""
 
+    @property
+    def log(self) -> Sequence[str]:
+        """What was tried, without secrets. It names the link, so it is not for our logs."""
+
     def resolve(self, order: Order, *, max_download_bytes: int) -> Post:
         """Chooses each item's rendition."""
 

@@ -4,82 +4,112 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
+from clipferry.domain.buttons import Text
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import Job, Stage, Status
-from clipferry.domain.messages import Outbound, Receipt, Reply
+from clipferry.domain.messages import Outbound, Receipt, Removal, Reply, ShowJob
+from clipferry.domain.statuses import status_of
 from clipferry.domain.values import MessageId
-from clipferry.domain.wording import status_text
 from clipferry.steps.deliveries import Sender, deliver
 from clipferry.steps.errors import ChatGone, Defer, MessageGone, NoRights, Refused
 from clipferry.steps.events import note, warn
 from clipferry.steps.ports import Turn
 from clipferry.steps.records import add_if_absent, change
 
+MIN_PROGRESS_GAP = timedelta(seconds=3)
+
 
 def send(sender: Sender, message: Outbound, turn: Turn) -> None:
     if isinstance(message, Reply):
         _send_reply(sender, message)
-    elif job := sender.jobs.get(message.job_id):
+    elif isinstance(message, Removal):
+        for message_id in message.message_ids:
+            with suppress(Refused):
+                sender.messenger.delete(message.origin, message_id)
+    elif job := sender.table.get(Job, message.job_id):
         _show_job(sender, job, turn)
 
 
 def abandon_send(sender: Sender, message: Outbound) -> None:
     """Ends the job of a message that is about to become a dead letter."""
-    if not isinstance(message, Reply) and (job := sender.jobs.get(message.job_id)):
-        _finish(sender, change(sender.jobs, job, partial(Job.failed, reason=Reason.CRASHED)))
+    if isinstance(message, ShowJob) and (job := sender.table.get(Job, message.job_id)):
+        _finish(sender, change(sender.table, job, partial(Job.failed, reason=Reason.CRASHED)))
 
 
 def _send_reply(sender: Sender, reply: Reply) -> None:
-    if sender.receipts.get(reply.id):
+    if sender.table.get(Receipt, reply.id):
         return
     try:
-        sender.messenger.send_text(reply.origin, reply.text)
+        if reply.is_edit:
+            sender.messenger.edit_text(reply.origin, reply.origin.message_id, reply.text)
+        else:
+            sender.messenger.send_text(reply.origin, reply.text)
     except Refused as refusal:
         warn("reply_refused", reason=str(refusal))
-    add_if_absent(sender.receipts, Receipt.of(reply, sender.now()))
+    add_if_absent(sender.table, Receipt.of(reply, sender.now()))
 
 
 def _show_job(sender: Sender, job: Job, turn: Turn) -> None:
-    if job.needs_delivery and job.media and not job.is_sent:
-        job = deliver(sender, job, job.media, turn)
+    if job.needs_delivery and not job.is_sent:
+        job = deliver(sender, job, turn)
     if job.needs_delivery and not job.is_sent:
         # A turn for each, so that ten large parts need not fit in one invocation.
         raise Defer("next_parcel", timedelta())
-    if job.needs_download:
-        if job.lost_media_stored_at and job.attempts == 0:
-            sender.downloads.send(job.download, group=job.lane)
+    if job.needs_download and job.lost_media_stored_at and job.attempts == 0:
+        sender.downloads.send(job.download)
+    if job.stage is Stage.FETCHING and job.progress:
+        _show_progress(sender, job)
+    elif job.needs_download or job.stage is Stage.ASKING:
         _show_status(sender, job)
     elif not job.is_done:
         _finish(sender, job)
 
 
+def _show_progress(sender: Sender, job: Job) -> None:
+    """It is never waited for: it would hold back a result, and a newer one will come."""
+    if job.status is None or sender.now() - job.status.at >= MIN_PROGRESS_GAP:
+        with suppress(Defer):
+            _show_status(sender, job)
+
+
 def _finish(sender: Sender, job: Job) -> None:
     """Leaves the chat with the video alone, or with the reason that there is none."""
-    if job.stage is Stage.FAILED:
+    if job.is_done:
+        return
+    if job.failure:
         note("job_failed", job_id=job.id, reason=job.failure)
-        job = _show_status(sender, job)
-    elif job.status and not job.is_done:
+    if job.failure and status_of(job):
+        _show_status(sender, job)
+    elif job.status and not (job.is_sent and job.replaces_status):
         with suppress(Refused):
             sender.messenger.delete(job.origin, job.status.message_id)
-    change(sender.jobs, job, Job.done)
+    _close(sender, job)
 
 
-def _show_status(sender: Sender, job: Job) -> Job:
-    text = status_text(job)
-    if text is None or (job.status and job.status.text == text):
-        return job
+def _close(sender: Sender, job: Job) -> None:
+    if job.has_reaction:
+        with suppress(Refused):
+            sender.messenger.clear_reaction(job.origin)
+    change(sender.table, job, partial(Job.done, round_=job.round))
+
+
+def _show_status(sender: Sender, job: Job) -> None:
+    text = status_of(job)
+    if text is None or (job.status and job.status.shown == text.digest):
+        return
     try:
-        status = Status(message_id=_write_status(sender, job, text), text=text)
+        message_id = _write_status(sender, job, text)
     except (ChatGone, NoRights) as refusal:
         note("job_unwanted", job_id=job.id, reason=str(refusal))
-        return change(sender.jobs, job, Job.done)
+        _close(sender, job)
     except Refused as refusal:
         warn("status_refused", job_id=job.id, reason=str(refusal))
-        return job
-    return change(sender.jobs, job, partial(Job.showing, status=status))
+    else:
+        status = Status(message_id=message_id, shown=text.digest, at=sender.now())
+        change(sender.table, job, partial(Job.showing, status=status))
 
 
-def _write_status(sender: Sender, job: Job, text: str) -> MessageId:
+def _write_status(sender: Sender, job: Job, text: Text) -> MessageId:
     if job.status:
         with suppress(MessageGone):
             sender.messenger.edit_text(job.origin, job.status.message_id, text)

@@ -1,17 +1,12 @@
-"""What the steps need from the world. Any call can raise Outage."""
+"""What the steps need from AWS and the machine. Any call can raise Outage."""
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
-from clipferry.domain.caches import SentFile
-from clipferry.domain.media import MediaFile
 from clipferry.domain.records import Record
-from clipferry.domain.updates import Origin
-from clipferry.domain.values import MessageId
 
 R = TypeVar("R", bound=Record)
 M_contra = TypeVar("M_contra", contravariant=True)
@@ -19,17 +14,39 @@ M_contra = TypeVar("M_contra", contravariant=True)
 Clock = Callable[[], datetime]
 Scratch = Callable[[], AbstractContextManager[Path]]
 """Gives an empty folder, which is gone after the block."""
+Key = tuple[type[Record], str]
 
 
-class Records(Protocol[R]):
-    """The records of one kind. Reads are consistent, and an expired record is not there."""
+class Listed(NamedTuple):
+    kind: str
+    id: str
+    position: str
 
-    def get(self, key: str) -> R | None: ...
 
-    def get_many(self, keys: Collection[str]) -> list[R]: ...
+class Found(Protocol):
+    """Several records, as one read found them."""
+
+    def get(self, kind: type[R], key: str) -> R | None: ...
+
+    def all(self, kind: type[R]) -> list[R]:
+        """Without the unreadable ones, each of which is only its own reader's trouble."""
+
+
+class Table(Protocol):
+    """Reads are consistent, and an expired record is not there."""
+
+    def get(self, kind: type[R], key: str) -> R | None: ...
+
+    def get_many(self, keys: Collection[Key]) -> Found:
+        """One call for each hundred keys."""
 
     def save(self, record: R) -> R:
         """Raises Conflict unless the record's revision is the stored one."""
+
+    def listed(self, name: str, *, after: str = "", limit: int) -> list[Listed]:
+        """In order of position. The index lags, so only a record itself says how it stands."""
+
+    def delete(self, records: Sequence[Listed]) -> None: ...
 
 
 class Count(Protocol):
@@ -38,7 +55,8 @@ class Count(Protocol):
 
 
 class Queue(Protocol[M_contra]):
-    def send(self, message: M_contra, *, group: str) -> None: ...
+    def send(self, message: M_contra) -> None:
+        """Messages of one `group` keep their order."""
 
 
 class Blobs(Protocol):
@@ -67,44 +85,3 @@ class Turn(Protocol):
 
     def keep_alive(self, renew: Callable[[], None]) -> AbstractContextManager[None]:
         """Within the block, renew is called several times in each lease_time."""
-
-
-@dataclass(frozen=True)
-class Caption:
-    title: str
-    link: str
-    performer: str = ""
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A stored file, brought to the sender's disk."""
-
-    file: MediaFile
-    path: Path
-    thumbnail: Path | None
-
-
-class Messenger(Protocol):
-    """Any call can raise FloodWait or a kind of Refused."""
-
-    def bot_id(self) -> int: ...
-
-    def bot_username(self) -> str: ...
-
-    def send_text(self, origin: Origin, text: str) -> MessageId: ...
-
-    def edit_text(self, origin: Origin, message_id: MessageId, text: str) -> None: ...
-
-    def delete(self, origin: Origin, message_id: MessageId) -> None: ...
-
-    def send_media(
-        self,
-        origin: Origin,
-        contents: Sequence[Upload | SentFile],
-        caption: Caption,
-        *,
-        replacing: MessageId | None,
-    ) -> tuple[SentFile, ...]:
-        """Several make an album. Returns nothing if they cannot be reused. Raises SendFailed."""

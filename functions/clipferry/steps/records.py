@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import cast
 
 from clipferry.steps.errors import Conflict, Outage
-from clipferry.steps.ports import R, Records
+from clipferry.steps.ports import R, Table
 
 MAX_CONFLICTS = 20  # Each one is another writer's success, so only a stampede gets this far.
 
 
-def change(records: Records[R], record: R, rule: Callable[[R], R]) -> R:
+def change(table: Table, record: R, rule: Callable[[R], R]) -> R:
     """Stores what the rule makes of the record, and returns it.
 
     When another writer got there first, the rule is applied again to what they stored. So `record`
@@ -20,15 +20,15 @@ def change(records: Records[R], record: R, rule: Callable[[R], R]) -> R:
         if wanted == record:
             return record
         try:
-            return records.save(wanted)
+            return table.save(wanted)
         except Conflict as conflict:
             record = cast(R | None, conflict.stored) or record.but(revision=None)
     raise Outage("contention")
 
 
-def add_if_absent(records: Records[R], record: R) -> R:
+def add_if_absent(table: Table, record: R) -> R:
     try:
-        return records.save(record)
+        return table.save(record)
     except Conflict as conflict:
         if conflict.stored is None:
             raise Outage("contention") from None

@@ -26,7 +26,7 @@ from clipferry.domain.releases import (
 )
 from clipferry.steps.errors import Defer, Outage
 from clipferry.steps.events import note, warn
-from clipferry.steps.ports import Clock, Count, Records, Scratch
+from clipferry.steps.ports import Clock, Count, Scratch, Table
 from clipferry.steps.records import change
 
 MAX_MOVES = 4  # Both stored releases withdrawn, a new one installed, and one to spare.
@@ -65,7 +65,7 @@ class Bundles(Protocol):
 class Updater:
     channel: Channel
     build: Build
-    pointers: Records[Pointer]
+    table: Table
     index: Index
     bundles: Bundles
     smoke_test: Callable[[Path, str], None]
@@ -90,7 +90,7 @@ def _follow_index(updater: Updater) -> None:
     plan = partial(
         next_move, offers=updater.index.offers(), channel=updater.channel, build=updater.build
     )
-    before = pointer = updater.pointers.get(POINTER_ID) or Pointer()
+    before = pointer = updater.table.get(Pointer, POINTER_ID) or Pointer()
     for _ in range(MAX_MOVES):
         if (move := plan(pointer)) is None:
             break
@@ -105,7 +105,7 @@ def _make(
 ) -> Pointer:
     rule = _prepare(updater, move)
     # A pin or a rollback that came during the smoke test wins.
-    moved = change(updater.pointers, pointer, lambda it: rule(it) if plan(it) == move else it)
+    moved = change(updater.table, pointer, lambda it: rule(it) if plan(it) == move else it)
     if moved.current != pointer.current:
         note("release_switched", version=moved.current.version if moved.current else "layer")
     return moved

@@ -10,7 +10,7 @@ import boto3
 
 from clipferry.adapters.aws.clients import QUICK, outages
 from clipferry.adapters.formats import encode
-from clipferry.domain.values import Value
+from clipferry.domain.values import Queued
 
 if TYPE_CHECKING:
     from types_boto3_sqs import SQSClient
@@ -30,8 +30,8 @@ class SqsQueue:
         self._url = url
         self._client = _client()
 
-    def send(self, message: Value, *, group: str, deduplication_id: str | None = None) -> None:
-        self.send_body(encode(message), group=group, deduplication_id=deduplication_id)
+    def send(self, message: Queued, *, deduplication_id: str | None = None) -> None:
+        self.send_body(encode(message), group=message.group, deduplication_id=deduplication_id)
 
     def send_body(self, body: str, *, group: str, deduplication_id: str | None = None) -> None:
         with outages():

@@ -17,7 +17,7 @@ from clipferry.domain.releases import POINTER_ID, Pointer, Release
 from clipferry.domain.sites import SiteRule
 from clipferry.steps.events import note, warn
 from clipferry.steps.media_ports import Visit
-from clipferry.steps.ports import Clock, Count, Records
+from clipferry.steps.ports import Clock, Count, Table
 from clipferry.steps.releases import BadRelease, Bundles
 
 CHECK_INTERVAL = timedelta(minutes=1)
@@ -43,13 +43,13 @@ class FreshSites:
         self,
         start: Callable[[Path | None], YtDlpSites],
         *,
-        pointers: Records[Pointer],
+        table: Table,
         bundles: Bundles,
         root: Path,
         count: Count,
         now: Clock,
     ) -> None:
-        self._start, self._pointers, self._bundles = start, pointers, bundles
+        self._start, self._table, self._bundles = start, table, bundles
         self._root, self._count, self._now = root, count, now
         self._active: _Copy | None = None
         self._broken: set[str] = set()  # Bundles that this instance does not try again.
@@ -96,7 +96,7 @@ class FreshSites:
 
     def _follow_pointer(self) -> None:
         try:
-            pointer = self._pointers.get(POINTER_ID) or Pointer()
+            pointer = self._table.get(Pointer, POINTER_ID) or Pointer()
             wanted = pointer.release_for(layer_version())
             if wanted and not self._runs(wanted) and wanted.sha256 not in self._broken:
                 self._bring_up(wanted)

@@ -1,7 +1,4 @@
-"""Our files and captions as Telegram's InputMedia, and its answers as file ids.
-
-Formatting goes as entities, never as markup, so no title can break a caption or add to it.
-"""
+"""Our files as Telegram's InputMedia, and its answers as file ids."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from clipferry.adapters.telegram.client import Files
+from clipferry.adapters.telegram.texts import Fields, caption_fields
 from clipferry.domain.caches import SentFile
-from clipferry.domain.links import without_login
 from clipferry.domain.media import Kind, MediaFile
-from clipferry.steps.ports import Caption, Upload
-
-Fields = dict[str, Any]
+from clipferry.domain.values import ChatId
+from clipferry.steps.chat_ports import Caption, Sent, Upload
 
 # In this order, since the answer for an animation has a `document` too.
 _SEND_METHODS = {
@@ -51,8 +47,10 @@ def input_media(
                     fields["thumbnail"] = attach(f"thumb{number}", "thumb.jpg", content.thumbnail)
             if fields["type"] == Kind.VIDEO:
                 fields["supports_streaming"] = True
+            if caption.is_spoiler and fields["type"] in (Kind.VIDEO, Kind.ANIMATION):
+                fields["has_spoiler"] = True
             media.append(fields)
-        media[0] |= _caption(caption)  # An album shows a caption only if just one item has it.
+        media[0] |= caption_fields(caption)  # An album shows a caption only if just one has it.
         yield media, files
 
 
@@ -67,11 +65,23 @@ def as_own_method(media: Fields, files: Files) -> tuple[str, Fields, Files]:
     return _SEND_METHODS[kind], fields, parts
 
 
-def sent_files(answer: Any) -> tuple[SentFile, ...]:
-    messages = answer if isinstance(answer, list) else [answer]
+def read_sent(answer: Any, chat_id: ChatId) -> Sent:
+    """The answer is a message, an album's messages, or for an inline message only `true`."""
+    messages = [
+        it for it in (answer if isinstance(answer, list) else [answer]) if isinstance(it, dict)
+    ]
+    return Sent(
+        chat_id=messages[0]["chat"]["id"] if messages else chat_id,
+        # The id is 0 while Telegram is still processing the video.
+        message_ids=tuple(it["message_id"] for it in messages if it["message_id"]),
+        files=_sent_files(messages),
+    )
+
+
+def _sent_files(messages: Sequence[Fields]) -> tuple[SentFile, ...]:
     sent = []
     for message in messages:
-        kinds = [kind for kind in _SEND_METHODS if isinstance(message, dict) and kind in message]
+        kinds = [kind for kind in _SEND_METHODS if kind in message]
         if not kinds:
             return ()
         sent.append(SentFile(file_id=message[kinds[0]]["file_id"], kind=kinds[0]))
@@ -89,14 +99,3 @@ def _described(file: MediaFile, caption: Caption) -> Fields:
         names = {"title": caption.title, "performer": caption.performer}
         return {"type": file.kind, "duration": duration} | {k: v for k, v in names.items() if v}
     return {"type": file.kind, "width": shape.width, "height": shape.height, "duration": duration}
-
-
-def _caption(caption: Caption) -> Fields:
-    fields: Fields = {"caption": "\n".join(filter(None, (caption.title, *caption.notes)))}
-    if caption.title and caption.link:
-        length = len(caption.title.encode("utf-16-le")) // 2
-        url = without_login(caption.link)
-        fields["caption_entities"] = [
-            {"type": "text_link", "offset": 0, "length": length, "url": url}
-        ]
-    return fields

@@ -1,8 +1,9 @@
-"""Our messages, as Bot API calls."""
+"""The sender's messages, as Bot API calls."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from threading import Event, Thread
 from typing import Any
 
 from clipferry.adapters.telegram.client import (
@@ -14,40 +15,39 @@ from clipferry.adapters.telegram.client import (
     NoAnswer,
     NotModified,
 )
-from clipferry.adapters.telegram.media import as_own_method, input_media, sent_files
+from clipferry.adapters.telegram.media import as_own_method, input_media, read_sent
+from clipferry.adapters.telegram.texts import Fields, keyboard_fields, text_fields
+from clipferry.domain.buttons import Text
 from clipferry.domain.caches import SentFile
+from clipferry.domain.media import Kind
 from clipferry.domain.updates import Origin
 from clipferry.domain.values import MessageId
-from clipferry.steps.errors import FileIdRejected, SendFailed
-from clipferry.steps.ports import Caption, Upload
+from clipferry.steps.chat_ports import Caption, Sent, Upload
+from clipferry.steps.errors import ChatGone, Defer, FileIdRejected, MessageGone, Refused, SendFailed
 
-_NO_PREVIEW = {"is_disabled": True}
+_ACTION_SECONDS = 4  # A chat action shows for five.
 
 
 class TelegramMessenger:
     def __init__(self, api: BotApi) -> None:
         self._api = api
-        self._usernames: dict[int, str] = {}
 
     def bot_id(self) -> int:
         return self._api.bot_id()
 
-    def bot_username(self) -> str:
-        bot_id = self.bot_id()
-        if bot_id not in self._usernames:
-            self._usernames[bot_id] = self._api.call("getMe", {})["username"]
-        return self._usernames[bot_id]
-
-    def send_text(self, origin: Origin, text: str) -> MessageId:
-        fields = {"text": text, "link_preview_options": _NO_PREVIEW}
+    def send_text(self, origin: Origin, text: Text) -> MessageId:
+        fields = text_fields(text) | keyboard_fields(text)
         return MessageId(self._send("sendMessage", origin, fields)["message_id"])
 
-    def edit_text(self, origin: Origin, message_id: MessageId, text: str) -> None:
-        fields = {"text": text, "link_preview_options": _NO_PREVIEW}
-        self._edit("editMessageText", origin, message_id, fields)
+    def edit_text(self, origin: Origin, message_id: MessageId, text: Text) -> None:
+        self._edit("editMessageText", origin, message_id, text_fields(text) | keyboard_fields(text))
 
     def delete(self, origin: Origin, message_id: MessageId) -> None:
-        self._edit("deleteMessage", origin, message_id, {})
+        self._api.call("deleteMessage", {"chat_id": origin.chat_id, "message_id": message_id})
+
+    def clear_reaction(self, origin: Origin) -> None:
+        place = {"chat_id": origin.chat_id, "message_id": origin.message_id}
+        self._api.call("setMessageReaction", {**place, "reaction": []})
 
     def send_media(
         self,
@@ -56,12 +56,14 @@ class TelegramMessenger:
         caption: Caption,
         *,
         replacing: MessageId | None,
-    ) -> tuple[SentFile, ...]:
+    ) -> Sent:
         try:
-            try:
-                answer = self._send_media(origin, contents, caption, replacing)
-            except BadLink:  # Telegram opens fewer addresses than yt-dlp does.
-                answer = self._send_media(origin, contents, replace(caption, link=""), replacing)
+            with self._showing_upload(origin, contents[0]):
+                try:
+                    answer = self._send_media(origin, contents, caption, replacing)
+                except BadLink:  # Telegram opens fewer addresses than yt-dlp does.
+                    unlinked = replace(caption, link="")
+                    answer = self._send_media(origin, contents, unlinked, replacing)
         except BadFileId:
             if known := tuple(it for it in contents if isinstance(it, SentFile)):
                 raise FileIdRejected(known) from None
@@ -70,7 +72,7 @@ class TelegramMessenger:
             # An outage is waited out for as long as it lasts; one bad file must not be.
             self._api.call("getMe", {})
             raise SendFailed from None
-        return sent_files(answer)
+        return read_sent(answer, origin.chat_id)
 
     def _send_media(
         self,
@@ -80,26 +82,50 @@ class TelegramMessenger:
         replacing: MessageId | None,
     ) -> Any:
         with input_media(contents, caption) as (media, files):
+            if replacing is not None:
+                return self._edit("editMessageMedia", origin, replacing, {"media": media[0]}, files)
             if len(media) > 1:
                 return self._send("sendMediaGroup", origin, {"media": media}, files)
-            if replacing:
-                return self._edit("editMessageMedia", origin, replacing, {"media": media[0]}, files)
             method, fields, files = as_own_method(media[0], files)
             return self._send(method, origin, fields, files)
 
-    def _send(
-        self, method: str, origin: Origin, fields: Mapping[str, Any], files: Files | None = None
-    ) -> Any:
+    @contextmanager
+    def _showing_upload(self, origin: Origin, content: Upload | SentFile) -> Iterator[None]:
+        if not origin.is_private or isinstance(content, SentFile):
+            yield
+            return
+        is_video = content.file.kind in (Kind.VIDEO, Kind.ANIMATION)
+        action = "upload_video" if is_video else "upload_document"
+        ended = Event()
+
+        def show() -> None:
+            with suppress(Defer, Refused):  # The upload will meet the same trouble, and say so.
+                self._api.call("sendChatAction", {"chat_id": origin.chat_id, "action": action})
+
+        def keep_showing() -> None:
+            while not ended.wait(_ACTION_SECONDS):
+                show()
+
+        show()  # Not in the thread, or it could come after the video and linger.
+        Thread(target=keep_showing, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
+    def _send(self, method: str, origin: Origin, fields: Fields, files: Files | None = None) -> Any:
+        if origin.inline_id:  # Its one message is gone, and we can send no other there.
+            raise ChatGone("inline_message_gone")
+        # In a group the link has already made a notification.
+        fields = fields | {"disable_notification": not origin.is_private or None}
+        reply = {"message_id": origin.message_id, "allow_sending_without_reply": True}
         place = {
             "chat_id": origin.chat_id,
             "message_thread_id": origin.topic_id,
-            "reply_parameters": {
-                "message_id": origin.message_id,
-                "allow_sending_without_reply": True,
-            },
+            "reply_parameters": reply if origin.message_id else None,
         }
         try:
-            return self._api.call(method, {**place, **fields}, files)
+            return self._api.call(method, place | fields, files)
         except ChatMoved as moved:  # The supergroup numbers its messages afresh, so no reply.
             return self._api.call(method, {"chat_id": moved.chat_id, **fields}, files)
 
@@ -108,9 +134,15 @@ class TelegramMessenger:
         method: str,
         origin: Origin,
         message_id: MessageId,
-        fields: Mapping[str, Any],
+        fields: Fields,
         files: Files | None = None,
     ) -> Any:
-        place = {"chat_id": origin.chat_id, "message_id": message_id}
-        with suppress(NotModified):  # An earlier try did it.
-            return self._api.call(method, {**place, **fields}, files)
+        place: Fields = {"chat_id": origin.chat_id, "message_id": message_id}
+        if origin.inline_id:
+            place = {"inline_message_id": origin.inline_id}
+        try:
+            return self._api.call(method, place | fields, files)
+        except NotModified:  # An earlier try did it.
+            return None
+        except ChatMoved:
+            raise MessageGone("chat_moved") from None

@@ -1,139 +1,139 @@
-"""Reads Telegram's updates into ours."""
+"""Reads Telegram's updates into ours, and drops those that ask nothing of us."""
 
 import re
-from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
-from clipferry.domain.links import MAX_LINKS_PER_MESSAGE, web_links
-from clipferry.domain.updates import Command, Origin, Update
-from clipferry.domain.values import ChatId, MessageId, UserId, Value
+from clipferry.adapters.telegram import wire
+from clipferry.adapters.telegram.entities import command_in, links_in, spoilers_in
+from clipferry.domain.buttons import Action
+from clipferry.domain.links import MAX_LINKS_PER_MESSAGE, typed_link
+from clipferry.domain.titles import plain_name
+from clipferry.domain.updates import (
+    AnyUpdate,
+    InlineChoice,
+    InlineQuery,
+    Message,
+    Migration,
+    Origin,
+    Press,
+    Replied,
+)
+from clipferry.domain.values import ChatId, UserId
 
-UPDATE_KINDS = ["message"]
-MAX_ARGUMENTS_LENGTH = 100
+UPDATE_KINDS = [name for name in wire.Update.model_fields if name != "update_id"]
+MAX_EDIT_AGE_SECONDS = 3600  # A reaction to an old message can arrive as an edit of it.
 
-_ATTACHMENTS = {"photo", "video", "sticker", "voice", "video_note", "audio", "document"}
-# Telegram marks no link inside code, nor one whose host has no dot.
-_UNMARKED_LINK = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?')\]]""", re.IGNORECASE)
+_PLAYABLE = ("video", "animation", "audio", "document")
+_ATTACHMENTS = (*_PLAYABLE, "photo", "sticker", "voice", "video_note")
+_SKIP = re.compile(r"(?<![\w/])#skip\b", re.IGNORECASE)
 
 
 class Unreadable(Exception):
     pass
 
 
-class _Peer(Value):
-    id: int
-    type: str = "user"
-
-
-class _Entity(Value):
-    type: str
-    offset: int = Field(ge=0)
-    length: int = Field(ge=0)
-    url: str | None = None
-
-
-class _Message(Value):
-    model_config = ConfigDict(extra="allow")
-
-    message_id: MessageId
-    chat: _Peer
-    sender: _Peer | None = Field(default=None, alias="from")
-    sender_chat: _Peer | None = None
-    message_thread_id: int | None = None
-    is_topic_message: bool = False
-    text: str | None = None
-    entities: tuple[_Entity, ...] = ()
-    caption: str | None = None
-    caption_entities: tuple[_Entity, ...] = ()
-    reply_to_message: "_Message | None" = None
-
-    @property
-    def words(self) -> str:
-        return self.text or self.caption or ""
-
-    @property
-    def marks(self) -> tuple[_Entity, ...]:
-        return self.entities or self.caption_entities
-
-
-class _Update(Value):
-    update_id: int
-    message: _Message | None = None
-
-
-def read_update(body: bytes) -> Update | None:
-    """None for an update that asks nothing of us. Raises Unreadable."""
+def read_update(body: bytes, now: datetime) -> AnyUpdate | None:
+    """Raises Unreadable."""
     try:
-        wire = _Update.model_validate_json(body)
+        update = wire.Update.model_validate_json(body)
     except ValidationError:
         raise Unreadable from None
-    message = wire.message
-    if not message or not _is_from_a_person(message):
+    head: dict[str, Any] = {"id": update.update_id, "at": now}
+    if message := update.message or update.channel_post:
+        return _message(message, head, is_edit=False)
+    if message := update.edited_message or update.edited_channel_post:
+        is_recent = 0 <= message.edit_date - message.date <= MAX_EDIT_AGE_SECONDS
+        return _message(message, head, is_edit=True) if is_recent else None
+    if query := update.callback_query:
+        return Press(
+            **head, origin=_place(query), query_id=query.id, action=Action.read(query.data)
+        )
+    if query := update.inline_query:
+        link = typed_link(query.query)
+        return InlineQuery(**head, origin=_place(query), query_id=query.id, link=link)
+    if (query := update.chosen_inline_result) and query.inline_message_id:
+        return InlineChoice(**head, origin=_place(query), offer_id=query.result_id)
+    return None
+
+
+def _message(message: wire.Message, head: dict[str, Any], *, is_edit: bool) -> AnyUpdate | None:
+    origin = _origin(message, message.author)
+    if seconds := message.edit_date or message.date:
+        head = head | {"at": datetime.fromtimestamp(seconds, UTC)}
+    if message.migrate_from_chat_id:
+        return Migration(**head, origin=origin, old_chat_id=ChatId(message.migrate_from_chat_id))
+    if not _is_from_a_person(message) or _is_a_delivery(message) or _SKIP.search(message.words):
         return None
-    command, links = _command(message), _links(message)
-    replied = message.reply_to_message
-    update = Update(
-        id=wire.update_id,
-        origin=_origin(message),
+
+    # A forwarded command was meant for somewhere else.
+    command, links = None if message.forward_origin else command_in(message), links_in(message)
+    if not (command or links or (origin.is_private and not is_edit)):
+        return None
+    replied = message.reply_to_message if command else None
+    if replied and replied.has("forum_topic_created"):  # Every message of a topic "replies" to it.
+        replied = None
+    forwarded_from = message.forward_origin.sender_user if message.forward_origin else None
+    author = message.via_bot or forwarded_from
+    return Message(
+        **head,
+        origin=origin,
         command=command,
         links=tuple(links[:MAX_LINKS_PER_MESSAGE]),
         links_left_out=len(links[MAX_LINKS_PER_MESSAGE:]),
-        replied_links=tuple(_links(replied)[:MAX_LINKS_PER_MESSAGE]) if command and replied else (),
+        spoilers=tuple(
+            spoilers_in(message if links else replied or message)[:MAX_LINKS_PER_MESSAGE]
+        ),
+        replied=_replied(replied) if replied else None,
+        is_edit=is_edit,
+        written_by_bot=author.id if author and author.is_bot else None,
+        chat_name=plain_name(message.chat.title or message.chat.first_name),
     )
-    is_chatter = not (update.origin.is_private or update.command or update.links)
-    return None if is_chatter else update
 
 
-def _is_from_a_person(message: _Message) -> bool:
-    """Not a service message, nor one of an album's items that follow its caption."""
-    others = (message.model_extra or {}).keys()
-    has_attachment = bool(others & _ATTACHMENTS) and "media_group_id" not in others
-    return bool(message.words or has_attachment)
+def _is_from_a_person(message: wire.Message) -> bool:
+    """Not a service message, a bot's, or one of an album's items that follow its caption."""
+    has_attachment = message.has(*_ATTACHMENTS) and not message.has("media_group_id")
+    return bool(message.words or has_attachment) and not message.author.is_bot
 
 
-def _origin(message: _Message) -> Origin:
-    # All anonymous admins and channels share one `from`.
-    sender = message.sender_chat or message.sender or message.chat
+def _is_a_delivery(message: wire.Message) -> bool:
+    """One of our videos, coming back from a channel, which does not say who posted it."""
+    is_relayed = message.forward_origin is not None or message.chat.type == "channel"
+    has_linked_title = any(it.type == "text_link" and it.offset == 0 for it in message.marks)
+    return is_relayed and has_linked_title and message.has(*_PLAYABLE)
+
+
+def _replied(message: wire.Message) -> Replied:
+    return Replied(
+        message_id=message.message_id,
+        author_id=UserId(message.author.id),
+        links=tuple(links_in(message)[:MAX_LINKS_PER_MESSAGE]),
+    )
+
+
+def _origin(message: wire.Message, actor: wire.Peer) -> Origin:
+    post = message.forward_origin if message.is_automatic_forward else None
     return Origin(
         chat_id=ChatId(message.chat.id),
         is_private=message.chat.type == "private",
         message_id=message.message_id,
         # Outside forums the field names a reply thread, which a send may not name.
         topic_id=message.message_thread_id if message.is_topic_message else None,
-        user_id=UserId(sender.id),
+        user_id=UserId(actor.id),
+        language=actor.language_code,
+        copy_of=(
+            (ChatId(post.chat.id), post.message_id)
+            if post and post.chat and post.message_id
+            else None
+        ),
     )
 
 
-def _command(message: _Message) -> Command | None:
-    first = next(iter(message.marks), None)
-    if not first or first.type != "bot_command" or first.offset != 0:
-        return None
-    name, _, addressee = _covered(message.words, first)[1:].lower().partition("@")
-    arguments = message.words[first.length :]
-    for _, link in _written_links(message):
-        arguments = arguments.replace(link, " ")
-    arguments = " ".join(arguments.split())[:MAX_ARGUMENTS_LENGTH]
-    return Command(name=name, addressee=addressee or None, arguments=arguments)
-
-
-def _links(message: _Message) -> list[str]:
-    return web_links(link for _, link in sorted(_written_links(message)))
-
-
-def _written_links(message: _Message) -> Iterator[tuple[int, str]]:
-    """Each link, after its offset."""
-    text = message.words
-    marked = [entity for entity in message.marks if entity.type in ("url", "text_link")]
-    for entity in marked:
-        yield entity.offset, entity.url or _covered(text, entity)
-    for match in _UNMARKED_LINK.finditer(text):
-        offset = len(text[: match.start()].encode("utf-16-le")) // 2
-        if not any(0 <= offset - entity.offset < entity.length for entity in marked):
-            yield offset, match.group()
-
-
-def _covered(text: str, entity: _Entity) -> str:
-    # Offsets count UTF-16 units, of which most emoji take two.
-    start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
-    return text.encode("utf-16-le")[start:end].decode("utf-16-le", "ignore")
+def _place(query: wire.Query) -> Origin:
+    if query.message:
+        return _origin(query.message, query.sender)
+    private = Origin.chat(query.sender.id, query.sender.language_code)
+    return private.but(inline_id=query.inline_message_id)

@@ -1,0 +1,91 @@
+"""The worker's calls: answers to presses and queries, reactions, and look-ups."""
+
+from collections.abc import Sequence
+
+from clipferry.adapters.telegram.client import BotApi
+from clipferry.adapters.telegram.texts import Fields, caption_fields, keyboard_fields, text_fields
+from clipferry.domain.links import without_login
+from clipferry.domain.media import Kind
+from clipferry.domain.updates import Origin
+from clipferry.domain.values import ChatId, UserId
+from clipferry.steps.chat_ports import KnownResult, PlaceholderResult
+from clipferry.steps.errors import Defer, Refused
+from clipferry.steps.events import note
+
+MAX_RESULTS = 50  # Telegram's limit.
+_MAX_LABEL_LENGTH = 100
+
+_RESULT_KINDS = {
+    Kind.VIDEO: ("video", "video_file_id"),
+    Kind.ANIMATION: ("mpeg4_gif", "mpeg4_file_id"),
+    Kind.AUDIO: ("audio", "audio_file_id"),
+    Kind.DOCUMENT: ("document", "document_file_id"),
+}
+
+
+class TelegramResponder:
+    def __init__(self, api: BotApi) -> None:
+        self._api = api
+        self._usernames: dict[int, str] = {}
+
+    def bot_id(self) -> int:
+        return self._api.bot_id()
+
+    def bot_username(self) -> str:
+        bot_id = self.bot_id()
+        if bot_id not in self._usernames:
+            self._usernames[bot_id] = self._api.call("getMe", {})["username"]
+        return self._usernames[bot_id]
+
+    def invitation(self) -> str:
+        return f"https://t.me/{self.bot_username()}?startgroup=true"
+
+    def is_admin(self, chat_id: ChatId, user_id: UserId) -> bool:
+        try:
+            member = self._api.call("getChatMember", {"chat_id": chat_id, "user_id": user_id})
+        except Refused:
+            return False
+        return member["status"] in ("creator", "administrator")
+
+    def toast(self, query_id: str, words: str | None) -> None:
+        self._try("answerCallbackQuery", {"callback_query_id": query_id, "text": words})
+
+    def offer(
+        self, query_id: str, results: Sequence[KnownResult | PlaceholderResult], *, hint: str | None
+    ) -> None:
+        answer = {
+            "inline_query_id": query_id,
+            "results": [_result(it, number) for number, it in enumerate(results[:MAX_RESULTS])],
+            "button": {"text": hint, "start_parameter": "inline"} if hint else None,
+            # By default Telegram gives this answer to everyone who types the same, for 300 s.
+            "is_personal": True,
+            "cache_time": 0,
+        }
+        self._try("answerInlineQuery", answer)
+
+    def react(self, origin: Origin) -> None:
+        place = {"chat_id": origin.chat_id, "message_id": origin.message_id}
+        self._try("setMessageReaction", {**place, "reaction": [{"type": "emoji", "emoji": "👀"}]})
+
+    def _try(self, method: str, fields: Fields) -> None:
+        try:
+            self._api.call(method, fields)
+        except (Defer, Refused) as failure:
+            note("response_dropped", method=method, reason=str(failure))
+
+
+def _result(result: KnownResult | PlaceholderResult, number: int) -> Fields:
+    if isinstance(result, PlaceholderResult):
+        return {
+            "type": "article",
+            "id": result.offer_id,
+            "title": result.title,
+            "description": without_login(result.link)[:_MAX_LABEL_LENGTH],
+            "input_message_content": text_fields(result.text, "message_text"),
+            **keyboard_fields(result.text),
+        }
+    caption, (kind, name) = result.caption, _RESULT_KINDS[result.file.kind]
+    fields = {"type": kind, "id": f"known-{number}", name: result.file.file_id}
+    if result.file.kind is not Kind.AUDIO:  # Telegram shows a song's own title.
+        fields["title"] = " ".join([*caption.notes, caption.title])[:_MAX_LABEL_LENGTH]
+    return fields | caption_fields(caption)

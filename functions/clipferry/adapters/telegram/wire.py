@@ -1,0 +1,95 @@
+"""The parts of Telegram's updates that we read."""
+
+from pydantic import ConfigDict, Field
+
+from clipferry.domain.values import MessageId, Value
+
+_LAST_SECOND = 2**34  # Far enough off, and within what a datetime holds.
+
+
+class Peer(Value):
+    """A user or a chat."""
+
+    id: int
+    type: str = "user"
+    is_bot: bool = False
+    first_name: str = ""
+    title: str = ""
+    language_code: str | None = Field(default=None, max_length=35)
+
+
+class Entity(Value):
+    type: str
+    offset: int = Field(ge=0)
+    length: int = Field(ge=0)
+    url: str | None = None
+
+    def holds(self, offset: int) -> bool:
+        return 0 <= offset - self.offset < self.length
+
+
+class ForwardOrigin(Value):
+    sender_user: Peer | None = None
+    chat: Peer | None = None
+    message_id: MessageId | None = None
+
+
+class Message(Value):
+    model_config = ConfigDict(extra="allow")
+
+    message_id: MessageId
+    chat: Peer
+    date: int = Field(default=0, ge=0, le=_LAST_SECOND)
+    edit_date: int = Field(default=0, ge=0, le=_LAST_SECOND)
+    sender: Peer | None = Field(default=None, alias="from")
+    sender_chat: Peer | None = None
+    via_bot: Peer | None = None
+    forward_origin: ForwardOrigin | None = None
+    is_automatic_forward: bool = False
+    message_thread_id: int | None = None
+    is_topic_message: bool = False
+    text: str | None = None
+    entities: tuple[Entity, ...] = ()
+    caption: str | None = None
+    caption_entities: tuple[Entity, ...] = ()
+    reply_to_message: "Message | None" = None
+    migrate_from_chat_id: int | None = None
+
+    @property
+    def words(self) -> str:
+        return self.text or self.caption or ""
+
+    @property
+    def marks(self) -> tuple[Entity, ...]:
+        return self.entities or self.caption_entities
+
+    @property
+    def author(self) -> Peer:
+        # All anonymous admins and channels share one `from`.
+        return self.sender_chat or self.sender or self.chat
+
+    def has(self, *fields: str) -> bool:
+        return any(field in (self.model_extra or {}) for field in fields)
+
+
+class Query(Value):
+    """A press, an inline query, or the choice of an inline result."""
+
+    sender: Peer = Field(alias="from")
+    id: str = ""
+    data: str = ""
+    query: str = ""
+    result_id: str = ""
+    message: Message | None = None
+    inline_message_id: str | None = None
+
+
+class Update(Value):
+    update_id: int
+    message: Message | None = None
+    edited_message: Message | None = None
+    channel_post: Message | None = None
+    edited_channel_post: Message | None = None
+    callback_query: Query | None = None
+    inline_query: Query | None = None
+    chosen_inline_result: Query | None = None

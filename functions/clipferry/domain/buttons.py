@@ -1,0 +1,67 @@
+"""Text with buttons under it, and what a pressed button tells us."""
+
+import re
+from enum import StrEnum
+from typing import Self
+
+from clipferry.domain.values import Value, digest
+
+_DATA = re.compile(r"([a-z]+):([\w-]{1,32}):(\d{1,6})", re.ASCII)
+
+
+class Verb(StrEnum):
+    """Buttons outlive releases: add values, never rename one."""
+
+    CANCEL = "cancel"
+    RETRY = "retry"
+    ACCEPT = "accept"
+    DECLINE = "decline"
+    START = "start"
+    SET = "set"
+    APPROVE = "approve"
+
+
+class Action(Value):
+    """It names the state to reach, never a step, so a second press changes nothing.
+
+    A client can send any data for any button. Whoever acts on one checks who pressed it, and where.
+    """
+
+    verb: Verb
+    subject: str
+    number: int = 0
+
+    @classmethod
+    def read(cls, data: str) -> Self | None:
+        found = _DATA.fullmatch(data)
+        if not found or found[1] not in list(Verb):
+            return None
+        return cls(verb=Verb(found[1]), subject=found[2], number=int(found[3]))
+
+    def __str__(self) -> str:
+        return f"{self.verb}:{self.subject}:{self.number}"  # Within Telegram's 64 bytes.
+
+
+class Button(Value):
+    label: str
+    action: Action | None = None
+    url: str | None = None
+
+    @classmethod
+    def to(cls, label: str, verb: Verb, subject: str, number: int = 0) -> Self:
+        return cls(label=label, action=Action(verb=verb, subject=subject, number=number))
+
+
+class Text(Value):
+    words: str
+    rows: tuple[tuple[Button, ...], ...] = ()
+    is_literal: bool = False
+    """Shown as code, in which nothing becomes a link or a command."""
+
+    @classmethod
+    def of(cls, words: str, *buttons: Button) -> Self:
+        return cls(words=words, rows=(buttons,) if buttons else ())
+
+    @property
+    def digest(self) -> str:
+        return digest(self.model_dump_json())[:16]

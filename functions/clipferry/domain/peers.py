@@ -1,0 +1,127 @@
+"""What we keep about a user or a chat. A user and their private chat have one id and one record."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta
+from enum import StrEnum
+from typing import Self
+
+from clipferry.domain.records import Record
+from clipferry.domain.settings import Settings
+from clipferry.domain.spam import Conduct
+from clipferry.domain.values import ChatId, JobId, Value
+
+MAX_DAILY_LINKS = 2000  # Each is listed in the record, which is written whole.
+IDLE_LIFETIME = timedelta(days=400)
+_DECISION_LIFETIME = timedelta(days=36_500)
+
+
+class Standing(StrEnum):
+    STRANGER = "stranger"
+    ASKED = "asked"
+    """The admins have been asked to approve it."""
+    ALLOWED = "allowed"
+    REMOVED = "removed"
+
+
+class Charges(Value):
+    day: date
+    references: tuple[str, ...] = ()
+    """Of jobs. Not a counter, so a repeat is charged nothing."""
+
+
+class Peer(Record):
+    KIND = "peer"
+
+    # The admins' decisions.
+    standing: Standing = Standing.STRANGER
+    daily_links: int | None = None
+
+    # Its own choices.
+    language: str | None = None
+    chosen: Settings | None = None
+    choices_made: int = 0
+
+    # What it has been doing.
+    conduct: Conduct = Conduct()
+    charges: Charges | None = None
+    job_ids: tuple[JobId, ...] = ()
+    """The jobs that were open when it last sent a link. Only the worker writes them, dropping the
+    finished ones as it goes. So no job has to give its place back, and no crash can leak one."""
+
+    @classmethod
+    def new(cls, peer_id: int, now: datetime) -> Self:
+        return cls(id=str(peer_id), expires_at=now + IDLE_LIFETIME)
+
+    @property
+    def chat_id(self) -> ChatId:
+        return ChatId(int(self.id))
+
+    @property
+    def settings(self) -> Settings:
+        return self.chosen or Settings.default(is_private=self.chat_id > 0)
+
+    def seen(self, at: datetime) -> Self:
+        """To the day, so that most updates find nothing to write."""
+        midnight = datetime.combine(at.date(), time(), at.tzinfo)
+        return self.but(expires_at=max(self.expires_at, midnight + IDLE_LIFETIME))
+
+    def choosing(self, name: str, value: int) -> Self:
+        chosen = self.settings.choosing(name, value)
+        if chosen in (None, self.settings):
+            return self
+        return self.but(chosen=chosen, choices_made=self.choices_made + 1)
+
+    def charged_on(self, day: date) -> tuple[str, ...]:
+        return self.charges.references if self.charges and self.charges.day >= day else ()
+
+    def charged(self, references: Iterable[str], *, quota: int, day: date) -> Self:
+        """Charges as many as the quota has room for."""
+        charged = self.charged_on(day)
+        new = [it for it in references if it not in charged][: max(quota - len(charged), 0)]
+        return self.but(charges=Charges(day=day, references=(*charged, *new))) if new else self
+
+    def asking(self) -> Self:
+        return self.but(standing=Standing.ASKED) if self.standing is Standing.STRANGER else self
+
+    def succeeding(self, old: "Peer") -> Self:
+        """A supergroup takes over what was decided for its group, unless it has its own."""
+        is_decided = self.standing in (Standing.ALLOWED, Standing.REMOVED)
+        return self.but(
+            standing=self.standing if is_decided else old.standing,
+            daily_links=old.daily_links if self.daily_links is None else self.daily_links,
+            chosen=self.chosen or old.chosen,
+            expires_at=max(self.expires_at, old.expires_at),
+        )
+
+    def forgotten(self, now: datetime) -> Self:
+        """The admins' decisions and today's counts stay, or /forget would lift every limit."""
+        is_decided = self.standing is not Standing.STRANGER or self.daily_links is not None
+        return self.new(self.chat_id, now).but(
+            revision=self.revision,
+            expires_at=self.expires_at if is_decided else now + timedelta(days=1),
+            standing=self.standing,
+            daily_links=self.daily_links,
+            conduct=self.conduct,
+            charges=self.charges,
+            job_ids=self.job_ids,
+        )
+
+    # What an admin can do.
+
+    def allowed(self, now: datetime) -> Self:
+        return self._decided(now, standing=Standing.ALLOWED)
+
+    def removed(self, now: datetime) -> Self:
+        return self._decided(now, standing=Standing.REMOVED)
+
+    def limited(self, daily_links: int, now: datetime) -> Self:
+        return self._decided(now, daily_links=daily_links)
+
+    def released(self) -> Self:
+        """Lifts its own limit and its mute, and starts its day afresh."""
+        return self.but(daily_links=None, conduct=Conduct(), charges=None)
+
+    def _decided(self, now: datetime, **decision: object) -> Self:
+        if self.but(**decision) == self:
+            return self
+        return self.but(**decision, expires_at=now + _DECISION_LIFETIME)

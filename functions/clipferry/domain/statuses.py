@@ -1,0 +1,97 @@
+"""What a chat is told of a job: its status message, and the notes under its video."""
+
+from math import ceil
+
+from clipferry.domain.buttons import Button, Text, Verb
+from clipferry.domain.chats import MAX_OPEN_JOBS
+from clipferry.domain.failures import Reason
+from clipferry.domain.jobs import Job, Progress, Stage
+from clipferry.domain.links import is_media_file
+from clipferry.domain.media import Media
+from clipferry.domain.retries import MAX_ATTEMPTS
+from clipferry.domain.sites import is_on_video_site
+from clipferry.domain.wording import Words, words_for
+
+_NO_VIDEO = {Reason.UNSUPPORTED, Reason.NOT_VIDEO, Reason.PLAYLIST, Reason.TELEGRAM_LINK}
+_SAID_ONLY_OF_VIDEOS = {
+    *(Reason.PRIVATE, Reason.REGION, Reason.AGE, Reason.DRM, Reason.LIVE),
+    *(Reason.TOO_LONG, Reason.ADULT, Reason.OPERATOR_ONLY),
+}
+_BY_CHOICE = {Reason.CANCELLED, Reason.DECLINED, Reason.UNANSWERED}
+
+
+def status_of(job: Job) -> Text | None:
+    """For a job that has no video to show. None is silence."""
+    words = words_for(job.origin.language)
+    if job.failure:
+        return _failure(job, job.failure, words)
+    if job.stage is Stage.ASKING and job.question:
+        return Text.of(
+            words.long_video.format(minutes=ceil(job.question.duration_seconds / 60)),
+            Button.to(words.accept, Verb.ACCEPT, job.id),
+            Button.to(words.decline, Verb.DECLINE, job.id),
+        )
+    if not job.origin.is_private and job.status is None:
+        return None
+    lines = [_progress(job.progress, words)] if job.stage is Stage.FETCHING and job.progress else []
+    if job.current_attempt > 1:
+        lines.insert(0, words.retrying.format(attempt=job.current_attempt, of=MAX_ATTEMPTS))
+    cancel = Button.to(words.cancel, Verb.CANCEL, job.id, job.round)
+    return Text.of("\n".join(lines) or words.getting, cancel)
+
+
+def explanation(reason: Reason, words: Words) -> str:
+    return words.failures[reason].format(open_jobs=MAX_OPEN_JOBS)
+
+
+def caption_notes(job: Job, media: Media) -> tuple[str, ...]:
+    """The lines under the next parcel's title. What holds for the whole post is said once."""
+    words, file = words_for(job.origin.language), media.parcels[job.parcels_sent].files[0]
+    notes = [words.part.format(part=file.part, of=file.parts)] if file.parts > 1 else []
+    if job.parcels_sent == 0:
+        about_the_post = (
+            (media.is_reduced, words.reduced),
+            (len(media.files) - 1 if job.origin.inline_id else 0, words.others_not_inline),
+            (media.videos_past_limit, words.videos_left_out),
+            (media.photos_left_out, words.photos_left_out),
+            (media.items_failed, words.items_failed),
+        )
+        notes += [text.format(count=count) for count, text in about_the_post if count]
+    return tuple(notes)
+
+
+def megabytes(size_bytes: int) -> str:
+    return f"{size_bytes / 1e6:.1f}"
+
+
+def _failure(job: Job, reason: Reason, words: Words) -> Text | None:
+    if not job.origin.is_private and not _concerns_group(job, reason):
+        return None
+    line = explanation(reason, words)
+    if reason not in _BY_CHOICE:
+        line += f" (ref {job.reference})"
+    if job.origin.is_private and job.can_retry:
+        return Text.of(line, Button.to(words.retry, Verb.RETRY, job.id, job.round + 1))
+    return Text.of(line)
+
+
+def _concerns_group(job: Job, reason: Reason) -> bool:
+    """Most links in a group were never meant for the bot."""
+    if reason in (Reason.DECLINED, Reason.CANCELLED):
+        return False
+    if job.wish.is_commanded or job.status:
+        return True
+    if not job.wish.settings.error_lines or reason in _NO_VIDEO:
+        return False
+    looks_like_video = is_on_video_site(job.url) or is_media_file(job.url)
+    return job.is_video or looks_like_video or reason in _SAID_ONLY_OF_VIDEOS
+
+
+def _progress(progress: Progress, words: Words) -> str:
+    done, total = progress.done_bytes, progress.total_bytes
+    if progress.is_converting:
+        return words.converting
+    if not total:
+        return words.downloaded.format(done=megabytes(done))
+    total = max(total, done)  # For a stream in fragments it is an estimate.
+    return words.downloading.format(percent=100 * done // total, total=megabytes(total))

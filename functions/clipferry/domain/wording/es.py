@@ -1,0 +1,151 @@
+"""Spanish. Model-translated, and not checked by a native speaker."""
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.peers import Standing
+from clipferry.domain.wording.catalogue import Words
+
+WORDS = Words(
+    start="Envíame el enlace de un vídeo y te lo devuelvo listo para verlo aquí.",
+    add_to_group="Añadir a un grupo",
+    help=(
+        "Un mensaje admite hasta {links} enlaces, y trabajo con {open_jobs} a la vez como "
+        "máximo en cada chat.\n\n"
+        "/video ENLACE: el vídeo\n"
+        "/audio ENLACE: solo el sonido\n"
+        "/clip ENLACE 1:05-1:30: solo ese tramo\n"
+        "/file ENLACE: el original intacto\n"
+        "/verbose ENLACE: el vídeo y cómo lo obtuve\n"
+        "También funcionan como respuesta a un mensaje con un enlace.\n\n"
+        "/delete, como respuesta: borra un vídeo que pediste\n"
+        "/settings: calidad, títulos y más\n"
+        "/forget: borra lo que guardo de ti\n"
+        "#skip en un mensaje: no lo toco\n"
+        "@{bot} ENLACE: úsame en cualquier chat"
+    ),
+    link_usage="Envía /{command} con un enlace, o como respuesta a un mensaje que lo tenga.",
+    clip_usage=(
+        "Envía /clip con un enlace, o como respuesta a uno, más un inicio y un final "
+        "posterior: 1:05-1:30, 65-90 o 1m5s-1m30s."
+    ),
+    delete_usage="Envía /delete como respuesta a uno de mis vídeos.",
+    no_link="No veo ningún enlace. Envíame el enlace de un vídeo, o /help.",
+    links_left_out="Tomo {links} enlaces por mensaje. Envía el resto ({count}) en otro.",
+    forgotten=(
+        "He borrado tus ajustes y los enlaces que ya terminé para ti. Los recuentos de hoy "
+        "desaparecen en un día. Se conserva lo que los administradores decidieron sobre tu "
+        "acceso."
+    ),
+    our_fault="Algo falló por mi parte y no pude procesarlo. Inténtalo más tarde.",
+    muted=(
+        "Vas demasiado rápido. Te ignoraré {seconds} segundos; después, vuelve a enviar el resto."
+    ),
+    getting="Obteniendo el vídeo…",
+    downloading="Descargando… {percent}% de {total} MB",
+    downloaded="Descargando… {done} MB",
+    converting="Preparándolo para reproducir…",
+    retrying="No funcionó; reintentando, intento {attempt} de {of}…",
+    long_video="Ese vídeo dura {minutes} min. ¿Lo envío aquí?",
+    cancel="Cancelar",
+    retry="Reintentar",
+    accept="Aceptar",
+    decline="Rechazar",
+    part="Parte {part} de {of}",
+    reduced="Calidad reducida para que quepa.",
+    videos_left_out="Vídeos omitidos tras los diez primeros: {count}.",
+    photos_left_out="Fotos omitidas: {count}.",
+    items_failed="Elementos que no pude obtener: {count}.",
+    others_not_inline="Más en esta publicación: {count}. Envíame el enlace para verlos todos.",
+    please_wait="Espera, por favor…",
+    stale_button="Ese botón ya no funciona.",
+    too_late="Demasiado tarde: el vídeo ya está en camino.",
+    already_declined="Demasiado tarde: ya se rechazó.",
+    not_yours="Solo puede hacerlo quien lo pidió o un administrador del grupo.",
+    admins_only="Solo puede hacerlo un administrador.",
+    inline_new="Enviar este vídeo",
+    inline_start="Toca si no pasa nada",
+    inline_hint="Escribe el enlace de un vídeo",
+    inline_ask_first="Envíame antes este enlace en privado",
+    settings="Ajustes de este chat. Toca uno para cambiarlo.",
+    on="sí",
+    off="no",
+    minutes="más de {minutes} min",
+    private_bot="Este bot es privado.",
+    stranger="Este bot es privado. Para tener acceso, da tu id a su operador: {id}",
+    user_asks="{name} (usuario {id}) quiere usar el bot.",
+    group_asks="{name} (chat {id}) quiere usar el bot.",
+    approve="Aprobar",
+    welcome="Ya puedes usarme. Envía el enlace de un vídeo.",
+    admin_help=(
+        "Para administradores. En vez de un id, responde al usuario o envíalo en el grupo.\n"
+        "/allow ID\n"
+        "/remove ID\n"
+        "/limit ID ENLACES: enlaces al día, hasta {most}\n"
+        "/release ID: quita su límite y su silencio, y reinicia el recuento de hoy\n"
+        "/lookup ID"
+    ),
+    looked_up=(
+        "{id}: {standing}\nLímite diario: {quota}\nContados hoy: {links}\nSilenciado: {muted}"
+    ),
+    setting_names={
+        "quality": "Calidad",
+        "captions": "Títulos",
+        "confirm_minutes": "Preguntar antes",
+        "adult": "Contenido adulto",
+        "automatic": "Enlaces sin comando",
+        "error_lines": "Avisos de error",
+    },
+    standings={
+        Standing.STRANGER: "no está en la lista",
+        Standing.ASKED: "pendiente de aprobación",
+        Standing.ALLOWED: "permitido",
+        Standing.REMOVED: "expulsado",
+    },
+    failures={
+        Reason.NETWORK: "No pude conectar con ese sitio. Revisa el enlace o inténtalo más tarde.",
+        Reason.SITE_ERROR: "Ese sitio tiene problemas. Inténtalo más tarde.",
+        Reason.SITE_BUSY: "Ese sitio rechaza peticiones por ahora. Inténtalo más tarde.",
+        Reason.INCOMPLETE: "El sitio solo envía una parte del vídeo. Inténtalo más tarde.",
+        Reason.CRASHED: "Algo falló por mi parte y no pude obtener ese vídeo.",
+        Reason.UNSUPPORTED: "No encontré ningún vídeo en ese enlace, o el sitio no es compatible.",
+        Reason.NOT_VIDEO: "Eso no es un vídeo, sino un artículo, una foto o una presentación.",
+        Reason.NOT_FOUND: (
+            "El sitio dice que ese enlace no existe. Comprueba que esté bien escrito."
+        ),
+        Reason.PRIVATE: "Ese vídeo es privado.",
+        Reason.REMOVED: "Ese vídeo se ha eliminado.",
+        Reason.REGION: "Ese vídeo no está disponible en el país donde funciona este bot.",
+        Reason.AGE: "Ese vídeo tiene restricción de edad y el sitio exige iniciar sesión.",
+        Reason.DRM: "Ese vídeo tiene protección anticopia (DRM), así que no puedo obtenerlo.",
+        Reason.LIVE: "Es una emisión en directo. Envía el enlace cuando termine.",
+        Reason.PLAYLIST: "Es una lista o un canal entero. Envía el enlace de un solo vídeo.",
+        Reason.FORBIDDEN_ADDRESS: "Ese enlace lleva a una dirección privada, y no las abro.",
+        Reason.UNPLAYABLE: "Lo que hay en ese enlace no es un vídeo que pueda reproducir.",
+        Reason.NO_SOUND: "Ese vídeo no tiene sonido.",
+        Reason.CLIP_PAST_END: "Ese vídeo termina antes de que empiece tu tramo.",
+        Reason.TOO_LARGE: "Ese vídeo es demasiado grande. Prueba /clip para un tramo, o /audio.",
+        Reason.TOO_LONG: "Ese vídeo es demasiado largo. Pide un tramo con /clip.",
+        Reason.BLOCKED: "Ese sitio rechaza a este bot o exige iniciar sesión.",
+        Reason.COOKIES_EXPIRED: (
+            "Ese sitio exige una sesión y la mía ha caducado. Avisa a mi operador."
+        ),
+        Reason.EXTRACTOR_BROKEN: "Ese sitio ha cambiado y aún no sé leerlo. Inténtalo mañana.",
+        Reason.BARRED: "El operador de este bot ha desactivado ese sitio.",
+        Reason.TOO_SLOW: "Ese vídeo tarda demasiado. Prueba /clip para un tramo, o /audio.",
+        Reason.OPERATOR_ONLY: (
+            "Ese vídeo requiere una sesión que solo puede usar el operador del bot."
+        ),
+        Reason.TELEGRAM_LINK: "Es un enlace interno de Telegram, no un vídeo.",
+        Reason.TOO_MANY_JOBS: (
+            "Ya trabajo en {open_jobs} enlaces aquí, así que omití algunos. Reenvíalos cuando"
+            " lleguen estos."
+        ),
+        Reason.NO_RIGHTS: "No tengo permiso para enviar vídeos en este chat.",
+        Reason.UNDELIVERABLE: "Obtuve el vídeo, pero Telegram no lo aceptó. Inténtalo más tarde.",
+        Reason.ADULT: "Ese vídeo es para adultos, y eso está desactivado en /settings.",
+        Reason.QUOTA: "Eso supera el límite de enlaces de hoy. Se reinicia a medianoche UTC.",
+        Reason.BUDGET: "He agotado el cupo de vídeos nuevos de hoy. Se reinicia a medianoche UTC.",
+        Reason.CANCELLED: "Cancelado.",
+        Reason.DECLINED: "Rechazado.",
+        Reason.UNANSWERED: "Nadie pidió ese vídeo largo en seis horas, así que lo dejé.",
+    },
+)

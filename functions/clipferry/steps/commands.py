@@ -1,0 +1,127 @@
+"""What a message asks for."""
+
+from collections.abc import Callable
+
+from clipferry.domain.buttons import Button, Text
+from clipferry.domain.chats import MAX_OPEN_JOBS
+from clipferry.domain.jobs import Job
+from clipferry.domain.links import MAX_LINKS_PER_MESSAGE
+from clipferry.domain.menus import settings_menu
+from clipferry.domain.messages import Posted, Removal
+from clipferry.domain.orders import Form
+from clipferry.domain.records import history_of
+from clipferry.domain.time_ranges import read_clip
+from clipferry.domain.updates import Command, Message
+from clipferry.domain.wishes import Wish
+from clipferry.steps.admin import ADMIN_COMMANDS, admin_help
+from clipferry.steps.admission import accept_jobs, wish_in
+from clipferry.steps.scenes import Scene
+
+_FORMS = {
+    "video": Form.VIDEO,
+    "audio": Form.AUDIO,
+    "clip": Form.VIDEO,
+    "file": Form.FILE,
+    "verbose": Form.VIDEO,
+}
+_RECORDS_PER_PAGE = 500
+
+
+def handle_message(scene: Scene, message: Message) -> None:
+    command = message.command
+    if command and command.name in _FORMS:
+        _fetch_on_command(scene, message, command)
+        return
+    known = _COMMANDS | ADMIN_COMMANDS if scene.is_by_admin else _COMMANDS
+    if command and command.name in known:
+        if not message.is_edit:
+            known[command.name](scene, message)
+    elif message.links and scene.chat.settings.automatic:
+        _fetch(scene, message, message.links, wish_in(scene))
+    elif scene.origin.is_private and not message.is_edit:
+        words = scene.words
+        scene.reply(words.link_usage.format(command="video") if message.links else words.no_link)
+
+
+def _fetch_on_command(scene: Scene, message: Message, command: Command) -> None:
+    urls = message.links or (message.replied.links if message.replied else ())
+    clip = read_clip(command.arguments) if command.name == "clip" else None
+    if urls and (clip or command.name != "clip"):
+        wish = wish_in(scene).but(
+            form=_FORMS[command.name],
+            clip=clip,
+            is_commanded=True,
+            is_verbose=command.name == "verbose",
+        )
+        _fetch(scene, message, urls, wish)
+    elif not message.is_edit:
+        usage = scene.words.clip_usage if command.name == "clip" else scene.words.link_usage
+        scene.reply(usage.format(command=command.name))
+
+
+def _fetch(scene: Scene, message: Message, urls: tuple[str, ...], wish: Wish) -> None:
+    """An edit needs no care: the links that it kept have their jobs already."""
+    now = scene.worker.now()
+    wishes = {url: wish.but(is_spoiler=url in message.spoilers) for url in urls}
+    accept_jobs(scene, [Job.new(scene.origin, url, it, now) for url, it in wishes.items()])
+    if count := message.links_left_out:
+        text = scene.words.links_left_out.format(links=MAX_LINKS_PER_MESSAGE, count=count)
+        scene.reply(text, purpose="links_left_out")
+
+
+def _start(scene: Scene, message: Message) -> None:
+    words = scene.words
+    if scene.origin.is_private:
+        invite = Button(label=words.add_to_group, url=scene.worker.responder.invitation())
+        scene.reply(Text.of(words.start, invite))
+    else:
+        scene.reply(words.start)
+
+
+def _help(scene: Scene, message: Message) -> None:
+    words, bot = scene.words, scene.worker.responder.bot_username()
+    usage = words.help.format(links=MAX_LINKS_PER_MESSAGE, open_jobs=MAX_OPEN_JOBS, bot=bot)
+    for_admins = [admin_help(words)] if scene.is_by_admin and scene.origin.is_private else []
+    scene.reply("\n\n".join([words.start, usage, *for_admins]))
+
+
+def _settings(scene: Scene, message: Message) -> None:
+    if scene.is_by_chat_admin():
+        is_private = scene.origin.is_private
+        scene.reply(settings_menu(scene.chat.settings, scene.words, is_private=is_private))
+    else:
+        scene.reply(scene.words.admins_only)
+
+
+def _delete(scene: Scene, message: Message) -> None:
+    worker, origin, replied = scene.worker, scene.origin, message.replied
+    posted = replied and worker.table.get(Posted, Posted.key(origin.chat_id, replied.message_id))
+    if not replied or not (posted or replied.author_id == worker.responder.bot_id()):
+        scene.reply(scene.words.delete_usage)
+    elif scene.is_by_or_above(posted.user_id if posted else None):
+        album = posted.album if posted else (replied.message_id,)
+        # The command goes too, where the bot has the right.
+        worker.outbound.send(Removal(origin=origin, message_ids=(*album, origin.message_id)))
+    else:
+        scene.reply(scene.words.not_yours)
+
+
+def _forget(scene: Scene, message: Message) -> None:
+    table, now, after = scene.worker.table, scene.worker.now(), ""
+    history = history_of(scene.origin.user_id)
+    while page := table.listed(history, after=after, limit=_RECORDS_PER_PAGE):
+        table.delete(page)
+        after = page[-1].position
+    scene.record(user=lambda it: it.forgotten(now))
+    scene.is_counted = False  # Or their language would be noted again.
+    if scene.is_served or scene.origin.is_private:
+        scene.reply(scene.words.forgotten)
+
+
+_COMMANDS: dict[str, Callable[[Scene, Message], None]] = {
+    "start": _start,
+    "help": _help,
+    "settings": _settings,
+    "delete": _delete,
+    "forget": _forget,
+}

@@ -1,0 +1,124 @@
+"""The worker's ports, and the scene of one update: who acted, in which chat, on which day."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from clipferry.domain.access import Access, Day
+from clipferry.domain.buttons import Text
+from clipferry.domain.jobs import Job
+from clipferry.domain.messages import Download, Outbound, Reply
+from clipferry.domain.peers import Peer
+from clipferry.domain.updates import AnyUpdate, Origin
+from clipferry.domain.values import UserId
+from clipferry.domain.wording import Words, words_for
+from clipferry.steps.chat_ports import Responder
+from clipferry.steps.media_ports import SiteRules
+from clipferry.steps.ports import Clock, Queue, Table
+from clipferry.steps.records import change
+
+PeerRule = Callable[[Peer], Peer]
+
+
+@dataclass(frozen=True)
+class Worker:
+    access: Access
+    max_upload_bytes: int
+    has_storage_chat: bool
+    table: Table
+    site_rules: SiteRules
+    downloads: Queue[Download]
+    outbound: Queue[Outbound]
+    responder: Responder
+    now: Clock
+
+    def peer(self, peer_id: int) -> Peer:
+        return self.table.get(Peer, str(peer_id)) or Peer.new(peer_id, self.now())
+
+    def advance(self, job: Job) -> None:
+        """Queues what the job needs next. Its status goes first, so that it keeps its place."""
+        is_quiet = job.needs_download and not job.origin.is_private and job.status is None
+        if not job.is_done and not is_quiet:
+            self.outbound.send(job.show)
+        if job.needs_download:
+            self.downloads.send(job.download)
+
+
+def _unchanged(peer: Peer) -> Peer:
+    return peer
+
+
+@dataclass
+class Scene:
+    worker: Worker
+    update: AnyUpdate
+    user: Peer
+    chat: Peer
+    """In private, the same record as the user."""
+    day: Day
+    is_counted: bool = True
+    """Whether record notes the act against the user."""
+
+    @classmethod
+    def read(cls, worker: Worker, update: AnyUpdate) -> Self:
+        now, ids = worker.now(), (update.origin.user_id, update.origin.chat_id)
+        day = Day.of(now)
+        found = worker.table.get_many([*((Peer, str(it)) for it in ids), (Day, day.id)])
+        user, chat = (found.get(Peer, str(it)) or Peer.new(it, now) for it in ids)
+        return cls(worker, update, user, chat, found.get(Day, day.id) or day)
+
+    @property
+    def origin(self) -> Origin:
+        return self.update.origin
+
+    @property
+    def words(self) -> Words:
+        return words_for(self.origin.language)
+
+    @property
+    def is_served(self) -> bool:
+        return self.worker.access.serves(self.user, self.chat)
+
+    @property
+    def is_by_admin(self) -> bool:
+        return self.worker.access.is_admin(self.user)
+
+    @property
+    def is_muted(self) -> bool:
+        """Before this act or by it."""
+        return self._noted(self.user).conduct.bars(self.update.act, self.update.at)
+
+    def is_by_chat_admin(self) -> bool:
+        origin = self.origin
+        # A private chat, a channel and an anonymous admin all speak as the chat itself.
+        if int(origin.user_id) == origin.chat_id or self.is_by_admin:
+            return True
+        return self.worker.responder.is_admin(origin.chat_id, origin.user_id)
+
+    def is_by_or_above(self, requester: UserId | None) -> bool:
+        return requester == self.origin.user_id or self.is_by_chat_admin()
+
+    def record(self, *, user: PeerRule = _unchanged, chat: PeerRule = _unchanged) -> None:
+        """Notes the act, in the same write as these changes. A second call notes nothing more."""
+        table, at = self.worker.table, self.update.at
+        if self.user.id == self.chat.id:
+            self.user = self.chat = change(table, self.user, lambda it: chat(user(self._noted(it))))
+        else:
+            self.user = change(table, self.user, lambda it: user(self._noted(it)))
+            self.chat = change(table, self.chat, lambda it: chat(it.seen(at)))
+
+    def reply(self, text: Text | str, *, purpose: str = "answer") -> None:
+        self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose))
+
+    def revise(self, text: Text, *, purpose: str) -> None:
+        """Changes the message whose button was pressed."""
+        self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose).but(is_edit=True))
+
+    def _noted(self, user: Peer) -> Peer:
+        update = self.update
+        if not self.is_counted:
+            return user
+        user = user.seen(update.at).but(language=update.origin.language)
+        if self.is_by_admin:
+            return user
+        return user.but(conduct=user.conduct.after(update.act, update.at))
