@@ -21,8 +21,8 @@ def secret(given: str, *, prompt: str) -> str:
     return file_text(STDIN, what="input").strip()
 
 
-def file_text(path: str, *, what: str) -> str:
-    limit = MAX_INPUT_MB * 2**20
+def file_text(path: str, *, what: str, max_mb: int = MAX_INPUT_MB) -> str:
+    limit = max_mb * 2**20
     try:
         if path == STDIN:
             if sys.stdin.isatty():
@@ -36,5 +36,5 @@ def file_text(path: str, *, what: str) -> str:
         cause = getattr(error, "strerror", "No such home folder")
         raise CommandFailed(f"Cannot read the {what}: {cause}. Give a path, or -.") from None
     if len(data) > limit:
-        raise CommandFailed(f"The {what} is over {MAX_INPUT_MB} MB.")
+        raise CommandFailed(f"The {what} is over {max_mb} MB.")
     return data.decode(json.detect_encoding(data), errors="replace")  # UTF-8, -16 or -32.

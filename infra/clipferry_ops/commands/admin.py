@@ -1,0 +1,154 @@
+"""`clipferry admin`: who is served, and how much."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from clipferry_ops.commands import inputs
+from clipferry_ops.commands.base import Report, on_stack
+from clipferry_ops.errors import CommandFailed
+
+if TYPE_CHECKING:
+    from clipferry.domain.peers import Peer
+    from clipferry_ops.connection import Connection
+    from clipferry_ops.peers import PeerStore
+
+MAX_IMPORTED_IDS = 10_000  # Each is a conditional write from the operator's machine.
+
+app = typer.Typer(no_args_is_help=True, help="Allow, remove, limit or look up users and groups.")
+
+# A group's id is negative, and would be taken for an option. This holds while none is short.
+_TAKES_NEGATIVES = {"ignore_unknown_options": True}
+
+
+def peer_id(text: str) -> int:
+    from clipferry.domain.access import read_peer_id
+
+    if (found := read_peer_id(text)) is not None:
+        return found
+    if text.startswith("--"):
+        raise typer.BadParameter(f"there is no option {text!r}.")
+    if text.startswith("@"):
+        from clipferry_ops.id_lists import why_no_id
+
+        raise typer.BadParameter(why_no_id(text))
+    raise typer.BadParameter(f"{text!r} is not an id, such as 123456789 or -1001234567890.")
+
+
+Id = Annotated[
+    int, typer.Argument(parser=peer_id, metavar="ID", help="A user's id, or a group's negative id.")
+]
+
+
+@app.command(context_settings=_TAKES_NEGATIVES)
+@on_stack
+def allow(connection: "Connection", who: Id) -> Report:
+    """Serve a user in private, or every member of a group there."""
+    store = _store(connection)
+    return _report(store.decide(who, lambda it: it.allowed(store.now)), store.now)
+
+
+@app.command(context_settings=_TAKES_NEGATIVES)
+@on_stack
+def remove(connection: "Connection", who: Id) -> Report:
+    """Stop serving a user or a group. Those in AdminIds are served regardless."""
+    store = _store(connection)
+    return _report(store.decide(who, lambda it: it.removed(store.now)), store.now)
+
+
+@app.command(context_settings=_TAKES_NEGATIVES)
+@on_stack
+def limit(
+    connection: "Connection",
+    who: Id,
+    links: Annotated[int, typer.Argument(help="How many a day. 0 allows none.")],
+) -> Report:
+    """Give a user or a group a daily quota of its own."""
+    from clipferry.domain.peers import MAX_DAILY_LINKS
+
+    if not 0 <= links <= MAX_DAILY_LINKS:
+        raise CommandFailed(f"A quota is from 0 to {MAX_DAILY_LINKS:,} links, and follows the id.")
+    store = _store(connection)
+    return _report(store.decide(who, lambda it: it.limited(links, store.now)), store.now)
+
+
+@app.command(context_settings=_TAKES_NEGATIVES)
+@on_stack
+def release(connection: "Connection", who: Id) -> Report:
+    """Lift its own quota and its mute, and reset today's count."""
+    store = _store(connection)
+    return _report(store.decide(who, lambda it: it.released()), store.now)
+
+
+@app.command(context_settings=_TAKES_NEGATIVES)
+@on_stack
+def lookup(connection: "Connection", who: Id) -> Report:
+    """Show its standing, quota, count and mute."""
+    store = _store(connection)
+    return _report(store.get(who), store.now)
+
+
+@app.command(
+    "import",
+    help=f"Allow a list of up to {MAX_IMPORTED_IDS:,} ids. Those who were removed stay removed.",
+)
+@on_stack
+def import_(
+    connection: "Connection",
+    file: Annotated[str, typer.Argument(help="Plain ids, CSV or JSON. - is stdin.")],
+) -> Report:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from clipferry_ops.id_lists import read_id_list
+
+    try:
+        listed = read_id_list(inputs.file_text(file, what="list"), max_ids=MAX_IMPORTED_IDS)
+    except CommandFailed as error:
+        raise CommandFailed(f"{error} Nothing was imported.") from None
+
+    store, console = _store(connection), Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Allowing", total=len(listed.ids))
+        try:
+            outcomes = store.allow_all(listed.ids, lambda done: progress.advance(task, done))
+        except CommandFailed as error:
+            raise CommandFailed(f"{error} Some may be imported. Repeating it is safe.") from None
+
+    counts = {name: outcomes[name] for name in ("allowed", "already_allowed", "still_removed")}
+    counts["duplicates"] = listed.duplicates
+    return Report(
+        counts,
+        rows=[(name.replace("_", " "), f"{count:,}") for name, count in counts.items()],
+        notes=["`clipferry admin allow` lets a removed id back in."]
+        if counts["still_removed"]
+        else [],
+    )
+
+
+def _store(connection: "Connection") -> "PeerStore":
+    from clipferry_ops.peers import PeerStore
+
+    return PeerStore(connection)
+
+
+def _report(peer: "Peer", now: datetime) -> Report:
+    is_user, is_muted = peer.chat_id > 0, peer.conduct.is_muted(now)
+    links_today = len(peer.charged_on(now.date()))
+    return Report(
+        {
+            "id": peer.chat_id,
+            "standing": peer.standing.value,
+            "daily_links": peer.daily_links,
+            "links_today": links_today,
+            "is_muted": is_muted,
+        },
+        rows=[
+            ("user" if is_user else "group", peer.id),
+            ("standing", peer.standing.value),
+            ("own quota", "none" if peer.daily_links is None else f"{peer.daily_links} a day"),
+            ("links today", str(links_today)),
+            ("muted", "yes" if is_muted else "no"),
+        ],
+    )

@@ -1,0 +1,109 @@
+"""`clipferry admin`, on the table that the bot reads."""
+
+import fcntl
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from clipferry_ops.cli import app
+from tests.support.chats import ask, titles
+
+
+@pytest.fixture
+def describe(backend, tmp_path):
+    def describe(table):
+        stack = {"aws_url": backend.aws.url, "region": backend.aws.region}
+        (tmp_path / "stack.json").write_text(json.dumps(stack | {"resources": {"Table": table}}))
+
+    return describe
+
+
+@pytest.fixture
+def run(bot, backend, describe, tmp_path):
+    def run(command, stdin=None):
+        arguments = ["admin", *command.split(), "--data-dir", str(tmp_path)]
+        return CliRunner().invoke(app, arguments, stdin, catch_exceptions=False)
+
+    bot.configure(Access="allowlist", AdminIds=1)
+    describe(backend.table)
+    with (tmp_path / "stack.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield run
+
+
+def data(result):
+    return json.loads(result.stdout)
+
+
+def test_the_bot_follows_each_decision_about_a_group(bot, telegram, site, run):
+    group, video = telegram.group(), site.video("Cats")
+
+    def videos_after(command):
+        assert run(command).exit_code == 0
+        group.send(video.url)
+        bot.run()
+        return len(titles(group))
+
+    assert videos_after(f"lookup {group.id}") == 0
+    assert videos_after(f"allow {group.id}") == 1
+    assert videos_after(f"limit {group.id} 0") == 1
+    assert videos_after(f"release \u2212{-group.id}") == 2
+    assert videos_after(f"remove {group.id}") == 2
+
+
+def test_a_lookup_shows_what_the_bot_counted(bot, site, run):
+    bot.configure()
+    user = ask(bot, site.video("Cats")).id
+    run(f"limit {user} 5")
+
+    assert data(run(f"lookup --json {user}")) == {
+        "id": user,
+        "standing": "stranger",
+        "daily_links": 5,
+        "links_today": 1,
+        "is_muted": False,
+    }
+    assert "5 a day" in run(f"lookup {user}").stdout
+
+
+def test_an_import_allows_all_but_the_removed_and_keeps_their_quotas(run):
+    for command in ("allow 7", "remove 8", "limit -9 3"):
+        run(command)
+    text = "user_id\r\n7\r\n8\r\n-9\r\n7\r\n" + "\r\n".join(map(str, range(1000, 1100)))
+
+    counts = data(run("import - --json", text.encode("utf-16")))
+
+    assert counts == {"allowed": 101, "already_allowed": 1, "still_removed": 1, "duplicates": 1}
+    peers = [data(run(f"lookup {it} --json")) for it in (8, -9, 1099)]
+    assert [(it["standing"], it["daily_links"]) for it in peers] == [
+        ("removed", None),
+        ("allowed", 3),
+        ("allowed", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "stdin", "message"),
+    [
+        ("import -", "7\n8\n@ann", "Line 3"),
+        pytest.param("import -", "\n".join(map(str, range(1, 10_002))), "10,000", id="too many"),
+        ("allow @ann", None, "username"),
+        ("allow 7 --locl", None, "--locl"),
+        ("limit 7 2001", None, "0 to 2,000"),
+        ("limit 7 -1", None, "0 to 2,000"),
+    ],
+)
+def test_bad_input_writes_nothing(backend, run, command, stdin, message):
+    result = run(command, stdin)
+
+    assert result.exit_code != 0
+    assert message in result.stderr
+    assert backend.items() == []
+
+
+def test_a_refusal_by_aws_is_explained(run, describe):
+    describe("gone")
+
+    assert "ResourceNotFoundException" in run("allow 7").stderr
+    assert "Repeating it is safe" in run("import -", "7").stderr
