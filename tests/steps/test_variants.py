@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.chats import ask, only_text, seen, uploads
-from tests.support.media import make, streams
+from tests.support.media import ffmpeg, make, streams
 
 
 def codecs(message):
@@ -21,6 +21,37 @@ def test_a_link_to_sound_alone_arrives_as_audio(bot, site, tmp_path):
     song = site.file(make(tmp_path / "song.ogg", "-c:a libopus", picture=None), "Song.ogg")
 
     assert seen(ask(bot, song)) == [("audio", "Song")]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("01.mp3", "-metadata title=Песня -metadata artist=Band"),
+        ("01.m4a", "-metadata title=Песня -metadata artist=Band"),
+        ("01.ogg", "-c:a libopus -metadata TITLE=Песня -metadata ARTIST=Band"),
+    ],
+)
+def test_a_direct_link_to_a_song_is_named_by_its_tags(bot, site, tmp_path, name, options):
+    song = site.file(make(tmp_path / name, options, picture=None), name)
+
+    (audio,) = (it.payload["audio"] for it in ask(bot, song).bot_messages())
+
+    assert (audio["title"], audio["performer"]) == ("Песня", "Band")
+
+
+def test_a_song_with_a_huge_tag_arrives_under_its_file_name(bot, site, tmp_path):
+    tags, song = tmp_path / "tags.txt", tmp_path / "song.mp3"
+    tags.write_text(f";FFMETADATA1\ntitle={'a' * 2_000_000}\n")
+    ffmpeg("-i", tags, "-f", "lavfi", "-t", 1, "-i", "sine", song)
+
+    assert seen(ask(bot, site.file(song, "Song.mp3"))) == [("audio", "Song")]
+
+
+def test_a_playlist_saved_with_a_byte_order_mark_plays(bot, site):
+    stream = site.hls("Film")
+    stream.files["Film.m3u8"] = b"\xef\xbb\xbf" + stream.files["Film.m3u8"]
+
+    assert seen(ask(bot, stream)) == [("video", "Film")]
 
 
 def test_a_clip_has_exactly_the_frames_of_its_range(bot, site):

@@ -47,10 +47,20 @@ class Playable:
 
 
 @dataclass(frozen=True)
+class Tags:
+    """What a sound file calls itself, made fit for a caption. Empty where it does not say."""
+
+    title: str = ""
+    performer: str = ""
+
+
+@dataclass(frozen=True)
 class Prepared:
     parts: tuple[Playable, ...]
     is_reduced: bool = False
     """Quality was given up to make it fit."""
+    tags: Tags = Tags()
+    """Only for audio."""
 
 
 class MediaFile(Value):

@@ -42,7 +42,7 @@ class Fetch:
 
     def run(self, *, is_last_attempt: bool) -> Haul:
         """A broken item loses no other. Raises VideoUnavailable if there is nothing to send."""
-        post, title = self.post, title_of(self.post)
+        post, title, performer = self.post, title_of(self.post), clean_title(self.post.performer)
         refusals = [self.limits.refusal(item, self.order.variant) for item in post.items]
         wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
         failures = [refusal for refusal in refusals if refusal]
@@ -56,6 +56,9 @@ class Fetch:
                     raise
                 failures.append(failure.reason)
                 continue
+            if post.is_generic and len(post.items) == 1:  # Its title is often just a file name.
+                title = prepared.tags.title or title
+                performer = prepared.tags.performer or performer
             is_reduced |= prepared.is_reduced or post.items[index].is_reduced
             files += self._store(prepared, title, number=position + 1 if len(wanted) > 1 else None)
 
@@ -64,7 +67,7 @@ class Fetch:
             raise VideoUnavailable(min(failures, key=lambda reason: reason is Reason.NOT_VIDEO))
         media = Media(
             title=title,
-            performer=clean_title(post.performer),
+            performer=performer,
             host=host_of(post.page_url),
             parcels=pack(files, max_bytes=self.order.max_file_bytes),
             stored_at=self.now(),

@@ -9,10 +9,11 @@ from tempfile import mkdtemp
 from clipferry.adapters.ffmpeg.encoding import join, write
 from clipferry.adapters.ffmpeg.probing import probe
 from clipferry.adapters.ffmpeg.process import Lagging
+from clipferry.adapters.ffmpeg.tags import read_tags
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.fitting import Room, choose_route
-from clipferry.domain.media import Fetched, Kind, Playable, Prepared, Shape
+from clipferry.domain.media import Fetched, Kind, Playable, Prepared, Shape, Tags
 from clipferry.domain.orders import Order
 from clipferry.domain.plans import Plan, plan_for
 from clipferry.domain.streams import Probe
@@ -55,7 +56,9 @@ class FfmpegStudio:
         except BaseException:
             shutil.rmtree(workspace)
             raise
-        return Prepared(tuple(parts), is_reduced)
+        is_audio = plan.kind is Kind.AUDIO
+        tags = read_tags(fetched.sources[-1], deadline=deadline) if is_audio else Tags()
+        return Prepared(tuple(parts), is_reduced, tags)
 
     def _make(
         self, plan: Plan, order: Order, workspace: Path, deadline: datetime

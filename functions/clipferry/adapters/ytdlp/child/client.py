@@ -1,6 +1,7 @@
 """yt-dlp, set up to do nothing on its own account and to tell us what its requests met."""
 
 import os
+from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -155,7 +156,20 @@ class Client(YoutubeDL):  # type: ignore[misc]
 
 
 def _bound_reads(response: Response) -> None:
-    response.read = partial(_read, response.read)
+    response.read = partial(_read, _without_playlist_bom(response.read))
+
+
+def _without_playlist_bom(read: Callable[[int], bytes]) -> Callable[[int], bytes]:
+    """Windows editors put a byte-order mark first, and yt-dlp then sees no HLS playlist."""
+    is_first = True
+
+    def read_block(size: int) -> bytes:
+        nonlocal is_first
+        block = read(size)
+        has_mark, is_first = is_first and block.startswith(BOM_UTF8 + b"#EXTM3U"), False
+        return block.removeprefix(BOM_UTF8) if has_mark else block
+
+    return read_block
 
 
 def _read(read: Callable[[int], bytes], amt: int | None = None) -> bytes:
