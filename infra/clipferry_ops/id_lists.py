@@ -105,7 +105,7 @@ def _id_column(names: list[str], place: str) -> int | None:
 
 def _in_json(text: str) -> Iterator[_Entry]:
     try:
-        items = json.loads(text, parse_int=str, parse_float=str)
+        items = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
         raise CommandFailed(f"Line {error.lineno}: the JSON is broken ({error.msg}).") from None
     except RecursionError:

@@ -62,6 +62,7 @@ def test_a_list_reads_the_same_however_it_was_saved(form):
         ('id,name\n7,"Ann\n8,Bob', "Line 2: a quote"),
         ("[7,\n8,]", "Line 2: the JSON is broken"),
         ("[true]", "Item 1"),
+        ("[NaN]", "Item 1: 'NaN'"),
         pytest.param("[" * 100_000, "must be a list", id="deep"),
         pytest.param("9" * 200_000, "Line 1", id="long"),
         ("PK\3\4\0", "as CSV"),
