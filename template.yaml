@@ -39,6 +39,30 @@ Parameters:
     Default: standard
     AllowedValues: [standard, small]
     Description: Choose small on a new account, whose Lambda quota of 10 allows no reserving.
+  PaceOverallPerSecond:
+    Type: Number
+    Default: 27
+    MinValue: 2
+    MaxValue: 300
+    Description: Messages and edits a second, over all chats. Telegram allows about 30.
+  PaceGroupPerMinute:
+    Type: Number
+    Default: 19
+    MinValue: 10
+    MaxValue: 600
+    Description: Messages and edits in any minute in one group. Telegram allows 20.
+  PaceChatPerMinute:
+    Type: Number
+    Default: 57
+    MinValue: 1
+    MaxValue: 6000
+    Description: The steady rate in any one chat. Telegram allows about one a second.
+  PaceChatBurst:
+    Type: Number
+    Default: 4
+    MinValue: 1
+    MaxValue: 100
+    Description: How many messages a quiet chat may get at once.
   MaxUploadBytes:
     Type: Number
     Default: 50000000
@@ -105,10 +129,10 @@ Parameters:
 Mappings:
   # The most instances that each queue may start. Under small they add up to 9, so that ingress
   # has a slot, which only the updater's short runs share. Under standard the sender reserves more
-  # than its queue can start, because a throttled invocation spends one of its message's receives.
+  # than its queues can start, because a throttled invocation spends one of its message's receives.
   Concurrency:
-    standard: {Updates: 10, Downloads: 20, Outbound: 25, SenderReserved: 28}
-    small: {Updates: 2, Downloads: 4, Outbound: 3, SenderReserved: 0}
+    standard: {Updates: 10, Downloads: 20, Outbound: 25, Broadcasts: 8, SenderReserved: 36}
+    small: {Updates: 2, Downloads: 3, Outbound: 2, Broadcasts: 2, SenderReserved: 0}
 
 Conditions:
   CanReserve: !Equals [!Ref Scale, standard]
@@ -214,6 +238,9 @@ Resources:
           ADMIN_IDS: !Ref AdminIds
           DAILY_LINKS: !Ref DailyLinks
           DAILY_BYTES: !Ref DailyBytes
+          BROADCASTS_QUEUE_URL: !Ref BroadcastsQueue
+          BROADCAST_SENDERS: !FindInMap [Concurrency, !Ref Scale, Broadcasts]
+          PACE_OVERALL_PER_SECOND: !Ref PaceOverallPerSecond
           STORAGE_CHAT_ID: !Ref StorageChatId
           SITE_RULES_PATH: !Sub /clipferry/${AWS::StackName}/sites
           LEASE_SECONDS: !Ref LeaseSeconds
@@ -263,6 +290,10 @@ Resources:
                 Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:BatchWriteItem]
                 Resource: !GetAtt Table.Arn
+              - Sid: FeedBroadcasts
+                Effect: Allow
+                Action: [sqs:SendMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt BroadcastsQueue.Arn
               - Sid: ListRecords
                 Effect: Allow
                 Action: dynamodb:Query
@@ -408,6 +439,21 @@ Resources:
     Type: AWS::SQS::Queue
     Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
 
+  BroadcastsQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: !Ref UploadSeconds
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt BroadcastsDeadLetters.Arn
+        maxReceiveCount: 1000
+
+  BroadcastsDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
+
   SenderFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -433,6 +479,12 @@ Resources:
           DOWNLOADS_QUEUE_URL: !Ref DownloadsQueue
           OUTBOUND_QUEUE_URL: !Ref OutboundQueue
           DEAD_LETTERS_URL: !Ref OutboundDeadLetters
+          BROADCASTS_QUEUE_URL: !Ref BroadcastsQueue
+          BROADCASTS_DEAD_LETTERS_URL: !Ref BroadcastsDeadLetters
+          PACE_OVERALL_PER_SECOND: !Ref PaceOverallPerSecond
+          PACE_GROUP_PER_MINUTE: !Ref PaceGroupPerMinute
+          PACE_CHAT_PER_MINUTE: !Ref PaceChatPerMinute
+          PACE_CHAT_BURST: !Ref PaceChatBurst
       Events:
         Outbound:
           Type: SQS
@@ -442,6 +494,14 @@ Resources:
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig:
               MaximumConcurrency: !FindInMap [Concurrency, !Ref Scale, Outbound]
+        Broadcasts:  # A source of its own, so that bulk traffic takes no instance from a reply.
+          Type: SQS
+          Properties:
+            Queue: !GetAtt BroadcastsQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Scale, Broadcasts]
 
   SenderRole:
     Type: AWS::IAM::Role
@@ -462,15 +522,19 @@ Resources:
               - Sid: ConsumeOutbound
                 Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
-                Resource: !GetAtt OutboundQueue.Arn
+                Resource: [!GetAtt OutboundQueue.Arn, !GetAtt BroadcastsQueue.Arn]
               - Sid: QueueRefetches
                 Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt DownloadsQueue.Arn, !GetAtt OutboundDeadLetters.Arn]
+                Resource: [!GetAtt DownloadsQueue.Arn, !GetAtt OutboundDeadLetters.Arn, !GetAtt BroadcastsDeadLetters.Arn]
               - Sid: KeepRecords
                 Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
+              - Sid: ListRecords
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub ${Table.Arn}/index/lists
               - Sid: ReadBlobs
                 Effect: Allow
                 Action: s3:GetObject
@@ -485,6 +549,66 @@ Resources:
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/bot-token
 
   SenderLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # ---- Scheduler: due tasks, the broadcast feed, and the sweep for jobs that stopped moving.
+
+  SchedulerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: clipferry.handlers.scheduler.handler
+      Role: !GetAtt SchedulerRole.Arn
+      Timeout: 55  # Within its minute.
+      LoggingConfig: {LogGroup: !Ref SchedulerLogs}
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # The next minute is its retry.
+      Environment:
+        Variables:
+          POWERTOOLS_SERVICE_NAME: scheduler
+          TABLE_NAME: !Ref Table
+          OUTBOUND_QUEUE_URL: !Ref OutboundQueue
+          BROADCASTS_QUEUE_URL: !Ref BroadcastsQueue
+          BROADCAST_SENDERS: !FindInMap [Concurrency, !Ref Scale, Broadcasts]
+          PACE_OVERALL_PER_SECOND: !Ref PaceOverallPerSecond
+      Events:
+        Minute:
+          Type: Schedule
+          Properties: {Schedule: rate(1 minute)}
+
+  SchedulerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: scheduler
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt SchedulerLogs.Arn
+              - Sid: KeepRecords
+                Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+              - Sid: ListRecords
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub ${Table.Arn}/index/lists
+              - Sid: FeedBroadcasts
+                Effect: Allow
+                Action: [sqs:SendMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt BroadcastsQueue.Arn
+              - Sid: TellChats
+                Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt OutboundQueue.Arn
+
+  SchedulerLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
@@ -723,6 +847,15 @@ Resources:
               Namespace: AWS/SQS
               MetricName: ApproximateNumberOfMessagesVisible
               Dimensions: [{Name: QueueName, Value: !GetAtt OutboundDeadLetters.QueueName}]
+        - Id: broadcasts
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateNumberOfMessagesVisible
+              Dimensions: [{Name: QueueName, Value: !GetAtt BroadcastsDeadLetters.QueueName}]
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0

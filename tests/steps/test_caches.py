@@ -54,7 +54,7 @@ def test_a_failed_cache_write_fails_nothing(bot, site, monkeypatch):
     for table in (bot.downloader.table, bot.sender.table):
 
         def save(entry, save=table.port.save):
-            if entry.IS_CACHE and getattr(entry, "lease", None) is None:
+            if entry.IS_CACHE and entry.KIND != "pace" and getattr(entry, "lease", None) is None:
                 refused.append(entry.KIND)
                 raise Outage("aws_throttled")
             return save(entry)

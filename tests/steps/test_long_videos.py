@@ -75,3 +75,12 @@ def test_a_private_chat_is_not_asked_but_a_group_is_even_for_a_known_video(bot, 
     group.send(link.url)
     bot.run()
     assert "min long" in only_text(group)
+
+
+def test_the_scheduler_ends_a_question_that_nobody_answers(bot, asked):
+    group = asked[0]
+    for hours, said in ((5, "min long"), (1.1, "in six hours")):
+        bot.skip(hours=hours)
+        bot.tick()
+        bot.run()
+        assert said in only_text(group)

@@ -20,20 +20,35 @@ from clipferry.adapters import machine
 from clipferry.adapters.formats import decode, encode
 from clipferry.adapters.telegram.updates import read_update
 from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.domain.broadcasts import Dispatch
 from clipferry.domain.messages import Download, Outbound
 from clipferry.domain.updates import Update
-from clipferry.handlers import downloader, sender, settings, worker
+from clipferry.handlers import downloader, scheduler, sender, settings, worker
+from clipferry.steps.dispatches import dispatch
 from clipferry.steps.downloads import download
 from clipferry.steps.errors import Defer
 from clipferry.steps.outbound import send
+from clipferry.steps.schedule import run_due_tasks
 from clipferry.steps.updates import handle_update
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.resources import create_resources
 from clipferry_ops.template import Template, as_text
 
+# A wait moves the clock on, so only the tests of pacing want any.
+UNPACED = {"PaceChatBurst": 100, "PaceChatPerMinute": 6000, "PaceGroupPerMinute": 600}
 LEASE_TIME = timedelta(seconds=30)
-SIDE_EFFECTS = {"save", "send", "put", "send_text", "edit_text", "delete", "send_media"}
-_FORMATS = {"updates": Update, "downloads": Download, "outbound": Outbound}
+SIDE_EFFECTS = {
+    "save",
+    "send",
+    "send_many",
+    "put",
+    "copy",
+    "send_text",
+    "edit_text",
+    "delete",
+    "send_media",
+}
+_FORMATS = {"updates": Update, "downloads": Download, "outbound": Outbound, "broadcasts": Dispatch}
 
 
 class Killed(BaseException):
@@ -117,28 +132,36 @@ class Pipeline:
         self.queued = []
         self.deferrals = []
         self.effects = []
+        self.slept_seconds = []
         self.after_effect = lambda name, arguments: None
         self.time_for_work = timedelta(minutes=13)
         self._skipped = timedelta()
         self._updates_read = 0
         self._is_dead = False
+        telegram.set_clock(lambda: self.now().timestamp())
         backend.empty_table()  # Each simulator numbers its chats from the start.
         backend.put_secret("bot-token", telegram.token)
         self.configure()
 
     def configure(self, **parameters):
         """Deploys with these template parameters."""
-        parameters = {"Access": "open", "TelegramApiUrl": self.telegram.url, **parameters}
+        parameters = {
+            "Access": "open",
+            "TelegramApiUrl": self.telegram.url,
+            **UNPACED,
+            **parameters,
+        }
         parameters = {name: str(value) for name, value in parameters.items()}
 
-        def wire(module, kind, function):
+        def wire(module, kind, function, *more):
             environment = self.backend.environment(function, parameters)
-            return self._watched(module.wire(kind.model_validate(environment), self.now))
+            return self._watched(module.wire(kind.model_validate(environment), self.now, *more))
 
         with patch.object(downloader, "YtDlpSites", lambda *_, **__: self.backend.sites):
             self.downloader = wire(downloader, settings.DownloaderSettings, "DownloaderFunction")
         self.worker = wire(worker, settings.WorkerSettings, "WorkerFunction")
-        self.sender = wire(sender, settings.SenderSettings, "SenderFunction")
+        self.sender = wire(sender, settings.SenderSettings, "SenderFunction", self._sleep)
+        self.scheduler = wire(scheduler, settings.SchedulerSettings, "SchedulerFunction")
 
     def now(self):
         return machine.now() + self._skipped
@@ -146,9 +169,20 @@ class Pipeline:
     def skip(self, **span):
         self._skipped += timedelta(**span)
 
+    def _sleep(self, seconds):
+        self.slept_seconds.append(seconds)
+        self.skip(seconds=seconds)
+
+    def tick(self):
+        """The scheduler fires once."""
+        try:
+            run_due_tasks(self.scheduler, self.now() + timedelta(seconds=40))
+        except Killed:
+            self._is_dead = False
+
     def run(self, *queues):
         """Works until these queues (by default all) are empty, skipping over every wait."""
-        for _ in range(500):
+        for _ in range(2000):
             if not self.step(*queues):
                 return
         raise AssertionError(f"The work never ends: {self.queued}, {self.deferrals[-5:]}")
@@ -198,6 +232,7 @@ class Pipeline:
             "updates": lambda update, _: handle_update(self.worker, update),
             "downloads": partial(download, self.downloader),
             "outbound": partial(send, self.sender),
+            "broadcasts": lambda message, _: dispatch(self.sender, message),
         }[message.queue]
         try:
             step(decode(TypeAdapter(_FORMATS[message.queue]), message.body), turn)
@@ -214,7 +249,11 @@ class Pipeline:
         watched = {}
         for name in (field.name for field in fields(ports)):
             port = _ListQueue(self, name) if name in _FORMATS else getattr(ports, name)
-            if any(hasattr(port, effect) for effect in SIDE_EFFECTS):
+            if name == "broadcaster":
+                watched[name] = self._watched(replace(port, queue=_ListQueue(self, "broadcasts")))
+            elif name == "pacing":
+                watched[name] = self._watched(port)
+            elif any(hasattr(port, effect) for effect in SIDE_EFFECTS):
                 watched[name] = _Watched(self, port)
         return replace(ports, **watched)
 
@@ -231,6 +270,8 @@ class Pipeline:
 class _ListQueue:
     def __init__(self, pipeline, name):
         self.send = partial(pipeline.enqueue, name)
+        self.send_many = lambda messages: [self.send(message) for message in messages]
+        self.depth = lambda: sum(message.queue == name for message in pipeline.queued)
 
 
 class _Watched:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from clipferry import domain
 from clipferry.adapters.formats import FORMAT_VERSION, decode, encode
+from clipferry.domain.broadcasts import Dispatch
 from clipferry.domain.messages import Download, Outbound
 from clipferry.domain.records import Record
 from clipferry.domain.sites import SiteRule
@@ -27,7 +28,12 @@ def record_kinds(base=Record):
 def kinds():
     for module in iter_modules(domain.__path__):
         __import__(f"clipferry.domain.{module.name}")
-    queues = {"updates": Update, "downloads": Download, "outbound": Outbound}
+    queues = {
+        "updates": Update,
+        "downloads": Download,
+        "outbound": Outbound,
+        "broadcasts": Dispatch,
+    }
     return {**queues, "site_rule": SiteRule, **dict(record_kinds())}
 
 

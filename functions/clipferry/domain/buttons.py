@@ -19,6 +19,8 @@ class Verb(StrEnum):
     START = "start"
     SET = "set"
     APPROVE = "approve"
+    BROADCAST = "broadcast"
+    UNSUBSCRIBE = "unsubscribe"
 
 
 class Action(Value):

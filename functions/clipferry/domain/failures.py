@@ -43,6 +43,7 @@ class Reason(StrEnum):
     TOO_MANY_JOBS = "too_many_jobs"
     NO_RIGHTS = "no_rights"
     UNDELIVERABLE = "undeliverable"
+    STALLED = "stalled"
     ADULT = "adult"
     QUOTA = "quota"
     BUDGET = "budget"

@@ -6,7 +6,7 @@ repeated or a late step harmless.
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from enum import StrEnum
+from math import ceil
 from typing import Self
 
 from clipferry.domain.caches import LinkEntry, MediaEntry
@@ -23,47 +23,22 @@ from clipferry.domain.retries import (
     download_retry_delay,
 )
 from clipferry.domain.sites import SiteRule, host_of, rule_for_host
+from clipferry.domain.stages import Progress, Question, Stage, Status
 from clipferry.domain.updates import Origin
-from clipferry.domain.values import JobId, MessageId, UserId, Value, digest
+from clipferry.domain.values import JobId, UserId, digest
 from clipferry.domain.wishes import Wish
 
 # An edit makes no notification, and after this long the user has looked away.
 MAX_AGE_FOR_EDIT = timedelta(minutes=1)
 QUESTION_LIFETIME = timedelta(hours=6)
+# Above three attempts that each run to the downloader's timeout, and a lane's wait before them.
+MAX_STILLNESS = timedelta(hours=2)
+DUE = "due"
+"""Names the list of unfinished jobs, by when the scheduler should look at them."""
 
 
-class Stage(StrEnum):
-    QUEUED = "queued"
-    FETCHING = "fetching"
-    ASKING = "asking"
-    READY = "ready"
-    DELIVERING = "delivering"
-    FAILED = "failed"
-    """The user has yet to be told."""
-    DONE = "done"
-
-
-class Status(Value):
-    """The job's one status message."""
-
-    message_id: MessageId
-    shown: str = ""
-    """A digest of what it says now."""
-    at: datetime
-
-
-class Progress(Value):
-    done_bytes: int = 0
-    total_bytes: int | None = None
-    is_converting: bool = False
-
-
-class Question(Value):
-    """Whether a long video is wanted."""
-
-    duration_seconds: float
-    until: datetime
-    answered_by: UserId | None = None
+def due_position(at: datetime) -> str:
+    return f"{ceil(at.timestamp()):012}"
 
 
 class Job(Record):
@@ -75,6 +50,7 @@ class Job(Record):
     wish: Wish
     lane: str = ""
     created_at: datetime
+    due_at: datetime
     round: int = 1
     """Each press of Retry begins another."""
     stage: Stage = Stage.QUEUED
@@ -107,13 +83,16 @@ class Job(Record):
             url=url,
             wish=wish,
             created_at=now,
+            due_at=now + MAX_STILLNESS,
             expires_at=now + RECORD_LIFETIME,
             status=Status(message_id=origin.message_id, at=now) if origin.inline_id else None,
         )
 
     @property
-    def listing(self) -> Listing | None:
-        return Listing(history_of(self.origin.user_id), self.id) if self.is_done else None
+    def listing(self) -> Listing:
+        if self.is_done:
+            return Listing(history_of(self.origin.user_id), self.id)
+        return Listing(DUE, f"{due_position(self.due_at)}:{self.id}")
 
     @property
     def download(self) -> Download:
@@ -206,13 +185,13 @@ class Job(Record):
 
     # The downloader's transitions.
 
-    def fetching(self) -> Self:
+    def fetching(self, now: datetime) -> Self:
         if not self.needs_download:
             return self
         if self.is_on_last_attempt:  # The last one recorded no outcome.
             return self.failed(Reason.CRASHED)
-        attempts = self.attempts + 1
-        return self.but(stage=Stage.FETCHING, attempts=attempts, retry_at=None, progress=None)
+        job = self.but(stage=Stage.FETCHING, attempts=self.attempts + 1, due_at=now + MAX_STILLNESS)
+        return job.but(retry_at=None, progress=None)
 
     def progressed(self, progress: Progress) -> Self:
         return self.but(progress=progress) if self.stage is Stage.FETCHING else self
@@ -241,7 +220,8 @@ class Job(Record):
         if self.question or not 0 < settings.confirm_minutes * 60 < duration_seconds:
             return self
         question = Question(duration_seconds=duration_seconds, until=now + QUESTION_LIFETIME)
-        return self.but(stage=Stage.ASKING, question=question, is_video=True, attempts=0)
+        job = self.but(stage=Stage.ASKING, question=question, due_at=question.until)
+        return job.but(is_video=True, attempts=0)
 
     def ready(self, media: Media, now: datetime) -> Self:
         if not self.needs_download:
@@ -261,7 +241,7 @@ class Job(Record):
         job = self.lapsed(now)
         if job.stage is not Stage.ASKING or job.question is None:
             return job
-        job = job.but(question=job.question.but(answered_by=by))
+        job = job.but(question=job.question.but(answered_by=by), due_at=now + MAX_STILLNESS)
         if not is_wanted:
             return job.failed(Reason.DECLINED)
         return job.but(stage=Stage.READY if job.media else Stage.QUEUED)
@@ -303,11 +283,12 @@ class Job(Record):
         is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
         return job.done(self.round) if job.is_sent and is_tidy else job
 
-    def media_lost(self) -> Self:
+    def media_lost(self, now: datetime) -> Self:
         if self.media is None or not self.needs_delivery:
             return self
         return self.but(
             stage=Stage.QUEUED,
+            due_at=now + MAX_STILLNESS,
             attempts=0,
             media=None,
             lost_media_stored_at=self.media.stored_at,
@@ -316,6 +297,18 @@ class Job(Record):
 
     def showing(self, status: Status | None) -> Self:
         return self.but(status=status, replaces_status=self.replaces_status and status is not None)
+
+    # The scheduler's transitions.
+
+    def overdue(self, now: datetime) -> Self:
+        """One that waits for the sender goes on waiting, since an outage can last for days."""
+        is_stuck = self.needs_download and self.due_at <= now
+        return self.failed(Reason.STALLED) if is_stuck else self.lapsed(now)
+
+    def reminded(self, now: datetime) -> Self:
+        if self.is_done or self.due_at > now:
+            return self
+        return self.but(due_at=now + max(now - self.created_at, MAX_STILLNESS))
 
     # Anyone's transitions.
 

@@ -33,13 +33,17 @@ def settings_menu(settings: Settings, words: Words, *, is_private: bool) -> Text
 
 
 def look_up(peer: Peer, words: Words, *, quota: int | None, now: datetime) -> str:
-    return words.looked_up.format(
+    pace = (
+        [] if peer.per_minute is None else [words.own_pace.format(n=peer.per_minute or words.off)]
+    )
+    standing = words.looked_up.format(
         id=peer.id,
         standing=words.standings[peer.standing],
         links=len(peer.charged_on(now.date())),
         quota=words.off if quota is None else quota,
         muted=words.on if peer.conduct.is_muted(now) else words.off,
     )
+    return "\n".join([standing, *pace])
 
 
 def report(log: Sequence[str], post: Post | None, outcome: Media | Reason) -> Text:

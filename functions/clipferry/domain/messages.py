@@ -67,7 +67,15 @@ class Removal(_ToOrigin):
     message_ids: tuple[MessageId, ...]
 
 
-Outbound = Annotated[ShowJob | Reply | Removal, Field(discriminator="kind")]
+class SendReport(_ToOrigin):
+    """A broadcast's outcomes, as a CSV file."""
+
+    kind: Literal["report"] = "report"
+    id: str
+    broadcast_id: str
+
+
+Outbound = Annotated[ShowJob | Reply | Removal | SendReport, Field(discriminator="kind")]
 
 
 class Receipt(Record):
@@ -76,8 +84,8 @@ class Receipt(Record):
     KIND = "reply"
 
     @classmethod
-    def of(cls, reply: Reply, now: datetime) -> Self:
-        return cls(id=reply.id, expires_at=now + RECORD_LIFETIME)
+    def of(cls, reply_id: str, now: datetime) -> Self:
+        return cls(id=reply_id, expires_at=now + RECORD_LIFETIME)
 
 
 class Posted(Record):

@@ -5,12 +5,14 @@ from datetime import date, datetime, time, timedelta
 from enum import StrEnum
 from typing import Self
 
-from clipferry.domain.records import Record
+from clipferry.domain.records import Listing, Record
 from clipferry.domain.settings import Settings
 from clipferry.domain.spam import Conduct
 from clipferry.domain.values import ChatId, JobId, Value
 
 MAX_DAILY_LINKS = 2000  # Each is listed in the record, which is written whole.
+AUDIENCE = "audience"
+"""Names the list of the chats that a broadcast to all goes to."""
 IDLE_LIFETIME = timedelta(days=400)
 _DECISION_LIFETIME = timedelta(days=36_500)
 
@@ -35,13 +37,20 @@ class Peer(Record):
     # The admins' decisions.
     standing: Standing = Standing.STRANGER
     daily_links: int | None = None
+    per_minute: int | None = None
+    """Its own pace. With 0, only the overall one holds."""
 
     # Its own choices.
     language: str | None = None
     chosen: Settings | None = None
     choices_made: int = 0
+    is_opted_out: bool = False
 
     # What it has been doing.
+    is_known: bool = False
+    """It has been served in this very chat, and so the bot may write there."""
+    is_gone: bool = False
+    """It has blocked or removed the bot since."""
     conduct: Conduct = Conduct()
     charges: Charges | None = None
     job_ids: tuple[JobId, ...] = ()
@@ -59,6 +68,14 @@ class Peer(Record):
     @property
     def settings(self) -> Settings:
         return self.chosen or Settings.default(is_private=self.chat_id > 0)
+
+    @property
+    def takes_broadcasts(self) -> bool:
+        return not (self.is_gone or self.is_opted_out or self.standing is Standing.REMOVED)
+
+    @property
+    def listing(self) -> Listing | None:
+        return Listing(AUDIENCE, self.id) if self.is_known and self.takes_broadcasts else None
 
     def seen(self, at: datetime) -> Self:
         """To the day, so that most updates find nothing to write."""
@@ -89,18 +106,25 @@ class Peer(Record):
         return self.but(
             standing=self.standing if is_decided else old.standing,
             daily_links=old.daily_links if self.daily_links is None else self.daily_links,
+            per_minute=old.per_minute if self.per_minute is None else self.per_minute,
             chosen=self.chosen or old.chosen,
+            is_opted_out=self.is_opted_out or old.is_opted_out,
+            is_known=self.is_known or old.is_known,
             expires_at=max(self.expires_at, old.expires_at),
         )
 
     def forgotten(self, now: datetime) -> Self:
-        """The admins' decisions and today's counts stay, or /forget would lift every limit."""
-        is_decided = self.standing is not Standing.STRANGER or self.daily_links is not None
-        return self.new(self.chat_id, now).but(
-            revision=self.revision,
-            expires_at=self.expires_at if is_decided else now + timedelta(days=1),
+        """Decisions and today's counts stay, or /forget would lift every limit and an opt-out."""
+        blank = self.new(self.chat_id, now)
+        decided = blank.but(
             standing=self.standing,
             daily_links=self.daily_links,
+            per_minute=self.per_minute,
+            is_opted_out=self.is_opted_out,
+        )
+        return decided.but(
+            revision=self.revision,
+            expires_at=now + timedelta(days=1) if decided == blank else self.expires_at,
             conduct=self.conduct,
             charges=self.charges,
             job_ids=self.job_ids,
@@ -116,6 +140,9 @@ class Peer(Record):
 
     def limited(self, daily_links: int, now: datetime) -> Self:
         return self._decided(now, daily_links=daily_links)
+
+    def paced(self, per_minute: int | None, now: datetime) -> Self:
+        return self._decided(now, per_minute=per_minute)
 
     def released(self) -> Self:
         """Lifts its own limit and its mute, and starts its day afresh."""

@@ -5,11 +5,12 @@ from math import ceil
 from clipferry.domain.buttons import Button, Text, Verb
 from clipferry.domain.chats import MAX_OPEN_JOBS
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs import Job, Progress, Stage
+from clipferry.domain.jobs import Job
 from clipferry.domain.links import is_media_file
 from clipferry.domain.media import Media
 from clipferry.domain.retries import MAX_ATTEMPTS
 from clipferry.domain.sites import is_on_video_site
+from clipferry.domain.stages import Progress, Stage
 from clipferry.domain.wording import Words, words_for
 
 _NO_VIDEO = {Reason.UNSUPPORTED, Reason.NOT_VIDEO, Reason.PLAYLIST, Reason.TELEGRAM_LINK}

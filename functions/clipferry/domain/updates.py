@@ -120,5 +120,12 @@ class Migration(_Update):
     old_chat_id: ChatId
 
 
-AnyUpdate = Message | Press | InlineQuery | InlineChoice | Migration
+class Membership(_Update):
+    """The bot was blocked or removed, or let back in."""
+
+    kind: Literal["membership"] = "membership"
+    is_gone: bool
+
+
+AnyUpdate = Message | Press | InlineQuery | InlineChoice | Migration | Membership
 Update = Annotated[AnyUpdate, Field(discriminator="kind")]

@@ -1,5 +1,6 @@
-"""The sender, wired to the outbound queue."""
+"""The sender, wired to the outbound and broadcasts queues."""
 
+import time
 from functools import cache, partial
 from typing import Any
 
@@ -15,16 +16,28 @@ from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
+from clipferry.domain.broadcasts import Dispatch
 from clipferry.domain.messages import Outbound
+from clipferry.domain.pace import Rules
 from clipferry.handlers.settings import SenderSettings
 from clipferry.steps.deliveries import Sender
+from clipferry.steps.dispatches import abandon_dispatch, dispatch
 from clipferry.steps.outbound import abandon_send, send
-from clipferry.steps.ports import Clock
+from clipferry.steps.pacing import Pacing
+from clipferry.steps.ports import Clock, Sleep
 
 
-def wire(settings: SenderSettings, now: Clock) -> Sender:
+def wire(settings: SenderSettings, now: Clock, sleep: Sleep = time.sleep) -> Sender:
+    table = DynamoTable(settings.table_name, now)
+    rules = Rules(
+        overall_per_second=settings.pace_overall_per_second,
+        group_per_minute=settings.pace_group_per_minute,
+        chat_per_minute=settings.pace_chat_per_minute,
+        chat_burst=settings.pace_chat_burst,
+    )
     return Sender(
-        table=DynamoTable(settings.table_name, now),
+        table=table,
+        pacing=Pacing(rules, table, now, sleep),
         storage_chat_id=settings.storage_chat_id,
         blobs=S3Blobs(settings.bucket_name),
         scratch=machine.scratch,
@@ -41,10 +54,10 @@ def wire(settings: SenderSettings, now: Clock) -> Sender:
 
 
 @cache
-def _consumer() -> FifoConsumer[Outbound]:
+def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[Dispatch]]:
     settings = SenderSettings.read()
     sender = wire(settings, machine.now)
-    return FifoConsumer(
+    outbound: FifoConsumer[Outbound] = FifoConsumer(
         format=TypeAdapter(Outbound),
         step=partial(send, sender),
         abandon=partial(abandon_send, sender),
@@ -52,7 +65,17 @@ def _consumer() -> FifoConsumer[Outbound]:
         dead_letters=SqsQueue(settings.dead_letters_url),
         lease_time=settings.lease_time,
     )
+    broadcasts = FifoConsumer(
+        format=TypeAdapter(Dispatch),
+        step=lambda message, turn: dispatch(sender, message),
+        abandon=partial(abandon_dispatch, sender),
+        queue=SqsQueue(settings.broadcasts_queue_url),
+        dead_letters=SqsQueue(settings.broadcasts_dead_letters_url),
+        lease_time=settings.lease_time,
+    )
+    return outbound, broadcasts
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
-    return _consumer().consume(event, context)
+    outbound, broadcasts = _consumers()
+    return (broadcasts if broadcasts.is_source_of(event) else outbound).consume(event, context)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from clipferry.domain.pace import bulk_rate
 from clipferry.domain.releases import Channel
 from clipferry.domain.values import ChatId, UserId
 
@@ -46,7 +47,17 @@ class _TelegramSettings(_Settings):
     storage_chat_id: Annotated[ChatId | None, _MAY_BE_EMPTY]
 
 
-class WorkerSettings(_ConsumerSettings, _TelegramSettings):
+class _BroadcastSettings(_Settings):
+    broadcasts_queue_url: str
+    pace_overall_per_second: int
+    broadcast_senders: int
+
+    @property
+    def broadcast_per_second(self) -> float:
+        return bulk_rate(self.pace_overall_per_second, senders=self.broadcast_senders)
+
+
+class WorkerSettings(_ConsumerSettings, _TelegramSettings, _BroadcastSettings):
     updates_queue_url: str
     site_rules_path: str
     access: Literal["allowlist", "open"]
@@ -69,6 +80,17 @@ class DownloaderSettings(_ConsumerSettings):
 class SenderSettings(_ConsumerSettings, _TelegramSettings):
     bucket_name: str
     upload_seconds: int
+    broadcasts_queue_url: str
+    broadcasts_dead_letters_url: str
+    pace_overall_per_second: int
+    pace_group_per_minute: int
+    pace_chat_per_minute: int
+    pace_chat_burst: int
+
+
+class SchedulerSettings(_BroadcastSettings):
+    table_name: str
+    outbound_queue_url: str
 
 
 class UpdaterSettings(_Settings):

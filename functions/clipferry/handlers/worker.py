@@ -19,12 +19,17 @@ from clipferry.domain.access import Access
 from clipferry.domain.retries import update_outage_delay
 from clipferry.domain.updates import Update
 from clipferry.handlers.settings import WorkerSettings
+from clipferry.steps.broadcasts import Broadcaster
 from clipferry.steps.ports import Clock
 from clipferry.steps.scenes import Worker
 from clipferry.steps.updates import apologise, handle_update
 
 
 def wire(settings: WorkerSettings, now: Clock) -> Worker:
+    table, broadcasts = (
+        DynamoTable(settings.table_name, now),
+        SqsQueue(settings.broadcasts_queue_url),
+    )
     return Worker(
         access=Access(
             is_open=settings.access == "open",
@@ -34,7 +39,8 @@ def wire(settings: WorkerSettings, now: Clock) -> Worker:
         ),
         has_storage_chat=settings.storage_chat_id is not None,
         max_upload_bytes=settings.max_upload_bytes,
-        table=DynamoTable(settings.table_name, now),
+        table=table,
+        broadcaster=Broadcaster(table, broadcasts, settings.broadcast_per_second, now),
         site_rules=SsmSiteRules(settings.site_rules_path),
         downloads=SqsQueue(settings.downloads_queue_url),
         outbound=SqsQueue(settings.outbound_queue_url),

@@ -7,6 +7,7 @@ from clipferry.domain.access import read_peer_id
 from clipferry.domain.buttons import Action, Button, Text, Verb
 from clipferry.domain.menus import look_up
 from clipferry.domain.messages import Reply
+from clipferry.domain.pace import MAX_PER_MINUTE
 from clipferry.domain.peers import MAX_DAILY_LINKS, Peer, Standing
 from clipferry.domain.updates import Message, Origin
 from clipferry.domain.wording import Words, words_for
@@ -37,7 +38,7 @@ def approve(scene: Scene, action: Action) -> str | None:
 
 
 def admin_help(words: Words) -> str:
-    return words.admin_help.format(most=MAX_DAILY_LINKS)
+    return words.admin_help.format(most=MAX_DAILY_LINKS, fastest=MAX_PER_MINUTE)
 
 
 def _ask_admins(scene: Scene, name: str) -> None:
@@ -73,7 +74,7 @@ def _describe(scene: Scene, peer: Peer) -> str:
 def _decide(scene: Scene, message: Message) -> None:
     assert message.command is not None
     name, arguments = message.command.name, message.command.arguments.split()
-    number = arguments.pop() if name == "limit" and arguments else ""
+    number = arguments.pop() if name in ("limit", "pace") and arguments else ""
     peer_id, rule = _subject(message, arguments), _rule(scene, name, number)
     if peer_id is None or rule is None:
         scene.reply(admin_help(scene.words))
@@ -95,6 +96,11 @@ def _rule(scene: Scene, name: str, number: str) -> PeerRule | None:
     if name == "limit":
         is_valid = number.isdecimal() and int(number) <= MAX_DAILY_LINKS
         return partial(Peer.limited, daily_links=int(number), now=now) if is_valid else None
+    if name == "pace":
+        number = {"none": "0"}.get(number.lower(), number.lower())
+        if number.isdecimal() and int(number) <= MAX_PER_MINUTE:
+            return partial(Peer.paced, per_minute=int(number), now=now)
+        return partial(Peer.paced, per_minute=None, now=now) if number == "default" else None
     rules: dict[str, PeerRule] = {
         "allow": partial(Peer.allowed, now=now),
         "remove": partial(Peer.removed, now=now),
@@ -105,5 +111,5 @@ def _rule(scene: Scene, name: str, number: str) -> PeerRule | None:
 
 
 ADMIN_COMMANDS: dict[str, Callable[[Scene, Message], None]] = dict.fromkeys(
-    ("allow", "remove", "limit", "release", "lookup"), _decide
+    ("allow", "remove", "limit", "pace", "release", "lookup"), _decide
 )

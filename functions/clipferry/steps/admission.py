@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from clipferry.domain.caches import LinkEntry, link_key
 from clipferry.domain.chats import MAX_OPEN_JOBS, choose_lane
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs import Job, Stage
+from clipferry.domain.jobs import Job
 from clipferry.domain.links import is_telegram_link
 from clipferry.domain.messages import Reply
 from clipferry.domain.peers import Peer
 from clipferry.domain.sites import is_on_video_site
+from clipferry.domain.stages import Stage
 from clipferry.domain.statuses import explanation
 from clipferry.domain.values import JobId, digest
 from clipferry.domain.wishes import Wish

@@ -49,6 +49,9 @@ class Messenger(Protocol):
 
     def edit_text(self, origin: Origin, message_id: MessageId, text: Text) -> None: ...
 
+    def copy(self, origin: Origin, source: Origin, buttons: Text) -> None:
+        """Sends the source's message again, with the buttons of this text."""
+
     def delete(self, origin: Origin, message_id: MessageId) -> None: ...
 
     def clear_reaction(self, origin: Origin) -> None: ...

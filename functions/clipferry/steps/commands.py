@@ -15,6 +15,7 @@ from clipferry.domain.updates import Command, Message
 from clipferry.domain.wishes import Wish
 from clipferry.steps.admin import ADMIN_COMMANDS, admin_help
 from clipferry.steps.admission import accept_jobs, wish_in
+from clipferry.steps.announcements import preview, subscribe
 from clipferry.steps.scenes import Scene
 
 _FORMS = {
@@ -32,7 +33,7 @@ def handle_message(scene: Scene, message: Message) -> None:
     if command and command.name in _FORMS:
         _fetch_on_command(scene, message, command)
         return
-    known = _COMMANDS | ADMIN_COMMANDS if scene.is_by_admin else _COMMANDS
+    known = _COMMANDS | _FOR_ADMINS if scene.is_by_admin else _COMMANDS
     if command and command.name in known:
         if not message.is_edit:
             known[command.name](scene, message)
@@ -124,4 +125,7 @@ _COMMANDS: dict[str, Callable[[Scene, Message], None]] = {
     "settings": _settings,
     "delete": _delete,
     "forget": _forget,
+    "subscribe": lambda scene, _: scene.reply(subscribe(scene, is_wanted=True)),
+    "unsubscribe": lambda scene, _: scene.reply(subscribe(scene, is_wanted=False)),
 }
+_FOR_ADMINS = {**ADMIN_COMMANDS, "broadcast": preview}

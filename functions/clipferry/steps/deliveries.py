@@ -1,17 +1,19 @@
 """Getting a job's media into its chat: by file_id where there is one, else by one upload."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 from clipferry.domain.access import Day
 from clipferry.domain.caches import FILE_ID_LIFETIME, SentFile, UploadEntry, upload_key
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs import Job, Stage
+from clipferry.domain.jobs import Job
 from clipferry.domain.media import Media, MediaFile
 from clipferry.domain.messages import DELETABLE_TIME, Download, Posted
 from clipferry.domain.retries import delivery_retry_delay
+from clipferry.domain.stages import Stage
 from clipferry.domain.statuses import caption_notes
 from clipferry.domain.updates import Origin
 from clipferry.domain.values import ChatId, digest
@@ -29,6 +31,7 @@ from clipferry.steps.errors import (
 )
 from clipferry.steps.events import note, warn
 from clipferry.steps.leases import claim
+from clipferry.steps.pacing import PacedMessenger, Pacer, Pacing
 from clipferry.steps.ports import Blobs, Clock, Queue, Scratch, Table, Turn
 from clipferry.steps.records import add_if_absent, change
 
@@ -40,8 +43,14 @@ class Sender:
     blobs: Blobs
     scratch: Scratch
     messenger: Messenger
+    pacing: Pacing
     downloads: Queue[Download]
     now: Clock
+
+    def paced(self, *, is_bulk: bool = False) -> tuple[Self, Pacer]:
+        """For one turn. Every call goes through the sender that this returns."""
+        pacer = Pacer(self.pacing, self.messenger.bot_id(), is_bulk=is_bulk)
+        return replace(self, messenger=PacedMessenger(self.messenger, pacer)), pacer
 
 
 def deliver(sender: Sender, job: Job, turn: Turn) -> Job:
@@ -61,7 +70,7 @@ def deliver(sender: Sender, job: Job, turn: Turn) -> Job:
         raise Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
     except BlobMissing:
         warn("blob_missing", job_id=job.id)
-        return change(table, delivery.job, Job.media_lost)
+        return change(table, delivery.job, partial(Job.media_lost, now=sender.now()))
     except Refused as refusal:
         warn("media_refused", job_id=job.id, reason=str(refusal))
         if isinstance(refusal, ChatGone):

@@ -17,13 +17,14 @@ from clipferry.domain.caches import (
     link_key,
 )
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.jobs import Job, Stage
+from clipferry.domain.jobs import Job
 from clipferry.domain.limits import Limits
 from clipferry.domain.media import Media
 from clipferry.domain.menus import report
 from clipferry.domain.messages import Download, Outbound, Reply
 from clipferry.domain.posts import Post
 from clipferry.domain.sites import SiteRule, host_of, rule_for_host, video_site
+from clipferry.domain.stages import Stage
 from clipferry.steps.errors import Defer, Halted, LeaseHeld
 from clipferry.steps.events import note
 from clipferry.steps.fetching import Fetch
@@ -112,7 +113,7 @@ class _Attempt:
         with self.held:
             self._enter_site(self.job.url)
             last_one_crashed = self.job.stage is Stage.FETCHING
-            self.job = change(table, self.job, Job.fetching)
+            self.job = change(table, self.job, partial(Job.fetching, now=now()))
             if self.job.stage is not Stage.FETCHING:
                 return self.job
             try:

@@ -57,6 +57,10 @@ class ChatGone(Refused):
     """The bot was blocked or removed, or the chat is no more."""
 
 
+class Blocked(ChatGone):
+    """It is the chat that turned the bot away."""
+
+
 class NoRights(Refused):
     pass
 

@@ -2,8 +2,9 @@
 
 from clipferry.domain.buttons import Button, Text, Verb
 from clipferry.domain.caches import LinkEntry, UploadEntry, link_key, upload_key
-from clipferry.domain.jobs import Job, Stage
+from clipferry.domain.jobs import Job
 from clipferry.domain.offers import QUERY_LIFETIME, Offer
+from clipferry.domain.stages import Stage
 from clipferry.domain.updates import InlineQuery
 from clipferry.steps.admission import accept_jobs, wish_in
 from clipferry.steps.chat_ports import Caption, KnownResult, PlaceholderResult

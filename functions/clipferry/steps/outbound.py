@@ -6,13 +6,16 @@ from functools import partial
 
 from clipferry.domain.buttons import Text
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs import Job, Stage, Status
-from clipferry.domain.messages import Outbound, Receipt, Removal, Reply, ShowJob
+from clipferry.domain.jobs import Job
+from clipferry.domain.messages import Outbound, Receipt, Removal, Reply, SendReport, ShowJob
+from clipferry.domain.stages import Stage, Status
 from clipferry.domain.statuses import status_of
 from clipferry.domain.values import MessageId
 from clipferry.steps.deliveries import Sender, deliver
+from clipferry.steps.dispatches import send_report
 from clipferry.steps.errors import ChatGone, Defer, MessageGone, NoRights, Refused
 from clipferry.steps.events import note, warn
+from clipferry.steps.pacing import Pacer
 from clipferry.steps.ports import Turn
 from clipferry.steps.records import add_if_absent, change
 
@@ -20,37 +23,42 @@ MIN_PROGRESS_GAP = timedelta(seconds=3)
 
 
 def send(sender: Sender, message: Outbound, turn: Turn) -> None:
-    if isinstance(message, Reply):
-        _send_reply(sender, message)
+    sender, pacer = sender.paced()
+    if isinstance(message, ShowJob):
+        if job := pacer.read(message.chat_id, (Job, message.job_id)).get(Job, message.job_id):
+            _show_job(sender, pacer, job, turn)
     elif isinstance(message, Removal):
         for message_id in message.message_ids:
             with suppress(Refused):
                 sender.messenger.delete(message.origin, message_id)
-    elif job := sender.table.get(Job, message.job_id):
-        _show_job(sender, job, turn)
+    elif not pacer.read(message.chat_id, (Receipt, message.id)).get(Receipt, message.id):
+        _send_once(sender, message)
 
 
 def abandon_send(sender: Sender, message: Outbound) -> None:
     """Ends the job of a message that is about to become a dead letter."""
     if isinstance(message, ShowJob) and (job := sender.table.get(Job, message.job_id)):
-        _finish(sender, change(sender.table, job, partial(Job.failed, reason=Reason.CRASHED)))
+        job = change(sender.table, job, partial(Job.failed, reason=Reason.CRASHED))
+        _finish(sender.paced()[0], job)
 
 
-def _send_reply(sender: Sender, reply: Reply) -> None:
-    if sender.table.get(Receipt, reply.id):
-        return
+def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
     try:
-        if reply.is_edit:
+        if isinstance(reply, SendReport):
+            send_report(sender, reply)
+        elif reply.is_edit:
             sender.messenger.edit_text(reply.origin, reply.origin.message_id, reply.text)
         else:
             sender.messenger.send_text(reply.origin, reply.text)
     except Refused as refusal:
         warn("reply_refused", reason=str(refusal))
-    add_if_absent(sender.table, Receipt.of(reply, sender.now()))
+    add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))
 
 
-def _show_job(sender: Sender, job: Job, turn: Turn) -> None:
-    if job.needs_delivery and not job.is_sent:
+def _show_job(sender: Sender, pacer: Pacer, job: Job, turn: Turn) -> None:
+    if job.needs_delivery and not job.is_sent and job.media:
+        # First, so that a chat that has to wait costs no write and no read of the bytes.
+        pacer.check(job.origin.chat_id, len(job.media.parcels[job.parcels_sent].files))
         job = deliver(sender, job, turn)
     if job.needs_delivery and not job.is_sent:
         # A turn for each, so that ten large parts need not fit in one invocation.
@@ -58,16 +66,17 @@ def _show_job(sender: Sender, job: Job, turn: Turn) -> None:
     if job.needs_download and job.lost_media_stored_at and job.attempts == 0:
         sender.downloads.send(job.download)
     if job.stage is Stage.FETCHING and job.progress:
-        _show_progress(sender, job)
+        _show_progress(sender, pacer, job)
     elif job.needs_download or job.stage is Stage.ASKING:
         _show_status(sender, job)
     elif not job.is_done:
         _finish(sender, job)
 
 
-def _show_progress(sender: Sender, job: Job) -> None:
+def _show_progress(sender: Sender, pacer: Pacer, job: Job) -> None:
     """It is never waited for: it would hold back a result, and a newer one will come."""
-    if job.status is None or sender.now() - job.status.at >= MIN_PROGRESS_GAP:
+    is_due = job.status is None or sender.now() - job.status.at >= MIN_PROGRESS_GAP
+    if is_due and pacer.has_room_to_spare(job.origin.chat_id):
         with suppress(Defer):
             _show_status(sender, job)
 

@@ -14,6 +14,7 @@ M_contra = TypeVar("M_contra", contravariant=True)
 Clock = Callable[[], datetime]
 Scratch = Callable[[], AbstractContextManager[Path]]
 """Gives an empty folder, which is gone after the block."""
+Sleep = Callable[[float], None]
 Key = tuple[type[Record], str]
 
 
@@ -46,6 +47,9 @@ class Table(Protocol):
     def listed(self, name: str, *, after: str = "", limit: int) -> list[Listed]:
         """In order of position. The index lags, so only a record itself says how it stands."""
 
+    def count(self, name: str) -> int:
+        """How many are in this list. One call for each ten thousand or so."""
+
     def delete(self, records: Sequence[Listed]) -> None: ...
 
 
@@ -57,6 +61,13 @@ class Count(Protocol):
 class Queue(Protocol[M_contra]):
     def send(self, message: M_contra) -> None:
         """Messages of one `group` keep their order."""
+
+
+class BulkQueue(Protocol[M_contra]):
+    def send_many(self, messages: Sequence[M_contra]) -> None: ...
+
+    def depth(self) -> int:
+        """About how many messages it holds, those in hand and those deferred included."""
 
 
 class Blobs(Protocol):

@@ -5,12 +5,14 @@ from functools import partial
 
 from clipferry.domain.buttons import Action, Verb
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs import Job, Stage
+from clipferry.domain.jobs import Job
 from clipferry.domain.menus import settings_menu
+from clipferry.domain.stages import Stage
 from clipferry.domain.statuses import explanation
 from clipferry.domain.updates import Press
 from clipferry.steps.admin import approve
 from clipferry.steps.admission import readmit
+from clipferry.steps.announcements import press_control, subscribe
 from clipferry.steps.inline import start_offer
 from clipferry.steps.records import change
 from clipferry.steps.scenes import Scene
@@ -96,4 +98,6 @@ _HANDLERS: dict[Verb, _Handler] = {
     Verb.START: lambda scene, action: start_offer(scene, action.subject),
     Verb.SET: _choose,
     Verb.APPROVE: approve,
+    Verb.BROADCAST: press_control,
+    Verb.UNSUBSCRIBE: lambda scene, _: subscribe(scene, is_wanted=False),
 }

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
-from clipferry.domain.jobs import Job, Progress
+from clipferry.domain.jobs import Job
 from clipferry.domain.messages import Outbound
+from clipferry.domain.stages import Progress
 from clipferry.steps.errors import Halted
 from clipferry.steps.ports import Clock, Queue, Table
 from clipferry.steps.records import change

@@ -1,12 +1,13 @@
 """The one way in which a record changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import cast
 
 from clipferry.steps.errors import Conflict, Outage
-from clipferry.steps.ports import R, Table
+from clipferry.steps.ports import Listed, R, Table
 
 MAX_CONFLICTS = 20  # Each one is another writer's success, so only a stampede gets this far.
+_LISTED_PER_PAGE = 1000
 
 
 def change(table: Table, record: R, rule: Callable[[R], R]) -> R:
@@ -33,3 +34,10 @@ def add_if_absent(table: Table, record: R) -> R:
         if conflict.stored is None:
             raise Outage("contention") from None
         return cast(R, conflict.stored)
+
+
+def all_listed(table: Table, name: str) -> Iterator[Listed]:
+    after = ""
+    while page := table.listed(name, after=after, limit=_LISTED_PER_PAGE):
+        yield from page
+        after = page[-1].position

@@ -9,9 +9,10 @@ from clipferry.domain.buttons import Text
 from clipferry.domain.jobs import Job
 from clipferry.domain.messages import Download, Outbound, Reply
 from clipferry.domain.peers import Peer
-from clipferry.domain.updates import AnyUpdate, Origin
+from clipferry.domain.updates import AnyUpdate, Message, Origin
 from clipferry.domain.values import UserId
 from clipferry.domain.wording import Words, words_for
+from clipferry.steps.broadcasts import Broadcaster
 from clipferry.steps.chat_ports import Responder
 from clipferry.steps.media_ports import SiteRules
 from clipferry.steps.ports import Clock, Queue, Table
@@ -30,6 +31,7 @@ class Worker:
     downloads: Queue[Download]
     outbound: Queue[Outbound]
     responder: Responder
+    broadcaster: Broadcaster
     now: Clock
 
     def peer(self, peer_id: int) -> Peer:
@@ -100,12 +102,14 @@ class Scene:
 
     def record(self, *, user: PeerRule = _unchanged, chat: PeerRule = _unchanged) -> None:
         """Notes the act, in the same write as these changes. A second call notes nothing more."""
-        table, at = self.worker.table, self.update.at
+        table = self.worker.table
         if self.user.id == self.chat.id:
-            self.user = self.chat = change(table, self.user, lambda it: chat(user(self._noted(it))))
+            self.user = self.chat = change(
+                table, self.user, lambda it: chat(user(self._met(self._noted(it))))
+            )
         else:
             self.user = change(table, self.user, lambda it: user(self._noted(it)))
-            self.chat = change(table, self.chat, lambda it: chat(it.seen(at)))
+            self.chat = change(table, self.chat, lambda it: chat(self._met(it)))
 
     def reply(self, text: Text | str, *, purpose: str = "answer") -> None:
         self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose))
@@ -113,6 +117,13 @@ class Scene:
     def revise(self, text: Text, *, purpose: str) -> None:
         """Changes the message whose button was pressed."""
         self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose).but(is_edit=True))
+
+    def _met(self, chat: Peer) -> Peer:
+        if not self.is_counted or not isinstance(self.update, Message) or self.is_muted:
+            return chat
+        return chat.seen(self.update.at).but(
+            is_gone=False, is_known=chat.is_known or self.is_served
+        )
 
     def _noted(self, user: Peer) -> Peer:
         update = self.update

@@ -2,7 +2,15 @@
 
 from clipferry.domain.messages import Reply
 from clipferry.domain.spam import MUTE_TIME
-from clipferry.domain.updates import AnyUpdate, InlineChoice, InlineQuery, Message, Migration, Press
+from clipferry.domain.updates import (
+    AnyUpdate,
+    InlineChoice,
+    InlineQuery,
+    Membership,
+    Message,
+    Migration,
+    Press,
+)
 from clipferry.domain.wording import words_for
 from clipferry.steps.admin import turn_away
 from clipferry.steps.commands import handle_message
@@ -12,10 +20,16 @@ from clipferry.steps.presses import handle_press
 from clipferry.steps.records import change
 from clipferry.steps.scenes import Scene, Worker
 
+# A stranger has data here too, and can be on a broadcast's list.
+_FOR_ANYONE = ("forget", "unsubscribe")
+
 
 def handle_update(worker: Worker, update: AnyUpdate) -> None:
     if isinstance(update, Migration):
         _migrate(worker, update)
+    elif isinstance(update, Membership):
+        peer = worker.peer(update.origin.chat_id)
+        change(worker.table, peer, lambda it: it.but(is_gone=update.is_gone))
     elif isinstance(update, InlineQuery):  # Each keystroke is one, so it is no act to count.
         answer_query(Scene.read(worker, update), update)
     elif not (isinstance(update, Message) and _is_not_for_us(worker, update)):
@@ -45,11 +59,12 @@ def _act(scene: Scene, update: Message | Press | InlineChoice) -> str | None:
         note("update_muted")
         return scene.words.please_wait
     if isinstance(update, Message):
-        # Anyone may have their data deleted.
-        if scene.is_served or (update.command and update.command.name == "forget"):
+        if scene.is_served or (update.command and update.command.name in _FOR_ANYONE):
             handle_message(scene, update)
         elif not update.is_edit:
             turn_away(scene, update)
+    elif isinstance(update, Press) and update.action and update.action.verb in _FOR_ANYONE:
+        return handle_press(scene, update)
     elif not scene.is_served:
         return scene.words.private_bot
     elif isinstance(update, Press):
@@ -75,3 +90,4 @@ def _tell_muted(scene: Scene) -> None:
 def _migrate(worker: Worker, migration: Migration) -> None:
     old = worker.peer(migration.old_chat_id)
     change(worker.table, worker.peer(migration.origin.chat_id), lambda it: it.succeeding(old))
+    change(worker.table, old, lambda it: it.but(is_gone=True))

@@ -2,7 +2,6 @@
 
 import json
 import socket
-import time
 from contextlib import suppress
 from pathlib import Path
 from wsgiref.types import WSGIApplication
@@ -32,7 +31,7 @@ def bot_api(world: World, folder: Path) -> WSGIApplication:
         with world.changed:
             if not is_abandoned:
                 _answer(world, call, refusal)
-            call.time = time.monotonic()
+            call.time = world.clock()
             world.calls.append(call)
             world.changed.notify_all()
         if not call.ok:

@@ -45,7 +45,7 @@ class Call:
     params: Json = field(default_factory=dict)
     uploads: dict[str, Upload] = field(default_factory=dict)  # By the name of their form field.
     answer: Json | None = None  # None if the caller went away before the call took effect.
-    time: float = 0.0  # When it ended, by `time.monotonic`.
+    time: float = 0.0  # When it ended, by the simulator's clock.
 
     @property
     def chat_id(self) -> int | None:

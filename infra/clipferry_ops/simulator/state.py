@@ -188,6 +188,7 @@ class World:
         self.max_upload_bytes = max_upload_bytes
         self.privacy_mode = privacy_mode
         self.flood = FloodLimits() if flood_limits else None
+        self.clock: Callable[[], float] = time.monotonic  # For flood limits and calls' times.
         self.faults = Faults()
         self.files = Files()
         self.calls: list[Call] = []

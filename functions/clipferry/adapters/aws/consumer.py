@@ -42,6 +42,9 @@ class FifoConsumer(Generic[M]):
     lease_time: timedelta
     least_wait: Callable[[int], timedelta] = lambda receives: timedelta()
 
+    def is_source_of(self, event: dict[str, Any]) -> bool:
+        return any(it["eventSourceARN"].endswith(f":{self.queue.name}") for it in event["Records"])
+
     def consume(self, event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
         if not event["Records"]:
             return {"batchItemFailures": []}

@@ -1,9 +1,10 @@
 """An SQS FIFO queue."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import cache
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import boto3
@@ -11,12 +12,14 @@ import boto3
 from clipferry.adapters.aws.clients import QUICK, outages
 from clipferry.adapters.formats import encode
 from clipferry.domain.values import Queued
+from clipferry.steps.errors import Outage
 
 if TYPE_CHECKING:
     from types_boto3_sqs import SQSClient
 
 # SQS refuses a visibility that ends over 12 hours after the receive, which is minutes ago at most.
 _LONGEST_HIDING = timedelta(hours=11)
+_MESSAGES_PER_BATCH = 10  # SQS's limit.
 
 
 @cache
@@ -26,9 +29,9 @@ def _client() -> "SQSClient":
 
 
 class SqsQueue:
-    def __init__(self, url: str) -> None:
-        self._url = url
-        self._client = _client()
+    def __init__(self, url: str, client: "SQSClient | None" = None) -> None:
+        self._url, self.name = url, url.rpartition("/")[2]
+        self._client = client or _client()
 
     def send(self, message: Queued, *, deduplication_id: str | None = None) -> None:
         self.send_body(encode(message), group=message.group, deduplication_id=deduplication_id)
@@ -42,6 +45,33 @@ class SqsQueue:
                 # Random unless given, or SQS would swallow a step's re-emit.
                 MessageDeduplicationId=deduplication_id or uuid4().hex,
             )
+
+    def send_many(self, messages: Sequence[Queued]) -> None:
+        for start in range(0, len(messages), _MESSAGES_PER_BATCH):
+            entries: Any = [
+                {
+                    "Id": str(number),
+                    "MessageBody": encode(message),
+                    "MessageGroupId": message.group,
+                    "MessageDeduplicationId": uuid4().hex,
+                }
+                for number, message in enumerate(messages[start : start + _MESSAGES_PER_BATCH])
+            ]
+            with outages():
+                answer = self._client.send_message_batch(QueueUrl=self._url, Entries=entries)
+            if answer.get("Failed"):
+                raise Outage("aws_batch_failed")
+
+    def depth(self) -> int:
+        with outages():
+            counts = self._client.get_queue_attributes(
+                QueueUrl=self._url,
+                AttributeNames=[
+                    "ApproximateNumberOfMessages",
+                    "ApproximateNumberOfMessagesNotVisible",
+                ],
+            )["Attributes"]
+        return sum(map(int, counts.values()))
 
     def hide(self, receipt_handle: str, span: timedelta) -> None:
         """The message, and so its group, comes back after this long."""

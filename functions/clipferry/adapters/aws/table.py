@@ -110,6 +110,17 @@ class DynamoTable:
         pairs = ((it["pk"]["S"].partition("#"), it["list_position"]["S"]) for it in answer["Items"])
         return [Listed(kind, key, position) for (kind, _, key), position in pairs]
 
+    def count(self, name: str) -> int:
+        pages = self._client.get_paginator("query").paginate(
+            TableName=self._name,
+            IndexName=_INDEX,
+            KeyConditionExpression="list_name = :name",
+            ExpressionAttributeValues={":name": {"S": name}},
+            Select="COUNT",
+        )
+        with outages():
+            return sum(page["Count"] for page in pages)
+
     def delete(self, records: Sequence[Listed]) -> None:
         for batch in _batches(records, _KEYS_PER_WRITE):
             requests: Any = [{"DeleteRequest": {"Key": _key(it.kind, it.id)}} for it in batch]

@@ -9,7 +9,15 @@ from typing import IO, Any, Protocol
 
 import httpx
 
-from clipferry.steps.errors import ChatGone, FloodWait, MessageGone, NoRights, Outage, Refused
+from clipferry.steps.errors import (
+    Blocked,
+    ChatGone,
+    FloodWait,
+    MessageGone,
+    NoRights,
+    Outage,
+    Refused,
+)
 
 Files = Mapping[str, tuple[str, IO[bytes], str]]
 
@@ -121,7 +129,7 @@ def _failure(status: int, answer: Mapping[str, Any]) -> Exception:
     if chat_id := parameters.get("migrate_to_chat_id"):
         return ChatMoved(chat_id)
     if status == 403:
-        return ChatGone("forbidden")
+        return Blocked("forbidden")
     for kind, reason, pattern in _REFUSALS:
         if pattern.search(description):
             return kind(reason)

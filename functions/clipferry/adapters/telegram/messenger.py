@@ -42,6 +42,10 @@ class TelegramMessenger:
     def edit_text(self, origin: Origin, message_id: MessageId, text: Text) -> None:
         self._edit("editMessageText", origin, message_id, text_fields(text) | keyboard_fields(text))
 
+    def copy(self, origin: Origin, source: Origin, buttons: Text) -> None:
+        fields = {"from_chat_id": source.chat_id, "message_id": source.message_id}
+        self._send("copyMessage", origin, fields | keyboard_fields(buttons))
+
     def delete(self, origin: Origin, message_id: MessageId) -> None:
         self._api.call("deleteMessage", {"chat_id": origin.chat_id, "message_id": message_id})
 

@@ -15,6 +15,7 @@ from clipferry.domain.updates import (
     AnyUpdate,
     InlineChoice,
     InlineQuery,
+    Membership,
     Message,
     Migration,
     Origin,
@@ -56,6 +57,9 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | None:
         return InlineQuery(**head, origin=_place(query), query_id=query.id, link=link)
     if (query := update.chosen_inline_result) and query.inline_message_id:
         return InlineChoice(**head, origin=_place(query), offer_id=query.result_id)
+    if change := update.my_chat_member:
+        is_gone = change.new_chat_member.status in ("kicked", "left")
+        return Membership(**head, origin=Origin.chat(change.chat.id), is_gone=is_gone)
     return None
 
 

@@ -84,6 +84,15 @@ class Query(Value):
     inline_message_id: str | None = None
 
 
+class Member(Value):
+    status: str
+
+
+class MemberChange(Value):
+    chat: Peer
+    new_chat_member: Member
+
+
 class Update(Value):
     update_id: int
     message: Message | None = None
@@ -93,3 +102,4 @@ class Update(Value):
     callback_query: Query | None = None
     inline_query: Query | None = None
     chosen_inline_result: Query | None = None
+    my_chat_member: MemberChange | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from clipferry.domain.broadcasts import Control, Phase
 from clipferry.domain.failures import Reason
 from clipferry.domain.peers import Standing
 
@@ -71,7 +72,22 @@ class Words:
     welcome: str
     admin_help: str
     looked_up: str
+    own_pace: str
 
+    # Broadcasts
+    broadcast_usage: str
+    broadcast: str
+    broadcast_preview: str
+    broadcast_starts: str
+    broadcast_counts: str
+    broadcast_time_left: str
+    too_many_broadcasts: str
+    unsubscribe: str
+    unsubscribed: str
+    subscribed: str
+
+    phases: Mapping[Phase, str]
+    controls: Mapping[Control, str]
     setting_names: Mapping[str, str]
     standings: Mapping[Standing, str]
     failures: Mapping[Reason, str]

@@ -1,5 +1,6 @@
 """English."""
 
+from clipferry.domain.broadcasts import Control, Phase
 from clipferry.domain.failures import Reason
 from clipferry.domain.peers import Standing
 from clipferry.domain.wording.catalogue import Words
@@ -19,6 +20,7 @@ WORDS = Words(
         "/delete, as a reply: remove a video that you asked for\n"
         "/settings: quality, captions and more\n"
         "/forget: delete what I hold about you\n"
+        "/unsubscribe: no announcements\n"
         "#skip in a message: I leave it alone\n"
         "@{bot} LINK: use me in any chat"
     ),
@@ -83,9 +85,43 @@ WORDS = Words(
         "/remove ID\n"
         "/limit ID LINKS: links a day, up to {most}\n"
         "/release ID: lift its limit and mute, and reset today's count\n"
-        "/lookup ID"
+        "/pace ID N: messages a minute, up to {fastest}; or none, or default\n"
+        "/lookup ID\n"
+        "/broadcast, as a reply: send that message to all"
     ),
     looked_up="{id}: {standing}\nDaily limit: {quota}\nCounted today: {links}\nMuted: {muted}",
+    broadcast_usage=(
+        "Reply to any message with /broadcast, to send it to all known chats. To send it "
+        "later, add a delay (+2h30m) or a time in UTC (2027-01-31 18:00), within {days} days."
+    ),
+    broadcast="Broadcast {id}: {phase}",
+    broadcast_preview="Chats: {count}. It will take about {time}.",
+    broadcast_starts="It starts at {at} UTC.",
+    broadcast_counts=(
+        "Sent {sent}, blocked {blocked}, failed {failed}, skipped {skipped}, pending {pending}."
+    ),
+    broadcast_time_left="About {time} left.",
+    too_many_broadcasts="There are {most} broadcasts already. Cancel one first.",
+    unsubscribe="Unsubscribe",
+    unsubscribed="No more announcements here. /subscribe brings them back.",
+    subscribed="You'll get announcements here. /unsubscribe stops them.",
+    own_pace="Messages a minute: {n}",
+    phases={
+        Phase.DRAFT: "not sent yet",
+        Phase.SCHEDULED: "scheduled",
+        Phase.RUNNING: "running",
+        Phase.PAUSED: "paused",
+        Phase.CANCELLED: "cancelled",
+        Phase.DONE: "done",
+    },
+    controls={
+        Control.CONFIRM: "Send",
+        Control.PAUSE: "Pause",
+        Control.RESUME: "Resume",
+        Control.CANCEL: "Cancel",
+        Control.REFRESH: "Refresh",
+        Control.REPORT: "Report",
+    },
     setting_names={
         "quality": "Quality",
         "captions": "Captions",
@@ -137,6 +173,7 @@ WORDS = Words(
         ),
         Reason.NO_RIGHTS: "I'm not allowed to send videos in this chat.",
         Reason.UNDELIVERABLE: "I got the video, but Telegram wouldn't take it. Try again later.",
+        Reason.STALLED: "That took too long, and I gave up on it.",
         Reason.ADULT: (
             "That video is marked as adult content, which is off in this chat's /settings."
         ),

@@ -1,5 +1,6 @@
 """Spanish. Model-translated, and not checked by a native speaker."""
 
+from clipferry.domain.broadcasts import Control, Phase
 from clipferry.domain.failures import Reason
 from clipferry.domain.peers import Standing
 from clipferry.domain.wording.catalogue import Words
@@ -19,6 +20,7 @@ WORDS = Words(
         "/delete, como respuesta: borra un vídeo que pediste\n"
         "/settings: calidad, títulos y más\n"
         "/forget: borra lo que guardo de ti\n"
+        "/unsubscribe: sin anuncios\n"
         "#skip en un mensaje: no lo toco\n"
         "@{bot} ENLACE: úsame en cualquier chat"
     ),
@@ -81,11 +83,47 @@ WORDS = Words(
         "/remove ID\n"
         "/limit ID ENLACES: enlaces al día, hasta {most}\n"
         "/release ID: quita su límite y su silencio, y reinicia el recuento de hoy\n"
-        "/lookup ID"
+        "/pace ID N: mensajes por minuto, hasta {fastest}; o none, o default\n"
+        "/lookup ID\n"
+        "/broadcast, como respuesta: envía ese mensaje a todos"
     ),
     looked_up=(
         "{id}: {standing}\nLímite diario: {quota}\nContados hoy: {links}\nSilenciado: {muted}"
     ),
+    broadcast_usage=(
+        "Responde a un mensaje con /broadcast para enviarlo a todos los chats conocidos. Para"
+        " más tarde, añade una espera (+2h30m) o una hora UTC (2027-01-31 18:00), en {days} "
+        "días como máximo."
+    ),
+    broadcast="Difusión {id}: {phase}",
+    broadcast_preview="Chats: {count}. Tardará unos {time}.",
+    broadcast_starts="Empieza el {at} UTC.",
+    broadcast_counts=(
+        "Enviados {sent}, bloqueados {blocked}, fallidos {failed}, omitidos {skipped}, "
+        "pendientes {pending}."
+    ),
+    broadcast_time_left="Quedan unos {time}.",
+    too_many_broadcasts="Ya hay {most} difusiones. Cancela una antes.",
+    unsubscribe="Darse de baja",
+    unsubscribed="No habrá más anuncios aquí. /subscribe los reactiva.",
+    subscribed="Recibirás anuncios aquí. /unsubscribe los detiene.",
+    own_pace="Mensajes por minuto: {n}",
+    phases={
+        Phase.DRAFT: "aún sin enviar",
+        Phase.SCHEDULED: "programada",
+        Phase.RUNNING: "en curso",
+        Phase.PAUSED: "en pausa",
+        Phase.CANCELLED: "cancelada",
+        Phase.DONE: "terminada",
+    },
+    controls={
+        Control.CONFIRM: "Enviar",
+        Control.PAUSE: "Pausar",
+        Control.RESUME: "Reanudar",
+        Control.CANCEL: "Cancelar",
+        Control.REFRESH: "Actualizar",
+        Control.REPORT: "Informe",
+    },
     setting_names={
         "quality": "Calidad",
         "captions": "Títulos",
@@ -141,6 +179,7 @@ WORDS = Words(
         ),
         Reason.NO_RIGHTS: "No tengo permiso para enviar vídeos en este chat.",
         Reason.UNDELIVERABLE: "Obtuve el vídeo, pero Telegram no lo aceptó. Inténtalo más tarde.",
+        Reason.STALLED: "Tardaba demasiado y lo he abandonado.",
         Reason.ADULT: "Ese vídeo es para adultos, y eso está desactivado en /settings.",
         Reason.QUOTA: "Eso supera el límite de enlaces de hoy. Se reinicia a medianoche UTC.",
         Reason.BUDGET: "He agotado el cupo de vídeos nuevos de hoy. Se reinicia a medianoche UTC.",

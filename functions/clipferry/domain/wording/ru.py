@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF001 - Cyrillic letters are meant here.
 
+from clipferry.domain.broadcasts import Control, Phase
 from clipferry.domain.failures import Reason
 from clipferry.domain.peers import Standing
 from clipferry.domain.wording.catalogue import Words
@@ -21,6 +22,7 @@ WORDS = Words(
         "/delete в ответ на видео: удалить то, что вы запросили\n"
         "/settings: качество, подписи и другое\n"
         "/forget: удалить мои данные о вас\n"
+        "/unsubscribe: без объявлений\n"
         "#skip в сообщении: я его пропущу\n"
         "@{bot} ССЫЛКА: в любом чате"
     ),
@@ -80,11 +82,47 @@ WORDS = Words(
         "/remove ID\n"
         "/limit ID ЧИСЛО: ссылок в день, до {most}\n"
         "/release ID: снять лимит и паузу, обнулить счётчик за сегодня\n"
-        "/lookup ID"
+        "/pace ID N: сообщений в минуту, до {fastest}; или none, или default\n"
+        "/lookup ID\n"
+        "/broadcast в ответ: разослать сообщение всем"
     ),
     looked_up=(
         "{id}: {standing}\nДневной лимит: {quota}\nУчтено сегодня: {links}\nНа паузе: {muted}"
     ),
+    broadcast_usage=(
+        "Ответьте на сообщение командой /broadcast, чтобы разослать его во все известные "
+        "чаты. Чтобы отложить, добавьте задержку (+2h30m) или время по UTC (2027-01-31 "
+        "18:00), не дальше {days} дней."
+    ),
+    broadcast="Рассылка {id}: {phase}",
+    broadcast_preview="Чатов: {count}. Займёт примерно {time}.",
+    broadcast_starts="Начало: {at} UTC.",
+    broadcast_counts=(
+        "Отправлено {sent}, блокировок {blocked}, ошибок {failed}, пропущено {skipped}, в "
+        "очереди {pending}."
+    ),
+    broadcast_time_left="Осталось примерно {time}.",
+    too_many_broadcasts="Уже есть {most} рассылок. Сначала отмените одну.",
+    unsubscribe="Отписаться",
+    unsubscribed="Объявлений здесь больше не будет. Вернуть их: /subscribe.",
+    subscribed="Объявления будут приходить сюда. Отключить: /unsubscribe.",
+    own_pace="Сообщений в минуту: {n}",
+    phases={
+        Phase.DRAFT: "ещё не отправлена",
+        Phase.SCHEDULED: "запланирована",
+        Phase.RUNNING: "идёт",
+        Phase.PAUSED: "на паузе",
+        Phase.CANCELLED: "отменена",
+        Phase.DONE: "завершена",
+    },
+    controls={
+        Control.CONFIRM: "Отправить",
+        Control.PAUSE: "Пауза",
+        Control.RESUME: "Продолжить",
+        Control.CANCEL: "Отмена",
+        Control.REFRESH: "Обновить",
+        Control.REPORT: "Отчёт",
+    },
     setting_names={
         "quality": "Качество",
         "captions": "Подписи",
@@ -136,6 +174,7 @@ WORDS = Words(
         ),
         Reason.NO_RIGHTS: "Мне нельзя отправлять видео в этот чат.",
         Reason.UNDELIVERABLE: "Видео я получил, но Telegram его не принял. Попробуйте позже.",
+        Reason.STALLED: "Это заняло слишком много времени, и я остановился.",
         Reason.ADULT: "Это видео для взрослых, а они отключены в /settings этого чата.",
         Reason.QUOTA: "Лимит ссылок на сегодня исчерпан. Он обновится в полночь по UTC.",
         Reason.BUDGET: "Мой дневной запас на новые видео исчерпан. Он обновится в полночь по UTC.",

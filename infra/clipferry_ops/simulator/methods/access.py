@@ -1,7 +1,5 @@
 """Whether the bot may act in a chat, and whether it may do so now."""
 
-import time
-
 from clipferry_ops.simulator.calls import Call, Refusal, optional
 from clipferry_ops.simulator.state import ChatState, World
 
@@ -48,4 +46,4 @@ def check_right_to_send(chat: ChatState, kind: str) -> None:
 
 def charge(world: World, chat: ChatState, messages: int = 1) -> None:
     if world.flood:
-        world.flood.charge(chat.id, messages, now=time.monotonic())
+        world.flood.charge(chat.id, messages, now=world.clock())

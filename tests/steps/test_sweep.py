@@ -1,0 +1,50 @@
+from tests.support.chats import only_text, seen, titles
+
+
+def lose_all_messages(bot):
+    bot.queued.clear()
+
+
+def test_a_job_that_stopped_moving_is_ended_and_can_be_retried(bot, telegram, site):
+    chat = telegram.private_chat()
+    chat.send(site.video("Cats").url)
+    bot.run("updates", "outbound")
+    lose_all_messages(bot)
+    bot.skip(minutes=119)
+    bot.tick()
+    assert bot.queued == []
+
+    bot.skip(minutes=2)
+    bot.tick(), bot.tick()
+    assert len(bot.queued) == 1, "However many schedulers fire"
+    bot.run()
+    assert "gave up" in only_text(chat)
+
+    chat.press(chat.bot_messages()[0], "Retry")
+    bot.run()
+    assert seen(chat) == [("video", "Cats")]
+
+
+def test_a_video_whose_delivery_was_lost_is_still_sent(bot, telegram, site):
+    chat = telegram.private_chat()
+    chat.send(site.video("Cats").url)
+    bot.run("updates", "downloads")
+    lose_all_messages(bot)
+    bot.skip(hours=3)
+    bot.tick()
+    bot.run()
+
+    assert titles(chat) == ["Cats"]
+
+
+def test_a_scheduler_that_dies_leaves_the_task_to_the_next(bot, telegram, site):
+    chat = telegram.private_chat()
+    chat.send(site.video("Cats").url)
+    bot.run("updates", "outbound")
+    lose_all_messages(bot)
+    bot.skip(hours=3)
+    bot.kill_after(1)
+    bot.tick(), bot.tick()
+    bot.run()
+
+    assert "gave up" in only_text(chat)
