@@ -160,3 +160,21 @@ def test_a_backlog_is_no_flood(bot, telegram):
 
     assert {text[:10] for _, text in seen(chat)} == {"I see no l"}
     assert len(seen(chat)) == 31
+
+
+def test_approving_a_group_reaches_the_supergroup_that_it_became(bot, telegram, site, admin):
+    group = telegram.group(basic=True)
+    assert not is_served(bot, group, site)
+    supergroup = group.upgrade()
+    admin.press(admin.bot_messages()[0], "Approve")
+
+    assert is_served(bot, supergroup, site)
+
+
+def test_a_reply_to_a_video_means_whoever_asked_for_it(bot, telegram, site, admin):
+    group = telegram.group()
+    order(bot, admin, f"/allow {group.id}")
+    assert is_served(bot, group, site)
+    group.send("/remove", by=admin.user, reply_to=group.bot_messages()[-1])
+
+    assert not is_served(bot, group, site)

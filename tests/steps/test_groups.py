@@ -118,15 +118,16 @@ def test_a_group_that_becomes_a_supergroup_keeps_its_job_and_its_access(bot, tel
     assert sorted(titles(supergroup)) == ["After", "Before"]
 
 
-def test_a_channel_post_is_answered_once_and_its_answer_never(bot, telegram, group, site):
+@pytest.mark.parametrize("command", ["", "/clip 1-2 ", "/verbose "])
+def test_a_channel_post_is_answered_once_and_its_answer_never(bot, telegram, group, site, command):
     channel = telegram.channel()
-    channel.send(site.video("Cats").url)
+    channel.send(command + site.video("Cats").url)
     bot.run()
     for post in channel.messages():
         origin = {"type": "channel", "chat": post.payload["chat"], "message_id": post.id}
         copy = {"chat": {"id": group.id, "type": "supergroup"}, "forward_origin": origin}
         telegram.push_update({"message": post.payload | copy | {"is_automatic_forward": True}})
-    telegram.push_update({"channel_post": channel.messages()[-1].payload})
+    telegram.push_update({"channel_post": videos(channel)[0].payload})
     bot.run()
 
     assert (titles(channel), group.calls()) == (["Cats"], [])

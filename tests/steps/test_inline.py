@@ -101,3 +101,22 @@ def test_a_stranger_gets_nothing_even_right_after_an_admin(bot, telegram, group,
 
     assert len(type_in(bot, group, video.url).wait_for_results()) == 1
     assert type_in(bot, group, video.url, by=member(bot, group)).wait_for_results() == []
+
+
+def test_a_forged_button_cannot_put_another_video_in_a_message(bot, group, site, storage):
+    placeholder, other = type_in(bot, group, site.video("Cats").url).choose(), member(bot, group)
+    (result,) = type_in(bot, group, site.video("Ads").url, by=other).wait_for_results()
+    group.press(placeholder, by=other, data=f"start:{result['id']}:0")
+    bot.run()
+
+    assert shown(group) == [("video", "Cats")]
+
+
+def test_a_file_id_that_stopped_working_heals(bot, telegram, group, site, storage):
+    video = site.video("Cats")
+    (first,) = ask(bot, video).bot_messages()
+    telegram.revoke_file(first.payload["video"]["file_id"])
+    type_in(bot, group, video.url).choose()
+    bot.run()
+
+    assert shown(group) == [("video", "Cats")]

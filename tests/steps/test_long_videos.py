@@ -84,3 +84,14 @@ def test_the_scheduler_ends_a_question_that_nobody_answers(bot, asked):
         bot.tick()
         bot.run()
         assert said in only_text(group)
+
+
+def test_a_question_can_be_accepted_after_its_group_was_upgraded(bot, telegram, site, film):
+    group = telegram.group(basic=True)
+    group.send(site.file(film, "Film.mp4").url)
+    supergroup = group.upgrade()
+    bot.run()
+    supergroup.press(supergroup.bot_messages()[0], "Accept")
+    bot.run()
+
+    assert seen(supergroup) == [("video", "Film")]

@@ -77,8 +77,10 @@ class Job(Record):
     def new(cls, origin: Origin, url: str, wish: Wish, now: datetime) -> Self:
         # Not the quality, which is the chat's setting and may change before a repeat.
         asked = wish.model_dump_json(include={"form", "clip"})
+        # An inline message has one job, or a forged button could put another's video there.
+        what = () if origin.inline_id else (normalise(url), asked)
         return cls(
-            id=JobId(digest(origin.post, normalise(url), asked)[:32]),
+            id=JobId(digest(origin.post, *what)[:32]),
             origin=origin,
             url=url,
             wish=wish,
@@ -232,6 +234,11 @@ class Job(Record):
         return job.but(stage=Stage.READY) if job.needs_download else job
 
     # The buttons' transitions.
+
+    def found_in(self, supergroup: Origin, now: datetime) -> Self:
+        """Its group was upgraded, and its question has turned up there."""
+        origin = self.origin.but(chat_id=supergroup.chat_id, message_id=0)
+        return self.but(origin=origin, status=Status(message_id=supergroup.message_id, at=now))
 
     def cancelled(self) -> Self:
         can_stop = self.needs_download or self.stage is Stage.READY

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ipaddress import ip_address
 from urllib.parse import SplitResult, urlsplit
 
-from clipferry.domain.sites import host_of, video_site
+from clipferry.domain.sites import host_of, is_on_video_site, video_site
 
 MAX_LINKS_PER_MESSAGE = 10
 MAX_LINK_LENGTH = 4096  # A whole Telegram message. Only a link hidden behind text can be longer.
@@ -69,6 +69,10 @@ def normalise(url: str) -> str:
 
 def is_media_file(url: str) -> bool:
     return _MEDIA_PATH.fullmatch(urlsplit(url).path) is not None
+
+
+def looks_like_video(url: str) -> bool:
+    return is_on_video_site(url) or is_media_file(url)
 
 
 def is_telegram_link(url: str) -> bool:

@@ -51,6 +51,8 @@ class Peer(Record):
     """It has been served in this very chat, and so the bot may write there."""
     is_gone: bool = False
     """It has blocked or removed the bot since."""
+    moved_to: ChatId | None = None
+    """The supergroup that it became."""
     conduct: Conduct = Conduct()
     charges: Charges | None = None
     job_ids: tuple[JobId, ...] = ()
@@ -125,6 +127,7 @@ class Peer(Record):
         return decided.but(
             revision=self.revision,
             expires_at=now + timedelta(days=1) if decided == blank else self.expires_at,
+            choices_made=self.choices_made,
             conduct=self.conduct,
             charges=self.charges,
             job_ids=self.job_ids,

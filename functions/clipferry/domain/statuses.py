@@ -6,10 +6,9 @@ from clipferry.domain.buttons import Button, Text, Verb
 from clipferry.domain.chats import MAX_OPEN_JOBS
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import Job
-from clipferry.domain.links import is_media_file
+from clipferry.domain.links import looks_like_video
 from clipferry.domain.media import Media
 from clipferry.domain.retries import MAX_ATTEMPTS
-from clipferry.domain.sites import is_on_video_site
 from clipferry.domain.stages import Progress, Stage
 from clipferry.domain.wording import Words, words_for
 
@@ -84,8 +83,7 @@ def _concerns_group(job: Job, reason: Reason) -> bool:
         return True
     if not job.wish.settings.error_lines or reason in _NO_VIDEO:
         return False
-    looks_like_video = is_on_video_site(job.url) or is_media_file(job.url)
-    return job.is_video or looks_like_video or reason in _SAID_ONLY_OF_VIDEOS
+    return job.is_video or looks_like_video(job.url) or reason in _SAID_ONLY_OF_VIDEOS
 
 
 def _progress(progress: Progress, words: Words) -> str:

@@ -28,7 +28,7 @@ def approve(scene: Scene, action: Action) -> str | None:
     worker, peer_id = scene.worker, read_peer_id(action.subject)
     if not scene.is_by_admin:
         return scene.words.admins_only
-    peer = worker.peer(peer_id) if peer_id else None
+    peer = worker.current_peer(peer_id) if peer_id else None
     if peer is None or peer.standing is Standing.REMOVED:  # A later decision stands.
         return scene.words.stale_button
     allowed = change(worker.table, peer, partial(Peer.allowed, now=worker.now()))
@@ -75,20 +75,24 @@ def _decide(scene: Scene, message: Message) -> None:
     assert message.command is not None
     name, arguments = message.command.name, message.command.arguments.split()
     number = arguments.pop() if name in ("limit", "pace") and arguments else ""
-    peer_id, rule = _subject(message, arguments), _rule(scene, name, number)
+    peer_id, rule = _subject(scene, message, arguments), _rule(scene, name, number)
     if peer_id is None or rule is None:
         scene.reply(admin_help(scene.words))
     else:
-        peer = change(scene.worker.table, scene.worker.peer(peer_id), rule)
+        peer = change(scene.worker.table, scene.worker.current_peer(peer_id), rule)
         scene.reply(_describe(scene, peer))
 
 
-def _subject(message: Message, arguments: list[str]) -> int | None:
+def _subject(scene: Scene, message: Message, arguments: list[str]) -> int | None:
     if arguments:
         return read_peer_id(" ".join(arguments))
     if message.origin.is_private:
         return None
-    return message.replied.author_id if message.replied else message.origin.chat_id
+    if (replied := message.replied) is None:
+        return message.origin.chat_id
+    if posted := scene.requester_of(replied):
+        return posted.user_id
+    return None if replied.author_id == scene.worker.responder.bot_id() else replied.author_id
 
 
 def _rule(scene: Scene, name: str, number: str) -> PeerRule | None:

@@ -6,7 +6,7 @@ from clipferry.domain.caches import LinkEntry, link_key
 from clipferry.domain.chats import MAX_OPEN_JOBS, choose_lane
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import Job
-from clipferry.domain.links import is_telegram_link
+from clipferry.domain.links import is_telegram_link, looks_like_video
 from clipferry.domain.messages import Reply
 from clipferry.domain.peers import Peer
 from clipferry.domain.sites import is_on_video_site
@@ -133,7 +133,12 @@ def _explain(scene: Scene, reason: Reason, job: Job) -> None:
     if origin.inline_id:
         return
     reply = Reply.to(origin, explanation(reason, scene.words), purpose=reason)
-    if not origin.is_private and not job.wish.is_commanded and reason is not Reason.TOO_MANY_JOBS:
-        # It holds for the rest of the day, and a group should hear it once from each user.
-        reply = reply.but(id=digest(origin.chat_id, origin.user_id, scene.day.id, reason))
+    if not origin.is_private and not job.wish.is_commanded:
+        if not job.wish.settings.error_lines:
+            return
+        if reason is not Reason.TOO_MANY_JOBS:
+            # It holds all day, so a group hears it once a user. The link was never looked at, so
+            # what may be an article must not use up the word that a video is owed.
+            once = (origin.chat_id, origin.user_id, scene.day.id, reason, looks_like_video(job.url))
+            reply = reply.but(id=digest(*once))
     scene.worker.outbound.send(reply)

@@ -100,7 +100,10 @@ class Responder(Protocol):
 
     def offer(
         self, query_id: str, results: Sequence[KnownResult | PlaceholderResult], *, hint: str | None
-    ) -> None:
-        """Answers an inline query, for its user alone. A tap on the hint opens the bot's chat."""
+    ) -> bool:
+        """Answers an inline query, for its user alone, and says if that was accepted.
+
+        A tap on the hint opens the bot's chat.
+        """
 
     def react(self, origin: Origin) -> None: ...

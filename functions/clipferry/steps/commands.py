@@ -7,7 +7,7 @@ from clipferry.domain.chats import MAX_OPEN_JOBS
 from clipferry.domain.jobs import Job
 from clipferry.domain.links import MAX_LINKS_PER_MESSAGE
 from clipferry.domain.menus import settings_menu
-from clipferry.domain.messages import Posted, Removal
+from clipferry.domain.messages import Removal
 from clipferry.domain.orders import Form
 from clipferry.domain.records import history_of
 from clipferry.domain.time_ranges import read_clip
@@ -96,7 +96,7 @@ def _settings(scene: Scene, message: Message) -> None:
 
 def _delete(scene: Scene, message: Message) -> None:
     worker, origin, replied = scene.worker, scene.origin, message.replied
-    posted = replied and worker.table.get(Posted, Posted.key(origin.chat_id, replied.message_id))
+    posted = replied and scene.requester_of(replied)
     if not replied or not (posted or replied.author_id == worker.responder.bot_id()):
         scene.reply(scene.words.delete_usage)
     elif scene.is_by_or_above(posted.user_id if posted else None):

@@ -23,8 +23,10 @@ def answer_query(scene: Scene, query: InlineQuery) -> None:
         offer(query.query_id, [], hint=words.please_wait)
     elif query.link is None:
         offer(query.query_id, [], hint=words.inline_hint)
-    elif known := _known(scene, query.link):
-        offer(query.query_id, known, hint=None)
+    elif worker.access.quota_of(scene.user) == 0:
+        offer(query.query_id, [], hint=words.private_bot)
+    elif (known := _known(scene, query.link)) and offer(query.query_id, known, hint=None):
+        return  # If a file_id has stopped working, the placeholder's delivery heals it.
     elif worker.has_storage_chat:
         offer(query.query_id, [_placeholder(scene, query.link)], hint=None)
     else:

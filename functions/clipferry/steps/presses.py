@@ -32,7 +32,9 @@ def _on_job(handler: _JobHandler, scene: Scene, action: Action) -> str | None:
     if job is None or job.origin.inline_id != here.inline_id:
         return scene.words.stale_button
     if job.origin.chat_id != here.chat_id:
-        return scene.words.not_yours if here.inline_id else scene.words.stale_button
+        if scene.worker.peer(job.origin.chat_id).moved_to != here.chat_id:
+            return scene.words.not_yours if here.inline_id else scene.words.stale_button
+        job = change(scene.worker.table, job, lambda it: it.found_in(here, scene.worker.now()))
     job, toast = handler(scene, job, action)
     # Even after a press that changed nothing: the last try may have died just here.
     scene.worker.advance(job)

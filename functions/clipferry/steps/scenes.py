@@ -7,9 +7,9 @@ from typing import Self
 from clipferry.domain.access import Access, Day
 from clipferry.domain.buttons import Text
 from clipferry.domain.jobs import Job
-from clipferry.domain.messages import Download, Outbound, Reply
+from clipferry.domain.messages import Download, Outbound, Posted, Reply
 from clipferry.domain.peers import Peer
-from clipferry.domain.updates import AnyUpdate, Message, Origin
+from clipferry.domain.updates import AnyUpdate, Message, Origin, Replied
 from clipferry.domain.values import UserId
 from clipferry.domain.wording import Words, words_for
 from clipferry.steps.broadcasts import Broadcaster
@@ -36,6 +36,11 @@ class Worker:
 
     def peer(self, peer_id: int) -> Peer:
         return self.table.get(Peer, str(peer_id)) or Peer.new(peer_id, self.now())
+
+    def current_peer(self, peer_id: int) -> Peer:
+        """For a group that has become a supergroup, that one."""
+        peer = self.peer(peer_id)
+        return self.peer(peer.moved_to) if peer.moved_to else peer
 
     def advance(self, job: Job) -> None:
         """Queues what the job needs next. Its status goes first, so that it keeps its place."""
@@ -99,6 +104,9 @@ class Scene:
 
     def is_by_or_above(self, requester: UserId | None) -> bool:
         return requester == self.origin.user_id or self.is_by_chat_admin()
+
+    def requester_of(self, replied: Replied) -> Posted | None:
+        return self.worker.table.get(Posted, Posted.key(self.origin.chat_id, replied.message_id))
 
     def record(self, *, user: PeerRule = _unchanged, chat: PeerRule = _unchanged) -> None:
         """Notes the act, in the same write as these changes. A second call notes nothing more."""

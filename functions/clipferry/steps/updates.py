@@ -90,4 +90,4 @@ def _tell_muted(scene: Scene) -> None:
 def _migrate(worker: Worker, migration: Migration) -> None:
     old = worker.peer(migration.old_chat_id)
     change(worker.table, worker.peer(migration.origin.chat_id), lambda it: it.succeeding(old))
-    change(worker.table, old, lambda it: it.but(is_gone=True))
+    change(worker.table, old, lambda it: it.but(is_gone=True, moved_to=migration.origin.chat_id))

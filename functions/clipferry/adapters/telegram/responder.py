@@ -52,7 +52,7 @@ class TelegramResponder:
 
     def offer(
         self, query_id: str, results: Sequence[KnownResult | PlaceholderResult], *, hint: str | None
-    ) -> None:
+    ) -> bool:
         answer = {
             "inline_query_id": query_id,
             "results": [_result(it, number) for number, it in enumerate(results[:MAX_RESULTS])],
@@ -61,17 +61,19 @@ class TelegramResponder:
             "is_personal": True,
             "cache_time": 0,
         }
-        self._try("answerInlineQuery", answer)
+        return self._try("answerInlineQuery", answer)
 
     def react(self, origin: Origin) -> None:
         place = {"chat_id": origin.chat_id, "message_id": origin.message_id}
         self._try("setMessageReaction", {**place, "reaction": [{"type": "emoji", "emoji": "👀"}]})
 
-    def _try(self, method: str, fields: Fields) -> None:
+    def _try(self, method: str, fields: Fields) -> bool:
         try:
             self._api.call(method, fields)
         except (Defer, Refused) as failure:
             note("response_dropped", method=method, reason=str(failure))
+            return False
+        return True
 
 
 def _result(result: KnownResult | PlaceholderResult, number: int) -> Fields:

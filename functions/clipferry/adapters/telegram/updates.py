@@ -73,7 +73,8 @@ def _message(message: wire.Message, head: dict[str, Any], *, is_edit: bool) -> A
         return None
 
     # A forwarded command was meant for somewhere else.
-    command, links = None if message.forward_origin else command_in(message), links_in(message)
+    is_forwarded = message.forward_origin and not message.is_automatic_forward
+    command, links = None if is_forwarded else command_in(message), links_in(message)
     if not (command or links or (origin.is_private and not is_edit)):
         return None
     replied = message.reply_to_message if command else None
@@ -104,10 +105,12 @@ def _is_from_a_person(message: wire.Message) -> bool:
 
 
 def _is_a_delivery(message: wire.Message) -> bool:
-    """One of our videos, coming back from a channel, which does not say who posted it."""
-    is_relayed = message.forward_origin is not None or message.chat.type == "channel"
-    has_linked_title = any(it.type == "text_link" and it.offset == 0 for it in message.marks)
-    return is_relayed and has_linked_title and message.has(*_PLAYABLE)
+    """Our video or report, coming back from a channel or a forward that hides who posted it."""
+    opening = {it.type for it in message.marks if it.offset == 0}
+    if message.is_automatic_forward and "pre" in opening:
+        return True
+    is_relayed = message.forward_origin is not None or message.chat.type != "private"
+    return is_relayed and "text_link" in opening and message.has(*_PLAYABLE)
 
 
 def _replied(message: wire.Message) -> Replied:
