@@ -109,6 +109,13 @@ class TelegramSimulator:
     def set_max_upload_bytes(self, limit: int) -> None:
         self._world.max_upload_bytes = limit
 
+    @property
+    def has_flood_limits(self) -> bool:
+        return self._world.flood is not None
+
+    def set_clock(self, seconds: Callable[[], float]) -> None:
+        self._world.clock = seconds
+
     def set_flood_limits(self, enabled: bool) -> None:
         with self._world.changed:
             self._world.flood = FloodLimits() if enabled else None
