@@ -81,6 +81,21 @@ def test_the_demo_serves_its_chat_page_and_leaves_nothing_behind(start, tmp_path
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_demo_lists_its_queues_and_obeys_set(start, tmp_path):
+    process = start("--port", 0, "--data-dir", tmp_path, "--set", "Access=allowlist")
+    chat_url = read_until(process, "clipferry is ready").split()[-1]
+    resources = json.loads((tmp_path / "stack.json").read_text())["resources"]
+
+    with httpx.Client(base_url=f"{chat_url}/api", trust_env=False) as page:
+        member = page.get("setup").json()["users"][1]["id"]
+        page.post("send", json={"chat": member, "user": member, "text": "/help"})
+        [answer] = wait_until(lambda: page.get(f"chats/{member}").json()["messages"][1:])
+        queues = {queue["name"] for queue in page.get("activity").json()["queues"]}
+
+    assert str(member) in answer["text"]  # A stranger is told their id.
+    assert queues == {name for name, value in resources.items() if value.startswith("http")}
+
+
 def test_a_stop_during_the_start_leaves_nothing_behind(start, tmp_path):
     process = start("--port", 0)
     wait_until(lambda: list(tmp_path.glob("*/logs/*.log")))

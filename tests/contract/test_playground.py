@@ -1,6 +1,7 @@
 """The chat page's server and the sample site."""
 
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -8,7 +9,7 @@ import pytest
 from yt_dlp import YoutubeDL
 from yt_dlp.utils import DownloadError
 
-from clipferry_ops.playground import Playground
+from clipferry_ops.playground import Playground, sample_site
 from clipferry_ops.programs import ensure_programs
 from clipferry_ops.simulator import TelegramSimulator
 from clipferry_ops.simulator.probing import probe_mp4
@@ -34,38 +35,102 @@ def page(playground):
 
 
 @pytest.fixture
-def chat(telegram, playground):
-    return telegram.private_chat(telegram.user(user_id=playground.user_id))
+def cast(playground):
+    return playground.cast
 
 
-def test_what_is_typed_reaches_the_bot_and_its_reply_reaches_the_page(telegram, page, chat):
-    page.post("/api/messages", json={"text": "/start"})
-    seen = page.get("/api/messages").json()["version"]
+@pytest.fixture
+def chat(cast):
+    return cast.chats[cast.admin.id]
+
+
+@pytest.fixture
+def act(page, chat):
+    def act(name, **fields):
+        return page.post(f"/api/{name}", json={"chat": chat.id, "user": chat.user.id} | fields)
+
+    return act
+
+
+def test_what_is_typed_reaches_the_bot_and_its_reply_reaches_the_page(telegram, page, chat, act):
+    act("send", text="/start")
+    seen = page.get(f"/api/chats/{chat.id}").json()["version"]
 
     with ThreadPoolExecutor() as pool:
-        poll = pool.submit(page.get, "/api/messages", params={"seen": seen})
+        poll = pool.submit(page.get, f"/api/chats/{chat.id}", params={"seen": seen})
         BareBot(telegram).result("sendMessage", chat, text="Hello")
 
     assert telegram.updates(chat)[0]["message"]["entities"][0]["type"] == "bot_command"
     assert [message["text"] for message in poll.result().json()["messages"]] == ["/start", "Hello"]
 
 
-def test_a_message_that_telegram_would_not_take_is_refused(page, chat):
-    for body in ({"text": " "}, {"text": "a" * 4097}, {"text": 1}, []):
-        assert page.post("/api/messages", json=body).status_code == 400
+def test_a_message_that_telegram_would_not_take_is_refused(page, chat, act):
+    for text in (" ", "|| ||", "a" * 4097, 1, None):
+        assert act("send", text=text).status_code == 400
+    assert page.post("/api/send", json=[]).status_code == 400
+    assert act("send", text="a", replyTo=7).json() == {"error": "That message is gone."}
     assert chat.messages() == []
+
+
+def test_double_bars_make_a_spoiler(chat, act):
+    act("send", text="🎬 ||the end||!")
+
+    [message] = chat.messages()
+    assert message.text == "🎬 the end!"
+    assert message.entities == [{"type": "spoiler", "offset": 3, "length": 7}]
+
+
+def test_a_user_changes_only_their_own_messages(telegram, cast, act):
+    group, member = cast.group, list(cast.users)[1]
+    message = act("send", chat=group.id, user=member, text="mine").json()["id"]
+
+    assert act("edit", chat=group.id, message=message, text="ours").status_code == 403
+    assert act("delete", chat=group.id, message=message).status_code == 403
+    assert act("send", chat=member, text="in another's private chat").status_code == 404
+    act("edit", chat=group.id, user=member, message=message, text="fixed")
+
+    assert telegram.updates(group)[-1]["edited_message"]["text"] == "fixed"
+
+
+def test_a_reaction_reaches_the_page(telegram, page, cast):
+    message = cast.group.send("Look")
+    eyes = [{"type": "emoji", "emoji": "👀"}]
+    BareBot(telegram).result("setMessageReaction", cast.group, message_id=message.id, reaction=eyes)
+
+    assert page.get(f"/api/chats/{cast.group.id}").json()["messages"][0]["reaction"] == "👀"
+
+
+def test_calls_are_listed_once_with_their_answers_and_never_the_token(telegram, page, chat):
+    BareBot(telegram).result("sendMessage", chat, text=telegram.token)
+
+    response = page.get("/api/activity")
+
+    [call] = response.json()["calls"]
+    assert (call["method"], call["answer"]["result"]["text"]) == ("sendMessage", "[token]")
+    assert telegram.token not in response.text
+    assert page.get("/api/activity", params={"after": call["number"]}).json()["calls"] == []
+
+
+def test_a_burst_meets_telegrams_limits_and_not_the_bots(telegram, page):
+    assert page.post("/api/burst").json() == {"links": 32}
+    assert page.post("/api/burst").status_code == 429
+
+    messages = [update["message"] for update in telegram.updates()]
+    assert telegram.has_flood_limits
+    assert set(Counter(message["from"]["id"] for message in messages).values()) == {8}
+    assert max(Counter(message["chat"]["id"] for message in messages).values()) == 16
 
 
 def test_other_web_sites_are_refused(playground, page, chat):
     for headers in ({"Host": "example.com"}, {"Origin": f"http://{playground.site_address}"}):
-        assert page.get("/api/messages", headers=headers).status_code == 403
-        assert page.post("/api/messages", json={"text": "a"}, headers=headers).status_code == 403
+        assert page.get(f"/api/chats/{chat.id}", headers=headers).status_code == 403
+        assert page.post("/api/burst", headers=headers).status_code == 403
     assert chat.messages() == []
 
 
 def test_a_file_is_served_in_ranges_and_never_as_a_page(telegram, page, chat):
     BareBot(telegram).result("sendDocument", chat, files={"document": ("a.html", b"<p>Hi</p>")})
-    url = page.get("/api/messages").json()["messages"][0]["file"]["url"]
+    url = page.get(f"/api/chats/{chat.id}").json()["messages"][0]["file"]["url"]
 
     response = page.get(url, headers={"Range": "bytes=3-4"})
 
@@ -75,20 +140,23 @@ def test_a_file_is_served_in_ranges_and_never_as_a_page(telegram, page, chat):
 
 def test_each_sample_link_does_what_its_label_says(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(ensure_programs()), prepend=os.pathsep)
-    urls = {sample["label"]: sample["url"] for sample in page.get("/api/samples").json()}
+    monkeypatch.setattr(sample_site, "SLOW_SECONDS", 0)
+    urls = {sample["label"]: sample["url"] for sample in page.get("/api/setup").json()["samples"]}
 
     def download(label):
-        path = tmp_path / f"{label}.mp4"
+        path = tmp_path / label / "%(autonumber)s.mp4"
         # Trying every site's extractor on each link would take most of this test's time.
         options = {"outtmpl": str(path), "quiet": True, "allowed_extractors": ["generic", "html5"]}
         with YoutubeDL(options | {"cachedir": False}) as downloader:
             downloader.extract_info(urls[label])
-        return probe_mp4(path)
+        return [probe_mp4(file) for file in path.parent.iterdir()]
 
     with pytest.raises(DownloadError, match="404"):
         download("Dead link")
     with pytest.raises(DownloadError, match="503"):
         download("Flaky site")
-    for label in urls.keys() - {"Dead link"}:
-        movie = download(label)
+    assert len(download("Album")) == 3
+    assert download("Long video")[0].duration_seconds > 20 * 60
+    for label in ("Video file", "Web page", "HLS stream", "DASH stream", "Slow site", "Flaky site"):
+        [movie] = download(label)
         assert (movie.height, movie.duration_seconds, movie.has_sound) == (360, 5, True), label

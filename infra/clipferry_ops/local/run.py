@@ -16,6 +16,7 @@ from typing import NoReturn
 from clipferry_ops.local.errors import CannotRun
 from clipferry_ops.local.loopback import HOST
 from clipferry_ops.local.poller import Poller
+from clipferry_ops.local.queue_depths import depth_reader
 from clipferry_ops.local.stack import Stack, running_stack
 from clipferry_ops.playground import Playground
 from clipferry_ops.programs import ProgramsUnavailable, ensure_programs, installed_programs
@@ -34,16 +35,15 @@ def run(
         data_dir = cleanup.enter_context(_claimed(data_dir))
         print(f"Starting. The logs are in {data_dir / 'logs'}", flush=True)
 
-        program_dirs, chat_url = _program_dirs(), None
+        program_dirs, playground = _program_dirs(), None
         if not token:
             # The sample site makes its videos in this process.
             os.environ["PATH"] = os.pathsep.join([*map(str, program_dirs), os.environ["PATH"]])
             simulator = cleanup.enter_context(TelegramSimulator())
             playground = cleanup.enter_context(Playground(simulator, data_dir, port))
-            token, chat_url, port = simulator.token, playground.url, 0
+            token, port = simulator.token, 0
             template = template.with_parameters({"TelegramApiUrl": simulator.url})
-            template = _adding(template, "AdminIds", str(playground.user_id))
-            template = _adding(template, "AllowedSources", playground.site_address)
+            template = _serving(template, playground)
 
         poller = cleanup.enter_context(Poller(template.parameters["TelegramApiUrl"], token))
         poller.check_bot()
@@ -57,12 +57,23 @@ def run(
                 program_dirs=program_dirs,
             )
         )
+        if playground:
+            playground.show_queues(depth_reader(template, stack))
+        chat_url = playground.url if playground else None
         gc.freeze()  # A full collection of moto's models would stall every call for 0.3 s.
         webhook_url = f"{stack.api_url}/webhook"
         _describe(stack, data_dir / "stack.json", webhook_url=webhook_url, chat_url=chat_url)
         next_step = f"Open {chat_url}" if chat_url else "Send your bot a link."
         print(f"clipferry is ready. {next_step}", flush=True)
         poller.forward_updates(webhook_url, secret)
+
+
+def _serving(template: Template, playground: Playground) -> Template:
+    """Open to all its users and ready for inline mode, unless the operator has set otherwise."""
+    cast = playground.cast
+    template = template.with_defaults({"Access": "open", "StorageChatId": str(cast.storage.id)})
+    template = _adding(template, "AdminIds", str(cast.admin.id))
+    return _adding(template, "AllowedSources", playground.site_address)
 
 
 def _adding(template: Template, parameter: str, *items: str) -> Template:

@@ -10,9 +10,11 @@ _SECONDS = 5
 _SIZE = "640x360"
 _FRAMES_PER_SECOND = 24
 _TIMEOUT_SECONDS = 60
+_COARSE = ("-s", "320x180", "-r", "4", "-crf", "36", "-b:a", "16k")
 
 MP4 = ("-movflags", "+faststart")
 HLS = ("-hls_time", "2", "-hls_playlist_type", "vod")
+LONG_HLS = ("-hls_time", "120", "-hls_playlist_type", "vod")
 DASH = ("-seg_duration", "2")
 
 
@@ -22,6 +24,8 @@ class Clip:
     packaging: tuple[str, ...]
     colours: tuple[str, str, str]
     pitch_hz: int
+    repeats: int = 0
+    """A long video is the tune over and over, small and coarse so that it fits Telegram."""
 
 
 class Clips:
@@ -46,23 +50,23 @@ def _make(clip: Clip, folder: Path) -> None:
     with TemporaryDirectory(dir=folder.parent) as scratch:
         made = Path(scratch, "clip")
         made.mkdir()
-        command = [
-            *("ffmpeg", "-nostdin", "-loglevel", "error", "-filter_complex", _graph(clip)),
-            *("-map", "[picture]", "-map", "[sound]", "-t", str(_SECONDS)),
-            *(
-                "-c:v",
-                "libx264",
-                "-preset",
-                "ultrafast",
-                "-crf",
-                "26",
-                "-g",
-                str(2 * _FRAMES_PER_SECOND),
-            ),
-            *("-c:a", "aac", "-aac_coder", "fast", *clip.packaging, clip.file_name),
+        tune = [
+            *("-filter_complex", _graph(clip), "-map", "[picture]", "-map", "[sound]"),
+            *("-t", str(_SECONDS), "-g", str(2 * _FRAMES_PER_SECOND)),
+            *("-c:v", "libx264", "-preset", "ultrafast", "-c:a", "aac", "-aac_coder", "fast"),
         ]
-        subprocess.run(command, cwd=made, check=True, timeout=_TIMEOUT_SECONDS)
+        if clip.repeats:
+            _ffmpeg(made, *tune, *_COARSE, "../once.mp4")
+            looped = ("-stream_loop", str(clip.repeats), "-i", "../once.mp4", "-c", "copy")
+            _ffmpeg(made, *looped, *clip.packaging, clip.file_name)
+        else:
+            _ffmpeg(made, *tune, "-crf", "26", *clip.packaging, clip.file_name)
         made.rename(folder)
+
+
+def _ffmpeg(folder: Path, *arguments: str) -> None:
+    command = ["ffmpeg", "-nostdin", "-loglevel", "error", *arguments]
+    subprocess.run(command, cwd=folder, check=True, timeout=_TIMEOUT_SECONDS)
 
 
 def _graph(clip: Clip) -> str:

@@ -1,12 +1,14 @@
-"""A small video site: one link for each way that videos are published, and two that fail."""
+"""A small video site: one link for each way that videos are published, and some awkward ones."""
 
 import itertools
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from flask import Flask, Response, abort, send_from_directory
 
-from clipferry_ops.playground.clips import DASH, HLS, MP4, Clip, Clips
+from clipferry_ops.playground.clips import DASH, HLS, LONG_HLS, MP4, Clip, Clips
 from clipferry_ops.playground.origins import refuse_foreign_requests
 
 
@@ -15,6 +17,8 @@ class Sample:
     label: str
     hint: str
     path: str
+    message: str = "{url}"
+    """What is sent. `{take}` differs each time, which makes a link new to the bot's cache."""
 
 
 SAMPLES = (
@@ -22,15 +26,30 @@ SAMPLES = (
     Sample("Web page", "A page with a video in it", "/watch/lagoon"),
     Sample("HLS stream", "Segments, joined into one file", "/hls/Aurora.m3u8"),
     Sample("DASH stream", "Picture and sound, served apart", "/dash/Nebula.mpd"),
+    Sample("Album", "A post with three videos", "/watch/trio"),
+    Sample(
+        "Slow site", "Progress and Cancel, in private", "/slow/Glacier.mp4", "{url}?take={take}"
+    ),
+    Sample("Long video", "In the group, the bot asks first", "/long/Marathon.m3u8"),
+    Sample("Spoiler", "A hidden link, a hidden video", "/dash/Nebula.mpd", "||{url}||"),
+    Sample("Sound only", "/audio", "/watch/lagoon", "/audio {url}"),
+    Sample("Original file", "/file", "/file/Sunrise.mp4", "/file {url}"),
     Sample("Flaky site", "Fails once, then works", "/flaky/Ember.mp4"),
     Sample("Dead link", "A video that is gone", "/gone/Mirage.mp4"),
 )
+BURST_PATHS = ("/file/Sunrise.mp4", "/watch/lagoon", "/hls/Aurora.m3u8", "/dash/Nebula.mpd")
+SLOW_SECONDS = 15
+_SLOW_PIECES = 150
 _CLIPS = {
     "file": Clip("Sunrise.mp4", MP4, ("0x5f2c82", "0xff5f6d", "0xffc371"), pitch_hz=262),
     "embed": Clip("Lagoon.mp4", MP4, ("0x0b3d91", "0x00a8c5", "0x7bf1c8"), pitch_hz=220),
     "hls": Clip("Aurora.m3u8", HLS, ("0x0f2027", "0x11998e", "0x8e54e9"), pitch_hz=196),
     "dash": Clip("Nebula.mpd", DASH, ("0x1a1a60", "0x8e2de2", "0xff6ec4"), pitch_hz=294),
     "flaky": Clip("Ember.mp4", MP4, ("0x2b0a0a", "0xc31432", "0xf7b733"), pitch_hz=175),
+    "first": Clip("Meadow.mp4", MP4, ("0x134e5e", "0x56ab2f", "0xf9f871"), pitch_hz=247),
+    "second": Clip("Dune.mp4", MP4, ("0x7a3e1d", "0xe08e45", "0xf8e1a1"), pitch_hz=208),
+    "slow": Clip("Glacier.mp4", MP4, ("0x1c3f60", "0x5b9bd5", "0xd7f0ff"), pitch_hz=330),
+    "long": Clip("Marathon.m3u8", LONG_HLS, ("0x232526", "0x3a6073", "0xe96443"), 233, repeats=251),
 }
 # Given outright, since what Python would guess depends on the machine.
 _MIME_TYPES = {
@@ -40,14 +59,10 @@ _MIME_TYPES = {
     ".mpd": "application/dash+xml",
     ".ts": "video/mp2t",
 }
-_WATCH_PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<title>A tune by the lagoon</title>
-<h1>A tune by the lagoon</h1>
-<video controls src="/embed/Lagoon.mp4"></video>
-</html>
-"""
+_PAGES = {
+    "lagoon": ("A tune by the lagoon", ["embed"]),
+    "trio": ("Three tunes", ["first", "second", "file"]),
+}
 
 
 def sample_site(folder: Path) -> Flask:
@@ -56,9 +71,12 @@ def sample_site(folder: Path) -> Flask:
     clips = Clips(folder)
     flaky_visits = itertools.count()
 
-    @app.get("/watch/lagoon")
-    def watch_page() -> str:
-        return _WATCH_PAGE
+    @app.get("/watch/<name>")
+    def watch_page(name: str) -> str:
+        title, sections = _PAGES.get(name) or abort(404)
+        videos = (f'<video controls src="/{it}/{_CLIPS[it].file_name}"></video>' for it in sections)
+        head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
+        return "\n".join([head, f"<h1>{title}</h1>", *videos, "</html>"])
 
     @app.get("/<section>/<name>")
     def media(section: str, name: str) -> Response:
@@ -67,6 +85,17 @@ def sample_site(folder: Path) -> Flask:
         if section == "flaky" and next(flaky_visits) == 0:
             abort(503)
         mime_type = _MIME_TYPES.get(Path(name).suffix)
-        return send_from_directory(clips.folder_of(_CLIPS[section]), name, mimetype=mime_type)
+        response = send_from_directory(clips.folder_of(_CLIPS[section]), name, mimetype=mime_type)
+        if section == "slow":
+            response.direct_passthrough = False
+            response.response = _trickle(response.get_data())
+        return response
 
     return app
+
+
+def _trickle(body: bytes) -> Iterator[bytes]:
+    piece_bytes = len(body) // _SLOW_PIECES + 1
+    for start in range(0, len(body), piece_bytes):
+        yield body[start : start + piece_bytes]
+        time.sleep(SLOW_SECONDS / _SLOW_PIECES)

@@ -1,38 +1,43 @@
 // The page's calls to its server.
 
 const RECONNECT_MS = 1000;
+const ACTIVITY_MS = 500;
 
-async function call(path, options) {
-  const response = await fetch(path, options);
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+export async function call(name, options) {
+  const response = await fetch(`/api/${name}`, options);
   if (response.ok) return response.json();
   const body = await response.json().catch(() => ({}));
   throw new Error(body.error ?? response.statusText);
 }
 
-export function fetchSamples() {
-  return call("/api/samples");
+export function post(name, body = {}, signal = null) {
+  const headers = { "Content-Type": "application/json" };
+  return call(name, { method: "POST", headers, body: JSON.stringify(body), signal });
 }
 
-export function sendMessage(text) {
-  return call("/api/messages", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ text }),
-  });
-}
-
-// Yields the chat's messages after each change, and null while the server cannot be reached.
-export async function* watchMessages() {
+// Yields a chat after each change, and null while the server cannot be reached.
+export async function* watchChat(chatId, signal) {
   let seen = "";
   while (true) {
-    try {
-      const { version, messages } = await call(`/api/messages?seen=${seen}`);
-      seen = version;
-      yield messages;
-    } catch {
-      seen = "";
-      yield null;
-      await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+    const chat = await call(`chats/${chatId}?seen=${seen}`, { signal }).catch(() => null);
+    if (signal.aborted) return;
+    seen = chat?.version ?? "";
+    yield chat;
+    if (!chat) await pause(RECONNECT_MS);
+  }
+}
+
+// Yields the queues' depths and the calls that are new. A hidden page asks for nothing.
+export async function* watchActivity() {
+  let after = 0;
+  while (true) {
+    const activity = !document.hidden && (await call(`activity?after=${after}`).catch(() => null));
+    if (activity) {
+      after = activity.calls.at(-1)?.number ?? after;
+      yield activity;
     }
+    await pause(ACTIVITY_MS);
   }
 }

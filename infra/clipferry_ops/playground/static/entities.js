@@ -39,7 +39,7 @@ function wrap(piece, { type, offset, length, url }, text) {
   }
 }
 
-function link(piece, url) {
+export function link(piece, url) {
   // Whatever the text holds, the scheme is the web's: "javascript:" cannot get through.
   const href = /^https?:\/\//i.test(url) ? url : `https://${url}`;
   return element("a", { href, target: "_blank", rel: "noreferrer" }, piece);

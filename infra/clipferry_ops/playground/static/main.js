@@ -1,45 +1,94 @@
 // Wires the page's parts together.
 
-import { fetchSamples, sendMessage, watchMessages } from "./api.js";
-import { element } from "./dom.js";
+import { addCalls, showQueues } from "./activity.js";
+import { call, post, watchActivity, watchChat } from "./api.js";
+import { Composer } from "./composer.js";
+import { byId, element } from "./dom.js";
 import { MessageList } from "./messages.js";
+import { orToast, toast } from "./toast.js";
 
-const byId = (id) => document.getElementById(id);
+const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
 
-async function send(text) {
-  try {
-    await sendMessage(text);
-  } catch (error) {
-    byId("error").textContent = `Not sent. ${error.message}`;
-    return false;
-  }
-  byId("error").textContent = "";
-  document.querySelector(".scroller").scrollTop = 0; // Its foot: the column is reversed.
-  return true;
+const { bot, groupId, storageId, users, samples } = await call("setup");
+const composer = new Composer(bot, actor);
+let watching = new AbortController();
+
+function actor() {
+  const user = Number(byId("user").value);
+  return { user, chat: byId("in-group").checked ? groupId : user };
 }
 
-function sampleButton({ label, hint, url }) {
-  const onclick = () => send(url);
+const actions = {
+  reply: (message) => composer.replyTo(message),
+  edit: (message) => composer.edit(message),
+  remove: ({ id }) => orToast(post("delete", { ...actor(), message: id })),
+  async press({ id }, data) {
+    const answer = await orToast(post("press", { ...actor(), message: id, data }));
+    if (answer?.toast) toast(answer.toast);
+  },
+};
+
+async function openChat() {
+  watching.abort();
+  watching = new AbortController();
+  composer.reset();
+  const { chat, user } = actor();
+  const isGroup = chat === groupId;
+  const list = new MessageList(byId("messages"), { userId: user, isGroup, actions });
+  const idle = isGroup ? `${users.length} members and the bot` : `@${bot}`;
+  byId("title").textContent = isGroup ? "Group" : "clipferry";
+  for await (const view of watchChat(chat, watching.signal)) {
+    const doing = view?.action && `${view.action.replace("upload_", "sending ")}…`;
+    byId("status").textContent = view ? (doing ?? idle) : "connecting…";
+    if (view) list.show(view.messages);
+  }
+}
+
+// Where the panes do not fit side by side, they are tabs.
+function showChatPane() {
+  byId("tab-chat").checked = true;
+}
+
+function sampleButton(label, hint, act) {
+  const onclick = () => {
+    showChatPane();
+    act();
+  };
   return element("button", { onclick }, element("strong", {}, label), element("span", {}, hint));
 }
 
-byId("composer").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const input = byId("text");
-  const text = input.value.trim();
-  input.value = "";
-  if (text && !(await send(text))) input.value ||= text;
-});
+function userOption({ id, first_name: name, language_code: language }) {
+  const label = language === "en" ? name : `${name} (${LANGUAGES.of(language)})`;
+  return element("option", { value: id }, label);
+}
 
-byId("messages").addEventListener("click", ({ target }) => {
+byId("user").append(...users.map(userOption));
+byId("samples").append(
+  ...samples.map(({ label, hint, url, message }) =>
+    sampleButton(label, hint, () =>
+      composer.send(message.replace("{url}", url).replace("{take}", Date.now().toString(36))),
+    ),
+  ),
+  sampleButton("Inline", `@${bot} and a link`, () => composer.askInline(samples[0].url)),
+);
+
+byId("place").onchange = openChat;
+byId("limits").onchange = ({ target }) => orToast(post("limits", { enabled: target.checked }));
+byId("messages").onclick = ({ target }) => {
   const command = target.closest(".command");
-  if (command) send(command.value);
-});
+  if (command) composer.send(command.value);
+};
+byId("burst").onclick = async () => {
+  const burst = await orToast(post("burst"));
+  if (burst) toast(`${users.length} users sent ${burst.links} links, in private and in the group.`);
+};
 
-byId("samples").append(...(await fetchSamples()).map(sampleButton));
+openChat();
 
-const list = new MessageList(byId("messages"));
-for await (const messages of watchMessages()) {
-  byId("status").textContent = messages ? "bot" : "connecting…";
-  if (messages) list.show(messages);
+const chatNames = new Map(users.map(({ id, first_name: name }) => [id, name]));
+chatNames.set(groupId, "Group").set(storageId, "Storage");
+for await (const { calls, queues, floodLimits } of watchActivity()) {
+  addCalls(calls, chatNames);
+  showQueues(queues);
+  byId("limits").checked = floodLimits;
 }

@@ -1,16 +1,21 @@
 // Keeps the bubbles in step with the chat. It touches only what changed, so a video plays on.
 
 import { element } from "./dom.js";
-import { renderText } from "./entities.js";
+import { link, renderText } from "./entities.js";
+import { renderFile } from "./media.js";
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 export class MessageList {
   #container;
+  #viewer;
   #bubbles = new Map();
 
-  constructor(container) {
+  // The viewer has a `userId`, `isGroup`, and the `actions` that a message offers.
+  constructor(container, viewer) {
     this.#container = container;
+    this.#viewer = viewer;
+    container.replaceChildren();
   }
 
   show(messages) {
@@ -23,52 +28,97 @@ export class MessageList {
     }
     for (const message of messages) {
       if (!this.#bubbles.has(message.id)) {
-        this.#bubbles.set(message.id, new Bubble());
-        this.#container.append(this.#bubbles.get(message.id).node);
+        this.#bubbles.set(message.id, new Bubble(this.#viewer));
+        this.#parentFor(message).append(this.#bubbles.get(message.id).node);
       }
       this.#bubbles.get(message.id).show(message);
     }
   }
-}
 
-class Bubble {
-  #quote = element("div", { className: "quote" });
-  #media = element("div", { className: "media" });
-  #body = element("div", { className: "body" });
-  #shown;
-  #fileUrl;
-  node = element("article", {}, this.#quote, this.#media, this.#body);
-
-  show(message) {
-    const state = JSON.stringify(message);
-    if (state === this.#shown) return;
-    this.#shown = state;
-
-    const { fromBot, quote, file, text, entities, reaction, date } = message;
-    this.node.className = fromBot ? "bubble theirs" : "bubble mine";
-    this.#quote.textContent = quote;
-    if (file?.url !== this.#fileUrl) {
-      this.#fileUrl = file?.url;
-      this.#media.replaceChildren(...(file ? [renderFile(file)] : []));
+  #parentFor({ albumId }) {
+    if (!albumId) return this.#container;
+    if (this.#container.lastChild?.albumId !== albumId) {
+      this.#container.append(element("div", { className: "album", albumId }));
     }
-    const time = element("time", {}, reaction && `${reaction} `, CLOCK.format(date * 1000));
-    this.#body.replaceChildren(...renderText(text, entities), time);
+    return this.#container.lastChild;
   }
 }
 
-function renderFile({ kind, url, thumbnailUrl, name, width, height }) {
-  if (kind === "document") return element("a", { href: url, className: "document" }, name);
-  if (kind === "audio") return element("audio", { src: url, controls: true });
-  // As in Telegram, a video starts by itself without sound, and an animation loops with no bar.
-  const video = element("video", {
-    src: url,
-    autoplay: true,
-    muted: true,
-    playsInline: true,
-    controls: kind === "video",
-    loop: kind === "animation",
-  });
-  if (thumbnailUrl) video.poster = thumbnailUrl;
-  video.style.aspectRatio = `${width} / ${height}`;
-  return video;
+class Bubble {
+  #head = element("div", { className: "head" });
+  #media = element("div", { className: "media" });
+  #body = element("div", { className: "body" });
+  #keyboard = element("div", { className: "keyboard" });
+  #tools = element("div", { className: "tools" });
+  #viewer;
+  #message = {};
+  node = element(
+    "article",
+    {},
+    element("div", { className: "bubble" }, this.#head, this.#media, this.#body),
+    this.#keyboard,
+    this.#tools,
+  );
+
+  constructor(viewer) {
+    this.#viewer = viewer;
+  }
+
+  show(message) {
+    const before = this.#message;
+    const changed = (...names) =>
+      names.some((name) => JSON.stringify(message[name]) !== JSON.stringify(before[name]));
+    this.#message = message;
+
+    if (changed("id")) this.#showFrame();
+    if (changed("file")) {
+      this.#media.replaceChildren(...(message.file ? renderFile(message.file, message.isSpoiler) : []));
+    }
+    if (changed("text", "entities", "reaction", "isEdited")) this.#showBody();
+    if (changed("keyboard")) this.#showKeyboard();
+  }
+
+  #showFrame() {
+    const { authorId, author, viaBot, quote } = this.#message;
+    const { userId, isGroup, actions } = this.#viewer;
+    const isMine = authorId === userId;
+    this.node.className = isMine ? "mine" : "theirs";
+    const byline = [isGroup && !isMine && author, viaBot && `via @${viaBot}`].filter(Boolean).join(" ");
+    if (byline) this.#head.append(element("div", { className: "author" }, byline));
+    if (quote) {
+      this.#head.append(element("div", { className: "quote" }, element("b", {}, quote.author), quote.text));
+    }
+    const tool = (label, act) => element("button", { onclick: () => act(this.#message) }, label);
+    this.#tools.append(tool("Reply", actions.reply));
+    if (isMine && !viaBot) this.#tools.append(tool("Edit", actions.edit));
+    if (isMine) this.#tools.append(tool("Delete", actions.remove));
+  }
+
+  #showBody() {
+    const { text, entities, reaction, isEdited, date } = this.#message;
+    this.#body.replaceChildren(
+      ...renderText(text, entities),
+      ...(reaction ? [element("span", { className: "reaction" }, reaction)] : []),
+      element("time", {}, isEdited && "edited ", CLOCK.format(date * 1000)),
+    );
+  }
+
+  #showKeyboard() {
+    // A menu is redrawn after each press, and a keyboard's user must not lose their place in it.
+    const buttons = () => [...this.#keyboard.querySelectorAll("button")];
+    const focused = buttons().indexOf(document.activeElement);
+    const row = (keys) => element("div", {}, ...keys.map((key) => this.#renderKey(key)));
+    this.#keyboard.replaceChildren(...this.#message.keyboard.map(row));
+    buttons()[focused]?.focus();
+  }
+
+  #renderKey({ text, url, callback_data: data }) {
+    if (url) return link(`${text} ↗`, url);
+    const onclick = async ({ currentTarget: button }) => {
+      button.ariaBusy = "true"; // Not disabled: a double tap is worth trying.
+      await this.#viewer.actions.press(this.#message, data);
+      button.ariaBusy = "false";
+    };
+    return element("button", { onclick, disabled: !data }, text);
+  }
 }

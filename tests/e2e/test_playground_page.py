@@ -1,0 +1,119 @@
+"""The demo as a newcomer meets it: `clipferry local` with no token, in a real browser."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.stack import wait_until
+
+BROWSER = (
+    os.environ.get("CHROMIUM")
+    or shutil.which("google-chrome")
+    or shutil.which("chromium")
+    or shutil.which("chromium-browser")
+)
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+pytestmark = pytest.mark.skipif(
+    not BROWSER,
+    reason="No Chrome or Chromium is on PATH. Install one, or set CHROMIUM to its path.",
+)
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def demo_url():
+    command = [Path(sys.executable).with_name("clipferry"), "local", "--port=0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield next(line for line in process.stdout if "is ready" in line).split()[-1]
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser, demo_url):
+    errors = []
+    with browser.new_page() as page:
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(demo_url)
+        yield page
+    assert errors == []
+
+
+def press(scope, label):
+    scope.get_by_role("button", name=label).last.press("Enter")
+
+
+def say(page, text):
+    page.get_by_role("textbox").fill(text)
+    page.keyboard.press("Enter")
+
+
+def wait_until_it_plays(video):
+    played = "video => video.currentTime > 0.2 && video.getVideoPlaybackQuality().totalVideoFrames"
+    wait_until(lambda: video.evaluate(played), 20)
+
+
+def test_in_private_a_corrected_link_plays_and_a_slow_one_is_cancelled(page):
+    chat = page.get_by_role("log")
+    press(page, "Slow site")
+    expect(page.get_by_role("row", name="Downloads")).to_have_text(re.compile("Downloads01"))
+    url = chat.get_by_role("link").first.inner_text().split("/slow")[0] + "/file/Sunrise.mp4"
+
+    say(page, "<b>no link</b>")
+    mine = chat.locator(".mine", has_text="<b>no link</b>")
+    press(mine, "Edit")
+    say(page, url)
+    press(chat.locator("article", has_text="Glacier"), "Cancel")
+
+    expect(chat).to_contain_text("Cancelled.")
+    wait_until_it_plays(chat.locator("video"))
+    call = page.locator("details", has_text="answerCallbackQuery").first
+    call.locator("summary").press("Enter")
+    expect(call.get_by_text('"ok": true')).to_be_visible()
+
+
+def test_on_a_phone_a_member_shares_inline_and_only_they_decline_their_long_video(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    chat, user = page.get_by_role("log"), page.get_by_role("combobox")
+    page.get_by_role("radio", name="Group").check()
+    user.select_option(label="Miembro (Spanish)")
+    for sample in ("Long video", "Inline"):
+        page.get_by_role("radio", name="Samples").check()
+        press(page, sample)
+        expect(chat).to_contain_text("Marathon")
+
+    page.get_by_role("group", name="Inline results").get_by_role("button").click()
+    wait_until_it_plays(chat.locator("article", has_text="via @clipferry_bot").locator("video"))
+
+    user.select_option(label="Guest")
+    press(chat, "Rechazar")
+    expect(page.get_by_role("status")).to_contain_text("admin")
+    user.select_option(label="Miembro (Spanish)")
+    press(chat.locator(".mine", has_text="Marathon"), "Reply")
+    say(page, "Gracias")
+    expect(chat.locator(".mine", has_text="Gracias").locator(".quote")).to_contain_text("Marathon")
+    press(chat, "Rechazar")
+
+    expect(chat.get_by_role("button", name="Aceptar")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
