@@ -8,13 +8,14 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from clipferry_ops.commands import admin, site
+from clipferry_ops.commands import admin, broadcast, site
 from clipferry_ops.commands.base import fail
 from clipferry_ops.local.errors import CannotRun
 
 # Typer's own tracebacks can show local variables, and one of them holds the bot token.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(admin.app, name="admin")
+app.add_typer(broadcast.app, name="broadcast")
 app.add_typer(site.app, name="site")
 
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)

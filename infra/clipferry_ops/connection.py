@@ -38,8 +38,9 @@ _BAD_CREDENTIALS = {
 class Connection:
     """To a deployed stack."""
 
-    def __init__(self, name: str, session: Any) -> None:
+    def __init__(self, name: str, session: Any, parameters: Mapping[str, str]) -> None:
         self.name = name
+        self.parameters = parameters  # The template's, as the stack was given them.
         self._session = session
 
     def client(self, service: str) -> Any:
@@ -71,7 +72,7 @@ class LocalConnection(Connection):
         )
         bare.set_credentials("operator", "local")
         session = boto3.Session(botocore_session=bare, region_name=description["region"])
-        super().__init__(LOCAL_STACK_NAME, session)
+        super().__init__(LOCAL_STACK_NAME, session, description.get("parameters", {}))
         self._url = description["aws_url"]
         self.resources = description["resources"]
 
@@ -81,9 +82,9 @@ class LocalConnection(Connection):
 
 def connect_to_aws(name: str, *, region: str | None, profile: str | None) -> Connection:
     """Checks that the stack is there, or a mistyped name would get settings that nothing reads."""
-    session = boto3.Session(region_name=region, profile_name=profile)
+    session: Any = boto3.Session(region_name=region, profile_name=profile)
     try:
-        answer = Connection(name, session).client("cloudformation").describe_stacks(StackName=name)
+        answer = session.client("cloudformation", config=_DEPLOYED).describe_stacks(StackName=name)
     except aws.ClientError as error:
         if error.response["Error"]["Code"] != "ValidationError":
             raise
@@ -91,7 +92,9 @@ def connect_to_aws(name: str, *, region: str | None, profile: str | None) -> Con
             f"There is no stack {name} in {session.region_name}. "
             "Check --stack, --region and --profile, or use --local."
         ) from None
-    return Connection(answer["Stacks"][0]["StackName"], session)  # `name` may be its ARN.
+    stack = answer["Stacks"][0]
+    parameters = {it["ParameterKey"]: it["ParameterValue"] for it in stack.get("Parameters", [])}
+    return Connection(stack["StackName"], session, parameters)  # `name` may be its ARN.
 
 
 def connect_to_local(data_dir: Path | None) -> Connection:

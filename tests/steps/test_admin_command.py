@@ -61,6 +61,7 @@ def test_a_lookup_shows_what_the_bot_counted(bot, site, run):
         "id": user,
         "standing": "stranger",
         "daily_links": 5,
+        "per_minute": None,
         "links_today": 1,
         "is_muted": False,
     }

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 MAX_IMPORTED_IDS = 10_000  # Each is a conditional write from the operator's machine.
 
-app = typer.Typer(no_args_is_help=True, help="Allow, remove, limit or look up users and groups.")
+app = typer.Typer(
+    no_args_is_help=True, help="Allow, remove, limit, pace or look up users and groups."
+)
 
 # A group's id is negative, and would be taken for an option. This holds while none is short.
 _TAKES_NEGATIVES = {"ignore_unknown_options": True}
@@ -75,6 +77,26 @@ def limit(
 
 @app.command(context_settings=_TAKES_NEGATIVES)
 @on_stack
+def pace(
+    connection: "Connection",
+    who: Id,
+    rate: Annotated[
+        str, typer.Argument(metavar="N|none|default", help="Messages a minute, or no limit.")
+    ],
+) -> Report:
+    """Give a chat a pace of its own. The overall limit holds regardless."""
+    from clipferry.domain.pace import MAX_PER_MINUTE
+
+    rates: dict[str, int | None] = {str(it): it for it in range(1, MAX_PER_MINUTE + 1)}
+    rates |= {"none": 0, "default": None}
+    if rate.lower() not in rates:
+        raise CommandFailed(f"A pace is from 1 to {MAX_PER_MINUTE} a minute, none or default.")
+    store, per_minute = _store(connection), rates[rate.lower()]
+    return _report(store.decide(who, lambda it: it.paced(per_minute, store.now)), store.now)
+
+
+@app.command(context_settings=_TAKES_NEGATIVES)
+@on_stack
 def release(connection: "Connection", who: Id) -> Report:
     """Lift its own quota and its mute, and reset today's count."""
     store = _store(connection)
@@ -84,7 +106,7 @@ def release(connection: "Connection", who: Id) -> Report:
 @app.command(context_settings=_TAKES_NEGATIVES)
 @on_stack
 def lookup(connection: "Connection", who: Id) -> Report:
-    """Show its standing, quota, count and mute."""
+    """Show its standing, quota, pace, count and mute."""
     store = _store(connection)
     return _report(store.get(who), store.now)
 
@@ -141,6 +163,7 @@ def _report(peer: "Peer", now: datetime) -> Report:
             "id": peer.chat_id,
             "standing": peer.standing.value,
             "daily_links": peer.daily_links,
+            "per_minute": peer.per_minute,
             "links_today": links_today,
             "is_muted": is_muted,
         },
@@ -148,6 +171,10 @@ def _report(peer: "Peer", now: datetime) -> Report:
             ("user" if is_user else "group", peer.id),
             ("standing", peer.standing.value),
             ("own quota", "none" if peer.daily_links is None else f"{peer.daily_links} a day"),
+            (
+                "pace",
+                {None: "default", 0: "none"}.get(peer.per_minute, f"{peer.per_minute} a minute"),
+            ),
             ("links today", str(links_today)),
             ("muted", "yes" if is_muted else "no"),
         ],

@@ -2,7 +2,8 @@
 
 import inspect
 import json
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -29,6 +30,8 @@ class Report:
     headings: Sequence[str] = ()
     notes: Sequence[str] = ()
     exit_code: int = 0
+    stream: Iterable[str] | None = None
+    """Output with a format of its own, which may be too long to hold."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,10 @@ def on_stack(command: Callable[Concatenate["Connection", ...], Report]) -> Calla
         try:
             with aws_errors_explained():
                 report = command(options.connect(), **arguments)
+                if report.stream is not None:
+                    if options.as_json:
+                        raise CommandFailed("This output is not JSON. With --json, pass --output.")
+                    sys.stdout.writelines(report.stream)
         except CommandFailed as error:
             fail(" ".join(str(error).split()))
         if options.as_json:

@@ -12,11 +12,15 @@ STDIN = "-"
 MAX_INPUT_MB = 8  # A whole browser's cookies, as JSON, come to a few.
 
 
+def is_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
 def secret(given: str, *, prompt: str) -> str:
     """The value itself; or for `-` what is piped in, or typed unseen."""
     if given != STDIN:
         return given
-    if sys.stdin.isatty():
+    if is_terminal():
         return str(typer.prompt(prompt, hide_input=True, err=True))
     return file_text(STDIN, what="input").strip()
 
@@ -25,7 +29,7 @@ def file_text(path: str, *, what: str, max_mb: int = MAX_INPUT_MB) -> str:
     limit = max_mb * 2**20
     try:
         if path == STDIN:
-            if sys.stdin.isatty():
+            if is_terminal():
                 typer.echo(f"Paste the {what}, then press Enter and Ctrl-D.", err=True)
             data = sys.stdin.buffer.read(limit + 1)
         else:

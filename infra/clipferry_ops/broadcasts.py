@@ -1,0 +1,93 @@
+"""The operator's broadcasts, run by the same steps as those that start in the chat."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.machine import now
+from clipferry.domain.broadcasts import ACTIVE, ENDED, MAX_ACTIVE, Broadcast, Control, Phase
+from clipferry.domain.pace import bulk_rate
+from clipferry.domain.panels import Tally
+from clipferry.domain.peers import AUDIENCE
+from clipferry.domain.updates import Origin
+from clipferry.domain.values import ChatId
+from clipferry.steps.broadcasts import Broadcaster, TooManyBroadcasts, report_lines
+from clipferry.steps.records import all_listed
+from clipferry_ops.connection import Connection
+from clipferry_ops.errors import CommandFailed
+from clipferry_ops.records import explained, open_table
+from clipferry_ops.template import Template
+
+
+class BroadcastStore:
+    def __init__(self, connection: Connection) -> None:
+        self._table = open_table(connection, now)
+        url = connection.resources.get("BroadcastsQueue")
+        if not url:
+            raise CommandFailed(f"The stack {connection.name} has no broadcasts queue. Deploy it.")
+        queue = SqsQueue(url, connection.client("sqs"))
+        self._broadcaster = Broadcaster(self._table, queue, _rate(connection), now)
+
+    def preview(self, chat_ids: Sequence[ChatId] | None) -> Tally:
+        """Stores nothing, so a broadcast that is declined leaves no list behind."""
+        with explained():
+            count = self._table.count(AUDIENCE) if chat_ids is None else len(chat_ids)
+        imagined = Broadcast(id="", recipients=count, created_at=now(), expires_at=now())
+        return self._broadcaster.tally(imagined)
+
+    def draft(
+        self, content: Origin | str, start_at: datetime | None, chat_ids: Sequence[ChatId] | None
+    ) -> Broadcast:
+        with explained():
+            return self._broadcaster.draft(
+                secrets.token_hex(4), content, start_at=start_at, chat_ids=chat_ids
+            )
+
+    def control(self, broadcast: Broadcast, control: Control) -> Broadcast:
+        try:
+            with explained():
+                return self._broadcaster.control(broadcast, control)
+        except TooManyBroadcasts:
+            raise CommandFailed(
+                f"{MAX_ACTIVE} broadcasts are unfinished, which is the most. Cancel one, or wait."
+            ) from None
+
+    def get(self, broadcast_id: str) -> Broadcast:
+        is_possible = broadcast_id.isascii() and len(broadcast_id) <= 64
+        with explained():
+            found = self._table.get(Broadcast, broadcast_id) if is_possible else None
+        if found is None:
+            raise CommandFailed(
+                f"There is no broadcast {broadcast_id[:64]!r}. See `clipferry broadcast list`."
+            )
+        return found
+
+    def tally(self, broadcast: Broadcast) -> Tally:
+        with explained():
+            return self._broadcaster.tally(broadcast)
+
+    def count_running(self) -> int:
+        return sum(it.phase is Phase.RUNNING for it in self.latest(ended=0))
+
+    def latest(self, *, ended: int) -> list[Broadcast]:
+        """Every unfinished one and this many others, newest first."""
+        with explained():
+            listed = list(all_listed(self._table, ACTIVE))
+            if ended:
+                listed += list(all_listed(self._table, ENDED))[-ended:]
+            found = self._table.get_many([(Broadcast, it.id) for it in listed])
+        return sorted(found.all(Broadcast), key=lambda it: it.created_at, reverse=True)
+
+    def report(self, broadcast: Broadcast) -> Iterator[str]:
+        with explained():
+            yield from report_lines(self._table, broadcast)
+
+
+def _rate(connection: Connection) -> float:
+    template = Template.load()
+    parameters = {**template.parameters, **connection.parameters}
+    concurrency = template.document["Mappings"]["Concurrency"].get(parameters["Scale"])
+    if concurrency is None:
+        raise CommandFailed("This release does not know the stack's Scale. Upgrade clipferry.")
+    return bulk_rate(int(parameters["PaceOverallPerSecond"]), senders=concurrency["Broadcasts"])

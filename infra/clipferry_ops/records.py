@@ -1,0 +1,35 @@
+"""A stack's table, reached through the bot's own adapter, with its failures in plain words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from clipferry.adapters.aws.table import DynamoTable
+from clipferry.adapters.formats import Corrupt, NewerFormat
+from clipferry.steps.errors import Outage
+from clipferry.steps.ports import Clock
+from clipferry_ops.connection import Connection, aws_errors_explained
+from clipferry_ops.errors import CommandFailed
+
+
+def open_table(connection: Connection, now: Clock) -> DynamoTable:
+    name = connection.resources.get("Table")
+    if not name:
+        raise CommandFailed(f"The stack {connection.name} has no table. Is it clipferry's?")
+    return DynamoTable(name, now, connection.client("dynamodb"))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except Outage as outage:
+        if isinstance(outage.__cause__, BotoCoreError | ClientError):
+            with aws_errors_explained():
+                raise outage.__cause__ from None
+        raise CommandFailed("AWS is busy. Try again.") from None
+    except NewerFormat:
+        raise CommandFailed("A newer release wrote this record. Upgrade clipferry.") from None
+    except Corrupt:
+        raise CommandFailed("A record in the table is damaged.") from None
