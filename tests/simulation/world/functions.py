@@ -1,0 +1,105 @@
+"""Lambda's event source, and in its place what FifoConsumer and SqsTurn do around a step.
+
+A bug is not retried, as it would be there: it ends the run.
+"""
+
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import partial
+
+from clipferry.steps.errors import Defer, Halted
+
+_SHARE_OF_TIME_FOR_WORK = 0.9
+_FIRST_BEAT_SECONDS = 1
+_BEATS_PER_LEASE = 3
+
+
+class EventSource:
+    def __init__(self, name, queue, step, limits, least_wait=lambda receives: timedelta()):
+        self.name, self.queue, self.running = name, queue, {}
+        self._kernel, self._step = queue.kernel, step
+        self._limits, self._least_wait = limits, least_wait
+        queue.on_visible = self._poll
+
+    @property
+    def is_idle(self):
+        return not (self.running or self.queue.groups)
+
+    def _poll(self):
+        kernel = self._kernel
+        while len(self.running) < self._limits.concurrency and (receipt := self.queue.receive()):
+            task = kernel.spawn(self.name, partial(self._invoke, receipt))
+            self.running[task] = receipt
+            kernel.after(self._limits.timeout_seconds, self._time_out, task)
+
+    def _time_out(self, task):
+        if task in self.running:
+            self._kernel.kill(task)
+
+    def _invoke(self, receipt):
+        kernel = self._kernel
+        try:
+            kernel.sleep(kernel.draw("invoke"))
+            with suppress(Defer):  # SQS is down, so the message's visibility just runs out.
+                self._handle(receipt)
+        finally:
+            del self.running[kernel.task]
+            kernel.after(0, self._poll)
+
+    def _handle(self, receipt):
+        age = timedelta(seconds=self._kernel.seconds - receipt.envelope.sent_seconds)
+        try:
+            with Turn(self._kernel, partial(self.queue.hide, receipt), age, self._limits) as turn:
+                self._step(receipt.envelope.message, turn)
+        except Defer as deferral:
+            self.queue.hide(receipt, max(deferral.wait(age), self._least_wait(receipt.receives)))
+        else:
+            self.queue.delete(receipt)
+
+
+class Turn:
+    """Each beat is a task of its own, so that it races with the step as the real thread does."""
+
+    def __init__(self, kernel, hide, message_age, limits):
+        self.id, self.message_age, self.lease_time = kernel.new_id(), message_age, limits.lease_time
+        work_seconds = limits.timeout_seconds * _SHARE_OF_TIME_FOR_WORK
+        self.deadline = kernel.now() + timedelta(seconds=work_seconds)
+        self._kernel, self._hide, self._owner = kernel, hide, kernel.task
+        self._renewals, self._heartbeat = [], None
+        self._is_shortened = self._has_ended = False
+
+    def __enter__(self):
+        self._kernel.after(_FIRST_BEAT_SECONDS, self._start_beat)
+        return self
+
+    def __exit__(self, *_):
+        self._has_ended = True
+        while self._heartbeat is not None and not self._heartbeat.dead:
+            if self._owner.is_killed:
+                self._kernel.kill(self._heartbeat)
+            self._kernel.sleep(self._kernel.draw("queue"))
+
+    @contextmanager
+    def keep_alive(self, renew):
+        if not self._is_shortened:
+            self._shorten()
+        self._renewals.append(renew)
+        try:
+            yield
+        finally:
+            self._renewals.remove(renew)
+
+    def _shorten(self):
+        self._hide(self.lease_time)
+        self._is_shortened = True
+
+    def _start_beat(self):
+        if not self._has_ended:
+            name, skew_seconds = f"{self._owner.name} heartbeat", self._owner.skew_seconds
+            self._heartbeat = self._kernel.spawn(name, self._beat, skew_seconds=skew_seconds)
+
+    def _beat(self):
+        for renew in (*self._renewals, self._shorten):
+            with suppress(Defer, Halted):
+                renew()
+        self._kernel.after(self.lease_time.total_seconds() / _BEATS_PER_LEASE, self._start_beat)

@@ -1,0 +1,73 @@
+"""The one place where the steps get their ports."""
+
+from dataclasses import fields
+from typing import NamedTuple
+
+from clipferry.domain.access import Access
+from clipferry.domain.limits import Limits
+from clipferry.domain.pace import Rules, bulk_rate
+from clipferry.steps.broadcasts import Broadcaster
+from clipferry.steps.deliveries import Sender
+from clipferry.steps.downloads import Downloader
+from clipferry.steps.pacing import Pacing
+from clipferry.steps.scenes import Worker
+from clipferry.steps.schedule import Scheduler
+from tests.simulation.world.media import Studio, scratch
+
+
+class Steps(NamedTuple):
+    worker: Worker
+    downloader: Downloader
+    sender: Sender
+    scheduler: Scheduler
+
+
+def wire(world):
+    """Each dataclass takes the ports that its fields name, so a new port is one more line."""
+    deployment, kernel, parameters = world.deployment, world.kernel, world.deployment.parameters
+    storage_chat_id = int(parameters["StorageChatId"] or 0) or None
+    rules = Rules(
+        overall_per_second=deployment["PaceOverallPerSecond"],
+        group_per_minute=deployment["PaceGroupPerMinute"],
+        chat_per_minute=deployment["PaceChatPerMinute"],
+        chat_burst=deployment["PaceChatBurst"],
+    )
+    bulk_senders = deployment.sources["broadcasts"].concurrency
+    per_second = bulk_rate(rules.overall_per_second, senders=bulk_senders)
+    ports = {
+        "access": Access(
+            is_open=parameters["Access"] == "open",
+            admin_ids=frozenset(map(int, parameters["AdminIds"].replace(",", " ").split())),
+            daily_links=deployment["DailyLinks"],
+            daily_bytes=deployment["DailyBytes"],
+        ),
+        "blobs": world.blobs,
+        "broadcaster": Broadcaster(world.table, world.queues["broadcasts"], per_second, kernel.now),
+        "count": lambda metric, **dimensions: world.metrics.update([metric]),
+        "downloads": world.queues["downloads"],
+        "has_storage_chat": storage_chat_id is not None,
+        "limits": Limits(
+            deployment["MaxUploadBytes"],
+            deployment["MaxDownloadBytes"],
+            deployment["MaxDurationSeconds"],
+        ),
+        "max_upload_bytes": deployment["MaxUploadBytes"],
+        "messenger": world.telegram,
+        "now": kernel.now,
+        "outbound": world.queues["outbound"],
+        "responder": world.telegram,
+        "rules": rules,
+        "scratch": scratch,
+        "site_rules": world.sites,
+        "sites": world.sites,
+        "sleep": kernel.sleep,
+        "storage_chat_id": storage_chat_id,
+        "studio": Studio(kernel),
+        "table": world.table,
+    }
+
+    def build(kind):
+        return kind(**{field.name: ports[field.name] for field in fields(kind)})
+
+    ports["pacing"] = build(Pacing)
+    return Steps(*map(build, (Worker, Downloader, Sender, Scheduler)))

@@ -1,0 +1,144 @@
+"""The whole bot, from the updates queue on, and what its users can do to it."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+from itertools import count
+
+from clipferry.domain.peers import Peer
+from clipferry.domain.retries import update_outage_delay
+from clipferry.domain.updates import Command, Message, Origin, Press, Replied
+from clipferry.steps.dispatches import dispatch
+from clipferry.steps.downloads import download
+from clipferry.steps.errors import Defer
+from clipferry.steps.outbound import send
+from clipferry.steps.schedule import run_due_tasks
+from clipferry.steps.updates import handle_update
+from tests.simulation.world.deployment import deploy
+from tests.simulation.world.functions import EventSource
+from tests.simulation.world.kernel import Kernel
+from tests.simulation.world.latencies import Latencies
+from tests.simulation.world.media import Blobs, Sites
+from tests.simulation.world.queues import Queue
+from tests.simulation.world.table import Table
+from tests.simulation.world.telegram import Telegram
+from tests.simulation.world.wiring import wire
+
+ADMIN_ID = 1
+_DEFAULT_LATENCIES = Latencies()
+_SCHEDULER_PERIOD_SECONDS = 60
+_SCHEDULER_SHARE_OF_TIME = 0.7
+
+
+class World:
+    """Use it in a `with` block. Further keywords are the template's parameters."""
+
+    def __init__(self, seed, *, latencies=_DEFAULT_LATENCIES, max_skew_seconds=0, **parameters):
+        parameters = {"Access": "open", "AdminIds": ADMIN_ID} | parameters
+        self.seed, self.deployment = seed, deploy(**parameters)
+        self.kernel = kernel = Kernel(seed, latencies, max_skew_seconds)
+        self.table, self.blobs, self.sites = Table(kernel), Blobs(kernel), Sites(kernel)
+        self.telegram, self.metrics = Telegram(kernel), Counter()
+        limits = self.deployment.sources
+        self.queues = {
+            name: Queue(
+                kernel, visibility_seconds=it.visibility_seconds, max_receives=it.max_receives
+            )
+            for name, it in limits.items()
+        }
+        self.steps = worker, downloader, sender, _ = wire(self)
+
+        def source(name, step, **options):
+            return EventSource(name, self.queues[name], step, limits[name], **options)
+
+        self.sources = [
+            source(
+                "updates",
+                lambda update, turn: handle_update(worker, update),
+                least_wait=update_outage_delay,
+            ),
+            source("downloads", partial(download, downloader)),
+            source("outbound", partial(send, sender)),
+            source("broadcasts", lambda message, turn: dispatch(sender, message)),
+        ]
+        self._update_ids = count(1)
+        kernel.after(kernel.random.uniform(0, _SCHEDULER_PERIOD_SECONDS), self._tick)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, trace):
+        self.kernel.close()
+        if error:
+            error.add_note(f"With seed {self.seed}, at {self.seconds:.3f} s.")
+
+    # Time
+
+    @property
+    def seconds(self):
+        return self.kernel.seconds
+
+    def run(self, seconds):
+        self.kernel.run(seconds)
+
+    def settle(self, within_seconds=3600):
+        """Runs until no queue holds a message."""
+        is_idle = self.kernel.run(within_seconds, lambda: all(it.is_idle for it in self.sources))
+        assert is_idle, f"Never idle: {[it.name for it in self.sources if not it.is_idle]}"
+
+    @property
+    def dead_letters(self):
+        return [message for queue in self.queues.values() for message in queue.dead_letters]
+
+    # Users. Only groups have negative ids.
+
+    def know(self, chat_ids):
+        """These chats have used the bot before."""
+        for chat_id in chat_ids:
+            self.table.save(Peer.new(chat_id, self.kernel.now()).but(is_known=True))
+        self.run(max(self.kernel.latencies.index))
+
+    def say(self, chat_id, *links, command=None, arguments="", by=None, reply_to=None):
+        origin = self._origin(chat_id, self.telegram.next_message_id(chat_id), by)
+        return self._update(
+            Message,
+            origin,
+            links=links,
+            command=command and Command(name=command, arguments=arguments),
+            replied=reply_to and Replied(message_id=reply_to, author_id=origin.user_id),
+        )
+
+    def press(self, chat_id, shown, label, *, by=None):
+        (button,) = (it for row in shown.text.rows for it in row if it.label == label)
+        origin = self._origin(chat_id, shown.id, by)
+        return self._update(Press, origin, query_id=self.kernel.new_id(), action=button.action)
+
+    def preview_broadcast(self):
+        """The admin replies /broadcast to a message. Returns the panel, once it is there."""
+        source_id = self.telegram.next_message_id(ADMIN_ID)
+        update = self.say(ADMIN_ID, command="broadcast", reply_to=source_id)
+        assert self.kernel.run(3600, lambda: self.answers(update)), "No preview came"
+        return self.answers(update)[0]
+
+    def answers(self, update):
+        """The bot's messages that now stand in reply to it."""
+        chat = self.telegram.chats[update.origin.chat_id]
+        return [it for it in chat.values() if it.reply_to == update.origin.message_id]
+
+    def _origin(self, chat_id, message_id, by):
+        return Origin.chat(chat_id).but(message_id=message_id, user_id=by or abs(chat_id))
+
+    def _update(self, kind, origin, **content):
+        update = kind(id=next(self._update_ids), origin=origin, at=self.kernel.now(), **content)
+        self.queues["updates"].send(update)
+        return update
+
+    def _tick(self):
+        def run():
+            seconds = self.deployment.scheduler_seconds * _SCHEDULER_SHARE_OF_TIME
+            with suppress(Defer):  # The next minute will do it.
+                run_due_tasks(self.steps.scheduler, self.kernel.now() + timedelta(seconds=seconds))
+
+        self.kernel.spawn("scheduler", run)
+        self.kernel.after(_SCHEDULER_PERIOD_SECONDS, self._tick)
