@@ -3,6 +3,7 @@ from itertools import count
 import pytest
 
 from clipferry.domain.broadcasts import Control
+from clipferry.domain.updates import Origin
 from clipferry_ops.simulator import Refusal
 from tests.support.chats import press, seen
 
@@ -198,3 +199,22 @@ def test_nobody_is_missed_whichever_side_effect_is_a_functions_last(bot, admin, 
         assert max(copies(chats, text)) == 1 or bot.effects[last - 1] == "copy", last
         assert "done" in now_shown(admin, panel).text, last
     assert last > 20
+
+
+def test_losing_the_chat_that_it_copies_from_blames_no_recipient(bot, telegram, admin, chats):
+    source, broadcaster = telegram.channel(), bot.worker.broadcaster
+    post = Origin.chat(source.id).but(message_id=source.send("News").id)
+    source.block_bot()
+    telegram.fail(Refusal(403, "bot was kicked from the channel chat"), "copyMessage")
+    broadcaster.control(broadcaster.draft("b", post), Control.CONFIRM)
+    finish(bot)
+
+    assert "Sent 4, blocked 0" in broadcast(bot, admin, "Later").text
+
+
+def test_a_429_holds_the_whole_broadcast(bot, telegram, admin, chats):
+    telegram.fail(Refusal.flood(3600), "copyMessage")
+    broadcast(bot, admin)
+
+    first, *later = (call.time for call in telegram.calls("copyMessage"))
+    assert (len(later), min(later) - first >= 3600) == (4, True)

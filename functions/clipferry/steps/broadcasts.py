@@ -93,9 +93,10 @@ class Broadcaster:
             if not page:
                 break
             # The queue first: a crash here queues the page again, but misses nobody.
-            self.queue.send_many([_dispatch(broadcast, it) for it in page])
+            pending = _pending(self.table, broadcast, page) if broadcast.rewinds else page
+            self.queue.send_many([_dispatch(broadcast, it) for it in pending])
             rule = partial(Broadcast.fed, before=before, cursor=page[-1].position)
-            broadcast, room = change(self.table, broadcast, rule), room - len(page)
+            broadcast, room = change(self.table, broadcast, rule), room - len(pending)
         return broadcast
 
     def settle(self, broadcast: Broadcast, *, deadline: datetime) -> tuple[Broadcast, bool]:
@@ -130,16 +131,20 @@ def audience(table: Table, broadcast: Broadcast, *, after: str) -> list[Recipien
 
 def report_lines(table: Table, broadcast: Broadcast) -> Iterator[str]:
     """CSV. It holds numbers and fixed words only, so nothing needs quoting."""
-    yield "chat_id,status\n"
-    for fate in Fate:
-        for outcome in all_listed(table, outcomes_of(broadcast.id, fate)):
-            yield f"{outcome.position},{fate}\n"
+    # The pending first, or one that is sent meanwhile would be in neither part.
+    pending: set[int] = set()
     position = broadcast.settled
     while broadcast.phase is not Phase.DONE and (
         page := audience(table, broadcast, after=position)
     ):
-        yield from (f"{it.chat_id},pending\n" for it in _pending(table, broadcast, page))
+        pending.update(it.chat_id for it in _pending(table, broadcast, page))
         position = page[-1].position
+    yield "chat_id,status\n"
+    for fate in Fate:
+        for outcome in all_listed(table, outcomes_of(broadcast.id, fate)):
+            pending.discard(int(outcome.position))
+            yield f"{outcome.position},{fate}\n"
+    yield from (f"{chat_id},pending\n" for chat_id in sorted(pending))
 
 
 def _dispatch(broadcast: Broadcast, recipient: Recipient) -> Dispatch:

@@ -29,6 +29,8 @@ def dispatch(sender: Sender, message: Dispatch) -> None:
         change(sender.table, broadcast, lambda it: it.but(is_source_gone=True))
         return
     add_if_absent(sender.table, Outcome(id=message.key, fate=fate, expires_at=broadcast.expires_at))
+    if fate is Fate.BLOCKED:
+        change(sender.table, peer, lambda it: it.but(is_gone=True))
 
 
 def abandon_dispatch(sender: Sender, message: Dispatch) -> None:
@@ -63,7 +65,6 @@ def _send(sender: Sender, broadcast: Broadcast, peer: Peer) -> Fate:
     except MessageGone:
         raise
     except Blocked:
-        change(sender.table, peer, lambda it: it.but(is_gone=True))
         return Fate.BLOCKED
     except Refused as refusal:
         warn("dispatch_refused", broadcast_id=broadcast.id, reason=str(refusal))

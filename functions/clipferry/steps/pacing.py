@@ -1,7 +1,7 @@
 """Takes a slot before each call that Telegram counts, and remembers its 429s for all senders."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -20,6 +20,7 @@ from clipferry.steps.records import change
 MAX_CHAT_SLEEP_SECONDS = 0.25
 # The overall line is no longer than the senders are many, unless all of them hold albums.
 MAX_OVERALL_SLEEP_SECONDS = 15
+_MAX_BULK_WAIT_SECONDS = 2
 _SPARE_FOR_RESULTS = 2
 
 
@@ -89,27 +90,30 @@ class Pacer:
             until = self._now() + flood.wait(timedelta()).total_seconds()
             self._change(str(chat_id), lambda it: it.closed(until))
             if self._is_bulk:  # It is most likely the overall limit, which the next would meet too.
-                self._change("bulk", lambda it: it.closed(min(until, self._now() + 10)))
+                self._change("bulk", lambda it: it.closed(until))
             raise
 
     def _take_bulk_slot(self) -> float:
         """Bulk calls queue among themselves, and take an overall slot only when one is spare."""
-        self._sleep_until(self._reserve("bulk", 1))
-        while True:
-            try:
+        started = self._now()
+        while self._now() - started < _MAX_BULK_WAIT_SECONDS:
+            self._sleep_until(self._reserve("bulk", 1))
+            with suppress(NoSlot):
                 return self._reserve("all", 1, spare=1)
-            except NoSlot:
-                self._sleep_until(self._reserve("bulk", 1))
+        raise Defer("paced")  # Replies need it all, for nobody knows how long.
 
     def _reserve(self, name: str, cost: int, *, spare: int = 0) -> float:
         rules, at = self._pacing.rules, 0.0
         rule = rules.overall if name == "all" else rules.bulk
+        longest_seconds = MAX_OVERALL_SLEEP_SECONDS if name == "all" else _MAX_BULK_WAIT_SECONDS
+        if spare:
+            longest_seconds = 0
 
         def reserve(pace: Pace) -> Pace:
             nonlocal at
             now = self._now()
             at = pace.earliest(rule, cost=cost, now=now, spare=spare)
-            if at - now > (0 if spare else MAX_OVERALL_SLEEP_SECONDS):
+            if at - now > longest_seconds:
                 raise NoSlot(at - now)
             return pace.granted(rule, cost=cost, at=at)
 

@@ -21,7 +21,7 @@ from clipferry.domain.buttons import Text
 from clipferry.domain.caches import SentFile
 from clipferry.domain.media import Kind
 from clipferry.domain.updates import Origin
-from clipferry.domain.values import MessageId
+from clipferry.domain.values import ChatId, MessageId
 from clipferry.steps.chat_ports import Caption, Sent, Upload
 from clipferry.steps.errors import ChatGone, Defer, FileIdRejected, MessageGone, Refused, SendFailed
 
@@ -44,7 +44,12 @@ class TelegramMessenger:
 
     def copy(self, origin: Origin, source: Origin, buttons: Text) -> None:
         fields = {"from_chat_id": source.chat_id, "message_id": source.message_id}
-        self._send("copyMessage", origin, fields | keyboard_fields(buttons))
+        try:
+            self._send("copyMessage", origin, fields | keyboard_fields(buttons))
+        except ChatGone:  # The refusal does not say which of the two chats it is about.
+            if not source.is_private and not self._is_in(source.chat_id):
+                raise MessageGone("source_chat_gone") from None
+            raise
 
     def delete(self, origin: Origin, message_id: MessageId) -> None:
         self._api.call("deleteMessage", {"chat_id": origin.chat_id, "message_id": message_id})
@@ -77,6 +82,13 @@ class TelegramMessenger:
             self._api.call("getMe", {})
             raise SendFailed from None
         return read_sent(answer, origin.chat_id)
+
+    def _is_in(self, chat_id: ChatId) -> bool:
+        try:
+            self._api.call("getChatMember", {"chat_id": chat_id, "user_id": self.bot_id()})
+        except ChatGone:
+            return False
+        return True
 
     def _send_media(
         self,
