@@ -132,6 +132,7 @@ def _describe(stack: Stack, path: Path, *, webhook_url: str, chat_url: str | Non
         "schedules_url": stack.schedules_url,
         "chat_url": chat_url,
         "resources": stack.resources,
+        "parameters": dict(stack.parameters),
     }
     draft = path.with_suffix(".draft")  # Whoever waits for the file must never read half of it.
     draft.write_text(json.dumps(description, indent=2) + "\n")

@@ -39,6 +39,7 @@ class Stack:
     aws: LocalAws
     api_url: str
     resources: Mapping[str, str]  # A queue's URL, or a table's or bucket's name, by logical id.
+    parameters: Mapping[str, str]
 
     @property
     def schedules_url(self) -> str:
@@ -93,7 +94,8 @@ def running_stack(
         for schedule in scheduled:
             cleanup.enter_context(schedule)
         created = template.references.keys() & template.document["Resources"].keys()
-        yield Stack(aws, api.url, {name: template.references[name] for name in sorted(created)})
+        resources = {name: template.references[name] for name in sorted(created)}
+        yield Stack(aws, api.url, resources, template.parameters)
 
 
 def _without_api_ids(events: dict[str, Any]) -> dict[str, Any]:
