@@ -27,7 +27,7 @@ demo: packages ## Run the bot on this machine, with a chat page to try it in
 # The end-to-end tests mostly wait, so two cores keep three workers busy.
 test: packages ## Run the tests. ARGS="-k order" goes to pytest
 	$(RUN) python -m clipferry_ops.programs
-	$(RUN) pytest -n 3 $(ARGS)
+	$(RUN) pytest -n 3 --dist loadgroup $(ARGS)
 
 lint: packages ## Check style, formatting, types and the direction of imports
 	$(RUN) ruff check

@@ -115,6 +115,24 @@ Parameters:
     MinValue: 3
     MaxValue: 60
     Description: How long a killed function keeps its message and its leases from the others.
+  Traces:
+    Type: String
+    Default: xray
+    AllowedPattern: '^(xray|off|https?://[^\s@]{1,200})$'
+    ConstraintDescription: must be xray, off, or the address of an OTLP/HTTP traces endpoint
+    Description: Where traces go. xray, off, or an OTLP address such as https://collector.example/v1/traces.
+  ProbeMinutes:
+    Type: Number
+    Default: 5
+    MinValue: 0
+    MaxValue: 5
+    Description: How often a synthetic command goes through the whole bot. 0 is never, and drops its alarm.
+  ProbeChatId:
+    Type: String
+    Default: ""
+    AllowedPattern: '^(-?[1-9]\d{0,15})?$'
+    ConstraintDescription: must be a numeric Telegram chat id
+    Description: A chat where the synthetic command edits one message. Without one, it calls getMe.
   AlarmEmail:
     Type: String
     Default: ""
@@ -137,6 +155,7 @@ Mappings:
 Conditions:
   CanReserve: !Equals [!Ref Scale, standard]
   UpdatesYtDlp: !Not [!Equals [!Ref YtDlpUpdates, "off"]]
+  UsesXRay: !Equals [!Ref Traces, xray]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -148,7 +167,9 @@ Globals:
     Layers: [!Ref LibrariesLayer]
     Environment:
       Variables:
-        POWERTOOLS_METRICS_NAMESPACE: clipferry
+        CHAT_HASH_KEY: !Ref AWS::StackId  # It ends in a random id, which the logs never show.
+        TRACES: !Ref Traces
+        OTLP_HEADERS_NAME: !Sub /clipferry/${AWS::StackName}/otlp-headers
         STACK_NAME: !Ref AWS::StackName
 
 Resources:
@@ -173,10 +194,17 @@ Resources:
           POWERTOOLS_SERVICE_NAME: ingress
           WEBHOOK_SECRET_NAME: !Sub /clipferry/${AWS::StackName}/webhook-secret
           UPDATES_QUEUE_URL: !Ref UpdatesQueue
+          TABLE_NAME: !Ref Table
       Events:
         Webhook:
           Type: HttpApi
           Properties: {ApiId: !Ref WebhookApi, Method: POST, Path: /webhook}
+        Alive:
+          Type: HttpApi
+          Properties: {ApiId: !Ref WebhookApi, Method: GET, Path: /healthz}
+        Ready:
+          Type: HttpApi
+          Properties: {ApiId: !Ref WebhookApi, Method: GET, Path: /readyz}
 
   IngressRole:
     Type: AWS::IAM::Role
@@ -200,8 +228,15 @@ Resources:
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/webhook-secret
               - Sid: QueueUpdates
                 Effect: Allow
-                Action: sqs:SendMessage
+                Action: [sqs:SendMessage, sqs:GetQueueAttributes]
                 Resource: !GetAtt UpdatesQueue.Arn
+              - Sid: CheckTable
+                Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["pause#*"]
 
   IngressLogs:
     Type: AWS::Logs::LogGroup
@@ -230,6 +265,7 @@ Resources:
       Handler: clipferry.handlers.worker.handler
       Role: !GetAtt WorkerRole.Arn
       Timeout: 15
+      Tracing: !If [UsesXRay, Active, PassThrough]
       LoggingConfig: {LogGroup: !Ref WorkerLogs}
       Environment:
         Variables:
@@ -269,6 +305,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref TracesPolicy]
       Policies:
         - PolicyName: worker
           PolicyDocument:
@@ -339,6 +376,7 @@ Resources:
       MemorySize: 3008  # Memory buys CPU. This is the most that a new account may have.
       EphemeralStorage: {Size: 10240}
       Layers: [!Ref MediaLayer]
+      Tracing: !If [UsesXRay, Active, PassThrough]
       LoggingConfig: {LogGroup: !Ref DownloaderLogs}
       Environment:
         Variables:
@@ -372,6 +410,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref TracesPolicy]
       Policies:
         - PolicyName: downloader
           PolicyDocument:
@@ -402,6 +441,13 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites/*
+              - Sid: ReadPauseWithJob
+                Effect: Allow
+                Action: dynamodb:BatchGetItem
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["job#*", "pause#*"]
               - Sid: StoreBlobs
                 Effect: Allow
                 Action: [s3:PutObject, s3:AbortMultipartUpload]
@@ -465,11 +511,13 @@ Resources:
         - CanReserve
         - !FindInMap [Concurrency, !Ref Scale, SenderReserved]
         - !Ref AWS::NoValue
+      Tracing: !If [UsesXRay, Active, PassThrough]
       LoggingConfig: {LogGroup: !Ref SenderLogs}
       Environment:
         Variables:
           POWERTOOLS_SERVICE_NAME: sender
           UPLOAD_SECONDS: !Ref UploadSeconds
+          PROBE_CHAT_ID: !Ref ProbeChatId
           STORAGE_CHAT_ID: !Ref StorageChatId
           LEASE_SECONDS: !Ref LeaseSeconds
           TELEGRAM_API_URL: !Ref TelegramApiUrl
@@ -510,6 +558,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref TracesPolicy]
       Policies:
         - PolicyName: sender
           PolicyDocument:
@@ -565,6 +614,11 @@ Resources:
       Environment:
         Variables:
           POWERTOOLS_SERVICE_NAME: scheduler
+          PROBE_MINUTES: !Ref ProbeMinutes
+          WEBHOOK_URL: !Sub https://${WebhookApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook
+          WEBHOOK_SECRET_NAME: !Sub /clipferry/${AWS::StackName}/webhook-secret
+          TELEGRAM_API_URL: !Ref TelegramApiUrl
+          BOT_TOKEN_NAME: !Sub /clipferry/${AWS::StackName}/bot-token
           TABLE_NAME: !Ref Table
           OUTBOUND_QUEUE_URL: !Ref OutboundQueue
           BROADCASTS_QUEUE_URL: !Ref BroadcastsQueue
@@ -603,6 +657,12 @@ Resources:
                 Effect: Allow
                 Action: [sqs:SendMessage, sqs:GetQueueAttributes]
                 Resource: !GetAtt BroadcastsQueue.Arn
+              - Sid: CheckWebhook
+                Effect: Allow
+                Action: ssm:GetParameter
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/bot-token
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/webhook-secret
               - Sid: TellChats
                 Effect: Allow
                 Action: sqs:SendMessage
@@ -674,6 +734,23 @@ Resources:
     Type: AWS::Logs::LogGroup
     Condition: UpdatesYtDlp
     Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # ---- Traces, from the three functions that consume queues. The worker reports ingress's span.
+
+  TracesPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: SendToXRay
+            Effect: Allow
+            Action: [xray:PutTraceSegments, xray:PutTelemetryRecords]
+            Resource: "*"  # X-Ray has no resource to name.
+          - Sid: ReadOtlpHeaders
+            Effect: Allow
+            Action: ssm:GetParameter
+            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/otlp-headers
 
   # ---- State
 

@@ -14,6 +14,9 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     AWS_EC2_METADATA_DISABLED="true",
     SAM_CLI_TELEMETRY="0",
+    # What the template gives every function.
+    STACK_NAME="local",
+    CHAT_HASH_KEY="testing",
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -4,6 +4,9 @@ import re
 from pathlib import Path
 
 from clipferry.adapters import telegram as adapter
+from clipferry.adapters.aws.secrets import SsmSecret
+from clipferry.adapters.telegram.client import BotApi
+from clipferry.adapters.telegram.webhook import TelegramWebhook
 from clipferry.domain.sites import VIDEO_SITES
 from tests.support.bot_api import problems_with_call, spec
 from tests.support.media import make
@@ -15,6 +18,7 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
     source = "".join(path.read_text() for path in Path(adapter.__file__).parent.glob("*.py"))
     named = set(re.findall(r'"(\w+)"', source)) & spec()["methods"].keys()
     chat, forum = telegram.private_chat(), telegram.group(forum=True)
+    token = SsmSecret("/clipferry/local/bot-token")
     gif = site.file(make(tmp_path / "loop.gif", "", sound=None), "loop.gif")
 
     forum.send(f"/help@{telegram.bot.username}", topic_id=forum.add_topic())
@@ -42,6 +46,8 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
     bot.run("updates", "outbound")
     bot.skip(minutes=2)
     bot.run()
+
+    TelegramWebhook(BotApi(telegram.url, token), "", token).backlog()
 
     calls = telegram.calls()
     assert [call for call in calls if not call.ok] == []

@@ -12,7 +12,7 @@ from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.domain.messages import Download
 from clipferry.steps.errors import FloodWait, Outage
 
-BODY = '{"v":1,"job_id":"a","lane":"1:0"}'
+BODY = '{"v":1,"job_id":"a","chat_id":1,"lane":"1:0"}'
 
 
 class Watched(SqsQueue):
@@ -36,6 +36,7 @@ def deliver(backend, new_queue):
                 raise error
 
         consumer = FifoConsumer(
+            "test",
             TypeAdapter(Download),
             step,
             abandoned.append,
@@ -89,7 +90,7 @@ def test_a_bug_is_retried_soon_and_logged_without_its_text(deliver, logged):
     fate = deliver(KeyError("a user's words"), receives=3)
 
     assert (fate.back_in_seconds, fate.dead, fate.abandoned) == (4, [], [])
-    assert [line["error"] for line in logged()] == ["KeyError"]
+    assert [line["error"] for line in logged() if "error" in line] == ["KeyError"]
     assert "words" not in str(logged())
 
 
@@ -97,4 +98,4 @@ def test_a_message_that_keeps_failing_is_dead_lettered_and_its_user_told(deliver
     fate = deliver(KeyError(), receives=5)
 
     assert (fate.back_in_seconds, fate.dead) == (None, [BODY])
-    assert fate.abandoned == [Download(job_id="a", lane="1:0")]
+    assert fate.abandoned == [Download(job_id="a", chat_id=1, lane="1:0")]

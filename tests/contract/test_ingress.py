@@ -1,7 +1,9 @@
 import json
+import traceback
 
 import pytest
 
+from clipferry.adapters.telemetry.logs import Bug
 from clipferry.handlers import ingress
 
 SECRET = "the-secret"
@@ -72,3 +74,36 @@ def test_until_the_secret_is_stored_nobody_gets_in(webhook, backend):
 
     assert webhook.post() == 503
     assert webhook.queued() == []
+
+
+def test_while_the_secret_changes_both_are_accepted(webhook, backend):
+    backend.put_secret("webhook-secret", f"new {SECRET}")
+
+    statuses = [webhook.post(secret=it) for it in ("new", SECRET, f"new {SECRET}", " ")]
+    assert statuses == [200, 200, 401, 401]
+
+
+def get(path):
+    return ingress.handler({"routeKey": f"GET {path}"}, None)
+
+
+def test_it_is_alive_but_not_ready_without_its_queue_and_says_no_more(webhook):
+    webhook.sqs.delete_queue(QueueUrl=webhook.queue_url)
+
+    assert get("/healthz") == {"statusCode": 200, "body": "OK"}
+    assert get("/readyz") == {"statusCode": 503, "body": "Service Unavailable"}
+
+
+def test_readiness_is_cached(webhook):
+    assert get("/readyz")["statusCode"] == 200
+    webhook.sqs.delete_queue(QueueUrl=webhook.queue_url)
+
+    assert get("/readyz")["statusCode"] == 200
+
+
+def test_a_bug_reaches_lambda_without_its_text(webhook, monkeypatch):
+    monkeypatch.setattr(ingress, "read_update", lambda body, now: {}[body])
+
+    with pytest.raises(Bug) as raised:
+        webhook.post()
+    assert "hello" not in "".join(traceback.format_exception(raised.value))

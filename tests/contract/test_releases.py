@@ -40,14 +40,14 @@ FIRST, SECOND = "2999.1.1", "2999.1.2"
 class World:
     def __init__(self, aws, references, index):
         self.aws, self.bucket, self.index = aws, references["Bucket"], index
-        self.counted, self.skipped = [], timedelta()
+        self.skipped = timedelta()
         settings = UpdaterSettings(
             TABLE_NAME=references["Table"],
             BUCKET_NAME=self.bucket,
             YT_DLP_UPDATES="stable",
             PACKAGE_INDEX_URL=index.simple_url,
         )
-        self.updater = replace(wire(settings, self.now), count=self.counted.append)
+        self.updater = wire(settings, self.now)
         self.move(lambda it: Pointer(revision=it.revision))
 
     def now(self):
@@ -86,9 +86,11 @@ def new_world(tmp_path_factory):
 
 
 @pytest.fixture
-def world(new_world):
+def world(new_world, measured):
     with Index() as index:
-        yield new_world(index)
+        world = new_world(index)
+        world.failures = lambda: len(measured("UpdaterFailed"))
+        yield world
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +100,7 @@ def first(new_world):
         world = new_world(index)
         index.publish(FIRST, working_files(FIRST) | {"clipferry/__init__.py": "raise SystemExit"})
         pointer = world.update()
-    assert (world.counted, pointer.current.version) == ([], FIRST)
+    assert pointer.current.version == FIRST
     return pointer.current
 
 
@@ -106,7 +108,7 @@ def first(new_world):
 def failures(world, logged):
     def failures():
         reasons = [it["reason"] for it in logged() if it["message"] == "updater_failed"]
-        assert world.counted == ["UpdaterFailed"] * len(reasons)
+        assert world.failures() == len(reasons)
         return reasons
 
     return failures
@@ -119,7 +121,7 @@ def test_with_nothing_new_only_the_page_is_read(first, world):
     world.index.publish("2999.1.3", {})["hashes"] = {"md5": "0" * 32}
     world.index.publish("2999.1.4", {})["filename"] = "yt_dlp-2999.1.4.tar.gz"
 
-    assert (world.update().current, world.counted) == (first, [])
+    assert (world.update().current, world.failures()) == (first, 0)
     assert world.index.requests == ["/simple/yt-dlp/"]
 
 
@@ -211,7 +213,7 @@ def test_after_a_deploy_a_release_that_no_longer_works_is_rolled_back(first, wor
     pointer = world.update(build=replace(world.updater.build, fingerprint="next"))
 
     assert pointer.current == first.but(tested_with="next")
-    assert ([it.version for it in pointer.rejected], world.counted) == ([SECOND], ["UpdaterFailed"])
+    assert ([it.version for it in pointer.rejected], world.failures()) == ([SECOND], 1)
 
 
 def test_a_pin_that_comes_during_the_smoke_test_wins(first, world):
@@ -226,7 +228,7 @@ def test_a_pin_that_comes_during_the_smoke_test_wins(first, world):
 def downloader(world, site, root):
     ports = {"table": world.updater.table, "bundles": world.updater.bundles}
     start = partial(YtDlpSites, [site.address])
-    return closing(FreshSites(start, root=root, count=world.counted.append, now=world.now, **ports))
+    return closing(FreshSites(start, root=root, now=world.now, **ports))
 
 
 @contextmanager
@@ -266,7 +268,9 @@ def test_a_warm_downloader_moves_on_while_a_running_job_keeps_its_release(
         assert len(list(root.iterdir())) == 1
 
 
-def test_a_downloader_falls_back_to_the_layer_and_stays_there(first, world, site, tmp_path, logged):
+def test_a_downloader_falls_back_to_the_layer_and_stays_there(
+    first, world, site, tmp_path, logged, measured
+):
     hollow = first.but(sha256=world.bundle(hollow_files(FIRST), tmp_path / "hollow"))
     altered = first.but(version=SECOND, sha256="2" * 64)
     world.aws.client("s3").put_object(
@@ -275,7 +279,7 @@ def test_a_downloader_falls_back_to_the_layer_and_stays_there(first, world, site
     older_than_layer = first.but(version="2020.1.1")
     world.move(lambda it: it.switch(hollow))
 
-    with downloader(world, site, tmp_path / "releases") as sites:
+    with downloader(measured, world, site, tmp_path / "releases") as sites:
         for release in (hollow, altered, older_than_layer, hollow):
             world.move(partial(Pointer.switch, release=release))
             world.skipped += CHECK_INTERVAL
@@ -285,4 +289,4 @@ def test_a_downloader_falls_back_to_the_layer_and_stays_there(first, world, site
 
     reasons = [it["reason"] for it in logged() if it["message"] == "release_fell_back"]
     assert reasons == ["does_not_start", "bundle_altered"]
-    assert world.counted == ["ReleaseFellBack"] * 2
+    assert measured("ReleaseFellBack") == [1, 1]

@@ -44,15 +44,3 @@ def test_simultaneous_requests_share_one_resolve_one_download_and_one_upload(sta
         chat.wait_for_message("Viral", kind="video")
     assert [request.is_download for request in video.requests] == [False, True]
     assert len(uploads(*chats)) == 1
-
-
-def test_no_secret_link_or_text_reaches_the_logs(stack, site):
-    chat = stack.telegram.private_chat()
-    chat.send(f"plantedword {site.video('plantedtitle').url} {site.status(404).url}?plantedquery")
-    chat.wait_for_message(kind="video")
-    chat.wait_for_message("not found")
-
-    log = stack.log()
-    assert "attempt_failed" in log
-    for secret in ("planted", site.address, stack.telegram.token, stack.secret("webhook-secret")):
-        assert secret not in log

@@ -103,10 +103,10 @@ def test_the_reference_in_a_failure_finds_its_log_line(bot, site, logged):
     assert ("job_failed", "removed") in [(line["message"], line.get("reason")) for line in lines]
 
 
-def test_a_site_that_blocks_us_is_not_retried_and_is_counted(bot, site, capsys):
+def test_a_site_that_blocks_us_is_not_retried_and_is_counted(bot, site, measured):
     assert "refuses this bot" in only_text(ask(bot, site.status(403)))
     assert bot.deferrals == []
-    assert capsys.readouterr().out.count('"SiteBlocked":') == 1
+    assert measured("SiteBlocked", site="other") == [1]
 
 
 def test_the_disk_is_clean_after_a_job_even_if_the_last_one_was_killed(bot, backend, site):

@@ -6,9 +6,10 @@ from uuid import uuid4
 
 import pytest
 
-from clipferry.adapters.telemetry import logger
+from clipferry.adapters.telemetry.logs import logger
 from clipferry_ops.simulator import TelegramSimulator
 from tests.support.bot_api import problems_with_call, spec_path
+from tests.support.metrics import metric_values
 from tests.support.pipeline import Backend, Pipeline
 from tests.support.site import Site
 from tests.support.stack import LocalStack
@@ -78,3 +79,16 @@ def logged():
     before = handler.setStream(stream)
     yield lambda: [json.loads(line) for line in stream.getvalue().splitlines()]
     handler.stream = before
+
+
+@pytest.fixture
+def measured(capsys):
+    """Gives a metric's values during the test, where it has exactly these further dimensions."""
+    logger()
+    printed = []
+
+    def values(name, **dimensions):
+        printed.append(capsys.readouterr().out)
+        return metric_values("".join(printed), name, **dimensions)
+
+    return values

@@ -21,7 +21,7 @@ from clipferry.adapters.formats import decode, encode
 from clipferry.adapters.telegram.updates import read_update
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.broadcasts import Dispatch
-from clipferry.domain.messages import Download, Outbound
+from clipferry.domain.messages import ForDownloader, Outbound
 from clipferry.domain.updates import Update
 from clipferry.handlers import downloader, scheduler, sender, settings, worker
 from clipferry.steps.dispatches import dispatch
@@ -48,7 +48,12 @@ SIDE_EFFECTS = {
     "delete",
     "send_media",
 }
-_FORMATS = {"updates": Update, "downloads": Download, "outbound": Outbound, "broadcasts": Dispatch}
+_FORMATS = {
+    "updates": Update,
+    "downloads": ForDownloader,
+    "outbound": Outbound,
+    "broadcasts": Dispatch,
+}
 
 
 class Killed(BaseException):
@@ -71,8 +76,6 @@ class Backend:
         self._cleanup.callback(self.sites.close)
         environment = {
             "AWS_ENDPOINT_URL": self.aws.url,
-            "STACK_NAME": "local",
-            "POWERTOOLS_METRICS_NAMESPACE": "clipferry",
         }
         self._cleanup.enter_context(patch.dict(os.environ, environment))
         # A function takes /tmp to be its own, and other test processes are at work there.

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from clipferry import domain
 from clipferry.adapters.formats import FORMAT_VERSION, decode, encode
 from clipferry.domain.broadcasts import Dispatch
-from clipferry.domain.messages import Download, Outbound
+from clipferry.domain.messages import ForDownloader, Outbound
 from clipferry.domain.records import Record
 from clipferry.domain.sites import SiteRule
 from clipferry.domain.updates import Update
@@ -30,7 +30,7 @@ def kinds():
         __import__(f"clipferry.domain.{module.name}")
     queues = {
         "updates": Update,
-        "downloads": Download,
+        "downloads": ForDownloader,
         "outbound": Outbound,
         "broadcasts": Dispatch,
     }

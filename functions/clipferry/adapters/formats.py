@@ -29,10 +29,10 @@ class NewerFormat(Defer):
         super().__init__("newer_format")
 
 
-def encode(value: Value) -> str:
+def encode(value: Value, **envelope: object) -> str:
     # All ASCII, since SQS takes only the characters that XML does.
     fields = value.model_dump(mode="json", exclude_none=True)
-    return json.dumps({"v": FORMAT_VERSION, **fields}, separators=(",", ":"))
+    return json.dumps({"v": FORMAT_VERSION, **fields, **envelope}, separators=(",", ":"))
 
 
 def decode(kind: TypeAdapter[T], text: str) -> T:

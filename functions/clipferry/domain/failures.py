@@ -56,6 +56,17 @@ class Reason(StrEnum):
         return self in _TRANSIENT
 
     @property
+    def type(self) -> str:
+        """Whose fault it is, in few enough values to be a metric's dimension."""
+        if self in (Reason.CRASHED, Reason.STALLED, Reason.UNDELIVERABLE):
+            return "ours"
+        if self in (Reason.BLOCKED, Reason.COOKIES_EXPIRED):
+            return "blocked"
+        if self is Reason.EXTRACTOR_BROKEN:
+            return "extractor_broken"
+        return "site" if self.is_transient else "request"
+
+    @property
     def is_lasting(self) -> bool:
         """Whether it is safe to remember for a while."""
         return self not in _TRANSIENT | _MENDABLE

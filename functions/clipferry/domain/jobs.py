@@ -59,6 +59,8 @@ class Job(Record):
     attempts: int = 0
     """Counted before the work, so that a crash counts too."""
     retry_at: datetime | None = None
+    is_held: bool = False
+    """The operator has paused the bot."""
     progress: Progress | None = None
     is_video: bool = False
     """Its site has said so."""
@@ -98,7 +100,7 @@ class Job(Record):
 
     @property
     def download(self) -> Download:
-        return Download(job_id=self.id, lane=self.lane)
+        return Download(job_id=self.id, chat_id=self.origin.chat_id, lane=self.lane)
 
     @property
     def show(self) -> ShowJob:
@@ -193,7 +195,10 @@ class Job(Record):
         if self.is_on_last_attempt:  # The last one recorded no outcome.
             return self.failed(Reason.CRASHED)
         job = self.but(stage=Stage.FETCHING, attempts=self.attempts + 1, due_at=now + MAX_STILLNESS)
-        return job.but(retry_at=None, progress=None)
+        return job.but(retry_at=None, progress=None, is_held=False)
+
+    def held(self) -> Self:
+        return self.but(is_held=True) if self.needs_download else self
 
     def progressed(self, progress: Progress) -> Self:
         return self.but(progress=progress) if self.stage is Stage.FETCHING else self
@@ -258,10 +263,15 @@ class Job(Record):
         return self.failed(Reason.UNANSWERED) if is_over else self
 
     def retried(self, round_: int, wish: Wish, now: datetime) -> Self:
-        if round_ != self.round + 1 or not self.can_retry:
+        is_next = round_ == self.round + 1 and self.can_retry
+        return self.but(wish=wish).reopened(now) if is_next else self
+
+    def reopened(self, now: datetime) -> Self:
+        """A failed job begins again. The operator's redrive does it too."""
+        if self.failure is None:
             return self
-        return self.new(self.origin, self.url, wish, now).but(
-            revision=self.revision, lane=self.lane, round=round_, status=self.status
+        return self.new(self.origin, self.url, self.wish, now).but(
+            revision=self.revision, lane=self.lane, round=self.round + 1, status=self.status
         )
 
     # The sender's transitions.

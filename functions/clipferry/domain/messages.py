@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from clipferry.domain.buttons import Text
+from clipferry.domain.operations import Probe
 from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.updates import Origin
 from clipferry.domain.values import ChatId, JobId, MessageId, Queued, UserId, digest
@@ -15,12 +16,17 @@ DELETABLE_TIME = timedelta(hours=48)  # Telegram's limit.
 
 
 class Download(Queued):
+    kind: Literal["download"] = "download"
     job_id: JobId
+    chat_id: ChatId
     lane: str
 
     @property
     def group(self) -> str:
         return self.lane
+
+
+ForDownloader = Annotated[Download | Probe, Field(discriminator="kind")]
 
 
 class ShowJob(Queued):
@@ -75,7 +81,7 @@ class SendReport(_ToOrigin):
     broadcast_id: str
 
 
-Outbound = Annotated[ShowJob | Reply | Removal | SendReport, Field(discriminator="kind")]
+Outbound = Annotated[ShowJob | Reply | Removal | SendReport | Probe, Field(discriminator="kind")]
 
 
 class Receipt(Record):

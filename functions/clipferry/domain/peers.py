@@ -47,6 +47,7 @@ class Peer(Record):
     is_opted_out: bool = False
 
     # What it has been doing.
+    active_on: date | None = None
     is_known: bool = False
     """It has been served in this very chat, and so the bot may write there."""
     is_gone: bool = False

@@ -1,7 +1,5 @@
 """What a chat is told of a job: its status message, and the notes under its video."""
 
-from math import ceil
-
 from clipferry.domain.buttons import Button, Text, Verb
 from clipferry.domain.chats import MAX_OPEN_JOBS
 from clipferry.domain.failures import Reason
@@ -27,7 +25,7 @@ def status_of(job: Job) -> Text | None:
         return _failure(job, job.failure, words)
     if job.stage is Stage.ASKING and job.question:
         return Text.of(
-            words.long_video.format(minutes=ceil(job.question.duration_seconds / 60)),
+            words.long_video.format(minutes=round(job.question.duration_seconds / 60)),
             Button.to(words.accept, Verb.ACCEPT, job.id),
             Button.to(words.decline, Verb.DECLINE, job.id),
         )
@@ -37,7 +35,7 @@ def status_of(job: Job) -> Text | None:
     if job.current_attempt > 1:
         lines.insert(0, words.retrying.format(attempt=job.current_attempt, of=MAX_ATTEMPTS))
     cancel = Button.to(words.cancel, Verb.CANCEL, job.id, job.round)
-    return Text.of("\n".join(lines) or words.getting, cancel)
+    return Text.of("\n".join(lines) or (words.paused if job.is_held else words.getting), cancel)
 
 
 def explanation(reason: Reason, words: Words) -> str:
@@ -90,6 +88,8 @@ def _progress(progress: Progress, words: Words) -> str:
     done, total = progress.done_bytes, progress.total_bytes
     if progress.is_converting:
         return words.converting
+    if not done:
+        return words.getting
     if not total:
         return words.downloaded.format(done=megabytes(done))
     total = max(total, done)  # For a stream in fragments it is an estimate.

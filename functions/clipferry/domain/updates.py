@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from clipferry.domain.buttons import Action
+from clipferry.domain.operations import Probe
 from clipferry.domain.values import ChatId, MessageId, Queued, UserId, Value, digest
 
 
@@ -48,8 +49,12 @@ class _Update(Queued):
     """When the user acted, where Telegram says so, and else when it reached us."""
 
     @property
+    def chat_id(self) -> ChatId:
+        return self.origin.chat_id
+
+    @property
     def group(self) -> str:
-        return str(self.origin.chat_id)
+        return str(self.chat_id)
 
     @property
     def act(self) -> str:
@@ -128,4 +133,4 @@ class Membership(_Update):
 
 
 AnyUpdate = Message | Press | InlineQuery | InlineChoice | Migration | Membership
-Update = Annotated[AnyUpdate, Field(discriminator="kind")]
+Update = Annotated[AnyUpdate | Probe, Field(discriminator="kind")]

@@ -1,32 +1,34 @@
 """The downloader, wired to the downloads queue."""
 
+from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
 
-from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import TypeAdapter
 
 from clipferry.adapters import machine
 from clipferry.adapters.aws.blobs import S3Blobs
 from clipferry.adapters.aws.bundles import S3Bundles
-from clipferry.adapters.aws.consumer import FifoConsumer
+from clipferry.adapters.aws.consumer import FifoConsumer, deadline_of
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.site_rules import SsmSiteRules
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.ffmpeg.studio import FfmpegStudio
 from clipferry.adapters.releases.fresh_sites import FreshSites
-from clipferry.adapters.telemetry import count
+from clipferry.adapters.telemetry.logs import handling
+from clipferry.adapters.telemetry.traces import Trail
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.limits import Limits
-from clipferry.domain.messages import Download
+from clipferry.domain.messages import ForDownloader
 from clipferry.domain.releases import Channel
 from clipferry.handlers.settings import DownloaderSettings
 from clipferry.steps.downloads import Downloader, abandon_download, download
 from clipferry.steps.media_ports import Sites
 from clipferry.steps.ports import Clock
+from clipferry.steps.trials import Trial, try_link
 
 
 def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
@@ -37,7 +39,6 @@ def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
         ),
         table=DynamoTable(settings.table_name, now),
         site_rules=SsmSiteRules(settings.site_rules_path),
-        count=count,
         blobs=S3Blobs(settings.bucket_name),
         sites=sites,
         studio=FfmpegStudio(),
@@ -55,17 +56,21 @@ def _sites(settings: DownloaderSettings, now: Clock) -> Sites:
         table=DynamoTable(settings.table_name, now),
         bundles=S3Bundles(settings.bucket_name),
         root=Path(gettempdir(), "clipferry-releases"),
-        count=count,
         now=now,
     )
 
 
 @cache
-def _consumer() -> FifoConsumer[Download]:
-    settings = DownloaderSettings.read()
-    downloader = wire(settings, machine.now)
+def _downloader() -> Downloader:
+    return wire(DownloaderSettings.read(), machine.now)
+
+
+@cache
+def _consumer() -> FifoConsumer[ForDownloader]:
+    settings, downloader = DownloaderSettings.read(), _downloader()
     return FifoConsumer(
-        format=TypeAdapter(Download),
+        name="downloader",
+        format=TypeAdapter(ForDownloader),
         step=partial(download, downloader),
         abandon=partial(abandon_download, downloader),
         queue=SqsQueue(settings.downloads_queue_url),
@@ -74,5 +79,9 @@ def _consumer() -> FifoConsumer[Download]:
     )
 
 
-def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
-    return _consumer().consume(event, context)
+def handler(event: dict[str, Any], context: LambdaContext) -> Mapping[str, object]:
+    if "Records" in event:
+        return _consumer().consume(event, context)
+    with handling(Trail.new(), handler="trial"):  # The operator has invoked it.
+        verdict = try_link(_downloader(), Trial.model_validate(event), deadline_of(context))
+    return verdict.model_dump(mode="json")

@@ -1,4 +1,4 @@
-"""Ingress: takes Telegram's webhook call, and queues the update.
+"""Ingress: queues the update in Telegram's webhook call, and answers the health checks.
 
 Telegram repeats any call that is not answered with a 2xx, and holds back the chat meanwhile. So
 an error is answered only when another try could go better.
@@ -13,50 +13,65 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.aws.readiness import Readiness
 from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.machine import now
 from clipferry.adapters.telegram.updates import Unreadable, read_update
-from clipferry.adapters.telemetry import count, logger
+from clipferry.adapters.telegram.wire import SECRET_HEADER
+from clipferry.adapters.telemetry.logs import handling
+from clipferry.adapters.telemetry.traces import Trail, seconds_since_update
 from clipferry.handlers.settings import IngressSettings
 from clipferry.steps.errors import Outage
-from clipferry.steps.events import warn
+from clipferry.steps.events import note, warn
 
 MAX_BODY_BYTES = 1_000_000  # The largest real update, a reply full of entities, is far smaller.
 
 
 @cache  # Wired on first use and kept while warm, so an import needs no environment.
-def _ports() -> tuple[SsmSecret, SqsQueue]:
-    logger()
+def _ports() -> tuple[SsmSecret, SqsQueue, Readiness]:
     settings = IngressSettings.read()
-    return SsmSecret(settings.webhook_secret_name), SqsQueue(settings.updates_queue_url)
+    secret, updates = SsmSecret(settings.webhook_secret_name), SqsQueue(settings.updates_queue_url)
+    return secret, updates, Readiness(secret, updates, settings.table_name)
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    try:
-        status = _receive(event, *_ports())
-    except Outage as outage:
-        warn("update_not_queued", reason=outage.reason)
-        status = HTTPStatus.SERVICE_UNAVAILABLE
-    return {"statusCode": status.value}
+    with handling(Trail.of_update(), handler="ingress"):
+        secret, updates, readiness = _ports()
+        match event.get("routeKey"):
+            case "GET /healthz":
+                status = HTTPStatus.OK
+            case "GET /readyz":
+                status = HTTPStatus.OK if readiness.is_ready() else HTTPStatus.SERVICE_UNAVAILABLE
+            case _:
+                status = _answer_webhook(event, secret, updates)
+    return {"statusCode": status.value, "body": status.phrase}
 
 
-def _receive(event: dict[str, Any], secret: SsmSecret, updates: SqsQueue) -> HTTPStatus:
-    offered = (event.get("headers") or {}).get("x-telegram-bot-api-secret-token", "")
-    if not (offered and (_is_same(offered, secret.get()) or _is_same(offered, secret.get_fresh()))):
-        return HTTPStatus.UNAUTHORIZED
+def _answer_webhook(event: dict[str, Any], secret: SsmSecret, updates: SqsQueue) -> HTTPStatus:
+    offered = (event.get("headers") or {}).get(SECRET_HEADER, "")
     try:
-        update = read_update(_body(event), now())
+        if not (offered and (_is_in(offered, secret.get()) or _is_in(offered, secret.get_fresh()))):
+            return HTTPStatus.UNAUTHORIZED
+        if update := read_update(_body(event), now()):
+            updates.send(update, deduplication_id=str(update.id))
+            note(
+                "update_queued",
+                kind=update.kind,
+                duration_ms=round(1000 * (seconds_since_update() or 0)),
+            )
     except Unreadable:
         warn("update_unreadable")
-        count("UnreadableUpdates")
-        return HTTPStatus.OK
-    if update:
-        updates.send(update, deduplication_id=str(update.id))
+    except Outage as outage:
+        warn("update_not_queued", reason=outage.reason)
+        return HTTPStatus.SERVICE_UNAVAILABLE
     return HTTPStatus.OK
 
 
-def _is_same(offered: str, secret: str) -> bool:
-    return compare_digest(offered.encode(errors="replace"), secret.encode())
+def _is_in(offered: str, secrets: str) -> bool:
+    """While the secret is being changed, the parameter holds the new one and then the old."""
+    return any(
+        compare_digest(offered.encode(errors="replace"), it.encode()) for it in secrets.split()
+    )
 
 
 def _body(event: dict[str, Any]) -> bytes:

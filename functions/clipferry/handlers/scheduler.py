@@ -7,15 +7,21 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from clipferry.adapters import machine
+from clipferry.adapters.aws.consumer import deadline_of
 from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.aws.table import DynamoTable
-from clipferry.adapters.telemetry import logger
+from clipferry.adapters.telegram.client import BotApi
+from clipferry.adapters.telegram.webhook import TelegramWebhook
+from clipferry.adapters.telemetry.logs import handling
+from clipferry.adapters.telemetry.traces import Trail
 from clipferry.handlers.settings import SchedulerSettings
 from clipferry.steps.broadcasts import Broadcaster
 from clipferry.steps.ports import Clock
+from clipferry.steps.probes import check_webhook
 from clipferry.steps.schedule import Scheduler, run_due_tasks
 
-_SHARE_OF_TIME_FOR_WORK = 0.7
+_TIME_FOR_LAST_STEP = timedelta(seconds=10)
 
 
 def wire(settings: SchedulerSettings, now: Clock) -> Scheduler:
@@ -32,11 +38,15 @@ def wire(settings: SchedulerSettings, now: Clock) -> Scheduler:
 
 
 @cache
-def _scheduler() -> Scheduler:
-    return wire(SchedulerSettings.read(), machine.now)
+def _ports() -> tuple[SchedulerSettings, Scheduler, TelegramWebhook]:
+    settings = SchedulerSettings.read()
+    api = BotApi(settings.telegram_api_url, SsmSecret(settings.bot_token_name))
+    webhook = TelegramWebhook(api, settings.webhook_url, SsmSecret(settings.webhook_secret_name))
+    return settings, wire(settings, machine.now), webhook
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:
-    time_left = timedelta(milliseconds=context.get_remaining_time_in_millis())
-    with logger().append_context_keys(request_id=context.aws_request_id):
-        run_due_tasks(_scheduler(), machine.now() + time_left * _SHARE_OF_TIME_FOR_WORK)
+    with handling(Trail.new(), handler="scheduler"):
+        settings, scheduler, webhook = _ports()
+        check_webhook(webhook, probe_minutes=settings.probe_minutes, now=machine.now())
+        run_due_tasks(scheduler, deadline_of(context) - _TIME_FOR_LAST_STEP)

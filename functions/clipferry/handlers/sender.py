@@ -39,6 +39,7 @@ def wire(settings: SenderSettings, now: Clock, sleep: Sleep = time.sleep) -> Sen
         table=table,
         pacing=Pacing(rules, table, now, sleep),
         storage_chat_id=settings.storage_chat_id,
+        probe_chat_id=settings.probe_chat_id,
         blobs=S3Blobs(settings.bucket_name),
         scratch=machine.scratch,
         messenger=TelegramMessenger(
@@ -58,6 +59,7 @@ def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[Dispatch]]:
     settings = SenderSettings.read()
     sender = wire(settings, machine.now)
     outbound: FifoConsumer[Outbound] = FifoConsumer(
+        name="sender",
         format=TypeAdapter(Outbound),
         step=partial(send, sender),
         abandon=partial(abandon_send, sender),
@@ -66,6 +68,7 @@ def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[Dispatch]]:
         lease_time=settings.lease_time,
     )
     broadcasts = FifoConsumer(
+        name="broadcast sender",
         format=TypeAdapter(Dispatch),
         step=lambda message, turn: dispatch(sender, message),
         abandon=partial(abandon_dispatch, sender),

@@ -11,7 +11,7 @@ from clipferry.domain.releases import Channel
 from clipferry.domain.values import ChatId, UserId
 
 _COMMA_SEPARATED = BeforeValidator(lambda text: text.replace(",", " ").split())
-_MAY_BE_EMPTY = BeforeValidator(lambda text: text or None)
+_MaybeChat = Annotated[ChatId | None, BeforeValidator(lambda text: text or None)]
 
 
 class _Settings(BaseModel):
@@ -27,6 +27,7 @@ class _Settings(BaseModel):
 class IngressSettings(_Settings):
     webhook_secret_name: str
     updates_queue_url: str
+    table_name: str
 
 
 class _ConsumerSettings(_Settings):
@@ -44,7 +45,6 @@ class _ConsumerSettings(_Settings):
 class _TelegramSettings(_Settings):
     telegram_api_url: str
     bot_token_name: str
-    storage_chat_id: Annotated[ChatId | None, _MAY_BE_EMPTY]
 
 
 class _BroadcastSettings(_Settings):
@@ -62,6 +62,7 @@ class WorkerSettings(_ConsumerSettings, _TelegramSettings, _BroadcastSettings):
     site_rules_path: str
     access: Literal["allowlist", "open"]
     admin_ids: Annotated[frozenset[UserId], _COMMA_SEPARATED]
+    storage_chat_id: _MaybeChat
     daily_links: int
     daily_bytes: int
     max_upload_bytes: int
@@ -79,6 +80,8 @@ class DownloaderSettings(_ConsumerSettings):
 
 class SenderSettings(_ConsumerSettings, _TelegramSettings):
     bucket_name: str
+    storage_chat_id: _MaybeChat
+    probe_chat_id: _MaybeChat
     upload_seconds: int
     broadcasts_queue_url: str
     broadcasts_dead_letters_url: str
@@ -88,7 +91,10 @@ class SenderSettings(_ConsumerSettings, _TelegramSettings):
     pace_chat_burst: int
 
 
-class SchedulerSettings(_BroadcastSettings):
+class SchedulerSettings(_BroadcastSettings, _TelegramSettings):
+    webhook_url: str
+    webhook_secret_name: str
+    probe_minutes: int
     table_name: str
     outbound_queue_url: str
 

@@ -11,7 +11,8 @@ from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.releases.build import this_build
 from clipferry.adapters.releases.index import SimpleIndex
 from clipferry.adapters.releases.smoke import smoke_test
-from clipferry.adapters.telemetry import count, logger
+from clipferry.adapters.telemetry.logs import handling
+from clipferry.adapters.telemetry.traces import Trail
 from clipferry.handlers.settings import UpdaterSettings
 from clipferry.steps.ports import Clock
 from clipferry.steps.releases import Updater, update
@@ -26,7 +27,6 @@ def wire(settings: UpdaterSettings, now: Clock) -> Updater:
         bundles=S3Bundles(settings.bucket_name),
         smoke_test=smoke_test,
         scratch=machine.scratch,
-        count=count,
         now=now,
     )
 
@@ -37,5 +37,5 @@ def _updater() -> Updater:
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:
-    with logger().append_context_keys(request_id=context.aws_request_id):
+    with handling(Trail.new(), handler="updater"):
         update(_updater())

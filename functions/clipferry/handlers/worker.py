@@ -56,6 +56,7 @@ def _consumer() -> FifoConsumer[Update]:
     settings = WorkerSettings.read()
     worker = wire(settings, machine.now)
     return FifoConsumer(
+        name="worker",
         format=TypeAdapter(Update),
         step=lambda update, turn: handle_update(worker, update),
         abandon=partial(apologise, worker),
@@ -63,6 +64,7 @@ def _consumer() -> FifoConsumer[Update]:
         dead_letters=SqsQueue(settings.dead_letters_url),
         lease_time=settings.lease_time,
         least_wait=update_outage_delay,
+        follows_ingress=True,
     )
 
 

@@ -14,6 +14,7 @@ from clipferry.domain.stages import Stage
 from clipferry.domain.statuses import explanation
 from clipferry.domain.values import JobId, digest
 from clipferry.domain.wishes import Wish
+from clipferry.steps.events import note
 from clipferry.steps.ports import Found
 from clipferry.steps.records import add_if_absent
 from clipferry.steps.scenes import Scene
@@ -49,6 +50,8 @@ def accept_jobs(scene: Scene, drafts: Sequence[Job]) -> None:
         for draft, job in zip(drafts, stored, strict=True)
     ]
 
+    for job in new.values():
+        _note_new(job)
     for job in jobs:  # Even one that was already there: the last try may have died just here.
         scene.worker.advance(job)
     for reason in _LIMITS:
@@ -64,6 +67,15 @@ def readmit(scene: Scene, job: Job) -> Reason | None:
     if len(open_jobs) >= MAX_OPEN_JOBS:
         return Reason.TOO_MANY_JOBS
     return Reason.QUOTA if _charge(scene, [job], open_jobs | {job.id: job}) else None
+
+
+def _note_new(job: Job) -> None:
+    if job.is_done:
+        note("job_refused", job_id=job.id, reason=job.failure)
+        return
+    note("job_begun", job_id=job.id)
+    if job.media:
+        note("cache_hit", job_id=job.id)
 
 
 def _look_up(scene: Scene, drafts: Sequence[Job]) -> Found:

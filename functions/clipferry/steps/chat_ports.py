@@ -8,6 +8,7 @@ from typing import Protocol
 from clipferry.domain.buttons import Text
 from clipferry.domain.caches import SentFile
 from clipferry.domain.media import MediaFile
+from clipferry.domain.operations import Probe
 from clipferry.domain.updates import Origin
 from clipferry.domain.values import ChatId, MessageId, UserId
 
@@ -44,6 +45,8 @@ class Messenger(Protocol):
     """The sender's calls. Any can raise FloodWait or a kind of Refused."""
 
     def bot_id(self) -> int: ...
+
+    def ping(self) -> None: ...
 
     def send_text(self, origin: Origin, text: Text) -> MessageId: ...
 
@@ -107,3 +110,12 @@ class Responder(Protocol):
         """
 
     def react(self, origin: Origin) -> None: ...
+
+
+class Webhook(Protocol):
+    """Our own public address, as the platform sees it."""
+
+    def backlog(self) -> int:
+        """The updates that the platform has yet to get through to us."""
+
+    def post(self, probe: Probe) -> None: ...

@@ -1,6 +1,7 @@
 """What a message asks for."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from clipferry.domain.buttons import Button, Text
 from clipferry.domain.chats import MAX_OPEN_JOBS
@@ -16,6 +17,8 @@ from clipferry.domain.wishes import Wish
 from clipferry.steps.admin import ADMIN_COMMANDS, admin_help
 from clipferry.steps.admission import accept_jobs, wish_in
 from clipferry.steps.announcements import preview, subscribe
+from clipferry.steps.errors import Defer
+from clipferry.steps.events import note
 from clipferry.steps.scenes import Scene
 
 _FORMS = {
@@ -30,11 +33,12 @@ _RECORDS_PER_PAGE = 500
 
 def handle_message(scene: Scene, message: Message) -> None:
     command = message.command
+    known = _COMMANDS | _FOR_ADMINS if scene.is_by_admin else _COMMANDS
+    if command and command.name in _FORMS.keys() | known.keys():
+        note("command", command=command.name)  # Only ours: any other name is a user's text.
     if command and command.name in _FORMS:
         _fetch_on_command(scene, message, command)
-        return
-    known = _COMMANDS | _FOR_ADMINS if scene.is_by_admin else _COMMANDS
-    if command and command.name in known:
+    elif command and command.name in known:
         if not message.is_edit:
             known[command.name](scene, message)
     elif message.links and scene.chat.settings.automatic:
@@ -71,16 +75,17 @@ def _fetch(scene: Scene, message: Message, urls: tuple[str, ...], wish: Wish) ->
 
 
 def _start(scene: Scene, message: Message) -> None:
-    words = scene.words
+    words, buttons = scene.words, []
     if scene.origin.is_private:
-        invite = Button(label=words.add_to_group, url=scene.worker.responder.invitation())
-        scene.reply(Text.of(words.start, invite))
-    else:
-        scene.reply(words.start)
+        with suppress(Defer):  # An update cannot wait an outage out, but its reply can.
+            buttons = [Button(label=words.add_to_group, url=scene.worker.responder.invitation())]
+    scene.reply(Text.of(words.start, *buttons))
 
 
 def _help(scene: Scene, message: Message) -> None:
-    words, bot = scene.words, scene.worker.responder.bot_username()
+    words, bot = scene.words, "…"
+    with suppress(Defer):
+        bot = scene.worker.responder.bot_username()
     usage = words.help.format(links=MAX_LINKS_PER_MESSAGE, open_jobs=MAX_OPEN_JOBS, bot=bot)
     for_admins = [admin_help(words)] if scene.is_by_admin and scene.origin.is_private else []
     scene.reply("\n\n".join([words.start, usage, *for_admins]))

@@ -39,6 +39,7 @@ from clipferry.steps.records import add_if_absent, change
 @dataclass(frozen=True)
 class Sender:
     storage_chat_id: ChatId | None
+    probe_chat_id: ChatId | None
     table: Table
     blobs: Blobs
     scratch: Scratch
@@ -131,7 +132,7 @@ class _Delivery:
         except MessageGone:  # The user deleted the status message.
             self.job = change(sender.table, job, partial(Job.showing, status=None))
             sent = send(contents, caption, replacing=None)
-        note("parcel_sent", job_id=job.id, parcel=job.parcels_sent)
+        note("parcel_sent" if job.parcels_sent else "video_sent", job_id=job.id)
         # Before anything else: until this is written, a crash sends the parcel twice.
         self.job = change(sender.table, self.job, partial(Job.parcel_sent, index=job.parcels_sent))
         if not job.origin.is_private:
@@ -188,6 +189,7 @@ def _note_requester(sender: Sender, job: Job, sent: Sent) -> None:
 
 
 def _count_upload(sender: Sender, day: Day, size_bytes: int) -> None:
+    note("uploaded", size_bytes=size_bytes)
     try:
         change(sender.table, day, lambda it: it.with_upload(size_bytes))
     except Outage as outage:

@@ -4,6 +4,7 @@ from clipferry.domain.broadcasts import Broadcast, Dispatch, Fate, Outcome
 from clipferry.domain.buttons import Button, Text, Verb
 from clipferry.domain.media import Kind, MediaFile, Shape
 from clipferry.domain.messages import SendReport
+from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.domain.peers import Peer
 from clipferry.domain.updates import Origin
 from clipferry.domain.wording import words_for
@@ -17,8 +18,11 @@ from clipferry.steps.records import add_if_absent, change
 
 def dispatch(sender: Sender, message: Dispatch) -> None:
     sender, pacer = sender.paced(is_bulk=True)
-    found = pacer.read(message.chat_id, (Broadcast, message.broadcast_id), (Outcome, message.key))
-    broadcast = found.get(Broadcast, message.broadcast_id)
+    keys = ((Broadcast, message.broadcast_id), (Outcome, message.key), (Pause, PAUSE_ID))
+    found = pacer.read(message.chat_id, *keys)
+    broadcast, pause = found.get(Broadcast, message.broadcast_id), found.get(Pause, PAUSE_ID)
+    if pause and pause.is_on:
+        return  # The scheduler queues it again.
     if not broadcast or not broadcast.is_sending or found.get(Outcome, message.key):
         return  # A resume queues it again.
     peer = found.get(Peer, str(message.chat_id)) or Peer.new(message.chat_id, sender.now())

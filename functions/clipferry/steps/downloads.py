@@ -22,24 +22,21 @@ from clipferry.domain.limits import Limits
 from clipferry.domain.media import Media
 from clipferry.domain.menus import report
 from clipferry.domain.messages import Download, Outbound, Reply
+from clipferry.domain.operations import PAUSE_ID, Pause, Probe
 from clipferry.domain.posts import Post
 from clipferry.domain.sites import SiteRule, host_of, rule_for_host, video_site
 from clipferry.domain.stages import Stage
 from clipferry.steps.errors import Defer, Halted, LeaseHeld
-from clipferry.steps.events import note
+from clipferry.steps.events import note, warn
 from clipferry.steps.fetching import Fetch
 from clipferry.steps.leases import Claim, claim, claim_any, wait_for
 from clipferry.steps.media_ports import SiteRules, Sites, Studio
-from clipferry.steps.ports import Blobs, Clock, Count, Queue, Scratch, Table, Turn
+from clipferry.steps.ports import Blobs, Clock, Queue, Scratch, Table, Turn
 from clipferry.steps.progress import Reporter
 from clipferry.steps.records import change
 
-# The failures that are the operator's to mend.
-_METRICS = {
-    Reason.BLOCKED: "SiteBlocked",
-    Reason.COOKIES_EXPIRED: "SiteBlocked",
-    Reason.EXTRACTOR_BROKEN: "ExtractorBroken",
-}
+# The event for each type of failure that is the operator's to mend.
+_FOR_THE_OPERATOR = {"blocked": "site_blocked", "extractor_broken": "extractor_broken"}
 
 
 @dataclass(frozen=True)
@@ -52,14 +49,20 @@ class Downloader:
     studio: Studio
     scratch: Scratch
     outbound: Queue[Outbound]
-    count: Count
     now: Clock
 
 
-def download(downloader: Downloader, message: Download, turn: Turn) -> None:
-    job = downloader.table.get(Job, message.job_id)
+def download(downloader: Downloader, message: Download | Probe, turn: Turn) -> None:
+    if isinstance(message, Probe):
+        downloader.outbound.send(message)
+        return
+    found = downloader.table.get_many([(Job, message.job_id), (Pause, PAUSE_ID)])
+    job, pause = found.get(Job, message.job_id), found.get(Pause, PAUSE_ID)
     if job is None or job.is_done:
         return
+    if job.needs_download and pause and pause.is_on:
+        downloader.outbound.send(change(downloader.table, job, Job.held).show)
+        raise Defer("paused")
     if job.needs_download and (job.retry_at is None or job.retry_at <= downloader.now()):
         job = _obtain(downloader, job, turn)
     # Sent even if there was nothing to do: the last try may have died just here.
@@ -68,9 +71,9 @@ def download(downloader: Downloader, message: Download, turn: Turn) -> None:
         raise Defer("retry", job.retry_at - downloader.now())
 
 
-def abandon_download(downloader: Downloader, message: Download) -> None:
+def abandon_download(downloader: Downloader, message: Download | Probe) -> None:
     """Ends the job of a message that is about to become a dead letter."""
-    if job := downloader.table.get(Job, message.job_id):
+    if isinstance(message, Download) and (job := downloader.table.get(Job, message.job_id)):
         change(downloader.table, job, partial(Job.failed, reason=Reason.CRASHED))
         downloader.outbound.send(job.show)
 
@@ -78,20 +81,23 @@ def abandon_download(downloader: Downloader, message: Download) -> None:
 def _obtain(downloader: Downloader, job: Job, turn: Turn) -> Job:
     table, now, rules = downloader.table, downloader.now, downloader.site_rules.current()
     key = link_key(job.url, job.order(downloader.limits.max_upload_bytes))
-    entry = table.get(LinkEntry, key) or LinkEntry.empty(key, now())
+    answers: list[LinkEntry] = []
 
-    # Spares the site a second resolve while another link to the same video is being fetched.
-    blob = table.get(BlobEntry, entry.blob_key) if entry.blob_key else None
-    if blob and blob.is_leased(now()):
-        raise wait_for(blob, turn)
-    if blob and job.can_use(blob):
-        entry = entry.but(media=blob.media)
+    def is_good(entry: LinkEntry) -> bool:
+        # Spares the site a second resolve while another link to the same video is being fetched.
+        blob = table.get(BlobEntry, entry.blob_key) if entry.blob_key else None
+        if blob and blob.is_leased(now()):
+            raise wait_for(blob, turn)
+        entry = entry.but(media=blob.media) if blob and job.can_use(blob) else entry
+        answers[:] = [entry] if job.is_answered_by(entry) else []
+        return bool(answers)
 
-    with claim(table, entry, is_good=job.is_answered_by, turn=turn, now=now) as link:
-        if not job.is_answered_by(link.entry):
+    # The guess is a new link, which saves a read. A wrong one is shown the stored entry.
+    with claim(table, LinkEntry.empty(key, now()), is_good=is_good, turn=turn, now=now) as link:
+        if not answers:
             return _Attempt(downloader, job, link, rules, turn).run()
     note("cache_hit", job_id=job.id)
-    return change(table, job, lambda it: it.answered_by(link.entry, rules, now()))
+    return change(table, job, lambda it: it.answered_by(answers[0], rules, now()))
 
 
 @dataclass
@@ -218,10 +224,10 @@ class _Attempt:
     def _report(self, reason: Reason) -> None:
         job, now = self.job, self.downloader.now()
         note("attempt_failed", job_id=job.id, attempt=job.attempts, reason=reason)
-        if metric := _METRICS.get(reason):
+        if event := _FOR_THE_OPERATOR.get(reason.type):
             rule = rule_for_host(self.host, self.rules)
             site = video_site(self.host) or (rule.domain if rule else "other")
-            self.downloader.count(metric, site=site)
+            warn(event, job_id=job.id, site=site)
         if job.would_fail_others(reason):
             refusal = Refusal(reason=reason, at=now)
             self.link.fill(refusal=refusal, expires_at=now + REFUSAL_LIFETIME)

@@ -1,4 +1,7 @@
-"""Log events. Each has a fixed name and fields, so that it can be searched and counted."""
+"""Log events. Each has a fixed name and fields, so that it can be searched and counted.
+
+Some are metrics too: adapters/telemetry/metrics.py says which.
+"""
 
 import logging
 

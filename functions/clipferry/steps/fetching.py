@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Protocol
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.limits import Limits
@@ -13,9 +14,17 @@ from clipferry.domain.parcels import pack
 from clipferry.domain.posts import Post
 from clipferry.domain.sites import host_of
 from clipferry.domain.titles import clean_title, file_name, title_of
+from clipferry.steps.events import note
 from clipferry.steps.media_ports import Studio, Visit
 from clipferry.steps.ports import Blobs, Clock
-from clipferry.steps.progress import Reporter
+
+
+class Onlooker(Protocol):
+    """What either call raises ends the fetch."""
+
+    def fetching(self, done_bytes: int, total_bytes: int | None) -> None: ...
+
+    def converting(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Fetch:
     limits: Limits
     studio: Studio
     blobs: Blobs
-    reporter: Reporter
+    reporter: Onlooker
     prefix: str
     folder: Path
     deadline: datetime
@@ -82,7 +91,9 @@ class Fetch:
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
         bytes_left = self.limits.max_download_bytes - self.bytes_fetched
         fetched = self.visit.fetch(index, max_bytes=bytes_left, watcher=self.reporter.fetching)
-        self.bytes_fetched += sum(source.stat().st_size for source in fetched.sources)
+        size_bytes = sum(source.stat().st_size for source in fetched.sources)
+        self.bytes_fetched += size_bytes
+        note("fetched", size_bytes=size_bytes)
         self.reporter.converting()
         return self.studio.prepare(
             fetched,

@@ -8,8 +8,10 @@ from clipferry.domain.buttons import Text
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import Job
 from clipferry.domain.messages import Outbound, Receipt, Removal, Reply, SendReport, ShowJob
+from clipferry.domain.operations import Probe
 from clipferry.domain.stages import Stage, Status
 from clipferry.domain.statuses import status_of
+from clipferry.domain.updates import Origin
 from clipferry.domain.values import MessageId
 from clipferry.steps.deliveries import Sender, deliver
 from clipferry.steps.dispatches import send_report
@@ -17,6 +19,7 @@ from clipferry.steps.errors import ChatGone, Defer, MessageGone, NoRights, Refus
 from clipferry.steps.events import note, warn
 from clipferry.steps.pacing import Pacer
 from clipferry.steps.ports import Turn
+from clipferry.steps.probes import finish_probe
 from clipferry.steps.records import add_if_absent, change
 
 MIN_PROGRESS_GAP = timedelta(seconds=3)
@@ -24,7 +27,9 @@ MIN_PROGRESS_GAP = timedelta(seconds=3)
 
 def send(sender: Sender, message: Outbound, turn: Turn) -> None:
     sender, pacer = sender.paced()
-    if isinstance(message, ShowJob):
+    if isinstance(message, Probe):
+        finish_probe(sender, message)
+    elif isinstance(message, ShowJob):
         if job := pacer.read(message.chat_id, (Job, message.job_id)).get(Job, message.job_id):
             _show_job(sender, pacer, job, turn)
     elif isinstance(message, Removal):
@@ -50,6 +55,8 @@ def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
             sender.messenger.edit_text(reply.origin, reply.origin.message_id, reply.text)
         else:
             sender.messenger.send_text(reply.origin, reply.text)
+            if not reply.text.is_literal:  # A report has waited for its download.
+                _note_reply(reply.origin)
     except Refused as refusal:
         warn("reply_refused", reason=str(refusal))
     add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))
@@ -60,6 +67,8 @@ def _show_job(sender: Sender, pacer: Pacer, job: Job, turn: Turn) -> None:
         # First, so that a chat that has to wait costs no write and no read of the bytes.
         pacer.check(job.origin.chat_id, len(job.media.parcels[job.parcels_sent].files))
         job = deliver(sender, job, turn)
+        if job.is_done:
+            note("job_finished", job_id=job.id)
     if job.needs_delivery and not job.is_sent:
         # A turn for each, so that ten large parts need not fit in one invocation.
         raise Defer("next_parcel", timedelta())
@@ -86,7 +95,7 @@ def _finish(sender: Sender, job: Job) -> None:
     if job.is_done:
         return
     if job.failure:
-        note("job_failed", job_id=job.id, reason=job.failure)
+        note("job_failed", job_id=job.id, reason=job.failure, type=job.failure.type)
     if job.failure and status_of(job):
         _show_status(sender, job)
     elif job.status and not (job.is_sent and job.replaces_status):
@@ -100,6 +109,7 @@ def _close(sender: Sender, job: Job) -> None:
         with suppress(Refused):
             sender.messenger.clear_reaction(job.origin)
     change(sender.table, job, partial(Job.done, round_=job.round))
+    note("job_finished", job_id=job.id)
 
 
 def _show_status(sender: Sender, job: Job) -> None:
@@ -123,4 +133,12 @@ def _write_status(sender: Sender, job: Job, text: Text) -> MessageId:
         with suppress(MessageGone):
             sender.messenger.edit_text(job.origin, job.status.message_id, text)
             return job.status.message_id
-    return sender.messenger.send_text(job.origin, text)
+    message_id = sender.messenger.send_text(job.origin, text)
+    if job.status is None:
+        _note_reply(job.origin)
+    return message_id
+
+
+def _note_reply(origin: Origin) -> None:
+    """A group's replies wait for its pace by design, so they are no measure of ours."""
+    note("reply_sent" if origin.is_private else "group_reply_sent")

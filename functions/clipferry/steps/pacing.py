@@ -147,6 +147,9 @@ class PacedMessenger:
     def bot_id(self) -> int:
         return self.inner.bot_id()
 
+    def ping(self) -> None:
+        self.inner.ping()
+
     def send_text(self, origin: Origin, text: Text) -> MessageId:
         with self.pacer.slot(origin.chat_id, 1):
             return self.inner.send_text(origin, text)

@@ -53,11 +53,6 @@ class Table(Protocol):
     def delete(self, records: Sequence[Listed]) -> None: ...
 
 
-class Count(Protocol):
-    def __call__(self, metric: str, **dimensions: str) -> None:
-        """Each value of a dimension is billed, so it must come from a short list."""
-
-
 class Queue(Protocol[M_contra]):
     def send(self, message: M_contra) -> None:
         """Messages of one `group` keep their order."""

@@ -13,6 +13,7 @@ from clipferry.domain.updates import Press
 from clipferry.steps.admin import approve
 from clipferry.steps.admission import readmit
 from clipferry.steps.announcements import press_control, subscribe
+from clipferry.steps.events import note
 from clipferry.steps.inline import start_offer
 from clipferry.steps.records import change
 from clipferry.steps.scenes import Scene
@@ -35,6 +36,7 @@ def _on_job(handler: _JobHandler, scene: Scene, action: Action) -> str | None:
         if scene.worker.peer(job.origin.chat_id).moved_to != here.chat_id:
             return scene.words.not_yours if here.inline_id else scene.words.stale_button
         job = change(scene.worker.table, job, lambda it: it.found_in(here, scene.worker.now()))
+    note("button_pressed", job_id=job.id, verb=action.verb)
     job, toast = handler(scene, job, action)
     # Even after a press that changed nothing: the last try may have died just here.
     scene.worker.advance(job)
@@ -61,6 +63,7 @@ def _retry(scene: Scene, job: Job, action: Action) -> tuple[Job, str | None]:
         return job, scene.words.please_wait if is_running else scene.words.stale_button
     if refusal := readmit(scene, job):
         return job, explanation(refusal, scene.words)
+    note("job_begun", job_id=job.id)
     return change(scene.worker.table, job, rule), None
 
 

@@ -26,7 +26,7 @@ from clipferry.domain.releases import (
 )
 from clipferry.steps.errors import Defer, Outage
 from clipferry.steps.events import note, warn
-from clipferry.steps.ports import Clock, Count, Scratch, Table
+from clipferry.steps.ports import Clock, Scratch, Table
 from clipferry.steps.records import change
 
 MAX_MOVES = 4  # Both stored releases withdrawn, a new one installed, and one to spare.
@@ -71,7 +71,6 @@ class Updater:
     smoke_test: Callable[[Path, str], None]
     """Takes a folder and the version that it should hold. Raises BadRelease."""
     scratch: Scratch
-    count: Count
     now: Clock
 
 
@@ -80,9 +79,9 @@ def update(updater: Updater) -> None:
     try:
         _follow_index(updater)
     except Defer as outage:
-        _report(updater, outage.reason)
+        warn("updater_failed", reason=outage.reason)
     except Exception:
-        _report(updater, "bug")
+        warn("updater_failed", reason="bug")
         raise
 
 
@@ -138,13 +137,8 @@ def _tested(updater: Updater, source: Offer | Release) -> Callable[[Pointer], Po
             updater.smoke_test(folder, version)
             sha256 = updater.bundles.put(folder) if isinstance(source, Offer) else source.sha256
     except BadRelease as bad:
-        _report(updater, bad.detail, version=version)
+        warn("updater_failed", reason=bad.detail, version=version)
         rejection = Rejection(version=version, fault=bad.fault, tested_with=fingerprint)
         return partial(Pointer.reject, rejection=rejection)
     release = Release(version=version, sha256=sha256, tested_with=fingerprint)
     return partial(Pointer.switch, release=release)
-
-
-def _report(updater: Updater, reason: str, **fields: str) -> None:
-    warn("updater_failed", reason=reason, **fields)
-    updater.count("UpdaterFailed")

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Self
 
 from clipferry.domain.access import Access, Day
 from clipferry.domain.buttons import Text
 from clipferry.domain.jobs import Job
-from clipferry.domain.messages import Download, Outbound, Posted, Reply
+from clipferry.domain.messages import ForDownloader, Outbound, Posted, Reply
 from clipferry.domain.peers import Peer
 from clipferry.domain.updates import AnyUpdate, Message, Origin, Replied
 from clipferry.domain.values import UserId
 from clipferry.domain.wording import Words, words_for
 from clipferry.steps.broadcasts import Broadcaster
 from clipferry.steps.chat_ports import Responder
+from clipferry.steps.events import note
 from clipferry.steps.media_ports import SiteRules
 from clipferry.steps.ports import Clock, Queue, Table
 from clipferry.steps.records import change
@@ -28,7 +30,7 @@ class Worker:
     has_storage_chat: bool
     table: Table
     site_rules: SiteRules
-    downloads: Queue[Download]
+    downloads: Queue[ForDownloader]
     outbound: Queue[Outbound]
     responder: Responder
     broadcaster: Broadcaster
@@ -110,7 +112,7 @@ class Scene:
 
     def record(self, *, user: PeerRule = _unchanged, chat: PeerRule = _unchanged) -> None:
         """Notes the act, in the same write as these changes. A second call notes nothing more."""
-        table = self.worker.table
+        table, last_active = self.worker.table, self.chat.active_on
         if self.user.id == self.chat.id:
             self.user = self.chat = change(
                 table, self.user, lambda it: chat(user(self._met(self._noted(it))))
@@ -118,6 +120,8 @@ class Scene:
         else:
             self.user = change(table, self.user, lambda it: user(self._noted(it)))
             self.chat = change(table, self.chat, lambda it: chat(self._met(it)))
+        if self.chat.active_on and self.chat.active_on != last_active:
+            note("chat_active")
 
     def reply(self, text: Text | str, *, purpose: str = "answer") -> None:
         self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose))
@@ -130,7 +134,9 @@ class Scene:
         if not self.is_counted or not isinstance(self.update, Message) or self.is_muted:
             return chat
         return chat.seen(self.update.at).but(
-            is_gone=False, is_known=chat.is_known or self.is_served
+            active_on=max(self.update.at.date(), chat.active_on or date.min),
+            is_gone=False,
+            is_known=chat.is_known or self.is_served,
         )
 
     def _noted(self, user: Peer) -> Peer:

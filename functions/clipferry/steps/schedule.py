@@ -5,8 +5,9 @@ from datetime import datetime
 from functools import partial
 
 from clipferry.domain.broadcasts import ACTIVE, MAX_ACTIVE, Broadcast, Phase
-from clipferry.domain.jobs import DUE, Job, due_position
+from clipferry.domain.jobs import DUE, MAX_STILLNESS, Job, due_position
 from clipferry.domain.messages import Outbound, Reply
+from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.domain.panels import panel
 from clipferry.domain.wording import words_for
 from clipferry.steps.broadcasts import Broadcaster
@@ -27,15 +28,18 @@ class Scheduler:
 
 def run_due_tasks(scheduler: Scheduler, deadline: datetime) -> None:
     """What there is no time for waits for the next minute."""
-    now = scheduler.now()
-    _sweep(scheduler, now + (deadline - now) / 3)
+    now, pause = scheduler.now(), scheduler.table.get(Pause, PAUSE_ID)
+    ends_jobs = not (pause and pause.explains_stillness(MAX_STILLNESS, now))
+    _sweep(scheduler, now + (deadline - now) / 3, ends_jobs=ends_jobs)
+    if pause and pause.is_on:
+        return
     active = scheduler.table.listed(ACTIVE, limit=2 * MAX_ACTIVE)
     found = scheduler.table.get_many([(Broadcast, it.id) for it in active])
     for broadcast in sorted(found.all(Broadcast), key=lambda it: it.created_at):
         _advance(scheduler, broadcast, deadline)
 
 
-def _sweep(scheduler: Scheduler, deadline: datetime) -> None:
+def _sweep(scheduler: Scheduler, deadline: datetime, *, ends_jobs: bool) -> None:
     table, after, now = scheduler.table, "", scheduler.now()
     while scheduler.now() < deadline:
         page = table.listed(DUE, after=after, limit=_JOBS_PER_PAGE)
@@ -46,7 +50,7 @@ def _sweep(scheduler: Scheduler, deadline: datetime) -> None:
             if not job.is_done and job.due_at <= now:
                 note("job_overdue", job_id=job.id, stage=job.stage)
                 # It stays due until the chat's message is queued, so a crash here loses nothing.
-                job = change(table, job, partial(Job.overdue, now=now))
+                job = change(table, job, partial(Job.overdue if ends_jobs else Job.lapsed, now=now))
                 scheduler.outbound.send(job.show)
                 change(table, job, partial(Job.reminded, now=now))
         after = due[-1].position

@@ -1,6 +1,7 @@
 """The worker: decides whether an update is served, and who handles it."""
 
 from clipferry.domain.messages import Reply
+from clipferry.domain.operations import Probe
 from clipferry.domain.spam import MUTE_TIME
 from clipferry.domain.updates import (
     AnyUpdate,
@@ -24,8 +25,10 @@ from clipferry.steps.scenes import Scene, Worker
 _FOR_ANYONE = ("forget", "unsubscribe")
 
 
-def handle_update(worker: Worker, update: AnyUpdate) -> None:
-    if isinstance(update, Migration):
+def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
+    if isinstance(update, Probe):
+        worker.downloads.send(update)
+    elif isinstance(update, Migration):
         _migrate(worker, update)
     elif isinstance(update, Membership):
         peer = worker.peer(update.origin.chat_id)
@@ -42,7 +45,7 @@ def handle_update(worker: Worker, update: AnyUpdate) -> None:
             _tell_muted(scene)
 
 
-def apologise(worker: Worker, update: AnyUpdate) -> None:
+def apologise(worker: Worker, update: AnyUpdate | Probe) -> None:
     """The last word on an update that is about to become a dead letter."""
     if isinstance(update, Message):
         # It reads no record, since one of those may be what fails. So a group gets no word

@@ -2,12 +2,14 @@
 
 import json
 from typing import Any
+from uuid import uuid4
 
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.template import Template, as_text
 
 STACK_NAME = "local"
 
+_URL_SUFFIX = "invalid"
 _TABLE_PROPERTIES = (
     "AttributeDefinitions",
     "BillingMode",
@@ -18,6 +20,11 @@ _TABLE_PROPERTIES = (
 )
 
 
+def api_url_in_template(aws: LocalAws) -> str:
+    """What the template's own API comes to. No such host exists, so the stack puts its own in."""
+    return f"https://{STACK_NAME}.execute-api.{aws.region}.{_URL_SUFFIX}"
+
+
 def create_resources(template: Template, aws: LocalAws) -> Template:
     """Returns the template, now able to resolve references to what was created."""
     template = template.with_references(
@@ -26,6 +33,9 @@ def create_resources(template: Template, aws: LocalAws) -> Template:
             "AWS::Partition": "aws",
             "AWS::Region": aws.region,
             "AWS::StackName": STACK_NAME,
+            "AWS::StackId": f"{STACK_NAME}/{uuid4()}",
+            "AWS::URLSuffix": _URL_SUFFIX,
+            **dict.fromkeys(template.resources("AWS::Serverless::HttpApi"), STACK_NAME),
         }
     )
     queues = template.resources("AWS::SQS::Queue")
@@ -64,6 +74,6 @@ def _create_table(aws: LocalAws, logical_id: str, properties: dict[str, Any]) ->
 
 
 def _create_bucket(aws: LocalAws, logical_id: str) -> dict[str, str]:
-    name = f"{STACK_NAME}-{logical_id.lower()}"
+    name = f"{STACK_NAME}-{logical_id.lower()}-{aws.account_id}"  # All accounts share the names.
     aws.client("s3").create_bucket(Bucket=name)
     return {logical_id: name, f"{logical_id}.Arn": f"arn:aws:s3:::{name}"}

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from clipferry_ops.local.errors import CannotRun, InvocationFailed
 from clipferry_ops.local.functions import FunctionSpec, LocalFunction
 from clipferry_ops.local.loopback import LoopbackServer, Request, Response
 from clipferry_ops.local.queue_events import QueueEvent, QueueEventSource
-from clipferry_ops.local.resources import STACK_NAME, create_resources
+from clipferry_ops.local.resources import STACK_NAME, api_url_in_template, create_resources
 from clipferry_ops.local.schedules import Schedule, ScheduleEvent
 from clipferry_ops.template import Template, TemplateError, as_text
 
@@ -82,6 +82,7 @@ def running_stack(
             )
             queue_events, route_keys, schedule_events = _events(properties, template)
             spec = _spec(logical_id, properties, queue_events, template, aws, program_dirs)
+            spec = _with_api(spec, api_url_in_template(aws), api.url)
             function = cleanup.enter_context(LocalFunction(spec, data_dir))
             sources += [(event, function) for event in queue_events]
             routes.update(dict.fromkeys(route_keys, function))
@@ -161,6 +162,11 @@ def _spec(
         timeout_seconds=int(properties.get("Timeout", 3)),
         max_instances=min(demand, int(properties.get("ReservedConcurrentExecutions", demand))),
     )
+
+
+def _with_api(spec: FunctionSpec, written_url: str, url: str) -> FunctionSpec:
+    environment = {name: text.replace(written_url, url) for name, text in spec.environment.items()}
+    return replace(spec, environment=environment)
 
 
 def _warm_up(consumers: list[LocalFunction], routes: Mapping[str, LocalFunction]) -> None:

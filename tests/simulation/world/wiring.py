@@ -43,7 +43,6 @@ def wire(world):
         ),
         "blobs": world.blobs,
         "broadcaster": Broadcaster(world.table, world.queues["broadcasts"], per_second, kernel.now),
-        "count": lambda metric, **dimensions: world.metrics.update([metric]),
         "downloads": world.queues["downloads"],
         "has_storage_chat": storage_chat_id is not None,
         "limits": Limits(
@@ -62,6 +61,7 @@ def wire(world):
         "sites": world.sites,
         "sleep": kernel.sleep,
         "storage_chat_id": storage_chat_id,
+        "probe_chat_id": None,
         "studio": Studio(kernel),
         "table": world.table,
     }

@@ -1,6 +1,5 @@
 """The whole bot, from the updates queue on, and what its users can do to it."""
 
-from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -39,7 +38,7 @@ class World:
         self.seed, self.deployment = seed, deploy(**parameters)
         self.kernel = kernel = Kernel(seed, latencies, max_skew_seconds)
         self.table, self.blobs, self.sites = Table(kernel), Blobs(kernel), Sites(kernel)
-        self.telegram, self.metrics = Telegram(kernel), Counter()
+        self.telegram = Telegram(kernel)
         limits = self.deployment.sources
         self.queues = {
             name: Queue(

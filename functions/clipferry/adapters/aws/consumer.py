@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from aws_lambda_powertools.utilities.batch import SqsFifoPartialProcessor, process_partial_response
@@ -12,11 +13,12 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import TypeAdapter
 
-from clipferry.adapters.aws.queues import SqsQueue
+from clipferry.adapters.aws.queues import SqsQueue, trail_in
 from clipferry.adapters.aws.turns import SqsTurn
 from clipferry.adapters.formats import Corrupt, decode
 from clipferry.adapters.machine import now
-from clipferry.adapters.telemetry import describe, logger
+from clipferry.adapters.telemetry.logs import chat_hash, describe, handling, logger
+from clipferry.adapters.telemetry.traces import Trail, invocation_span, report_ingress
 from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay
 from clipferry.steps.errors import Defer
 from clipferry.steps.events import note, warn
@@ -27,12 +29,18 @@ M = TypeVar("M")
 _SHARE_OF_TIME_FOR_WORK = 0.9  # The rest is for storing the result and recording it.
 
 
+def deadline_of(context: LambdaContext) -> datetime:
+    time_left = timedelta(milliseconds=context.get_remaining_time_in_millis())
+    return now() + time_left * _SHARE_OF_TIME_FOR_WORK
+
+
 class _ComesBack(Exception):
     """Has the processor report the message as failed, so that Lambda does not delete it."""
 
 
 @dataclass(frozen=True)
 class FifoConsumer(Generic[M]):
+    name: str
     format: TypeAdapter[M]
     step: Callable[[M, Turn], None]
     abandon: Callable[[M], None]
@@ -41,6 +49,7 @@ class FifoConsumer(Generic[M]):
     dead_letters: SqsQueue
     lease_time: timedelta
     least_wait: Callable[[int], timedelta] = lambda receives: timedelta()
+    follows_ingress: bool = False
 
     def is_source_of(self, event: dict[str, Any]) -> bool:
         return any(it["eventSourceARN"].endswith(f":{self.queue.name}") for it in event["Records"])
@@ -54,16 +63,24 @@ class FifoConsumer(Generic[M]):
 
     def _handle(self, context: LambdaContext, record: SQSRecord) -> None:
         receives = int(record.attributes.approximate_receive_count)
-        age = now() - datetime.fromtimestamp(int(record.attributes.sent_timestamp) / 1000, UTC)
-        with logger().append_context_keys(message_id=record.message_id, receives=receives):
+        sent_at, started = int(record.attributes.sent_timestamp) / 1000, monotonic()
+        age, trail = (
+            now() - datetime.fromtimestamp(sent_at, UTC),
+            trail_in(record.body) or Trail.new(),
+        )
+        keys = {"message_id": record.message_id, "receives": receives, "chat": None}
+        with handling(trail, handler=self.name, **keys), invocation_span(self.name):
+            if self.follows_ingress and receives == 1:
+                report_ingress(trail, queued_at=sent_at)
             try:
                 wait = self._try(context, record, receives, age)
             except Defer as deferral:
                 wait = max(deferral.wait(age), self.least_wait(receives))
                 note("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
-            if wait is not None:
-                self.queue.hide(record.receipt_handle, wait)
-                raise _ComesBack
+            note("message_handled", duration_ms=round((monotonic() - started) * 1000))
+        if wait is not None:
+            self.queue.hide(record.receipt_handle, wait)
+            raise _ComesBack
 
     def _try(
         self, context: LambdaContext, record: SQSRecord, receives: int, age: timedelta
@@ -75,19 +92,20 @@ class FifoConsumer(Generic[M]):
             self._set_aside(record, reason="corrupt")
             return None
 
-        time_left = timedelta(milliseconds=context.get_remaining_time_in_millis())
+        if chat_id := getattr(message, "chat_id", None):
+            logger().append_keys(chat=chat_hash(chat_id))
         try:
             with SqsTurn(
                 partial(self.queue.hide, record.receipt_handle),
                 message_age=age,
-                deadline=now() + time_left * _SHARE_OF_TIME_FOR_WORK,
+                deadline=deadline_of(context),
                 lease_time=self.lease_time,
             ) as turn:
                 self.step(message, turn)
         except Defer:
             raise
         except Exception as error:  # noqa: BLE001 - every bug ends here.
-            warn("message_failed", **describe(error))
+            warn("message_failed", type="bug", **describe(error))
             if receives < MAX_RECEIVES_WITH_BUG:
                 return bug_retry_delay(receives)
             self._abandon(message)

@@ -1,5 +1,6 @@
 """An SQS FIFO queue."""
 
+import json
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import cache
@@ -11,6 +12,7 @@ import boto3
 
 from clipferry.adapters.aws.clients import QUICK, outages
 from clipferry.adapters.formats import encode
+from clipferry.adapters.telemetry.traces import Trail, current_trail
 from clipferry.domain.values import Queued
 from clipferry.steps.errors import Outage
 
@@ -28,13 +30,25 @@ def _client() -> "SQSClient":
     return client
 
 
+def trail_in(body: str) -> Trail | None:
+    try:
+        return Trail.model_validate(json.loads(body)["trail"])
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+def _with_trail(message: Queued) -> str:
+    trail = current_trail()
+    return encode(message, trail=trail.model_dump(exclude_none=True)) if trail else encode(message)
+
+
 class SqsQueue:
     def __init__(self, url: str, client: "SQSClient | None" = None) -> None:
         self._url, self.name = url, url.rpartition("/")[2]
         self._client = client or _client()
 
     def send(self, message: Queued, *, deduplication_id: str | None = None) -> None:
-        self.send_body(encode(message), group=message.group, deduplication_id=deduplication_id)
+        self.send_body(_with_trail(message), group=message.group, deduplication_id=deduplication_id)
 
     def send_body(self, body: str, *, group: str, deduplication_id: str | None = None) -> None:
         with outages():

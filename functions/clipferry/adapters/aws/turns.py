@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Self
 from uuid import uuid4
 
-from clipferry.adapters.telemetry import describe
+from clipferry.adapters.telemetry.logs import describe
 from clipferry.steps.events import warn
 
 _BEATS_PER_LEASE = 3

@@ -96,8 +96,10 @@ def _x264_options(encoding: Encoding) -> list[str]:
 
 def _sound_options(plan: Plan, route: Route) -> list[str]:
     if plan.adds_silence:
-        silence = ["-filter_complex", "anullsrc=r=24000:cl=mono[silence]", "-map", "[silence]"]
-        return [*silence, "-c:a", "aac", "-shortest"]
+        # Given its length, since -shortest overshoots while the picture's encoder lags.
+        seconds = plan.clip.start_seconds - _seek_seconds(plan) if plan.clip else 0
+        silence = f"anullsrc=r=24000:cl=mono:d={seconds + plan.seconds:.6f}[silence]"
+        return ["-filter_complex", silence, "-map", "[silence]", "-c:a", "aac"]
     if plan.sound is None:
         return ["-bf", "0"]  # With B-frames, an animation would lose the pause on its last frame.
     if route.sound_bits_per_second is None:

@@ -11,6 +11,7 @@ from clipferry.adapters.ffmpeg.probing import probe
 from clipferry.adapters.ffmpeg.process import Lagging
 from clipferry.adapters.ffmpeg.tags import read_tags
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
+from clipferry.adapters.telemetry.traces import span
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.fitting import Room, choose_route
 from clipferry.domain.media import Fetched, Kind, Playable, Prepared, Shape, Tags
@@ -26,6 +27,7 @@ class FfmpegStudio:
     speed: float = 1
     """How quick the machine is thought to be, against the rates in domain/routes.py."""
 
+    @span("prepare")
     def prepare(
         self,
         fetched: Fetched,

@@ -10,14 +10,14 @@ from tempfile import mkdtemp
 from threading import Lock, Thread
 
 from clipferry.adapters.releases.build import layer_version
-from clipferry.adapters.telemetry import describe
+from clipferry.adapters.telemetry.logs import describe
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.failures import VideoUnavailable
 from clipferry.domain.releases import POINTER_ID, Pointer, Release
 from clipferry.domain.sites import SiteRule
 from clipferry.steps.events import note, warn
 from clipferry.steps.media_ports import Visit
-from clipferry.steps.ports import Clock, Count, Table
+from clipferry.steps.ports import Clock, Table
 from clipferry.steps.releases import BadRelease, Bundles
 
 CHECK_INTERVAL = timedelta(minutes=1)
@@ -46,11 +46,10 @@ class FreshSites:
         table: Table,
         bundles: Bundles,
         root: Path,
-        count: Count,
         now: Clock,
     ) -> None:
         self._start, self._table, self._bundles = start, table, bundles
-        self._root, self._count, self._now = root, count, now
+        self._root, self._now = root, now
         self._active: _Copy | None = None
         self._broken: set[str] = set()  # Bundles that this instance does not try again.
         self._lock = Lock()
@@ -146,7 +145,6 @@ class FreshSites:
     def _give_up(self, release: Release, reason: str) -> None:
         self._broken.add(release.sha256)
         warn("release_fell_back", version=release.version, reason=reason)
-        self._count("ReleaseFellBack")
 
     def _activate(self, copy: _Copy | None) -> None:
         with self._lock:

@@ -9,6 +9,7 @@ from typing import IO, Any, Protocol
 
 import httpx
 
+from clipferry.adapters.telemetry.traces import span
 from clipferry.steps.errors import (
     Blocked,
     ChatGone,
@@ -18,6 +19,7 @@ from clipferry.steps.errors import (
     Outage,
     Refused,
 )
+from clipferry.steps.events import warn
 
 Files = Mapping[str, tuple[str, IO[bytes], str]]
 
@@ -87,6 +89,17 @@ class BotApi:
         return int(number)
 
     def call(self, method: str, fields: Mapping[str, Any], files: Files | None = None) -> Any:
+        try:
+            with span(f"telegram {method}"):
+                return self._call(method, fields, files)
+        except FloodWait:
+            warn("telegram_flood_wait", method=method)
+            raise
+        except Outage as outage:
+            warn("telegram_retry", method=method, reason=outage.reason)
+            raise
+
+    def _call(self, method: str, fields: Mapping[str, Any], files: Files | None) -> Any:
         given = {name: value for name, value in fields.items() if value is not None}
         try:
             response = self._post(f"/bot{self._token.get()}/{method}", given, files)

@@ -35,6 +35,9 @@ class TelegramMessenger:
     def bot_id(self) -> int:
         return self._api.bot_id()
 
+    def ping(self) -> None:
+        self._api.call("getMe", {})
+
     def send_text(self, origin: Origin, text: Text) -> MessageId:
         fields = text_fields(text) | keyboard_fields(text)
         return MessageId(self._send("sendMessage", origin, fields)["message_id"])
@@ -79,7 +82,7 @@ class TelegramMessenger:
             raise
         except NoAnswer:
             # An outage is waited out for as long as it lasts; one bad file must not be.
-            self._api.call("getMe", {})
+            self.ping()
             raise SendFailed from None
         return read_sent(answer, origin.chat_id)
 

@@ -10,6 +10,7 @@ from clipferry.adapters.telegram import wire
 from clipferry.adapters.telegram.entities import command_in, links_in, spoilers_in
 from clipferry.domain.buttons import Action
 from clipferry.domain.links import MAX_LINKS_PER_MESSAGE, typed_link
+from clipferry.domain.operations import Probe
 from clipferry.domain.titles import plain_name
 from clipferry.domain.updates import (
     AnyUpdate,
@@ -24,7 +25,7 @@ from clipferry.domain.updates import (
 )
 from clipferry.domain.values import ChatId, UserId
 
-UPDATE_KINDS = [name for name in wire.Update.model_fields if name != "update_id"]
+UPDATE_KINDS = sorted(wire.Update.model_fields.keys() - {"update_id", "clipferry_probe"})
 MAX_EDIT_AGE_SECONDS = 3600  # A reaction to an old message can arrive as an edit of it.
 
 _PLAYABLE = ("video", "animation", "audio", "document")
@@ -36,12 +37,14 @@ class Unreadable(Exception):
     pass
 
 
-def read_update(body: bytes, now: datetime) -> AnyUpdate | None:
+def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
     """Raises Unreadable."""
     try:
         update = wire.Update.model_validate_json(body)
     except ValidationError:
         raise Unreadable from None
+    if update.clipferry_probe:
+        return Probe(id=update.update_id, at=update.clipferry_probe)
     head: dict[str, Any] = {"id": update.update_id, "at": now}
     if message := update.message or update.channel_post:
         return _message(message, head, is_edit=False)

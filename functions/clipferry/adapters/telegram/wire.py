@@ -1,9 +1,10 @@
 """The parts of Telegram's updates that we read."""
 
-from pydantic import ConfigDict, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 
 from clipferry.domain.values import MessageId, Value
 
+SECRET_HEADER = "x-telegram-bot-api-secret-token"
 _LAST_SECOND = 2**34  # Far enough off, and within what a datetime holds.
 
 
@@ -103,3 +104,5 @@ class Update(Value):
     inline_query: Query | None = None
     chosen_inline_result: Query | None = None
     my_chat_member: MemberChange | None = None
+    clipferry_probe: AwareDatetime | None = None
+    """Our own. Only the webhook secret lets it in."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from uuid import uuid4
 
+from clipferry.adapters.telemetry.traces import span
 from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.conversation import Conversation
 from clipferry.adapters.ytdlp.renditions import Choice, as_post, choose_all
@@ -32,6 +33,7 @@ class YtDlpVisit:
         """yt-dlp's latest lines, without secrets. They name links, so they must not be logged."""
         return tuple(self._child.log)
 
+    @span("resolve")
     def resolve(self, order: Order, *, max_download_bytes: int) -> Post:
         if len(self._url) > messages.MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
@@ -41,6 +43,7 @@ class YtDlpVisit:
         self._wants_sound = order.variant.form is Form.AUDIO
         return as_post(resolved, self._choices)
 
+    @span("fetch")
     def fetch(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
         """The picture comes first. The files have no extension: only a probe tells their kind."""
         choice = self._choices[index]

@@ -25,6 +25,7 @@ class Words:
 
     # A job's status
     getting: str
+    paused: str
     downloading: str
     downloaded: str
     converting: str
@@ -73,6 +74,7 @@ class Words:
     admin_help: str
     looked_up: str
     own_pace: str
+    probe: str
 
     # Broadcasts
     broadcast_usage: str

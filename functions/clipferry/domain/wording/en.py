@@ -44,6 +44,7 @@ WORDS = Words(
         "after that."
     ),
     getting="Getting the video…",
+    paused="I'm paused for maintenance. Your link is kept for later.",
     downloading="Downloading… {percent}% of {total} MB",
     downloaded="Downloading… {done} MB",
     converting="Making it playable…",
@@ -105,6 +106,7 @@ WORDS = Words(
     unsubscribe="Unsubscribe",
     unsubscribed="No more announcements here. /subscribe brings them back.",
     subscribed="You'll get announcements here. /unsubscribe stops them.",
+    probe="Self-check passed at {at} UTC.",
     own_pace="Messages a minute: {n}",
     phases={
         Phase.DRAFT: "not sent yet",

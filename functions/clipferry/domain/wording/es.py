@@ -42,6 +42,7 @@ WORDS = Words(
         "Vas demasiado rápido. Te ignoraré {seconds} segundos; después, vuelve a enviar el resto."
     ),
     getting="Obteniendo el vídeo…",
+    paused="Estoy en pausa por mantenimiento. Guardo tu enlace para después.",
     downloading="Descargando… {percent}% de {total} MB",
     downloaded="Descargando… {done} MB",
     converting="Preparándolo para reproducir…",
@@ -107,6 +108,7 @@ WORDS = Words(
     unsubscribe="Darse de baja",
     unsubscribed="No habrá más anuncios aquí. /subscribe los reactiva.",
     subscribed="Recibirás anuncios aquí. /unsubscribe los detiene.",
+    probe="Autocomprobación superada el {at} UTC.",
     own_pace="Mensajes por minuto: {n}",
     phases={
         Phase.DRAFT: "aún sin enviar",

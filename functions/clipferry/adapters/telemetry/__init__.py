@@ -1,0 +1,1 @@
+"""Logs, metrics and traces. All three are made from the steps' events, which hold no secret."""

@@ -1,0 +1,54 @@
+"""Events as JSON lines, each with the ids that tie it to its update."""
+
+import hmac
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from traceback import extract_tb
+
+from aws_lambda_powertools import Logger
+
+from clipferry.adapters.telemetry.metrics import MetricsHandler
+from clipferry.adapters.telemetry.traces import Trail, following
+from clipferry.steps.events import log, warn
+
+
+class Bug(Exception):
+    """Stands in for an error on its way to Lambda, which would print the error's message."""
+
+
+@cache
+def logger() -> Logger:
+    """Powertools' logger, through whose handler the steps' events go too."""
+    powertools = Logger(utc=True, location=None)
+    log.handlers = [powertools.registered_handler, MetricsHandler()]
+    log.setLevel("INFO")
+    log.propagate = False
+    return powertools
+
+
+@contextmanager
+def handling(trail: Trail, **keys: object) -> Iterator[None]:
+    """Within the block, every line and every queued message belongs to this trail."""
+    with logger().append_context_keys(correlation_id=trail.trace_id, **keys), following(trail):
+        try:
+            yield
+        except Exception as error:  # noqa: BLE001 - it is raised again, without its text.
+            warn("invocation_failed", **describe(error))
+            raise Bug(type(error).__name__) from None
+
+
+def chat_hash(chat_id: int) -> str:
+    """Keyed, since anyone could try every id against a plain hash."""
+    key = os.environ["CHAT_HASH_KEY"].encode()
+    return hmac.new(key, str(chat_id).encode(), "sha256").hexdigest()[:12]
+
+
+def describe(error: BaseException) -> dict[str, object]:
+    """What and where, but not the error's message: it may quote a link, a title or the token."""
+    frames = extract_tb(error.__traceback__)
+    return {
+        "error": type(error).__name__,
+        "stack": [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames],
+    }

@@ -1,0 +1,115 @@
+"""The trail that one update leaves through the functions, and the spans along it.
+
+OpenTelemetry is imported only where a span is exported, and never by ingress: Telegram is waiting
+for it. Ingress just begins the trail, and the worker reports its span.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from secrets import token_hex
+from time import time
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field
+
+from clipferry.domain.values import Value
+
+if TYPE_CHECKING:
+    from clipferry.adapters.telemetry.exporting import Exporter
+
+
+class Trail(Value):
+    """It travels in every queue message. Its trace id is the correlation id in the logs."""
+
+    trace_id: str = Field(pattern="^[0-9a-f]{32}$")
+    span_id: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
+    received_at: float | None = None
+    """When ingress got the update, if one began it."""
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls(trace_id=f"{int(time()):08x}{token_hex(12)}")  # X-Ray's ids begin with the time.
+
+    @classmethod
+    def of_update(cls) -> Self:
+        return cls.new().but(span_id=token_hex(8), received_at=time())
+
+
+# An instance handles one message at a time, and its heartbeat thread must see this too.
+_trails: list[Trail] = []
+
+
+def current_trail() -> Trail | None:
+    return _trails[-1] if _trails else None
+
+
+def seconds_since_update() -> float | None:
+    trail = current_trail()
+    return max(time() - trail.received_at, 0) if trail and trail.received_at else None
+
+
+@contextmanager
+def following(trail: Trail) -> Iterator[None]:
+    _trails.append(trail)
+    try:
+        yield
+    finally:
+        _trails.pop()
+
+
+@contextmanager
+def invocation_span(name: str) -> Iterator[None]:
+    """The parent of this function's other spans, and of those of the messages that it queues."""
+    parent, span_id = current_trail() or Trail.new(), token_hex(8)
+    try:
+        with following(parent.but(span_id=span_id)), _span(name, parent, span_id, is_entry=True):
+            yield
+    finally:
+        if exporter := _exporter():
+            exporter.flush()  # Lambda freezes every thread once the handler returns.
+
+
+@contextmanager
+def span(name: str) -> Iterator[None]:
+    """The name is fixed words: never a link or a title."""
+    if parent := current_trail():
+        with _span(name, parent, token_hex(8), is_entry=False):
+            yield
+    else:
+        yield
+
+
+def report_ingress(trail: Trail, *, queued_at: float) -> None:
+    if (exporter := _exporter()) and trail.span_id and trail.received_at:
+        times = (trail.received_at, max(queued_at, trail.received_at))
+        exporter.record("ingress", trail.but(span_id=None), trail.span_id, times, is_entry=True)
+
+
+@contextmanager
+def _span(name: str, parent: Trail, span_id: str, *, is_entry: bool) -> Iterator[None]:
+    started_at, error = time(), None
+    try:
+        yield
+    except Exception as raised:
+        error = type(raised).__name__  # Not its message, which may quote anything.
+        raise
+    finally:
+        if exporter := _exporter():
+            times = (started_at, time())
+            exporter.record(name, parent, span_id, times, is_entry=is_entry, error=error)
+
+
+@cache
+def _exporter() -> "Exporter | None":
+    destination, daemon = os.environ.get("TRACES", "off"), os.environ.get("AWS_XRAY_DAEMON_ADDRESS")
+    if destination == "off" or (destination == "xray" and not daemon):
+        return None
+    from clipferry.adapters.telemetry.exporting import Exporter
+
+    return (
+        Exporter.to_xray(daemon)
+        if daemon and destination == "xray"
+        else Exporter.to_otlp(destination)
+    )

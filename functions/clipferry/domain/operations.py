@@ -1,0 +1,50 @@
+"""What the operator's own checks and switches are made of."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Literal, Self
+
+from clipferry.domain.records import Record
+from clipferry.domain.values import MessageId, Queued
+
+PAUSE_ID = "all"
+PROBE_LIFETIME = timedelta(minutes=10)  # An older one says nothing of how things are now.
+_NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+
+
+class Probe(Queued):
+    """The synthetic command. It takes a link's whole way, from the public webhook to Telegram."""
+
+    kind: Literal["probe"] = "probe"
+    id: int
+    at: datetime
+
+    @property
+    def group(self) -> str:
+        return "probe"
+
+
+class ProbeMessage(Record):
+    """The one message in the operator's chat that each probe edits."""
+
+    KIND = "probe"
+    IS_CACHE = True
+
+    expires_at: datetime = _NEVER
+    message_id: MessageId | None = None
+
+
+class Pause(Record):
+    """While it is on, downloads and broadcasts wait. Commands and known videos are answered."""
+
+    KIND = "pause"
+
+    id: str = PAUSE_ID
+    expires_at: datetime = _NEVER
+    is_on: bool = False
+    since: datetime
+
+    def switched(self, *, is_on: bool, now: datetime) -> Self:
+        return self if is_on == self.is_on else self.but(is_on=is_on, since=now)
+
+    def explains_stillness(self, span: timedelta, now: datetime) -> bool:
+        return self.is_on or now - self.since < span
