@@ -88,6 +88,7 @@ class Words:
     unsubscribed: str
     subscribed: str
 
+    command_menu: Mapping[str, str]
     phases: Mapping[Phase, str]
     controls: Mapping[Control, str]
     setting_names: Mapping[str, str]

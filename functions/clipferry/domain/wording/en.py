@@ -108,6 +108,16 @@ WORDS = Words(
     subscribed="You'll get announcements here. /unsubscribe stops them.",
     probe="Self-check passed at {at} UTC.",
     own_pace="Messages a minute: {n}",
+    command_menu={
+        "video": "Get the video from a link",
+        "audio": "Get only the sound",
+        "clip": "Get a part: LINK 1:05-1:30",
+        "file": "Get the untouched original",
+        "delete": "As a reply: remove a video that you asked for",
+        "settings": "Quality, captions and more",
+        "forget": "Delete what I hold about you",
+        "help": "What I can do",
+    },
     phases={
         Phase.DRAFT: "not sent yet",
         Phase.SCHEDULED: "scheduled",

@@ -110,6 +110,16 @@ WORDS = Words(
     subscribed="Recibirás anuncios aquí. /unsubscribe los detiene.",
     probe="Autocomprobación superada el {at} UTC.",
     own_pace="Mensajes por minuto: {n}",
+    command_menu={
+        "video": "Obtener el vídeo de un enlace",
+        "audio": "Obtener solo el sonido",
+        "clip": "Obtener un tramo: ENLACE 1:05-1:30",
+        "file": "Obtener el original intacto",
+        "delete": "Como respuesta: borrar un vídeo que pediste",
+        "settings": "Calidad, títulos y más",
+        "forget": "Borrar lo que guardo de ti",
+        "help": "Qué puedo hacer",
+    },
     phases={
         Phase.DRAFT: "aún sin enviar",
         Phase.SCHEDULED: "programada",

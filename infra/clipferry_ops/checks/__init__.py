@@ -1,0 +1,1 @@
+"""What `clipferry doctor` checks."""

@@ -1,0 +1,78 @@
+"""Which checks a stack gets, in the order in which their faults should be mended."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import boto3
+
+from clipferry_ops.checks import account, sites, telegram
+from clipferry_ops.checks.findings import Finding, attempted, fail, ok
+from clipferry_ops.connection import (
+    Connection,
+    aws_errors_explained,
+    connect_to_aws,
+    connect_to_local,
+)
+from clipferry_ops.errors import CommandFailed
+from clipferry_ops.install import stack
+from clipferry_ops.template import Template
+
+
+def on_aws(
+    name: str, *, region: str | None, profile: str | None, scale: str | None, is_expected: bool
+) -> Iterator[Finding]:
+    try:
+        with aws_errors_explained():
+            session = boto3.Session(region_name=region, profile_name=profile)
+            bare = Connection(name, session, {})
+            identity = bare.client("sts").get_caller_identity()
+            bare.client("cloudformation")  # STS works without a region. This does not.
+    except CommandFailed as error:
+        yield fail("credentials", str(error), "Run `aws configure`, or `aws sso login`.")
+        return
+    yield ok("credentials", f"{identity['Arn']} in {session.region_name}.")
+
+    try:
+        connection = connect_to_aws(name, region=region, profile=profile)
+    except CommandFailed as absent:
+        scale = scale or Template.load().parameters["Scale"]
+        yield from attempted("quota", account.check_quota(bare, scale, holds_reserve=False))
+        if is_expected:
+            yield fail("stack", str(absent), "If it is yet to be made: `sam build && sam deploy`.")
+        return
+
+    deployed = connection.parameters.get("Scale", "standard")
+    is_up = bool(stack.describe(connection).get("Outputs"))
+    holds_reserve = is_up and deployed == "standard"
+    quota = account.check_quota(connection, scale or deployed, holds_reserve=holds_reserve)
+    yield from attempted("quota", quota)
+    yield from attempted("stack", account.check_deploy(connection))
+    url = stack.webhook_url(connection)
+    yield from _in_service(connection, url, logs=None)
+    yield from attempted("alarms", account.check_alarms(connection))
+
+
+def on_local(data_dir: Path | None) -> Iterator[Finding]:
+    connection = connect_to_local(data_dir)
+    aws_url = connection.client("ssm").meta.endpoint_url
+    for folder in [data_dir] if data_dir else Path(tempfile.gettempdir()).glob("clipferry-*"):
+        description = {}
+        with suppress(OSError, ValueError):
+            description = json.loads((folder / "stack.json").read_bytes())
+        if description.get("aws_url") == aws_url:
+            yield from _in_service(connection, description["webhook_url"], logs=folder / "logs")
+            return
+    raise CommandFailed("The local stack has just stopped.")
+
+
+def _in_service(connection: Connection, url: str, *, logs: Path | None) -> Iterator[Finding]:
+    """Only a local stack has a folder of `logs`, and it polls."""
+    yield from attempted("secret", telegram.check_secret(connection))
+    yield from telegram.check_ready(url)
+    yield from attempted("telegram", telegram.check_bot(connection, None if logs else url))
+    yield from telegram.check_admins(connection)
+    yield from attempted("blocked sites", sites.check_blocks(connection, logs))
+    yield from attempted("cookies", sites.check_rules(connection))

@@ -1,0 +1,72 @@
+"""`clipferry doctor`: what is wrong, and how to mend it.
+
+It does not use `on_stack`: bad credentials and a missing stack are among its findings.
+"""
+
+import json
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clipferry_ops.commands.base import DEFAULT_STACK_NAME, fail
+
+_COLOURS = {"ok": "green", "warn": "yellow", "fail": "red", "unknown": "red"}
+
+
+class Scale(StrEnum):
+    STANDARD = "standard"
+    SMALL = "small"
+
+
+def doctor(
+    *,
+    before_deploy: Annotated[
+        bool, typer.Option("--before-deploy", help="The stack need not exist yet.")
+    ] = False,
+    scale: Annotated[
+        Scale | None, typer.Option(help="Check the quota for this Scale, not the stack's.")
+    ] = None,
+    stack: Annotated[str | None, typer.Option(metavar="NAME", help="Default: clipferry.")] = None,
+    region: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the profile's.")
+    ] = None,
+    profile: Annotated[str | None, typer.Option(metavar="NAME", help="An AWS profile.")] = None,
+    local: Annotated[bool, typer.Option("--local", help="A running `clipferry local`.")] = False,
+    data_dir: Annotated[
+        Path | None, typer.Option(help="The local stack that was given this folder.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Check the account, the stack and the bot, and name each fix. Changes nothing.
+
+    Exits with 1 if a check fails or cannot be made. Warnings alone exit with 0.
+    """
+    from clipferry_ops.checks import rounds
+    from clipferry_ops.checks.findings import Level, attempted
+
+    if not (local or data_dir):
+        name = DEFAULT_STACK_NAME if stack is None else stack
+        checks = rounds.on_aws(
+            name, region=region, profile=profile, scale=scale, is_expected=not before_deploy
+        )
+    elif stack or region or profile or scale or before_deploy:
+        fail("A local stack takes no --stack, --region, --profile, --scale or --before-deploy.")
+    else:
+        checks = rounds.on_local(data_dir)
+
+    findings = []
+    for finding in attempted("stack", checks):
+        findings.append(finding)
+        if not as_json:
+            level = typer.style(f"{finding.level:8}", fg=_COLOURS[finding.level])
+            typer.echo(f"{level}{finding.check:15}{finding.text}")
+            if finding.fix:
+                typer.echo(f"{'':23}Fix: {finding.fix}")
+    is_healthy = all(finding.level in {Level.OK, Level.WARN} for finding in findings)
+    if as_json:
+        result = {"is_healthy": is_healthy, "findings": [asdict(it) for it in findings]}
+        typer.echo(json.dumps(result, indent=2))
+    raise typer.Exit(0 if is_healthy else 1)

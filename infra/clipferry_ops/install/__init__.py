@@ -1,0 +1,1 @@
+"""What `clipferry setup` does: joins a stack and a bot."""
