@@ -8,12 +8,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from clipferry_ops.commands import admin, broadcast, site
+from clipferry_ops.commands import admin, broadcast, dlq, site, status, trace, trial, usage, ytdlp
 from clipferry_ops.commands.base import fail
 from clipferry_ops.local.errors import CannotRun
 
 # Typer's own tracebacks can show local variables, and one of them holds the bot token.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(status.status)
+app.command()(trace.trace)
+app.command("try")(trial.try_)
+app.command()(status.pause)
+app.command()(status.resume)
+app.command()(usage.usage)
+app.add_typer(dlq.app, name="dlq")
+app.add_typer(ytdlp.app, name="ytdlp")
 app.add_typer(admin.app, name="admin")
 app.add_typer(broadcast.app, name="broadcast")
 app.add_typer(site.app, name="site")

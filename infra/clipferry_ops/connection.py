@@ -24,6 +24,8 @@ _DEPLOYED = Config(
     connect_timeout=5, read_timeout=30, retries={"mode": "standard", "total_max_attempts": 6}
 )
 _LOCAL = Config(proxies={}, read_timeout=30, retries={"total_max_attempts": 1})
+# A function can run for 15 minutes in silence, and a retry would run it again.
+_INVOKING = Config(read_timeout=910, tcp_keepalive=True, retries={"total_max_attempts": 1})
 
 _BAD_CREDENTIALS = {
     "ExpiredToken",
@@ -46,6 +48,25 @@ class Connection:
     def client(self, service: str) -> Any:
         return self._session.client(service, config=_DEPLOYED)
 
+    def invoke(self, logical_id: str, event: str) -> bytes:
+        """Runs a function once, and waits for its result."""
+        client, name = self._function(logical_id)
+        answer = client.invoke(FunctionName=name, Payload=event.encode())
+        result: bytes = answer["Payload"].read()
+        if "FunctionError" in answer:
+            reason = json.loads(result).get("errorMessage", "no reason given")
+            raise CommandFailed(f"{logical_id} failed ({reason}). Its log says where.")
+        return result
+
+    def _function(self, logical_id: str) -> tuple[Any, str]:
+        client = self._session.client("lambda", config=_DEPLOYED.merge(_INVOKING))
+        return client, self.resource(logical_id)
+
+    def resource(self, logical_id: str) -> str:
+        if found := self.resources.get(logical_id):
+            return found
+        raise CommandFailed(f"The stack {self.name} has no {logical_id}. Is it clipferry's?")
+
     def parameter_name(self, name: str) -> str:
         return f"/clipferry/{self.name}/{name}"
 
@@ -61,7 +82,7 @@ class Connection:
 
 
 class LocalConnection(Connection):
-    def __init__(self, description: Mapping[str, Any]) -> None:
+    def __init__(self, description: Mapping[str, Any], data_dir: Path = Path()) -> None:
         # The user's real account, with its profile and files, must have no say here.
         bare = botocore.session.Session(
             session_vars={
@@ -74,10 +95,16 @@ class LocalConnection(Connection):
         session = boto3.Session(botocore_session=bare, region_name=description["region"])
         super().__init__(LOCAL_STACK_NAME, session, description.get("parameters", {}))
         self._url = description["aws_url"]
+        self._lambda_url = description.get("lambda_url", self._url)
         self.resources = description["resources"]
+        self.data_dir = data_dir
 
     def client(self, service: str) -> Any:
         return self._session.client(service, endpoint_url=self._url, config=_LOCAL)
+
+    def _function(self, logical_id: str) -> tuple[Any, str]:
+        url, config = self._lambda_url, _LOCAL.merge(_INVOKING)
+        return self._session.client("lambda", endpoint_url=url, config=config), logical_id
 
 
 def connect_to_aws(name: str, *, region: str | None, profile: str | None) -> Connection:
@@ -109,7 +136,8 @@ def connect_to_local(data_dir: Path | None) -> Connection:
         raise CommandFailed(
             f"No local stack is ready {where}. Start `clipferry local`, or pass its --data-dir."
         )
-    return LocalConnection(*running.values())
+    ((folder, description),) = running.items()
+    return LocalConnection(description, folder)
 
 
 def _running_stack(folder: Path) -> Any:

@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NoReturn
 import typer
 
 from clipferry_ops.errors import CommandFailed
+from clipferry_ops.terminal import printable
 
 if TYPE_CHECKING:
     from clipferry_ops.connection import Connection
 
 DEFAULT_STACK_NAME = "clipferry"  # As in samconfig.toml.
+EXIT_TROUBLE = 3  # The command ran, and what it found or left is not well.
 
 _PANEL = "Which stack"
 
@@ -99,7 +101,7 @@ def on_stack(command: Callable[Concatenate["Connection", ...], Report]) -> Calla
 
 
 def fail(message: str) -> NoReturn:
-    typer.echo(f"clipferry: {message}", err=True)
+    typer.echo(f"clipferry: {printable(message)}", err=True)
     raise typer.Exit(1)
 
 
@@ -110,9 +112,9 @@ def _print(report: Report) -> None:
     if report.rows:
         table = Table(*report.headings, box=None, pad_edge=False, show_header=bool(report.headings))
         for row in report.rows:
-            table.add_row(*row)
+            table.add_row(*map(printable, row))
         for column in table.columns:
             column.overflow = "fold"
         Console(markup=False, emoji=False, highlight=False).print(table)
     for note in report.notes:
-        typer.echo(note)
+        typer.echo(printable(note))

@@ -130,6 +130,7 @@ def _describe(stack: Stack, path: Path, *, webhook_url: str, chat_url: str | Non
         "region": stack.aws.region,
         "webhook_url": webhook_url,
         "schedules_url": stack.schedules_url,
+        "lambda_url": stack.api_url,
         "chat_url": chat_url,
         "resources": stack.resources,
         "parameters": dict(stack.parameters),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from clipferry_ops.local import http_api, schedules
+from clipferry_ops.local import http_api, invocations, schedules
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.environment import lambda_environment
 from clipferry_ops.local.errors import CannotRun, InvocationFailed
@@ -15,6 +15,8 @@ from clipferry_ops.local.functions import FunctionSpec, LocalFunction
 from clipferry_ops.local.loopback import LoopbackServer, Request, Response
 from clipferry_ops.local.queue_events import QueueEvent, QueueEventSource
 from clipferry_ops.local.resources import STACK_NAME, api_url_in_template, create_resources
+from clipferry_ops.local.roles import Audit
+from clipferry_ops.local.sam_env import sam_env_file
 from clipferry_ops.local.schedules import Schedule, ScheduleEvent
 from clipferry_ops.template import Template, TemplateError, as_text
 
@@ -58,17 +60,22 @@ def running_stack(
     """Yields once every function that a queue or a route invokes has a warm instance."""
     with ExitStack() as cleanup:
         routes: dict[str, LocalFunction] = {}
+        functions: dict[str, LocalFunction] = {}
         scheduled: list[Schedule] = []
 
         def answer(request: Request) -> Response:
             if request.target.startswith(schedules.PATH):
                 return schedules.answer(scheduled, request)
+            if request.target.startswith(invocations.PATH):
+                return invocations.answer(functions, request)
             return http_api.answer(routes, request)
 
         api = LoopbackServer(answer, max_body_bytes=http_api.MAX_BODY_BYTES, port=port)
         cleanup.enter_context(api)
         aws = cleanup.enter_context(LocalAws())
         template = create_resources(template, aws)
+        aws.audit = Audit(template, data_dir)
+        cleanup.enter_context(sam_env_file(template, aws, api.url, data_dir))
         for name, value in (secrets or {}).items():
             aws.client("ssm").put_parameter(
                 Name=f"/clipferry/{STACK_NAME}/{name}", Value=value, Type="SecureString"
@@ -84,6 +91,7 @@ def running_stack(
             spec = _spec(logical_id, properties, queue_events, template, aws, program_dirs)
             spec = _with_api(spec, api_url_in_template(aws), api.url)
             function = cleanup.enter_context(LocalFunction(spec, data_dir))
+            functions[logical_id] = function
             sources += [(event, function) for event in queue_events]
             routes.update(dict.fromkeys(route_keys, function))
             scheduled.extend(Schedule(event, function) for event in schedule_events)

@@ -1,0 +1,84 @@
+"""`clipferry status`, and the switch that it shows: `pause` and `resume`."""
+
+from typing import TYPE_CHECKING
+
+from clipferry_ops.commands.base import EXIT_TROUBLE, Report, on_stack
+from clipferry_ops.terminal import moment, size, waiting
+
+if TYPE_CHECKING:
+    from clipferry_ops.connection import Connection
+    from clipferry_ops.health import Health
+
+
+@on_stack
+def status(connection: "Connection") -> Report:
+    """Show queues, alarms and switches. Exits with 3 on an alarm or a dead letter."""
+    from clipferry_ops.health import read_health
+
+    with waiting("Asking"):
+        health = read_health(connection)
+    return Report(
+        health.model_dump(mode="json"),
+        headings=("queue", "waiting", "taken", "oldest", "dead letters"),
+        rows=[
+            (
+                name.value,
+                f"{it.waiting:,}",
+                f"{it.taken:,}",
+                "-" if it.oldest_seconds is None else f"{it.oldest_seconds:,.0f} s",
+                f"{it.dead_letters:,}",
+            )
+            for name, it in health.queues.items()
+        ],
+        notes=_notes(health),
+        exit_code=0 if health.is_well else EXIT_TROUBLE,
+    )
+
+
+@on_stack
+def pause(connection: "Connection") -> Report:
+    """Hold downloads and broadcasts. Commands and known videos are still answered."""
+    return _switch(connection, is_on=True)
+
+
+@on_stack
+def resume(connection: "Connection") -> Report:
+    """End the pause. What was held goes on."""
+    return _switch(connection, is_on=False)
+
+
+def _switch(connection: "Connection", *, is_on: bool) -> Report:
+    from clipferry.adapters.machine import now
+    from clipferry.domain.operations import PAUSE_ID, Pause
+    from clipferry.steps.records import change
+    from clipferry_ops.records import explained, open_table
+
+    table = open_table(connection, now)
+    with explained():
+        before = table.get(Pause, PAUSE_ID) or Pause(since=now())
+        after = change(table, before, lambda it: it.switched(is_on=is_on, now=now()))
+    if is_on:
+        note = f"Paused since {moment(after.since)}. `clipferry resume` ends it."
+    else:
+        note = "Resumed. What was held goes on." if before.is_on else "It was not paused."
+    return Report({"is_paused": after.is_on, "was_paused": before.is_on}, notes=[note])
+
+
+def _notes(health: "Health") -> list[str]:
+    from clipferry_ops.health import PROBE_WINDOW
+
+    paused, probed = health.paused_since, health.last_probe_at
+    no_probe = f"none passed in {PROBE_WINDOW.total_seconds() / 3600:g} hours"
+    firing = "a local stack has none" if health.alarms is None else f"{len(health.alarms)} firing"
+    facts = {
+        "alarms": firing,
+        "paused": f"since {moment(paused)}" if paused else "no",
+        "yt-dlp": health.ytdlp,
+        "uploaded today": size(health.bytes_uploaded_today),
+        "broadcasts": ", ".join(map(" ".join, health.broadcasts.items())) or "none",
+        "last probe": f"passed at {moment(probed)}" if probed else no_probe,
+    }
+    notes = ["", *(f"{name:<16}{value}" for name, value in facts.items())]
+    for alarm in health.alarms or []:
+        notes += ["", f"{alarm.name}, since {moment(alarm.since)}", alarm.description]
+    return notes

@@ -1,0 +1,113 @@
+"""A stack's vital signs. Those that come from CloudWatch are None on the local stack."""
+
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel
+
+from clipferry.adapters.machine import now
+from clipferry.domain.access import Day
+from clipferry.domain.operations import PAUSE_ID, Pause
+from clipferry_ops.broadcasts import BroadcastStore
+from clipferry_ops.connection import Connection, LocalConnection
+from clipferry_ops.logs import Search
+from clipferry_ops.queues import Depth, QueueName
+from clipferry_ops.records import explained, open_table
+from clipferry_ops.releases import ReleaseStore
+
+PROBE_WINDOW = timedelta(hours=2)
+
+_AGE_WINDOW = timedelta(minutes=5)  # SQS reports once a minute, and a little late.
+
+
+class QueueHealth(BaseModel):
+    waiting: int
+    taken: int
+    oldest_seconds: float | None
+    dead_letters: int
+
+
+class Alarm(BaseModel):
+    name: str
+    since: datetime
+    description: str
+
+
+class Health(BaseModel):
+    stack: str
+    queues: dict[QueueName, QueueHealth]
+    alarms: list[Alarm] | None
+    paused_since: datetime | None
+    ytdlp: str
+    bytes_uploaded_today: int
+    broadcasts: dict[str, str]
+    """The phase of each unfinished one, by id."""
+    last_probe_at: datetime | None
+
+    @property
+    def is_well(self) -> bool:
+        return not self.alarms and not any(it.dead_letters for it in self.queues.values())
+
+
+def read_health(connection: Connection) -> Health:
+    table, sqs = open_table(connection, now), connection.client("sqs")
+    has_cloudwatch = not isinstance(connection, LocalConnection)
+    ages = oldest_seconds(connection) if has_cloudwatch else {}
+    queues = {}
+    for queue in QueueName:
+        depth = Depth.read(sqs, connection.resource(queue.logical_id))
+        queues[queue] = QueueHealth(
+            waiting=depth.waiting,
+            taken=depth.taken,
+            oldest_seconds=ages.get(queue) if depth.total else None,
+            dead_letters=Depth.read(sqs, connection.resource(queue.dead_letters_id)).total,
+        )
+    with explained():
+        pause, day = table.get(Pause, PAUSE_ID), table.get(Day, Day.of(now()).id)
+    probes = Search("message", ["probe_passed"], now() - PROBE_WINDOW, "sender").run(connection)
+    return Health(
+        stack=connection.name,
+        queues=queues,
+        alarms=firing_alarms(connection) if has_cloudwatch else None,
+        paused_since=pause.since if pause and pause.is_on else None,
+        ytdlp=ReleaseStore(connection).in_use(),
+        bytes_uploaded_today=day.bytes_uploaded if day else 0,
+        broadcasts={it.id: it.phase.value for it in BroadcastStore(connection).latest(ended=0)},
+        last_probe_at=probes[-1].at if probes else None,
+    )
+
+
+def firing_alarms(connection: Connection) -> list[Alarm]:
+    logical_ids = {name: logical_id for logical_id, name in connection.resources.items()}
+    paginator = connection.client("cloudwatch").get_paginator("describe_alarms")
+    return [
+        Alarm(
+            name=logical_ids[alarm["AlarmName"]],
+            since=alarm["StateUpdatedTimestamp"],
+            description=alarm.get("AlarmDescription", ""),
+        )
+        for page in paginator.paginate(StateValue="ALARM")
+        for alarm in page["MetricAlarms"]
+        if alarm["AlarmName"] in logical_ids
+    ]
+
+
+def oldest_seconds(connection: Connection) -> dict[QueueName, float]:
+    def query(queue: QueueName) -> dict[str, object]:
+        name = connection.resource(queue.logical_id).rpartition("/")[2]
+        metric = {
+            "Namespace": "AWS/SQS",
+            "MetricName": "ApproximateAgeOfOldestMessage",
+            "Dimensions": [{"Name": "QueueName", "Value": name}],
+        }
+        return {
+            "Id": queue.value,
+            "MetricStat": {"Metric": metric, "Period": 60, "Stat": "Maximum"},
+        }
+
+    results = connection.client("cloudwatch").get_metric_data(
+        MetricDataQueries=[query(queue) for queue in QueueName],
+        StartTime=now() - _AGE_WINDOW,
+        EndTime=now(),
+        ScanBy="TimestampDescending",
+    )["MetricDataResults"]
+    return {QueueName(it["Id"]): it["Values"][0] for it in results if it["Values"]}

@@ -1,0 +1,47 @@
+"""The operator's hand on the yt-dlp pointer."""
+
+from collections.abc import Callable
+
+from clipferry.adapters.machine import now
+from clipferry.domain.releases import POINTER_ID, CannotMove, Channel, Pointer
+from clipferry.steps.records import change
+from clipferry_ops.connection import Connection
+from clipferry_ops.errors import CommandFailed
+from clipferry_ops.records import explained, open_table
+
+LAYER = "layer"
+"""Stands for the version in the media layer, which only the functions know."""
+
+
+class ReleaseStore:
+    def __init__(self, connection: Connection) -> None:
+        self._table = open_table(connection, now)
+        self.channel = Channel(connection.parameters.get("YtDlpUpdates", Channel.OFF))
+        with explained():
+            self.pointer = self._table.get(Pointer, POINTER_ID) or Pointer()
+
+    def in_use(self) -> str:
+        current = self.pointer.current
+        return current.version if current and self.channel is not Channel.OFF else LAYER
+
+    def move(self, rule: Callable[[Pointer], Pointer]) -> None:
+        if self.channel is Channel.OFF:
+            raise CommandFailed(
+                "YtDlpUpdates is off, so the layer's yt-dlp runs whatever the pointer says. "
+                "Set it to stable or nightly first."
+            )
+        try:
+            with explained():
+                self.pointer = change(self._table, self.pointer, rule)
+        except CannotMove as error:
+            raise CommandFailed(str(error)) from None
+
+    def rollback(self) -> None:
+        seen = self.pointer.current
+
+        def rule(pointer: Pointer) -> Pointer:
+            if pointer.current != seen:  # Or we would reject a release that nobody has tried.
+                raise CannotMove("The release has just changed. See `clipferry ytdlp status`.")
+            return pointer.rollback()
+
+        self.move(rule)

@@ -1,0 +1,78 @@
+"""Who used the bot, and how much. No index lists jobs by day, so this scans the table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel, TypeAdapter
+
+from clipferry.adapters.formats import Corrupt, NewerFormat, decode
+from clipferry.adapters.machine import now
+from clipferry.domain.access import Day
+from clipferry.domain.jobs import Job
+from clipferry_ops.connection import Connection
+from clipferry_ops.records import explained, open_table
+
+
+class ChatUsage(BaseModel):
+    chat_id: int
+    links: int = 0
+    delivered: int = 0
+    failed: int = 0
+    delivered_bytes: int = 0
+    """Also of known videos, which cost no upload."""
+
+
+class Usage(BaseModel):
+    chats: list[ChatUsage]
+    """The busiest first."""
+    uploaded_bytes: dict[str, int]
+    """By day, oldest first."""
+    unreadable_jobs: int
+
+
+def read_usage(connection: Connection, *, days: int) -> Usage:
+    """The days are in UTC, and today is the last of them."""
+    today = now().replace(hour=0, minute=0, second=0, microsecond=0)
+    starts = [today - timedelta(days=back) for back in reversed(range(days))]
+    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    unreadable = 0
+    for job in _jobs(connection):
+        if job is None:
+            unreadable += 1
+        elif job.created_at >= starts[0]:
+            counts[job.origin.chat_id].update(_counted(job))
+    chats = [ChatUsage(chat_id=chat_id, **count) for chat_id, count in counts.items()]
+    return Usage(
+        chats=sorted(chats, key=lambda it: (-it.links, it.chat_id)),
+        uploaded_bytes=_uploaded_bytes(connection, starts),
+        unreadable_jobs=unreadable,
+    )
+
+
+def _counted(job: Job) -> dict[str, int]:
+    if job.media and job.is_sent:
+        size_bytes = sum(file.size_bytes for file in job.media.files)
+        return {"links": 1, "delivered": 1, "delivered_bytes": size_bytes}
+    return {"links": 1, "failed": int(job.failure is not None)}
+
+
+def _jobs(connection: Connection) -> Iterator[Job | None]:
+    job_format, paginator = TypeAdapter(Job), connection.client("dynamodb").get_paginator("scan")
+    for page in paginator.paginate(
+        TableName=connection.resource("Table"),
+        FilterExpression="begins_with(pk, :kind)",
+        ExpressionAttributeValues={":kind": {"S": f"{Job.KIND}#"}},
+    ):
+        for item in page["Items"]:
+            try:
+                yield decode(job_format, item["body"]["S"])
+            except (Corrupt, NewerFormat, KeyError):
+                yield None
+
+
+def _uploaded_bytes(connection: Connection, starts: list[datetime]) -> dict[str, int]:
+    ids = [Day.of(start).id for start in starts]
+    with explained():
+        found = open_table(connection, now).get_many([(Day, it) for it in ids]).all(Day)
+    return dict.fromkeys(ids, 0) | {day.id: day.bytes_uploaded for day in found}
