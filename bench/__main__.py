@@ -1,59 +1,50 @@
-"""`make bench`: how long a user waits on a warm local stack, and what that takes."""
+"""`make bench`: runs the scenarios, one after another, into one report."""
 
 import os
-import sys
+from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import typer
 from rich.console import Console
 from rich.table import Table
 
-from bench.memory import peak_megabytes
-from bench.rig import Rig, Sample, percentile, running_rig
+from bench.report import Options, Section
 from clipferry_ops.programs import ensure_programs
 
-WARM_UP_ROUNDS = 3
+
+class Scenario(StrEnum):
+    """Each is a module of this name, with a `run`."""
+
+    REQUESTS = "requests"
+    MEMORY = "memory"
+    FLOODED_GROUP = "flooded-group"
+    FLOODED_GROUP_VIRTUAL = "flooded-group-virtual"
+    BROADCAST = "broadcast"
+    BROADCAST_ON_MOTO = "broadcast-on-moto"
 
 
-def main(rounds: int = typer.Option(30, min=2, max=1000, help="Requests of each kind.")) -> None:
+def main(
+    only: Annotated[list[Scenario] | None, typer.Option(help="Can be repeated.")] = None,
+    rounds: Annotated[int, typer.Option(min=2, max=1000, help="Requests of each kind.")] = 30,
+    seed: Annotated[int, typer.Option(help="For the scenarios in virtual time.")] = 0,
+) -> None:
     os.environ["PATH"] = f"{ensure_programs()}{os.pathsep}{os.environ['PATH']}"
-    with TemporaryDirectory() as folder, running_rig(Path(folder)) as rig:
-        _measure(rig, WARM_UP_ROUNDS)
-        results = _measure(rig, rounds)
-        film = Path(folder, "film.mp4")
-        sizes = (50, 500) if sys.platform == "linux" else ()
-        peaks = {size: peak_megabytes(film, megabytes=size, folder=Path(folder)) for size in sizes}
-
-    table = Table(
-        "request", "target", "p50", "p95", "in moto", "Telegram calls", "AWS calls", "site requests"
-    )
-    for (name, target_seconds), samples in results.items():
-        seconds = [sample.seconds for sample in samples]
-        verdict = "met" if percentile(seconds, 95) <= target_seconds else "MISSED"
-        table.add_row(
-            name,
-            f"{target_seconds} s, {verdict}",
-            f"{percentile(seconds, 50):.3f} s",
-            f"{percentile(seconds, 95):.3f} s",
-            f"{percentile([sample.moto_seconds for sample in samples], 50):.3f} s",
-            str(max(sample.telegram_calls for sample in samples)),
-            str(max(sample.aws_calls for sample in samples)),
-            str(max(sample.site_requests for sample in samples)),
-        )
-    console = Console(width=120)
-    console.print(table)
-    for size, peak in peaks.items():
-        console.print(f"The downloader's peak memory for a {size} MB file: {peak:.0f} MB")
+    console = Console(width=120, markup=False, highlight=False)
+    for scenario in only or Scenario:
+        run = import_module(f"bench.{scenario.name.lower()}").run
+        with TemporaryDirectory() as folder:
+            _show(console, run(Options(Path(folder), rounds, seed)))
 
 
-def _measure(rig: Rig, rounds: int) -> dict[tuple[str, float], list[Sample]]:
-    links = [rig.new_video() for _ in range(rounds)]
-    return {
-        ("a command", 0.3): [rig.ask_for_help() for _ in range(rounds)],
-        ("a new 5 MB link", 1.5): [rig.ask_for_video(link) for link in links],
-        ("a known link", 0.3): [rig.ask_for_video(link) for link in links],
-    }
+def _show(console: Console, section: Section) -> None:
+    table = Table(*section.columns)
+    for row in section.rows:
+        table.add_row(*row)
+    console.print(section.title, style="bold")
+    console.print(table, section.note)
 
 
 typer.run(main)

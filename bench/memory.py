@@ -1,11 +1,14 @@
 """The downloader's peak memory, for a file of a given size. It reads /proc, so Linux only."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from time import sleep
 
+from bench.report import Options, Section
+from bench.rig import five_megabyte_film
 from clipferry_ops.simulator import TelegramSimulator
 from tests.support.chats import videos
 from tests.support.media import ffmpeg
@@ -16,7 +19,19 @@ _SELF_HOSTED_BYTES = 2_000_000_000
 _SAMPLE_SECONDS = 0.01
 
 
-def peak_megabytes(film: Path, *, megabytes: int, folder: Path) -> float:
+def run(options: Options) -> Section:
+    film = five_megabyte_film(options.folder)
+    sizes = (50, 500) if sys.platform == "linux" else ()
+    peaks = {size: _peak_megabytes(film, megabytes=size, folder=options.folder) for size in sizes}
+    return Section(
+        "The downloader's memory",
+        ("file", "peak"),
+        [(f"{size} MB", f"{peak:.0f} MB") for size, peak in peaks.items()],
+        "" if sizes else "Measured on Linux only.",
+    )
+
+
+def _peak_megabytes(film: Path, *, megabytes: int, folder: Path) -> float:
     """On a stack of its own. The file has its index last, so ffmpeg must rewrite all of it."""
     looped = folder / "looped.mp4"
     loops = round(megabytes * 1e6 / film.stat().st_size) - 1

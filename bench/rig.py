@@ -2,11 +2,10 @@
 
 import struct
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import quantiles
 from typing import Any
 from uuid import uuid4
 
@@ -77,7 +76,7 @@ class Rig:
 
 @contextmanager
 def running_rig(folder: Path) -> Iterator[Rig]:
-    film = make(folder / "film.mp4", _FIVE_MEGABYTES, seconds=10, size="1280x720").read_bytes()
+    film = five_megabyte_film(folder).read_bytes()
     with (
         TelegramSimulator() as telegram,
         Site() as site,
@@ -86,5 +85,6 @@ def running_rig(folder: Path) -> Iterator[Rig]:
         yield Rig(telegram, site, stack, film)
 
 
-def percentile(values: Sequence[float], percent: int) -> float:
-    return quantiles(values, n=100, method="inclusive")[percent - 1]
+def five_megabyte_film(folder: Path) -> Path:
+    film: Path = make(folder / "film.mp4", _FIVE_MEGABYTES, seconds=10, size="1280x720")
+    return film
