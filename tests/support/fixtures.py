@@ -7,12 +7,13 @@ from uuid import uuid4
 import pytest
 
 from clipferry.adapters.telemetry.logs import logger
+from clipferry_ops.local.roles import DENIALS_LOG
 from clipferry_ops.simulator import TelegramSimulator
 from tests.support.bot_api import problems_with_call, spec_path
 from tests.support.metrics import metric_values
 from tests.support.pipeline import Backend, Pipeline
 from tests.support.site import Site
-from tests.support.stack import LocalStack
+from tests.support.stack import LocalStack, assert_roles_allowed_every_call
 
 
 @pytest.fixture(scope="session")
@@ -55,6 +56,15 @@ def stack(shared_stack):
     yield shared_stack
     shared_stack.telegram.clear_faults()
     assert_calls_meet_the_spec(shared_stack.telegram.calls()[earlier:])
+    assert_roles_allowed_every_call(shared_stack.data_dir)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _roles_hold_on_every_stack(tmp_path_factory):
+    """For the stacks that tests start without LocalStack."""
+    yield
+    for log in tmp_path_factory.getbasetemp().rglob(DENIALS_LOG.name):
+        assert_roles_allowed_every_call(log.parents[1])
 
 
 def assert_calls_meet_the_spec(calls):

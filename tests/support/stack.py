@@ -11,6 +11,8 @@ from pathlib import Path
 import boto3
 import httpx
 
+from clipferry_ops.local.roles import DENIALS_LOG
+
 
 def wait_until(predicate, seconds=60):
     """For conditions that nothing announces. Returns the predicate's first true value."""
@@ -19,6 +21,14 @@ def wait_until(predicate, seconds=60):
         assert time.monotonic() < deadline, "The condition never came true"
         time.sleep(0.05)
     return value
+
+
+def assert_roles_allowed_every_call(data_dir):
+    """Each denial is reported once, so that it fails only the test that caused it."""
+    log = data_dir / DENIALS_LOG
+    if log.exists() and (denials := log.read_text()):
+        log.write_text("")
+        raise AssertionError(f"The roles in template.yaml deny these calls:\n{denials}")
 
 
 class LocalStack:
@@ -52,6 +62,7 @@ class LocalStack:
     def __exit__(self, *_):
         self._process.terminate()
         self._process.wait(30)
+        assert_roles_allowed_every_call(self.data_dir)
 
     def aws(self, service):
         return boto3.client(

@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -22,6 +23,7 @@ from moto.ssm.responses import SimpleSystemManagerResponse
 
 from clipferry_ops.local import moto_cures
 from clipferry_ops.local.loopback import LoopbackServer, Request, Response
+from clipferry_ops.local.permissions import AwsCall
 
 REGION = "us-east-1"
 CALLS_PATH = "/_calls"  # No bucket's name can start with an underscore.
@@ -42,13 +44,14 @@ class LocalAws:
     """Serves at `url` while its `with` block runs, and takes any access key.
 
     `GET /_calls` lists the calls so far by access key, service and operation, with the
-    processor time that moto spent on them.
+    processor time that moto spent on them. `audit` is shown each call before its caller is answered.
     """
 
     region = REGION
 
     def __init__(self) -> None:
         self.account_id = str(next(_account_ids))
+        self.audit: Callable[[AwsCall], None] = lambda call: None
         self._counts: Counter[tuple[str, str, str]] = Counter()
         self._seconds: defaultdict[tuple[str, str, str], float] = defaultdict(float)
         self._counting = threading.Lock()
@@ -122,6 +125,9 @@ class LocalAws:
         with self._counting:
             self._counts[access_key, service, operation] += 1
             self._seconds[access_key, service, operation] += time.thread_time() - started
+        self.audit(
+            AwsCall(access_key, service, operation, request.target, request.body, int(status))
+        )
         return Response(
             int(status),
             {name: str(value) for name, value in reply_headers.items()},
