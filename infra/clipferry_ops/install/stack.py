@@ -5,7 +5,7 @@ from typing import Any
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
 
-TOKEN = "bot-token"  # noqa: S105 (a parameter's name)
+TOKEN = "bot-token"
 SECRETS = "webhook-secret"
 
 
