@@ -8,12 +8,26 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from clipferry_ops.commands import admin, broadcast, dlq, site, status, trace, trial, usage, ytdlp
+from clipferry_ops.commands import (
+    admin,
+    broadcast,
+    dlq,
+    doctor,
+    setup,
+    site,
+    status,
+    trace,
+    trial,
+    usage,
+    ytdlp,
+)
 from clipferry_ops.commands.base import fail
 from clipferry_ops.local.errors import CannotRun
 
 # Typer's own tracebacks can show local variables, and one of them holds the bot token.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(setup.setup)
+app.command()(doctor.doctor)
 app.command()(status.status)
 app.command()(trace.trace)
 app.command("try")(trial.try_)
