@@ -1,9 +1,7 @@
 """Which checks a stack gets, in the order in which their faults should be mended."""
 
 import json
-import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import boto3
@@ -12,6 +10,7 @@ from clipferry_ops.checks import account, sites, telegram
 from clipferry_ops.checks.findings import Finding, attempted, fail, ok
 from clipferry_ops.connection import (
     Connection,
+    LocalConnection,
     aws_errors_explained,
     connect_to_aws,
     connect_to_local,
@@ -57,15 +56,11 @@ def on_aws(
 
 def on_local(data_dir: Path | None) -> Iterator[Finding]:
     connection = connect_to_local(data_dir)
-    aws_url = connection.client("ssm").meta.endpoint_url
-    for folder in [data_dir] if data_dir else Path(tempfile.gettempdir()).glob("clipferry-*"):
-        description = {}
-        with suppress(OSError, ValueError):
-            description = json.loads((folder / "stack.json").read_bytes())
-        if description.get("aws_url") == aws_url:
-            yield from _in_service(connection, description["webhook_url"], logs=folder / "logs")
-            return
-    raise CommandFailed("The local stack has just stopped.")
+    assert isinstance(connection, LocalConnection)
+    description = json.loads((connection.data_dir / "stack.json").read_bytes())
+    yield from _in_service(
+        connection, description["webhook_url"], logs=connection.data_dir / "logs"
+    )
 
 
 def _in_service(connection: Connection, url: str, *, logs: Path | None) -> Iterator[Finding]:

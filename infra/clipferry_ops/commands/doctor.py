@@ -11,7 +11,8 @@ from typing import Annotated
 
 import typer
 
-from clipferry_ops.commands.base import DEFAULT_STACK_NAME, fail
+from clipferry_ops.commands.base import DEFAULT_STACK_NAME, EXIT_TROUBLE, fail
+from clipferry_ops.terminal import printable
 
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red", "unknown": "red"}
 
@@ -42,7 +43,7 @@ def doctor(
 ) -> None:
     """Check the account, the stack and the bot, and name each fix. Changes nothing.
 
-    Exits with 1 if a check fails or cannot be made. Warnings alone exit with 0.
+    Exits with 3 if a check fails or cannot be made. Warnings alone exit with 0.
     """
     from clipferry_ops.checks import rounds
     from clipferry_ops.checks.findings import Level, attempted
@@ -62,11 +63,11 @@ def doctor(
         findings.append(finding)
         if not as_json:
             level = typer.style(f"{finding.level:8}", fg=_COLOURS[finding.level])
-            typer.echo(f"{level}{finding.check:15}{finding.text}")
+            typer.echo(f"{level}{finding.check:15}{printable(finding.text)}")
             if finding.fix:
-                typer.echo(f"{'':23}Fix: {finding.fix}")
+                typer.echo(f"{'':23}Fix: {printable(finding.fix)}")
     is_healthy = all(finding.level in {Level.OK, Level.WARN} for finding in findings)
     if as_json:
         result = {"is_healthy": is_healthy, "findings": [asdict(it) for it in findings]}
         typer.echo(json.dumps(result, indent=2))
-    raise typer.Exit(0 if is_healthy else 1)
+    raise typer.Exit(0 if is_healthy else EXIT_TROUBLE)
