@@ -7,6 +7,7 @@ Times are in seconds since the epoch, since a record lists many of them.
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from math import ceil
 from typing import NamedTuple, Self
 
 from clipferry.domain.records import Record
@@ -43,11 +44,8 @@ class Rules:
 
     @property
     def overall(self) -> Rule:
-        rate = self.overall_per_second
-        slots = rate + _OVERALL_BURST
-        return Rule(
-            1 / rate, _OVERALL_BURST, Window(slots, max(slots / rate, 1 + MAX_SKEW_SECONDS))
-        )
+        rate, seconds = self.overall_per_second, 1 + MAX_SKEW_SECONDS
+        return Rule(1 / rate, _OVERALL_BURST, Window(ceil(rate * seconds), seconds))
 
     @property
     def bulk(self) -> Rule:

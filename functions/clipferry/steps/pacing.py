@@ -1,7 +1,7 @@
 """Takes a slot before each call that Telegram counts, and remembers its 429s for all senders."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -96,11 +96,15 @@ class Pacer:
     def _take_bulk_slot(self) -> float:
         """Bulk calls queue among themselves, and take an overall slot only when one is spare."""
         started = self._now()
-        while self._now() - started < _MAX_BULK_WAIT_SECONDS:
-            self._sleep_until(self._reserve("bulk", 1))
-            with suppress(NoSlot):
+        self._sleep_until(self._reserve("bulk", 1))
+        while True:
+            try:
                 return self._reserve("all", 1, spare=1)
-        raise Defer("paced")  # Replies need it all, for nobody knows how long.
+            except NoSlot as taken:
+                again_at = self._now() + taken.wait(timedelta()).total_seconds() + 0.001
+            if again_at - started > _MAX_BULK_WAIT_SECONDS:
+                raise Defer("paced")  # Replies need it all, for nobody knows how long.
+            self._sleep_until(again_at)
 
     def _reserve(self, name: str, cost: int, *, spare: int = 0) -> float:
         rules, at = self._pacing.rules, 0.0
