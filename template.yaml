@@ -137,7 +137,39 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: '^([^@\s]+@[^@\s]+)?$'
-    Description: Where alarms go. Nothing arrives until you confirm the subscription.
+    ConstraintDescription: must be one e-mail address
+    Description: Where pages go. Nothing arrives until you confirm the subscription.
+  AlarmUrl:
+    Type: String
+    Default: ""
+    NoEcho: true  # It holds the integration's key.
+    AllowedPattern: '^(https://\S{1,1000})?$'
+    ConstraintDescription: must be an https address
+    Description: An endpoint for pages, such as the CloudWatch integration of PagerDuty or Opsgenie.
+  NoticeEmail:
+    Type: String
+    Default: ""
+    AllowedPattern: '^([^@\s]+@[^@\s]+)?$'
+    ConstraintDescription: must be one e-mail address
+    Description: Where the alarms go that can wait for the morning, and the budget's warnings.
+  NoticeUrl:
+    Type: String
+    Default: ""
+    NoEcho: true
+    AllowedPattern: '^(https://\S{1,1000})?$'
+    ConstraintDescription: must be an https address
+    Description: An endpoint for the same notices.
+  MonthlyBudgetUsd:
+    Type: Number
+    Default: 0
+    MinValue: 0
+    MaxValue: 1000000
+    Description: Sends a notice as the whole account's bill nears this. It stops nothing. 0 is no budget.
+  Stage:
+    Type: String
+    Default: dev
+    AllowedValues: [dev, prod]
+    Description: With prod, the table has point-in-time recovery and outlives the stack.
   LogRetentionDays:
     Type: Number
     Default: 14
@@ -156,7 +188,13 @@ Conditions:
   CanReserve: !Equals [!Ref Scale, standard]
   UpdatesYtDlp: !Not [!Equals [!Ref YtDlpUpdates, "off"]]
   UsesXRay: !Equals [!Ref Traces, xray]
+  Probes: !Not [!Equals [!Ref ProbeMinutes, "0"]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasAlarmUrl: !Not [!Equals [!Ref AlarmUrl, ""]]
+  HasNoticeEmail: !Not [!Equals [!Ref NoticeEmail, ""]]
+  HasNoticeUrl: !Not [!Equals [!Ref NoticeUrl, ""]]
+  HasBudget: !Not [!Equals [!Ref MonthlyBudgetUsd, "0"]]
+  IsProd: !Equals [!Ref Stage, prod]
 
 Globals:
   Function:
@@ -177,6 +215,7 @@ Resources:
 
   WebhookApi:
     Type: AWS::Serverless::HttpApi
+    # checkov:skip=CKV_AWS_95:Anyone could run up the bill for such a log.
     Properties:
       DefaultRouteSettings:  # Bounds what a stranger who finds the address can cost.
         ThrottlingRateLimit: 100
@@ -184,6 +223,10 @@ Resources:
 
   IngressFunction:
     Type: AWS::Serverless::Function
+    # checkov:skip=CKV_AWS_115:A new account's quota allows no reserving.
+    # checkov:skip=CKV_AWS_116:Telegram repeats a call that fails.
+    # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
+    # checkov:skip=CKV_AWS_173:The environment holds no credential.
     Properties:
       Handler: clipferry.handlers.ingress.handler
       Role: !GetAtt IngressRole.Arn
@@ -240,12 +283,14 @@ Resources:
 
   IngressLogs:
     Type: AWS::Logs::LogGroup
+    # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
   # ---- Worker: decides what each update means.
 
   UpdatesQueue:
     Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
     Properties:
       FifoQueue: true
       SqsManagedSseEnabled: true
@@ -257,10 +302,15 @@ Resources:
 
   UpdatesDeadLetters:
     Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
     Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
 
   WorkerFunction:
     Type: AWS::Serverless::Function
+    # checkov:skip=CKV_AWS_115:A new account's quota allows no reserving.
+    # checkov:skip=CKV_AWS_116:Its queue has the dead-letter queue.
+    # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
+    # checkov:skip=CKV_AWS_173:The environment holds no credential.
     Properties:
       Handler: clipferry.handlers.worker.handler
       Role: !GetAtt WorkerRole.Arn
@@ -348,12 +398,14 @@ Resources:
 
   WorkerLogs:
     Type: AWS::Logs::LogGroup
+    # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
   # ---- Downloader: the only function that runs on strangers' bytes. Assume that it can be taken over.
 
   DownloadsQueue:
     Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
     Properties:
       FifoQueue: true
       SqsManagedSseEnabled: true
@@ -365,10 +417,15 @@ Resources:
 
   DownloadsDeadLetters:
     Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
     Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
 
   DownloaderFunction:
     Type: AWS::Serverless::Function
+    # checkov:skip=CKV_AWS_115:A new account's quota allows no reserving.
+    # checkov:skip=CKV_AWS_116:Its queue has the dead-letter queue.
+    # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
+    # checkov:skip=CKV_AWS_173:The environment holds no credential.
     Properties:
       Handler: clipferry.handlers.downloader.handler
       Role: !GetAtt DownloaderRole.Arn
@@ -405,6 +462,7 @@ Resources:
 
   DownloaderRole:
     Type: AWS::IAM::Role
+    DependsOn: BucketEmptying  # So this role is deleted first, and cannot refill the bucket.
     Properties:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
@@ -466,12 +524,14 @@ Resources:
 
   DownloaderLogs:
     Type: AWS::Logs::LogGroup
+    # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
   # ---- Sender: the only function that sends or edits messages.
 
   OutboundQueue:
     Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
     Properties:
       FifoQueue: true
       SqsManagedSseEnabled: true
@@ -483,10 +543,12 @@ Resources:
 
   OutboundDeadLetters:
     Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
     Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
 
   BroadcastsQueue:
     Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
     Properties:
       FifoQueue: true
       SqsManagedSseEnabled: true
@@ -498,10 +560,14 @@ Resources:
 
   BroadcastsDeadLetters:
     Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
     Properties: {FifoQueue: true, SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600}
 
   SenderFunction:
     Type: AWS::Serverless::Function
+    # checkov:skip=CKV_AWS_116:Its queue has the dead-letter queue.
+    # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
+    # checkov:skip=CKV_AWS_173:The environment holds no credential.
     Properties:
       Handler: clipferry.handlers.sender.handler
       Role: !GetAtt SenderRole.Arn
@@ -599,12 +665,17 @@ Resources:
 
   SenderLogs:
     Type: AWS::Logs::LogGroup
+    # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
   # ---- Scheduler: due tasks, the broadcast feed, and the sweep for jobs that stopped moving.
 
   SchedulerFunction:
     Type: AWS::Serverless::Function
+    # checkov:skip=CKV_AWS_115:A new account's quota allows no reserving.
+    # checkov:skip=CKV_AWS_116:The next run is its retry.
+    # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
+    # checkov:skip=CKV_AWS_173:The environment holds no credential.
     Properties:
       Handler: clipferry.handlers.scheduler.handler
       Role: !GetAtt SchedulerRole.Arn
@@ -670,12 +741,17 @@ Resources:
 
   SchedulerLogs:
     Type: AWS::Logs::LogGroup
+    # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
   # ---- Updater: keeps yt-dlp fresh. It runs new releases, so it reaches nothing of the users'.
 
   UpdaterFunction:
     Type: AWS::Serverless::Function
+    # checkov:skip=CKV_AWS_115:A new account's quota allows no reserving.
+    # checkov:skip=CKV_AWS_116:The next run is its retry.
+    # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
+    # checkov:skip=CKV_AWS_173:The environment holds no credential.
     Condition: UpdatesYtDlp
     Properties:
       Handler: clipferry.handlers.updater.handler
@@ -699,6 +775,7 @@ Resources:
 
   UpdaterRole:
     Type: AWS::IAM::Role
+    DependsOn: BucketEmptying  # So this role is deleted first, and cannot refill the bucket.
     Condition: UpdatesYtDlp
     Properties:
       AssumeRolePolicyDocument:
@@ -732,6 +809,7 @@ Resources:
 
   UpdaterLogs:
     Type: AWS::Logs::LogGroup
+    # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
     Condition: UpdatesYtDlp
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
@@ -756,7 +834,13 @@ Resources:
 
   Table:
     Type: AWS::DynamoDB::Table
+    # checkov:skip=CKV_AWS_28:It is on in prod.
+    # checkov:skip=CKV_AWS_119:DynamoDB's own key encrypts it, and ours would bill while idle.
+    DeletionPolicy: !If [IsProd, Retain, Delete]
+    UpdateReplacePolicy: !If [IsProd, Retain, Delete]
     Properties:
+      PointInTimeRecoverySpecification:
+        PointInTimeRecoveryEnabled: !If [IsProd, true, false]
       BillingMode: PAY_PER_REQUEST
       AttributeDefinitions:
         - {AttributeName: pk, AttributeType: S}
@@ -771,6 +855,8 @@ Resources:
 
   Bucket:
     Type: AWS::S3::Bucket
+    # checkov:skip=CKV_AWS_18:It is a private cache, which only our roles use.
+    # checkov:skip=CKV_AWS_21:It is a cache, and a key names its content.
     Properties:
       BucketEncryption:
         ServerSideEncryptionConfiguration:
@@ -802,6 +888,61 @@ Resources:
             Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
             Condition: {Bool: {aws:SecureTransport: "false"}}
 
+  # ---- Teardown: empties the bucket, which CloudFormation cannot delete otherwise. It is only a cache.
+
+  BucketEmptying:
+    Type: Custom::BucketEmptying
+    Properties:
+      ServiceToken: !GetAtt TeardownFunction.Arn
+      ServiceTimeout: 960  # Above the function's timeout. Unset, a lost answer costs an hour.
+      BucketName: !Ref Bucket
+
+  TeardownFunction:
+    Type: AWS::Lambda::Function  # No part of the bot: neither Globals nor the local stack applies.
+    # checkov:skip=CKV_AWS_115:A new account's quota allows no reserving.
+    # checkov:skip=CKV_AWS_116:CloudFormation reports its failure.
+    # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
+    Properties:
+      Code: functions/
+      Handler: clipferry.handlers.teardown.handler
+      Runtime: python3.13
+      Architectures: [x86_64]
+      Layers: [!Ref LibrariesLayer]
+      Role: !GetAtt TeardownRole.Arn
+      MemorySize: 512
+      Timeout: 900
+      LoggingConfig: {LogGroup: !Ref TeardownLogs}
+
+  TeardownRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: teardown
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt TeardownLogs.Arn
+              - Sid: FindObjects
+                Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+              - Sid: DeleteObjects
+                Effect: Allow
+                Action: s3:DeleteObject
+                Resource: !Sub ${Bucket.Arn}/*
+
+  TeardownLogs:
+    Type: AWS::Logs::LogGroup
+    # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
   # ---- Third-party code
 
   LibrariesLayer:
@@ -824,9 +965,11 @@ Resources:
       CompatibleArchitectures: [x86_64]
       RetentionPolicy: Delete
 
-  # ---- Alarms. An idle queue reports nothing, so missing data is healthy.
+  # ---- Pages: users notice. An idle bot reports next to nothing, so missing data is healthy.
+  # Each metric that an alarm reads is billed, after the account's first ten.
 
-  PagesTopic:  # Not encrypted: CloudWatch cannot publish to a topic under the alias/aws/sns key.
+  PagesTopic:
+    # checkov:skip=CKV_AWS_26:CloudWatch cannot publish under the alias/aws/sns key.
     Type: AWS::SNS::Topic
 
   PagesEmail:
@@ -834,12 +977,18 @@ Resources:
     Condition: HasAlarmEmail
     Properties: {TopicArn: !Ref PagesTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
 
+  PagesUrl:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmUrl
+    Properties: {TopicArn: !Ref PagesTopic, Protocol: https, Endpoint: !Ref AlarmUrl}
+
   UpdatesAgeAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        Users get no answer: an update has waited over a minute.
-        Check the worker's log for message_failed, then its throttles.
+        Users get no answer: an update has waited over a minute. Check the worker's log for
+        message_failed and message_deferred, then its throttles.
+        Runbook: docs/runbook.md#updates-wait
       Namespace: AWS/SQS
       MetricName: ApproximateAgeOfOldestMessage
       Dimensions: [{Name: QueueName, Value: !GetAtt UpdatesQueue.QueueName}]
@@ -856,8 +1005,9 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        Videos do not arrive: a link has waited over 50 minutes.
-        Check whether the downloader runs at its maximum concurrency, then its log for message_failed.
+        Videos do not arrive: a link has waited over three hours. Check with clipferry status
+        whether the bot was left paused, then the downloader's log for message_deferred.
+        Runbook: docs/runbook.md#downloads-wait
       Namespace: AWS/SQS
       MetricName: ApproximateAgeOfOldestMessage
       Dimensions: [{Name: QueueName, Value: !GetAtt DownloadsQueue.QueueName}]
@@ -865,7 +1015,7 @@ Resources:
       Period: 60
       EvaluationPeriods: 2
       ComparisonOperator: GreaterThanThreshold
-      Threshold: 3000  # Above three attempts that each run to the function's timeout.
+      Threshold: 10800  # A job may wait two hours in its lane, then make three attempts of 15 minutes.
       TreatMissingData: notBreaching
       AlarmActions: [!Ref PagesTopic]
       OKActions: [!Ref PagesTopic]
@@ -874,9 +1024,9 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        Replies and videos do not arrive: one has waited over ten minutes.
-        Check the sender's log for message_deferred, whose reason tells a revoked token from an
-        outage or a flood wait.
+        Replies and videos do not arrive: one has waited over 30 minutes. Check the sender's log for
+        message_deferred, whose reason tells a revoked token from an outage or a flood wait.
+        Runbook: docs/runbook.md#replies-wait
       Namespace: AWS/SQS
       MetricName: ApproximateAgeOfOldestMessage
       Dimensions: [{Name: QueueName, Value: !GetAtt OutboundQueue.QueueName}]
@@ -884,19 +1034,167 @@ Resources:
       Period: 60
       EvaluationPeriods: 2
       ComparisonOperator: GreaterThanThreshold
-      Threshold: 600
+      Threshold: 1800  # At a group's pace, that is 570 messages queued for one chat.
       TreatMissingData: notBreaching
       AlarmActions: [!Ref PagesTopic]
       OKActions: [!Ref PagesTopic]
+
+  LatencyAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Users find the bot slow: for 15 minutes, over one private reply in twenty took 30 seconds.
+        Check on the dashboard which queue is ageing, and the 429s.
+        Runbook: docs/runbook.md#replies-are-slow
+      Metrics:
+        - Id: seconds  # A few replies make no percentile.
+          Label: Seconds to a reply, p95
+          ReturnData: true
+          Expression: IF(replies >= 5, slowest, 0)
+        - Id: slowest
+          ReturnData: false
+          MetricStat:
+            Stat: p95
+            Period: 300
+            Metric:
+              Namespace: clipferry
+              MetricName: ReplySeconds
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+        - Id: replies
+          ReturnData: false
+          MetricStat:
+            Stat: SampleCount
+            Period: 300
+            Metric:
+              Namespace: clipferry
+              MetricName: ReplySeconds
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      EvaluationPeriods: 3
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 30  # One chat's burst of links is answered at one a second.
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  FailureRateAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Users get errors in place of videos: over a tenth of requests fail by a fault of ours. Check
+        the logs for message_failed and job_failed, and whether a deploy came just before.
+        Runbook: docs/runbook.md#requests-fail
+      Metrics:
+        - Id: percent  # A bug can fail requests before any job exists, so the total can be 0.
+          Label: Percent of requests that fail
+          ReturnData: true
+          Expression: IF(failed >= 5, 100 * failed / IF(total > failed, total, failed), 0)
+        - Id: failed  # A message meets its bug five times before it is set aside.
+          ReturnData: false
+          Expression: FILL(ours, 0) + FILL(bugs, 0) / 5
+        - Id: total
+          ReturnData: false
+          Expression: FILL(finished, 0)
+        - Id: ours
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 900
+            Metric:
+              Namespace: clipferry
+              MetricName: Errors
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: type, Value: ours}]
+        - Id: bugs
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 900
+            Metric:
+              Namespace: clipferry
+              MetricName: Errors
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: type, Value: bug}]
+        - Id: finished
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 900
+            Metric:
+              Namespace: clipferry
+              MetricName: JobsFinished
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 10
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  WebhookBacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Users get no answer: for five minutes Telegram has held updates that it cannot hand over.
+        Check the webhook's address and last error with clipferry doctor.
+        Runbook: docs/runbook.md#telegram-cannot-deliver
+      Namespace: clipferry
+      MetricName: WebhookBacklog
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Minimum
+      Period: 60
+      EvaluationPeriods: 5
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 2  # One or two may just be on their way.
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  ProbeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Probes
+    Properties:
+      AlarmDescription: >-
+        Users probably get nothing: no synthetic command has passed through the bot for 15 minutes.
+        Check the token and the webhook with clipferry doctor, then the logs for probe_failed.
+        Runbook: docs/runbook.md#the-probe-is-silent
+      Namespace: clipferry
+      MetricName: ProbeSeconds
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: SampleCount
+      Period: 300  # No less than ProbeMinutes.
+      EvaluationPeriods: 3
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching  # Silence is the symptom.
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  # ---- Notices: these can wait for the morning.
+
+  NoticesTopic:
+    # checkov:skip=CKV_AWS_26:CloudWatch cannot publish under the alias/aws/sns key.
+    Type: AWS::SNS::Topic
+
+  NoticesEmail:
+    Type: AWS::SNS::Subscription
+    Condition: HasNoticeEmail
+    Properties: {TopicArn: !Ref NoticesTopic, Protocol: email, Endpoint: !Ref NoticeEmail}
+
+  NoticesUrl:
+    Type: AWS::SNS::Subscription
+    Condition: HasNoticeUrl
+    Properties: {TopicArn: !Ref NoticesTopic, Protocol: https, Endpoint: !Ref NoticeUrl}
 
   DeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        A request met a fault of ours and was set aside.
-        Search the logs for message_dead_lettered, fix the cause, then redrive the queue.
+        Users got an error or no answer: a request met a fault of ours and was set aside. Check
+        clipferry dlq list, fix the cause, then redrive.
+        Runbook: docs/runbook.md#dead-letters
       Metrics:
-        - {Id: total, Expression: SUM(METRICS())}
+        - Id: total
+          Label: Dead letters
+          ReturnData: true
+          Expression: SUM(METRICS())
         - Id: updates
           ReturnData: false
           MetricStat:
@@ -936,8 +1234,187 @@ Resources:
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
+      TreatMissingData: ignore  # A queue that nobody touches stops reporting, which is no recovery.
+      AlarmActions: [!Ref NoticesTopic]
+      OKActions: [!Ref NoticesTopic]
+
+  SiteBlockedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Users get no videos from a site: it refused the bot three times in an hour. Check on the
+        dashboard which site, then give it a proxy or fresh cookies with clipferry site.
+        Runbook: docs/runbook.md#a-site-blocks-the-bot
+      Namespace: clipferry
+      MetricName: SiteBlocked
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 2
       TreatMissingData: notBreaching
-      AlarmActions: [!Ref PagesTopic]
+      AlarmActions: [!Ref NoticesTopic]
+      OKActions: [!Ref NoticesTopic]
+
+  ExtractorBrokenAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Users get no videos from a site: yt-dlp failed to read it three times in an hour. Check
+        clipferry ytdlp status, then one of its links with clipferry try.
+        Runbook: docs/runbook.md#an-extractor-is-broken
+      Namespace: clipferry
+      MetricName: ExtractorBroken
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 2
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref NoticesTopic]
+      OKActions: [!Ref NoticesTopic]
+
+  BroadcastStalledAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Users do not get a broadcast: a recipient has waited over 30 minutes. Check the sender's log
+        for message_deferred from the broadcast sender.
+        Runbook: docs/runbook.md#a-broadcast-has-stalled
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt BroadcastsQueue.QueueName}]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1800  # Two minutes' worth is queued, and it yields to replies.
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref NoticesTopic]
+      OKActions: [!Ref NoticesTopic]
+
+  UpdaterFailedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: UpdatesYtDlp
+    Properties:
+      AlarmDescription: >-
+        Users feel nothing yet, but sites will break as yt-dlp ages: a release was rejected or could
+        not be fetched. Check clipferry ytdlp status, then the updater's log for updater_failed.
+        Runbook: docs/runbook.md#the-updater-fails
+      Namespace: clipferry
+      MetricName: UpdaterFailed
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0  # A rejected release is reported only once.
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref NoticesTopic]
+      OKActions: [!Ref NoticesTopic]
+
+  Budget:
+    Type: AWS::Budgets::Budget
+    Condition: HasBudget
+    DependsOn: NoticesPolicy
+    Properties:
+      Budget:
+        BudgetType: COST
+        TimeUnit: MONTHLY
+        BudgetLimit: {Amount: !Ref MonthlyBudgetUsd, Unit: USD}
+      NotificationsWithSubscribers:  # Each threshold is a percentage.
+        - Notification: {NotificationType: ACTUAL, ComparisonOperator: GREATER_THAN, Threshold: 80}
+          Subscribers: [{SubscriptionType: SNS, Address: !Ref NoticesTopic}]
+        - Notification: {NotificationType: FORECASTED, ComparisonOperator: GREATER_THAN, Threshold: 100}
+          Subscribers: [{SubscriptionType: SNS, Address: !Ref NoticesTopic}]
+
+  NoticesPolicy:  # It replaces the topic's default policy, so it must let the alarms in too.
+    Type: AWS::SNS::TopicPolicy
+    Condition: HasBudget
+    Properties:
+      Topics: [!Ref NoticesTopic]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: PublishNotices
+            Effect: Allow
+            Principal: {Service: [budgets.amazonaws.com, cloudwatch.amazonaws.com]}
+            Action: sns:Publish
+            Resource: !Ref NoticesTopic
+            Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
+
+  # ---- Dashboard: what users feel, then the queues, the traffic and the outside world.
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Seconds from update to reply", "region": "${AWS::Region}", "stat": "p95", "period": 300, "metrics": [
+              ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
+              ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p95", "label": "p95"}],
+              ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Seconds from update to video", "region": "${AWS::Region}", "stat": "p95", "period": 300, "metrics": [
+              ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
+              ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p95", "label": "p95"}],
+              ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Errors by type", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              [{"expression": "SEARCH('{clipferry,stack,type} MetricName=\"Errors\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Age of the oldest message, seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${UpdatesQueue.QueueName}", {"label": "updates"}],
+              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${DownloadsQueue.QueueName}", {"label": "downloads"}],
+              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${OutboundQueue.QueueName}", {"label": "outbound"}],
+              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${BroadcastsQueue.QueueName}", {"label": "broadcasts"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Queue depth", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${UpdatesQueue.QueueName}", {"label": "updates"}],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DownloadsQueue.QueueName}", {"label": "downloads"}],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${OutboundQueue.QueueName}", {"label": "outbound"}],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${BroadcastsQueue.QueueName}", {"label": "broadcasts"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Dead letters", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${UpdatesDeadLetters.QueueName}", {"label": "updates"}],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DownloadsDeadLetters.QueueName}", {"label": "downloads"}],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${OutboundDeadLetters.QueueName}", {"label": "outbound"}],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${BroadcastsDeadLetters.QueueName}", {"label": "broadcasts"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Jobs and cache hits", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["clipferry", "JobsBegun", "stack", "${AWS::StackName}"],
+              ["clipferry", "JobsFinished", "stack", "${AWS::StackName}"],
+              ["clipferry", "CacheHits", "stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Bytes", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["clipferry", "BytesFetched", "stack", "${AWS::StackName}"],
+              ["clipferry", "BytesUploaded", "stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Active chats a day", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["clipferry", "ActiveChats", "stack", "${AWS::StackName}", {"period": 86400}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Commands", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              [{"expression": "SEARCH('{clipferry,stack,command} MetricName=\"Commands\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "429s by method", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              [{"expression": "SEARCH('{clipferry,stack,method} MetricName=\"FloodWaits\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Retries by method", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              [{"expression": "SEARCH('{clipferry,stack,method} MetricName=\"Retries\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Blocked, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"SiteBlocked\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Broken extractors, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ExtractorBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Probe seconds and webhook backlog", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["clipferry", "ProbeSeconds", "stack", "${AWS::StackName}"],
+              ["clipferry", "WebhookBacklog", "stack", "${AWS::StackName}", {"yAxis": "right"}]]}}
+        ]}
 
 Outputs:
   WebhookUrl:
@@ -950,5 +1427,11 @@ Outputs:
     Description: The SecureString parameter that must hold the webhook secret.
     Value: !Sub /clipferry/${AWS::StackName}/webhook-secret
   PagesTopicArn:
-    Description: Subscribe to this topic to get the alarms.
+    Description: Subscribe to this topic to get the pages.
     Value: !Ref PagesTopic
+  NoticesTopicArn:
+    Description: Subscribe to this topic to get the alarms that can wait.
+    Value: !Ref NoticesTopic
+  DashboardUrl:
+    Description: The CloudWatch dashboard.
+    Value: !Sub https://console.aws.amazon.com/cloudwatch/home?region=${AWS::Region}#dashboards:name=${Dashboard}

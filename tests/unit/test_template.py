@@ -1,6 +1,7 @@
 """The numbers and rules of template.yaml that depend on one another."""
 
 import json
+import tomllib
 from datetime import timedelta
 
 import pytest
@@ -126,3 +127,29 @@ def test_a_local_default_turns_the_updater_off_unless_a_channel_was_chosen():
 def test_the_index_needs_https_and_holds_no_password(url):
     with pytest.raises(TemplateError, match="https address"):
         TEMPLATE.with_parameters({"PackageIndexUrl": url})
+
+
+@pytest.mark.parametrize(
+    ("environment", "kept"), [("default", []), ("dev", []), ("prod", ["Table"])]
+)
+def test_only_prod_keeps_anything_and_it_can_be_restored(environment, kept):
+    config = tomllib.loads(TEMPLATE.path.with_name("samconfig.toml").read_text())
+    pairs = config[environment]["deploy"]["parameters"].get("parameter_overrides", "").split()
+    template = TEMPLATE.with_parameters(dict(pair.split("=") for pair in pairs))
+    resources = template.document["Resources"]
+    recovery = resources["Table"]["Properties"]["PointInTimeRecoverySpecification"]
+
+    for policy in ("DeletionPolicy", "UpdateReplacePolicy"):
+        fates = template.resolve({name: it.get(policy) for name, it in resources.items()})
+        assert [name for name in fates if fates[name] == "Retain"] == kept
+    assert template.resolve(recovery) == {"PointInTimeRecoveryEnabled": bool(kept)}
+
+
+def test_whatever_writes_to_the_bucket_is_deleted_before_it_is_emptied():
+    writers = [it for it in TEMPLATE.document["Resources"].values() if "s3:PutObject" in str(it)]
+    assert {it.get("DependsOn") for it in writers} == {"BucketEmptying"}
+
+
+def test_a_budget_is_made_only_when_asked_for():
+    assert not TEMPLATE.resources("AWS::Budgets::Budget")
+    assert TEMPLATE.with_parameters({"MonthlyBudgetUsd": "5"}).resources("AWS::Budgets::Budget")

@@ -1,0 +1,49 @@
+"""A custom resource that empties the bucket when the stack is deleted."""
+
+from typing import Any
+
+import boto3
+import httpx
+from aws_lambda_powertools.utilities.typing import LambdaContext
+from botocore.exceptions import ClientError
+
+from clipferry.adapters.aws.clients import BULK, error_code
+
+_TIME_TO_ANSWER_MS = 120_000  # A page whose calls all time out, and then the answer.
+_MAX_REASON_LENGTH = 500  # The whole answer may have 4,096 bytes.
+
+
+class NotEmptied(Exception):
+    pass
+
+
+def handler(event: dict[str, Any], context: LambdaContext) -> None:
+    answer = {key: event[key] for key in ("StackId", "RequestId", "LogicalResourceId")}
+    # A new id would make CloudFormation delete the old one, and so empty the bucket on an update.
+    answer["PhysicalResourceId"] = event.get("PhysicalResourceId", event["LogicalResourceId"])
+    try:
+        if event["RequestType"] == "Delete":
+            _empty(event["ResourceProperties"]["BucketName"], context)
+    except Exception as error:  # noqa: BLE001 - without an answer, the stack hangs.
+        answer |= {"Status": "FAILED", "Reason": repr(error)[:_MAX_REASON_LENGTH]}
+    else:
+        answer["Status"] = "SUCCESS"
+    # The address is signed for an empty content type. If this raises, Lambda runs us again.
+    response = httpx.put(event["ResponseURL"], json=answer, headers={"Content-Type": ""})
+    response.raise_for_status()
+
+
+def _empty(bucket: str, context: LambdaContext) -> None:
+    s3 = boto3.client("s3", config=BULK)
+    try:
+        while page := s3.list_objects_v2(Bucket=bucket).get("Contents"):
+            if context.get_remaining_time_in_millis() < _TIME_TO_ANSWER_MS:
+                raise NotEmptied("The bucket is only partly emptied. Delete the stack again.")
+            result = s3.delete_objects(
+                Bucket=bucket, Delete={"Objects": [{"Key": it["Key"]} for it in page]}
+            )
+            if refused := result.get("Errors"):
+                raise NotEmptied(f"S3 kept {refused[0]['Key']}: {refused[0]['Code']}")
+    except ClientError as error:
+        if error_code(error) != "NoSuchBucket":
+            raise

@@ -1,0 +1,199 @@
+"""Each alarm fires in its fault and recovers after it. None fires during a healthy wait."""
+
+from contextlib import ExitStack
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from pydantic import TypeAdapter
+
+from clipferry.adapters.aws.consumer import FifoConsumer
+from clipferry.adapters.formats import encode
+from clipferry.adapters.releases.build import this_build
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.jobs import MAX_STILLNESS
+from clipferry.domain.operations import Probe
+from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG
+from clipferry.steps.errors import Outage
+from clipferry.steps.releases import Updater, update
+from tests.simulation.watch import Watch
+from tests.simulation.world import Latencies, World
+from tests.simulation.world.world import ADMIN_ID
+
+MINUTE, HOUR = 60, 3600
+
+
+@pytest.fixture
+def start(monkeypatch):
+    with ExitStack() as cleanup:
+
+        def start(**options):
+            world = cleanup.enter_context(World(0, **options))
+            return world, Watch(world, monkeypatch)
+
+        yield start
+
+
+def ask(world, count):
+    for chat_id in range(100, 100 + count):
+        world.say(chat_id, world.sites.video("Film"))
+
+
+def broadcast(world, recipients):
+    world.know(range(1000, 1000 + recipients))
+    world.press(ADMIN_ID, world.preview_broadcast(), "Send")
+
+
+def assert_fires_then_recovers(watch, names, *, within):
+    watch.world.run(within)
+    assert watch.firing() == names
+    watch.mend()
+    watch.world.run(HOUR + 5 * MINUTE)
+    assert watch.firing() == set()
+
+
+def test_an_idle_bot_is_quiet(start):
+    world, watch = start()
+    world.run(2 * HOUR)
+    assert watch.ever_fired() == set()
+
+
+def test_a_paced_group_is_quiet(start):
+    world, watch = start()
+    album = world.sites.video("Album", items=10)
+    for user_id in range(100, 135):
+        world.say(-5, album, by=user_id)
+    world.settle()
+    assert watch.longest_wait("OutboundQueue") > 15 * MINUTE
+    assert watch.ever_fired() == set()
+
+
+def test_a_lane_of_long_downloads_is_quiet(start):
+    world, watch = start(latencies=Latencies(fetch=(780, 780)))
+    world.say(-5, *(world.sites.video("Long") for _ in range(10)), by=7)
+    world.settle(3 * HOUR)
+    assert watch.longest_wait("DownloadsQueue") > MAX_STILLNESS.total_seconds()
+    assert watch.ever_fired() == set()
+
+
+def test_a_broadcast_is_quiet(start):
+    world, watch = start(PaceOverallPerSecond=2)  # So that few recipients make a long one.
+    broadcast(world, 300)
+    for chat_id in range(100, 145):
+        world.say(chat_id, command="help")
+        world.run(20)
+    assert all(world.telegram.messages(chat_id) for chat_id in range(1000, 1300))
+    assert watch.longest_wait("BroadcastsQueue") > MINUTE
+    assert watch.ever_fired() == set()
+
+
+def test_links_that_are_no_videos_page_nobody(start):
+    world, watch = start()
+    watch.fail("Visit.resolve", VideoUnavailable(Reason.PRIVATE))
+    ask(world, 20)
+    world.run(20 * MINUTE)
+    assert watch.ever_fired() == set()
+
+
+def test_a_stuck_worker_pages_and_then_leaves_dead_letters(start):
+    world, watch = start()
+    watch.fail("Table.", Outage("down"), source="updates")
+    ask(world, 1)
+    world.run(3 * MINUTE)
+    assert watch.firing() == {"UpdatesAge"}
+    world.run(5 * MINUTE)
+    assert watch.firing() == {"DeadLetters"}
+    world.queues["updates"].dead_letters.clear()
+    watch.mend()
+    world.run(10 * MINUTE)
+    assert watch.firing() == set()
+
+
+def test_stuck_downloads_page(start):
+    world, watch = start()
+    watch.fail("Table.", Outage("down"), source="downloads")
+    ask(world, 1)
+    assert_fires_then_recovers(watch, {"DownloadsAge"}, within=3 * HOUR + 3 * MINUTE)
+
+
+def test_a_revoked_token_silences_the_probe_and_then_ages_the_replies(start):
+    world, watch = start()
+    world.run(MINUTE)
+    watch.fail("Telegram.", Outage("token_rejected"), source="outbound")
+    world.say(10, command="help")
+    world.run(15 * MINUTE)
+    assert watch.firing() == {"Probe"}
+    assert_fires_then_recovers(watch, {"Probe", "OutboundAge"}, within=18 * MINUTE)
+
+
+@pytest.mark.parametrize(("gap_seconds", "firing"), [(30, {"Latency"}), (150, set())])
+def test_slow_replies_page_unless_they_are_few(start, gap_seconds, firing):
+    world, watch = start(latencies=Latencies(telegram=(35, 40)))
+    for chat_id in range(100, 100 + 15 * MINUTE // gap_seconds):
+        world.say(chat_id, command="help")
+        world.run(gap_seconds)
+    assert_fires_then_recovers(watch, firing, within=0)
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "firing"), [(0, 5, {"FailureRate"}), (0, 4, set()), (50, 5, set())]
+)
+def test_crashes_page_when_they_are_both_many_and_common(start, good, bad, firing):
+    world, watch = start()
+    ask(world, good)
+    world.settle()
+    watch.fail("Visit.resolve", VideoUnavailable(Reason.CRASHED))
+    ask(world, bad)
+    assert_fires_then_recovers(watch, firing, within=2 * MINUTE)
+
+
+@pytest.mark.parametrize(("messages", "firing"), [(1, set()), (5, {"FailureRate"})])
+def test_a_bug_pages_though_no_job_finishes_but_not_for_one_message(start, messages, firing):
+    world, watch = start()
+    queue = SimpleNamespace(hide=lambda *_: None, send_body=lambda *_, **__: None)
+    consumer = FifoConsumer(
+        "worker", TypeAdapter(Probe), lambda *_: 1 / 0, id, queue, queue, timedelta(seconds=30)
+    )
+    context = SimpleNamespace(get_remaining_time_in_millis=lambda: 15_000)
+    body = encode(Probe(id=1, at=world.kernel.now()))
+    for receives in list(range(1, MAX_RECEIVES_WITH_BUG + 1)) * messages:
+        attributes = {"ApproximateReceiveCount": receives, "SentTimestamp": 0}
+        record = {"messageId": "1", "receiptHandle": "1", "body": body, "attributes": attributes}
+        consumer.consume({"Records": [record]}, context)
+    assert_fires_then_recovers(watch, firing, within=MINUTE)
+
+
+def test_a_webhook_backlog_pages_once_it_lasts(start):
+    world, watch = start()
+    watch.pending_updates = 40
+    world.run(4 * MINUTE)
+    assert watch.ever_fired() == set()
+    assert_fires_then_recovers(watch, {"WebhookBacklog"}, within=MINUTE)
+
+
+@pytest.mark.parametrize(
+    ("reason", "name"),
+    [(Reason.BLOCKED, "SiteBlocked"), (Reason.EXTRACTOR_BROKEN, "ExtractorBroken")],
+)
+def test_a_site_that_fails_raises_only_its_notice(start, reason, name):
+    world, watch = start()
+    watch.fail("Visit.resolve", VideoUnavailable(reason))
+    ask(world, 6)
+    assert_fires_then_recovers(watch, {name}, within=2 * MINUTE)
+
+
+def test_a_stalled_broadcast_raises_its_notice(start):
+    world, watch = start()
+    watch.fail("Telegram.", Outage("down"), source="broadcasts")
+    broadcast(world, 3)
+    assert_fires_then_recovers(watch, {"BroadcastStalled"}, within=34 * MINUTE)
+
+
+def test_an_index_that_is_down_raises_the_updaters_notice(start):
+    def offers():
+        raise Outage("index_down")
+
+    world, watch = start()
+    index, now = SimpleNamespace(offers=offers), world.kernel.now
+    update(Updater("stable", this_build(), world.table, index, None, None, None, now))
+    assert_fires_then_recovers(watch, {"UpdaterFailed"}, within=MINUTE)
