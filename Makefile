@@ -6,7 +6,11 @@ SAM_VERSION := 1.170.0
 
 UV := .tools/uv-$(UV_VERSION)/bin/uv
 RUN := $(UV) run --no-sync
-SAM := $(UV) tool run --from aws-sam-cli==$(SAM_VERSION) sam
+WITH_SAM := $(UV) tool run --from aws-sam-cli==$(SAM_VERSION)
+SAM := $(WITH_SAM) sam
+# SAM's wheel holds the Lambda runtime interface emulator.
+FIND_EMULATOR := $(WITH_SAM) python -c \
+	'import samcli; print(samcli.__path__[0] + "/local/rapid/aws-lambda-rie-x86_64")'
 
 export UV_CACHE_DIR ?= $(CURDIR)/.tools/uv-cache
 export UV_PYTHON_INSTALL_DIR ?= $(CURDIR)/.tools/uv-python
@@ -16,10 +20,10 @@ ifdef PYTHON
 export UV_PYTHON := $(PYTHON)
 endif
 
-.PHONY: help demo test lint build bench lock layer packages
+.PHONY: help demo test lint build package bench lock layer packages
 
 help: ## List these targets. PYTHON=3.13 picks the interpreter for any of them
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-7s %s\n", $$1, $$2}' Makefile
 
 demo: packages ## Run the bot on this machine, with a chat page to try it in
 	$(RUN) clipferry local $(ARGS)
@@ -36,11 +40,15 @@ lint: packages ## Check style, formatting, types and the direction of imports
 	$(RUN) lint-imports
 
 # Validation needs a region to check against, but no account.
-build: packages ## Build for Lambda, then check that the result fits and runs
+build: packages ## Build for Lambda, then check that the result fits and delivers a video
 	$(SAM) validate --lint --region us-east-1
 	$(SAM) build
 	$(RUN) python -m scripts.check_size
-	$(RUN) python -m scripts.check_runs
+	$(RUN) python -m scripts.check_layers
+	LAMBDA_EMULATOR="$$($(FIND_EMULATOR))" $(RUN) pytest tests/built/test_functions.py $(ARGS)
+
+package: packages ## Install a wheel outside the checkout, and deliver a video with it
+	$(RUN) pytest tests/built/test_package.py $(ARGS)
 
 bench: packages ## Measure speed on the local stack
 	$(RUN) python -m bench $(ARGS)

@@ -44,7 +44,7 @@ class LocalAws:
     """Serves at `url` while its `with` block runs, and takes any access key.
 
     `GET /_calls` lists the calls so far by access key, service and operation, with the
-    processor time that moto spent on them. `audit` is shown each call before its caller is answered.
+    processor time that moto spent on them. `audit` sees each call before it is answered.
     """
 
     region = REGION
