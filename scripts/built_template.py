@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -21,16 +22,23 @@ def built_functions(build: Path) -> list[BuiltFunction]:
     resources = template["Resources"]
     # SAM adds a function's own layers to the global ones; it does not replace them.
     global_layers = template.get("Globals", {}).get("Function", {}).get("Layers", [])
-    return [
-        BuiltFunction(
+
+    def built(name: str, properties: dict[str, Any], code: str, layers: list[Any]) -> BuiltFunction:
+        layer_ids = [layer["Ref"] for layer in layers + properties.get("Layers", [])]
+        folders = [resources[layer_id]["Properties"]["ContentUri"] for layer_id in layer_ids]
+        return BuiltFunction(
             name=name,
-            handler=resource["Properties"]["Handler"],
-            code=(build / resource["Properties"]["CodeUri"]).resolve(strict=True),
-            layers=tuple(
-                (build / resources[layer["Ref"]]["Properties"]["ContentUri"]).resolve(strict=True)
-                for layer in global_layers + resource["Properties"].get("Layers", [])
-            ),
+            handler=properties["Handler"],
+            code=(build / properties[code]).resolve(strict=True),
+            layers=tuple((build / folder).resolve(strict=True) for folder in folders),
         )
+
+    kinds = {
+        "AWS::Serverless::Function": ("CodeUri", global_layers),
+        "AWS::Lambda::Function": ("Code", []),
+    }
+    return [
+        built(name, resource["Properties"], *kinds[resource["Type"]])
         for name, resource in resources.items()
-        if resource["Type"] == "AWS::Serverless::Function"
+        if resource["Type"] in kinds
     ]

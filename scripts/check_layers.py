@@ -1,4 +1,4 @@
-"""Fails if a part of a layer does not load on Lambda's Python, even one that few links need."""
+"""Fails if a handler, or any part of a layer, does not load on Lambda's Python."""
 
 import subprocess
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from clipferry_ops.programs.pins import LAMBDA_PLATFORM, host_platform
 from scripts.build_layer import AWS_SERVICES
-from scripts.built_template import BUILD_FOLDER
+from scripts.built_template import BUILD_FOLDER, built_functions
 from scripts.lambda_python import lambda_python
 
 USE_LIBRARIES = f"""
@@ -60,6 +60,11 @@ def main() -> None:
     run_python(USE_YT_DLP, build / "MediaLayer" / "python")
     run_programs(build / "MediaLayer" / "bin")
     print("The layers run.")
+    for function in built_functions(build):  # Also those that only CloudFormation invokes.
+        module, _, name = function.handler.rpartition(".")
+        layers = [layer / "python" for layer in function.layers]
+        run_python(f"from {module} import {name}", function.code, *layers)
+        print(f"{function.name} imports.")
 
 
 if __name__ == "__main__":
