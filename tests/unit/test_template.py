@@ -145,6 +145,12 @@ def test_only_prod_keeps_anything_and_it_can_be_restored(environment, kept):
     assert template.resolve(recovery) == {"PointInTimeRecoveryEnabled": bool(kept)}
 
 
+def test_each_stack_uploads_its_builds_to_a_folder_of_its_own():
+    config = tomllib.loads(TEMPLATE.path.with_name("samconfig.toml").read_text())
+    for it in (config["default"], config["dev"], config["prod"]):
+        assert it["deploy"]["parameters"]["s3_prefix"] == it["global"]["parameters"]["stack_name"]
+
+
 def test_whatever_writes_to_the_bucket_is_deleted_before_it_is_emptied():
     writers = [it for it in TEMPLATE.document["Resources"].values() if "s3:PutObject" in str(it)]
     assert {it.get("DependsOn") for it in writers} == {"BucketEmptying"}
