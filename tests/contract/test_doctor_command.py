@@ -65,6 +65,9 @@ def test_a_healthy_stack_passes_and_each_fault_is_found(stack, telegram, monkeyp
         stack.resources[name] = sns.create_topic(Name=name)["TopicArn"]
     unheard = {"pages": "warn", "notices": "warn"}
     assert doctor(stack) == (3, {"secret": "fail", "token": "fail", **unheard})
+    findings = json.loads(stack.run("doctor --json").stdout)["findings"]
+    fixes = {it["check"]: it["fix"] for it in findings}
+    assert ("AlarmEmail" in fixes["pages"], "NoticeEmail" in fixes["notices"]) == (True, True)
 
     stack.run("setup", telegram.token)
     stack.parameters["StorageChatId"] = str(telegram.channel().id)

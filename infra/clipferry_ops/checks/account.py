@@ -11,7 +11,7 @@ from clipferry_ops.template import Template
 MIN_UNRESERVED = 100  # Lambda refuses a reservation that would leave the account less.
 
 _RAISE_QUOTA = "ask Service Quotas for more Lambda concurrent executions"
-_TOPICS = {"PagesTopic": "pages", "NoticesTopic": "notices"}
+_TOPICS = {"PagesTopic": ("pages", "AlarmEmail"), "NoticesTopic": ("notices", "NoticeEmail")}
 
 
 def check_quota(connection: Connection, scale: str, *, holds_reserve: bool) -> Iterator[Finding]:
@@ -64,7 +64,7 @@ def _first_failure(connection: Connection) -> str:
 
 def check_alarms(connection: Connection) -> Iterator[Finding]:
     pages = connection.client("sns").get_paginator("list_subscriptions_by_topic")
-    for logical_id, check in _TOPICS.items():
+    for logical_id, (check, parameter) in _TOPICS.items():
         if not (topic := connection.resources.get(logical_id)):
             yield warn(check, f"The stack has no {logical_id}.", "Deploy this release.")
             continue
@@ -81,5 +81,5 @@ def check_alarms(connection: Connection) -> Iterator[Finding]:
         elif confirmed:
             yield ok(check, f"Confirmed subscriptions: {confirmed}.")
         else:
-            fix = f"Deploy with AlarmEmail, or subscribe to {topic}."
+            fix = f"Deploy with {parameter}, or subscribe to {topic}."
             yield warn(check, f"Nobody gets the {check}.", fix)

@@ -61,7 +61,7 @@ def http_client(base_url: str) -> httpx.Client:
 
 def token_in(text: str, *, source: str) -> str:
     """Finds it between quotes, in a line of a .env file, or in @BotFather's whole message."""
-    found = set(re.findall(r"\d{1,20}:[\w-]{30,200}", text, re.ASCII))
+    found: set[str] = set(re.findall(r"\d{1,20}:[\w-]{30,200}", text, re.ASCII))
     if not found and re.fullmatch(r"\d{1,20}:[\w-]{1,200}", text.strip(), re.ASCII):
         return text.strip()
     if len(found) > 1:
