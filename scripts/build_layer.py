@@ -1,4 +1,4 @@
-"""Builds one Lambda layer into a folder, on Linux or macOS. `sam build` calls this."""
+"""Builds one layer, or the functions' code, into a folder, on Linux or macOS. `sam build` calls this."""
 
 import argparse
 import os
@@ -33,6 +33,12 @@ def build_media(layer: Path) -> None:
     shutil.copytree(programs.parent / "licenses", layer / "licenses")
 
 
+def build_code(folder: Path) -> None:
+    no_bytecode = shutil.ignore_patterns("__pycache__")
+    shutil.copytree("functions/clipferry", folder / "clipferry", ignore=no_bytecode)
+    compile_bytecode(folder, mounted_at="/var/task")
+
+
 def install_packages(requirements: Path, layer: Path) -> Path:
     """Install wheels where Lambda looks for them. Each one's licence is in its dist-info."""
     packages = layer / "python"
@@ -45,16 +51,16 @@ def install_packages(requirements: Path, layer: Path) -> Path:
     return packages
 
 
-def compile_bytecode(layer: Path) -> None:
-    """Lambda cannot write bytecode to /opt, so without this every cold start compiles anew."""
+def compile_bytecode(folder: Path, *, mounted_at: str = "/opt") -> None:
+    """Lambda cannot write bytecode there, so without this every cold start compiles anew."""
     # The zip changes each file's time, which would make ordinary bytecode look stale.
     options = ["-q", "-f", "-j0", "--invalidation-mode=unchecked-hash"]
-    paths = ["-s", str(layer), "-p", "/opt", str(layer / "python")]
+    paths = ["-s", str(folder), "-p", mounted_at, str(folder)]
     subprocess.run([lambda_python(), "-I", "-m", "compileall", *options, *paths], check=True)
 
 
 def main() -> None:
-    builders = {"libraries": build_libraries, "media": build_media}
+    builders = {"libraries": build_libraries, "media": build_media, "code": build_code}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("layer", choices=builders)
     parser.add_argument("folder", type=Path)

@@ -8,6 +8,7 @@ from base64 import b64decode
 from functools import cache
 from hmac import compare_digest
 from http import HTTPStatus
+from os import environ
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
@@ -20,7 +21,6 @@ from clipferry.adapters.telegram.updates import Unreadable, read_update
 from clipferry.adapters.telegram.wire import SECRET_HEADER
 from clipferry.adapters.telemetry.logs import handling
 from clipferry.adapters.telemetry.traces import Trail, seconds_since_update
-from clipferry.handlers.settings import IngressSettings
 from clipferry.steps.errors import Outage
 from clipferry.steps.events import note, warn
 
@@ -29,9 +29,12 @@ MAX_BODY_BYTES = 1_000_000  # The largest real update, a reply full of entities,
 
 @cache  # Wired on first use and kept while warm, so an import needs no environment.
 def _ports() -> tuple[SsmSecret, SqsQueue, Readiness]:
-    settings = IngressSettings.read()
-    secret, updates = SsmSecret(settings.webhook_secret_name), SqsQueue(settings.updates_queue_url)
-    return secret, updates, Readiness(secret, updates, settings.table_name)
+    # Without the settings' models, which would add to a cold start that Telegram waits for.
+    secret, updates = (
+        SsmSecret(environ["WEBHOOK_SECRET_NAME"]),
+        SqsQueue(environ["UPDATES_QUEUE_URL"]),
+    )
+    return secret, updates, Readiness(secret, updates, environ["TABLE_NAME"])
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

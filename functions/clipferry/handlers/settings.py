@@ -1,4 +1,4 @@
-"""Each function's environment, as template.yaml sets it."""
+"""Each function's environment, as template.yaml sets it. Ingress reads its three names itself."""
 
 import os
 from datetime import timedelta
@@ -22,12 +22,6 @@ class _Settings(BaseModel):
     @classmethod
     def read(cls) -> Self:
         return cls.model_validate(dict(os.environ))
-
-
-class IngressSettings(_Settings):
-    webhook_secret_name: str
-    updates_queue_url: str
-    table_name: str
 
 
 class _ConsumerSettings(_Settings):

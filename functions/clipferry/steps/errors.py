@@ -1,10 +1,13 @@
 """What the ports raise, named for what happened. None holds a user's text or a secret."""
 
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
-from clipferry.domain.caches import SentFile
 from clipferry.domain.records import Record
 from clipferry.domain.retries import outage_delay
+
+if TYPE_CHECKING:  # Ingress needs these errors, but not the models of every cache.
+    from clipferry.domain.caches import SentFile
 
 
 class Defer(Exception):
@@ -70,7 +73,7 @@ class MessageGone(Refused):
 
 
 class FileIdRejected(Refused):
-    def __init__(self, sent: tuple[SentFile, ...]) -> None:
+    def __init__(self, sent: tuple["SentFile", ...]) -> None:
         super().__init__("file_id_rejected")
         self.sent = sent
 

@@ -5,10 +5,9 @@ from pathlib import Path
 from shutil import copyfileobj
 from typing import TYPE_CHECKING
 
-import boto3
 from botocore.exceptions import ClientError
 
-from clipferry.adapters.aws.clients import BULK, error_code, outages
+from clipferry.adapters.aws.clients import BULK, error_code, new_client, outages
 from clipferry.steps.errors import BlobMissing
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 class S3Blobs:
     def __init__(self, bucket_name: str) -> None:
         self._bucket = bucket_name
-        self._client: S3Client = boto3.client("s3", config=BULK)
+        self._client: S3Client = new_client("s3", BULK)
 
     def put(self, prefix: str, path: Path) -> str:
         with path.open("rb") as file, outages():

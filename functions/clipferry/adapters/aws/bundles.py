@@ -8,10 +8,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import boto3
 from botocore.exceptions import ClientError
 
-from clipferry.adapters.aws.clients import BULK, error_code, outages
+from clipferry.adapters.aws.clients import BULK, error_code, new_client, outages
 from clipferry.domain.releases import Fault
 from clipferry.steps.releases import BadRelease
 
@@ -24,7 +23,7 @@ PREFIX = "releases/"
 class S3Bundles:
     def __init__(self, bucket_name: str) -> None:
         self._bucket = bucket_name
-        self._client: S3Client = boto3.client("s3", config=BULK)
+        self._client: S3Client = new_client("s3", BULK)
 
     def put(self, folder: Path) -> str:
         # Unlike zip, tar keeps each file's time, so the smoke test's bytecode stays valid.

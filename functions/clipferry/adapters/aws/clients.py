@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
+from botocore.session import Session
 
 from clipferry.steps.errors import Outage
 
@@ -13,6 +16,16 @@ QUICK = Config(connect_timeout=1, read_timeout=2, retries={"mode": "standard", "
 BULK = QUICK.merge(Config(read_timeout=30))
 
 _OUR_MISTAKES = {"ValidationException", "InvalidMessageContents", "InvalidParameterValue"}
+
+
+@cache
+def _session() -> Session:
+    return Session()
+
+
+def new_client(service: str, config: Config) -> Any:
+    """From botocore alone: boto3 adds only what we do not use, and a tenth to a cold start."""
+    return _session().create_client(service, config=config)
 
 
 def error_code(error: ClientError) -> str:

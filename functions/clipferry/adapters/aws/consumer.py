@@ -50,6 +50,8 @@ class FifoConsumer(Generic[M]):
     lease_time: timedelta
     least_wait: Callable[[int], timedelta] = lambda receives: timedelta()
     follows_ingress: bool = False
+    is_long_work: bool = False
+    """The queue's own visibility is too long to leave in force even for a moment."""
 
     def is_source_of(self, event: dict[str, Any]) -> bool:
         return any(it["eventSourceARN"].endswith(f":{self.queue.name}") for it in event["Records"])
@@ -101,6 +103,8 @@ class FifoConsumer(Generic[M]):
                 deadline=deadline_of(context),
                 lease_time=self.lease_time,
             ) as turn:
+                if self.is_long_work:
+                    turn.expect_long_work()
                 self.step(message, turn)
         except Defer:
             raise

@@ -8,9 +8,7 @@ from math import ceil
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-import boto3
-
-from clipferry.adapters.aws.clients import QUICK, outages
+from clipferry.adapters.aws.clients import QUICK, new_client, outages
 from clipferry.adapters.formats import encode
 from clipferry.adapters.telemetry.traces import Trail, current_trail
 from clipferry.domain.values import Queued
@@ -26,7 +24,7 @@ _MESSAGES_PER_BATCH = 10  # SQS's limit.
 
 @cache
 def _client() -> "SQSClient":
-    client: SQSClient = boto3.client("sqs", config=QUICK)
+    client: SQSClient = new_client("sqs", QUICK)
     return client
 
 

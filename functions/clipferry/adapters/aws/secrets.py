@@ -3,9 +3,7 @@
 from time import monotonic
 from typing import TYPE_CHECKING
 
-import boto3
-
-from clipferry.adapters.aws.clients import QUICK, outages
+from clipferry.adapters.aws.clients import QUICK, new_client, outages
 
 if TYPE_CHECKING:
     from types_boto3_ssm import SSMClient
@@ -17,7 +15,7 @@ _MIN_AGE_SECONDS = 1  # So that a stranger's wrong guesses cannot become a flood
 class SsmSecret:
     def __init__(self, name: str) -> None:
         self._name = name
-        self._client: SSMClient = boto3.client("ssm", config=QUICK)
+        self._client: SSMClient = new_client("ssm", QUICK)
         self._value = ""
         self._read_at = float("-inf")
 

@@ -16,10 +16,9 @@ from datetime import UTC, datetime, timedelta
 from time import monotonic
 from typing import TYPE_CHECKING
 
-import boto3
 from pydantic import Field, TypeAdapter
 
-from clipferry.adapters.aws.clients import QUICK, outages
+from clipferry.adapters.aws.clients import QUICK, new_client, outages
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode, encode
 from clipferry.domain.sites import SiteRule
 from clipferry.domain.values import Value
@@ -114,7 +113,7 @@ def _read(
 class SsmSiteRules:
     def __init__(self, path: str) -> None:
         self._path = path
-        self._client: SSMClient = boto3.client("ssm", config=QUICK)
+        self._client: SSMClient = new_client("ssm", QUICK)
         self._stored: list[StoredRule] | None = None
         self._read_at = float("-inf")
 

@@ -7,11 +7,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
-import boto3
 from botocore.exceptions import ClientError
 from pydantic import TypeAdapter
 
-from clipferry.adapters.aws.clients import QUICK, error_code, outages
+from clipferry.adapters.aws.clients import QUICK, error_code, new_client, outages
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode, encode
 from clipferry.steps.errors import Conflict, Outage
 from clipferry.steps.events import warn
@@ -33,7 +32,7 @@ _IS_ABSENT = "attribute_not_exists(pk) OR expires_at <= :now"
 
 @cache
 def _client() -> "DynamoDBClient":
-    client: DynamoDBClient = boto3.client("dynamodb", config=QUICK)
+    client: DynamoDBClient = new_client("dynamodb", QUICK)
     return client
 
 

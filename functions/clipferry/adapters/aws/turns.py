@@ -1,7 +1,7 @@
 """A function's turn with an SQS message, and the heartbeat that shows it is still alive."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from threading import Event, Thread
 from types import TracebackType
@@ -9,6 +9,7 @@ from typing import Self
 from uuid import uuid4
 
 from clipferry.adapters.telemetry.logs import describe
+from clipferry.steps.errors import Outage
 from clipferry.steps.events import warn
 
 _BEATS_PER_LEASE = 3
@@ -50,10 +51,15 @@ class SqsTurn:
         self._ended.set()
         self._heartbeat.join()
 
+    def expect_long_work(self) -> None:
+        """Does not wait for the first beat."""
+        if not self._is_shortened:
+            with suppress(Outage):  # The beat will try again.
+                self._shorten()
+
     @contextmanager
     def keep_alive(self, renew: Callable[[], None]) -> Iterator[None]:
-        if not self._is_shortened:  # Long work begins, so do not wait for the first beat.
-            self._shorten()
+        self.expect_long_work()
         self._renewals.append(renew)
         try:
             yield
