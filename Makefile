@@ -3,6 +3,7 @@
 
 UV_VERSION := 0.13.15
 SAM_VERSION := 1.170.0
+CHECKOV_VERSION := 3.4.5
 
 UV := .tools/uv-$(UV_VERSION)/bin/uv
 RUN := $(UV) run --no-sync
@@ -42,6 +43,7 @@ lint: packages ## Check style, formatting, types and the direction of imports
 # Validation needs a region to check against, but no account.
 build: packages ## Build for Lambda, then check that the result fits and delivers a video
 	$(SAM) validate --lint --region us-east-1
+	$(UV) tool run checkov==$(CHECKOV_VERSION) --config-file .checkov.yaml
 	$(SAM) build
 	$(RUN) python -m scripts.check_size
 	$(RUN) python -m scripts.check_layers
@@ -58,7 +60,7 @@ lock: $(UV) ## Pin the newest allowed versions, for the tests and the layers ali
 	$(UV) run --no-project python -m scripts.lock_packages
 	$(UV) run python -m scripts.lock_programs
 
-# For layers/Makefile. SAM sets ARTIFACTS_DIR.
+# For the makefiles in layers/ and functions/. SAM sets ARTIFACTS_DIR.
 layer: packages
 	$(RUN) python -m scripts.build_layer $(LAYER) "$$ARTIFACTS_DIR"
 

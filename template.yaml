@@ -206,6 +206,8 @@ Globals:
     Environment:
       Variables:
         CHAT_HASH_KEY: !Ref AWS::StackId  # It ends in a random id, which the logs never show.
+        AWS_ENDPOINT_URL: !Ref AWS::NoValue  # `sam local` passes on only what is declared.
+        PYDANTIC_DISABLE_PLUGINS: __all__  # Looking for them slows a cold start.
         TRACES: !Ref Traces
         OTLP_HEADERS_NAME: !Sub /clipferry/${AWS::StackName}/otlp-headers
         STACK_NAME: !Ref AWS::StackName
@@ -227,6 +229,7 @@ Resources:
     # checkov:skip=CKV_AWS_116:Telegram repeats a call that fails.
     # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
     # checkov:skip=CKV_AWS_173:The environment holds no credential.
+    Metadata: {BuildMethod: makefile}
     Properties:
       Handler: clipferry.handlers.ingress.handler
       Role: !GetAtt IngressRole.Arn
@@ -311,6 +314,7 @@ Resources:
     # checkov:skip=CKV_AWS_116:Its queue has the dead-letter queue.
     # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
     # checkov:skip=CKV_AWS_173:The environment holds no credential.
+    Metadata: {BuildMethod: makefile}
     Properties:
       Handler: clipferry.handlers.worker.handler
       Role: !GetAtt WorkerRole.Arn
@@ -426,6 +430,7 @@ Resources:
     # checkov:skip=CKV_AWS_116:Its queue has the dead-letter queue.
     # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
     # checkov:skip=CKV_AWS_173:The environment holds no credential.
+    Metadata: {BuildMethod: makefile}
     Properties:
       Handler: clipferry.handlers.downloader.handler
       Role: !GetAtt DownloaderRole.Arn
@@ -568,6 +573,7 @@ Resources:
     # checkov:skip=CKV_AWS_116:Its queue has the dead-letter queue.
     # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
     # checkov:skip=CKV_AWS_173:The environment holds no credential.
+    Metadata: {BuildMethod: makefile}
     Properties:
       Handler: clipferry.handlers.sender.handler
       Role: !GetAtt SenderRole.Arn
@@ -676,6 +682,7 @@ Resources:
     # checkov:skip=CKV_AWS_116:The next run is its retry.
     # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
     # checkov:skip=CKV_AWS_173:The environment holds no credential.
+    Metadata: {BuildMethod: makefile}
     Properties:
       Handler: clipferry.handlers.scheduler.handler
       Role: !GetAtt SchedulerRole.Arn
@@ -707,6 +714,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref TracesPolicy]
       Policies:
         - PolicyName: scheduler
           PolicyDocument:
@@ -752,6 +760,7 @@ Resources:
     # checkov:skip=CKV_AWS_116:The next run is its retry.
     # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
     # checkov:skip=CKV_AWS_173:The environment holds no credential.
+    Metadata: {BuildMethod: makefile}
     Condition: UpdatesYtDlp
     Properties:
       Handler: clipferry.handlers.updater.handler

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.stack import wait_until
+from tests.support.stack import assert_roles_allowed_every_call, wait_until
 
 BROWSER = (
     os.environ.get("CHROMIUM")
@@ -27,21 +27,22 @@ OFFLINE = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
-pytestmark = pytest.mark.skipif(
-    not BROWSER,
-    reason="No Chrome or Chromium is on PATH. Install one, or set CHROMIUM to its path.",
-)
+NO_BROWSER = "No Chrome or Chromium is on PATH. Install one, or set CHROMIUM to its path."
+pytestmark = [pytest.mark.skipif(not BROWSER, reason=NO_BROWSER), pytest.mark.xdist_group("page")]
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def demo_url():
+def demo_url(tmp_path_factory):
+    data_dir = tmp_path_factory.mktemp("demo")
     command = [Path(sys.executable).with_name("clipferry"), "local", "--port=0"]
+    command.append(f"--data-dir={data_dir}")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield next(line for line in process.stdout if "is ready" in line).split()[-1]
         finally:
             process.terminate()
+    assert_roles_allowed_every_call(data_dir)
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,6 @@ def test_every_function_has_an_environment_even_if_the_stack_does_not_run_it(env
     assert environments["SchedulerFunction"]["WEBHOOK_URL"] == "http://localhost:1/webhook"
 
 
-@pytest.mark.xfail(strict=True, reason="The template's Globals lack AWS_ENDPOINT_URL.")
 def test_the_template_declares_every_variable_since_sam_drops_the_others(environments):
     for name, function in FUNCTIONS.items():
         assert environments[name].keys() <= function["Environment"]["Variables"].keys()
