@@ -296,6 +296,8 @@ class Job(Record):
 
     def parcel_sent(self, index: int) -> Self:
         """After the last one it is done, unless there is something to clear away."""
+        if self.media is None:  # A later sender found it lost, so the count has started over.
+            return self
         job = self.but(parcels_sent=max(self.parcels_sent, index + 1), delivery_attempts=0)
         is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
         return job.done(self.round) if job.is_sent and is_tidy else job

@@ -42,13 +42,14 @@ def accept_jobs(scene: Scene, drafts: Sequence[Job]) -> None:
     if new:
         for job in _charge(scene, [it for it in new.values() if not it.is_done], open_jobs):
             new[job.id] = _refused(job, Reason.QUOTA)
-    # Before the job is there to finish, so the sender always clears it afterwards.
-    if any(job.has_reaction for job in new.values()):
-        scene.worker.responder.react(scene.origin)
     jobs = [
         job or add_if_absent(scene.worker.table, new[draft.id])
         for draft, job in zip(drafts, stored, strict=True)
     ]
+    # After the job is stored, or a repeat might decide against a reaction that is already there.
+    # Before it is queued, so the sender always clears it afterwards.
+    if any(job.has_reaction for job in new.values()):
+        scene.worker.responder.react(scene.origin)
 
     for job in new.values():
         _note_new(job)

@@ -74,7 +74,8 @@ def _show_job(sender: Sender, pacer: Pacer, job: Job, turn: Turn) -> None:
         raise Defer("next_parcel", timedelta())
     if job.needs_download and job.lost_media_stored_at and job.attempts == 0:
         sender.downloads.send(job.download)
-    if job.stage is Stage.FETCHING and job.progress:
+    # A first reply is never skipped as progress is, or the chat's next one would overtake it.
+    if job.stage is Stage.FETCHING and job.progress and job.status:
         _show_progress(sender, pacer, job)
     elif job.needs_download or job.stage is Stage.ASKING:
         _show_status(sender, job)
@@ -84,7 +85,7 @@ def _show_job(sender: Sender, pacer: Pacer, job: Job, turn: Turn) -> None:
 
 def _show_progress(sender: Sender, pacer: Pacer, job: Job) -> None:
     """It is never waited for: it would hold back a result, and a newer one will come."""
-    is_due = job.status is None or sender.now() - job.status.at >= MIN_PROGRESS_GAP
+    is_due = job.status and sender.now() - job.status.at >= MIN_PROGRESS_GAP
     if is_due and pacer.has_room_to_spare(job.origin.chat_id):
         with suppress(Defer):
             _show_status(sender, job)
@@ -125,7 +126,19 @@ def _show_status(sender: Sender, job: Job) -> None:
         warn("status_refused", job_id=job.id, reason=str(refusal))
     else:
         status = Status(message_id=message_id, shown=text.digest, at=sender.now())
-        change(sender.table, job, partial(Job.showing, status=status))
+        stored = change(sender.table, job, partial(Job.showing, status=status))
+        if stored.is_done or stored.stage is Stage.ASKING:
+            _take_back(sender, stored, is_new=not job.status or job.status.message_id != message_id)
+
+
+def _take_back(sender: Sender, job: Job, *, is_new: bool) -> None:
+    """A sender that outlived its message's visibility may have written over a later one's last
+    word. No message is left in the queue to put that right."""
+    if job.stage is Stage.ASKING or (job.failure and status_of(job)):
+        _show_status(sender, job)
+    elif job.status and is_new:
+        with suppress(Refused):
+            sender.messenger.delete(job.origin, job.status.message_id)
 
 
 def _write_status(sender: Sender, job: Job, text: Text) -> MessageId:
