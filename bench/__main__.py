@@ -19,11 +19,17 @@ class Scenario(StrEnum):
     """Each is a module of this name, with a `run`."""
 
     REQUESTS = "requests"
+    CROWDS = "crowds"
+    VIRAL_VIRTUAL = "viral-virtual"
+    INGRESS = "ingress"
+    GROWTH = "growth"
+    COST = "cost"
     MEMORY = "memory"
     FLOODED_GROUP = "flooded-group"
     FLOODED_GROUP_VIRTUAL = "flooded-group-virtual"
     BROADCAST = "broadcast"
     BROADCAST_ON_MOTO = "broadcast-on-moto"
+    SOAK = "soak"
 
 
 def main(

@@ -47,11 +47,15 @@ def _peak_megabytes(film: Path, *, megabytes: int, folder: Path) -> float:
         while not videos(chat):
             if any("(ref " in message.text for message in chat.bot_messages()):
                 raise RuntimeError(f"The video failed: {chat.bot_messages()}")
-            instances = (int(path.name) for path in (data_dir / "run/DownloaderFunction").iterdir())
-            held = (sum(_family_kilobytes(pid)) for pid in instances)
-            peak_kilobytes = max(peak_kilobytes, *held)
+            peak_kilobytes = max(peak_kilobytes, function_kilobytes(data_dir, "DownloaderFunction"))
             sleep(_SAMPLE_SECONDS)
     return peak_kilobytes / 1000
+
+
+def function_kilobytes(data_dir: Path, function: str) -> int:
+    """What its largest instance holds now, with all its children."""
+    instances = (int(path.name) for path in (data_dir / "run" / function).iterdir())
+    return max(sum(_family_kilobytes(pid)) for pid in instances)
 
 
 def _family_kilobytes(pid: int) -> Iterator[int]:

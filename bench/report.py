@@ -28,3 +28,7 @@ def percentile(values: Sequence[float], percent: int) -> float:
 
 def verdict(target: str, is_met: bool) -> str:
     return f"{target}, {'met' if is_met else 'MISSED'}"
+
+
+def spread(seconds: Sequence[float]) -> list[str]:
+    return [f"{percentile(seconds, percent):.3f} s" for percent in (50, 95, 99)]

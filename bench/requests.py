@@ -1,41 +1,63 @@
-"""How long a user waits on a warm local stack, and what that takes."""
+"""How long a user waits on a warm local stack and what that takes, beside the two references."""
 
-from bench.report import Options, Section, percentile, verdict
-from bench.rig import Rig, Sample, running_rig
+from collections.abc import Sequence
 
-WARM_UP_ROUNDS = 3
+from bench.references import baseline_seconds, floor_seconds
+from bench.report import Options, Section, percentile, spread, verdict
+from bench.rig import Sample, running_rig
 
 
 def run(options: Options) -> Section:
+    commands, new, known, floor, baseline = [], [], [], [], []
     with running_rig(options.folder) as rig:
-        _measure(rig, WARM_UP_ROUNDS)
-        results = _measure(rig, options.rounds)
-    calls = ("Telegram calls", "AWS calls", "site requests")
+        for _ in range(options.rounds):  # In turn, so that a slow spell meets them all.
+            link = rig.new_video()
+            commands.append(rig.ask_for_help())
+            new.append(rig.ask_for_video(link))
+            known.append(rig.ask_for_video(link))
+            floor.append(floor_seconds(rig, rig.new_video().url))
+            baseline.append(baseline_seconds(rig, rig.new_video().url))
+
+    share = percentile(_seconds(new), 50) / percentile(baseline, 50)
+    targets = [
+        verdict("A command within 0.3 s", percentile(_seconds(commands), 95) <= 0.3),
+        verdict("A known link within 0.3 s", percentile(_seconds(known), 95) <= 0.3),
+        verdict("A known link in 1, 12 and 0 calls", _is_within(known, (1, 12, 0))),
+        verdict("A new link within 1.5 s", percentile(_seconds(new), 95) <= 1.5),
+        verdict("A new link in 2 Telegram and 35 AWS calls", _is_within(new, (2, 35))),
+        verdict(f"A new link in a third of the baseline's time ({share:.2f})", share <= 1 / 3),
+    ]
     return Section(
         "One request at a time, on the local stack",
-        ("request", "target", "p50", "p95", "in moto", *calls),
-        [_row(name, target, samples) for (name, target), samples in results.items()],
+        ("request", "p50", "p95", "p99", "in moto", "Telegram calls", "AWS calls", "site requests"),
+        [
+            _row("a command", commands),
+            _row("a known link", known),
+            _row("a new 5 MB link", new),
+            ("the floor", *spread(floor)),
+            ("the baseline", *spread(baseline)),
+        ],
+        "\n".join(targets),
     )
 
 
-def _measure(rig: Rig, rounds: int) -> dict[tuple[str, float], list[Sample]]:
-    links = [rig.new_video() for _ in range(rounds)]
-    return {
-        ("a command", 0.3): [rig.ask_for_help() for _ in range(rounds)],
-        ("a new 5 MB link", 1.5): [rig.ask_for_video(link) for link in links],
-        ("a known link", 0.3): [rig.ask_for_video(link) for link in links],
-    }
+def _seconds(samples: Sequence[Sample]) -> list[float]:
+    return [sample.seconds for sample in samples]
 
 
-def _row(name: str, target_seconds: float, samples: list[Sample]) -> list[str]:
-    seconds = [sample.seconds for sample in samples]
-    return [
-        name,
-        verdict(f"{target_seconds} s", percentile(seconds, 95) <= target_seconds),
-        f"{percentile(seconds, 50):.3f} s",
-        f"{percentile(seconds, 95):.3f} s",
-        f"{percentile([sample.moto_seconds for sample in samples], 50):.3f} s",
-        str(max(sample.telegram_calls for sample in samples)),
-        str(max(sample.aws_calls for sample in samples)),
-        str(max(sample.site_requests for sample in samples)),
-    ]
+def _calls(samples: Sequence[Sample]) -> list[list[int]]:
+    counts = ((it.telegram_calls, it.aws_calls.total(), it.site_requests) for it in samples)
+    return [sorted(column) for column in zip(*counts, strict=True)]
+
+
+def _is_within(samples: Sequence[Sample], limits: Sequence[int]) -> bool:
+    return all(calls[-1] <= limit for calls, limit in zip(_calls(samples), limits, strict=False))
+
+
+def _row(name: str, samples: Sequence[Sample]) -> list[str]:
+    moto = percentile([sample.moto_seconds for sample in samples], 50)
+    calls = (
+        f"{it[len(it) // 2]}" + (f", at most {it[-1]}" if it[-1] > it[len(it) // 2] else "")
+        for it in _calls(samples)
+    )
+    return [name, *spread(_seconds(samples)), f"{moto:.3f} s", *calls]

@@ -108,8 +108,8 @@ class Link:
         self._faults["cut"] = times
         return self
 
-    def wait_until_downloading(self):
-        assert self._downloading.wait(WAIT_SECONDS), "The download never began"
+    def wait_until_downloading(self, seconds=WAIT_SECONDS):
+        assert self._downloading.wait(seconds), "The download never began"
 
     def release(self):
         self._released.set()
