@@ -5,13 +5,16 @@ from typing import Any
 from bench.crowds import VIRAL_CHATS
 from bench.report import Options, Section, percentile, spread, verdict
 from tests.simulation.world import World
+from tests.simulation.world.latencies import Latencies
 
 _ROUNDS = 40
 _VIRAL_SECONDS = 10
+# What no other chat can affect is fixed, or its spread would hide the difference.
+_STEADY = Latencies(resolve=(1, 1), studio=(0.3, 0.3), upload=(0.5, 0.5), blobs=(0.1, 0.1))
 
 
 def run(options: Options) -> Section:
-    with World(options.seed, DailyLinks=0, DailyBytes=0) as world:
+    with World(options.seed, latencies=_STEADY, DailyLinks=0, DailyBytes=0) as world:
         alone, beside = ([_wait(world, n) for _ in range(_ROUNDS)] for n in (0, VIRAL_CHATS))
     ratio = percentile(beside, 50) / percentile(alone, 50)
     return Section(

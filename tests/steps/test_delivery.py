@@ -4,6 +4,7 @@ import pytest
 
 from clipferry_ops.simulator import Refusal
 from tests.support.chats import methods, only_text, seen, titles
+from tests.support.media import boxes
 
 
 @pytest.fixture
@@ -93,3 +94,14 @@ def test_a_title_stays_text_and_links_to_its_source(bot, telegram, site):
     (link,) = (entity for entity in video.entities if entity["type"] == "text_link")
     assert titles(chat) == [title.replace("/", "\\")]
     assert (link["url"], link["length"]) == (page.url, len(title) + 1)
+
+
+def test_a_video_and_its_thumbnail_come_back_whole_from_one_object(bot, backend, chat, site):
+    backend.empty_bucket()
+    bot.run()
+
+    (video,) = chat.bot_messages()
+    assert backend.aws.client("s3").list_objects_v2(Bucket=backend.bucket)["KeyCount"] == 1
+    assert boxes(video.path)[-1] == "free"
+    thumbnail = video.file.thumbnail_path.read_bytes()
+    assert (thumbnail[:2], thumbnail[-2:]) == (b"\xff\xd8", b"\xff\xd9")

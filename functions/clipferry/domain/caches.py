@@ -9,7 +9,7 @@ from typing import Self
 
 from clipferry.domain.failures import Reason
 from clipferry.domain.links import normalise
-from clipferry.domain.media import Kind, Media, Parcel
+from clipferry.domain.media import Kind, Media
 from clipferry.domain.orders import Order
 from clipferry.domain.posts import Post
 from clipferry.domain.records import Record
@@ -97,8 +97,8 @@ def blob_key(post: Post, order: Order) -> str:
     return digest(post.extractor, post.id, *formats, *_bytes_depend_on(order))
 
 
-def upload_key(bot_id: int, parcel: Parcel) -> str:
-    return digest(bot_id, parcel.key)
+def upload_key(bot_id: int, parcel_key: str) -> str:
+    return digest(bot_id, parcel_key)
 
 
 def _bytes_depend_on(order: Order) -> tuple[str, int]:

@@ -104,8 +104,12 @@ class Job(Record):
 
     @property
     def show(self) -> ShowJob:
-        is_inline = self.origin.inline_id is not None
-        return ShowJob(job_id=self.id, chat_id=self.origin.chat_id, is_inline=is_inline)
+        return ShowJob(
+            job_id=self.id,
+            chat_id=self.origin.chat_id,
+            is_inline=self.origin.inline_id is not None,
+            parcel_key=self.media.parcels[0].key if self.media else None,
+        )
 
     @property
     def needs_download(self) -> bool:

@@ -68,7 +68,6 @@ class MediaFile(Value):
 
     key: str
     """Ends in the hash of the bytes, so a file_id kept under it can never mean other bytes."""
-    thumbnail_key: str | None = None
     kind: Kind
     name: str
     size_bytes: int

@@ -36,6 +36,8 @@ class ShowJob(Queued):
     job_id: JobId
     chat_id: ChatId
     is_inline: bool = False
+    parcel_key: str | None = None
+    """A hint, so that one read brings the job and what Telegram has of its first parcel."""
 
     @property
     def group(self) -> str:

@@ -32,7 +32,7 @@ from clipferry.steps.errors import (
 from clipferry.steps.events import note, warn
 from clipferry.steps.leases import claim
 from clipferry.steps.pacing import PacedMessenger, Pacer, Pacing
-from clipferry.steps.ports import Blobs, Clock, Queue, Scratch, Table, Turn
+from clipferry.steps.ports import Blobs, Clock, Found, Key, Queue, Scratch, Table, Turn
 from clipferry.steps.records import add_if_absent, change
 
 
@@ -54,15 +54,23 @@ class Sender:
         return replace(self, messenger=PacedMessenger(self.messenger, pacer)), pacer
 
 
-def deliver(sender: Sender, job: Job, turn: Turn) -> Job:
-    """Makes one attempt at the next parcel, and records how it ended. May raise Defer."""
+def delivery_keys(sender: Sender, parcel_key: str) -> tuple[Key, Key]:
+    upload = upload_key(sender.messenger.bot_id(), parcel_key)
+    return (UploadEntry, upload), (Day, Day.of(sender.now()).id)
+
+
+def deliver(sender: Sender, job: Job, turn: Turn, found: Found) -> Job:
+    """Makes one attempt at the next parcel, and records how it ended. May raise Defer.
+
+    What was found need not hold that parcel's records: a wrong guess only costs a write.
+    """
     table = sender.table
     job = change(table, job, partial(Job.delivering, now=sender.now()))
     if job.stage is not Stage.DELIVERING or job.is_sent or job.media is None:
         return job
     delivery = _Delivery(sender, job, job.media, turn)
     try:
-        delivery.run()
+        delivery.run(found)
         return delivery.job
     except Defer:
         change(table, delivery.job, Job.delivery_put_off)
@@ -87,11 +95,9 @@ class _Delivery:
     media: Media
     turn: Turn
 
-    def run(self) -> None:
-        sender = self.sender
-        key = upload_key(sender.messenger.bot_id(), self.media.parcels[self.job.parcels_sent])
-        day = Day.of(sender.now())
-        found = sender.table.get_many([(UploadEntry, key), (Day, day.id)])
+    def run(self, found: Found) -> None:
+        sender, day = self.sender, Day.of(self.sender.now())
+        key = upload_key(sender.messenger.bot_id(), self.media.parcels[self.job.parcels_sent].key)
         entry = found.get(UploadEntry, key) or UploadEntry.empty(key, sender.now())
         day = found.get(Day, day.id) or day
         try:
@@ -166,12 +172,8 @@ class _Delivery:
 
 
 def _bring(sender: Sender, file: MediaFile, folder: Path) -> Upload:
-    def get(key: str) -> Path:
-        path = folder / digest(key)
-        sender.blobs.get(key, path)
-        return path
-
-    return Upload(file, get(file.key), get(file.thumbnail_key) if file.thumbnail_key else None)
+    path = folder / digest(file.key)
+    return Upload(file, path, sender.blobs.get(file.key, path))
 
 
 def _note_requester(sender: Sender, job: Job, sent: Sent) -> None:

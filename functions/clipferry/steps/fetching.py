@@ -108,10 +108,8 @@ class Fetch:
         parts = len(prepared.parts)
         for part, playable in enumerate(prepared.parts, start=1):
             numbers = [str(it) for it in (number, part if parts > 1 else None) if it]
-            thumbnail = playable.thumbnail
             yield MediaFile(
-                key=self.blobs.put(self.prefix, playable.path),
-                thumbnail_key=self.blobs.put(self.prefix, thumbnail) if thumbnail else None,
+                key=self.blobs.put(self.prefix, playable.path, playable.thumbnail),
                 kind=playable.kind,
                 name=file_name(title, playable.extension, suffix="-".join(numbers)),
                 size_bytes=playable.path.stat().st_size,

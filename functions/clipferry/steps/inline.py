@@ -59,7 +59,7 @@ def _known(scene: Scene, url: str) -> list[KnownResult]:
     if job.answered_by(link, worker.site_rules.current(), now).stage is not Stage.READY:
         return []
     media, words = link.media, scene.words
-    keys = [upload_key(worker.responder.bot_id(), parcel) for parcel in media.parcels]
+    keys = [upload_key(worker.responder.bot_id(), parcel.key) for parcel in media.parcels]
     found = worker.table.get_many([(UploadEntry, key) for key in keys])
     results = []
     for key, parcel in zip(keys, media.parcels, strict=True):

@@ -13,12 +13,12 @@ from clipferry.domain.stages import Stage, Status
 from clipferry.domain.statuses import status_of
 from clipferry.domain.updates import Origin
 from clipferry.domain.values import MessageId
-from clipferry.steps.deliveries import Sender, deliver
+from clipferry.steps.deliveries import Sender, deliver, delivery_keys
 from clipferry.steps.dispatches import send_report
 from clipferry.steps.errors import ChatGone, Defer, MessageGone, NoRights, Refused
 from clipferry.steps.events import note, warn
 from clipferry.steps.pacing import Pacer
-from clipferry.steps.ports import Turn
+from clipferry.steps.ports import Found, Turn
 from clipferry.steps.probes import finish_probe
 from clipferry.steps.records import add_if_absent, change
 
@@ -30,8 +30,10 @@ def send(sender: Sender, message: Outbound, turn: Turn) -> None:
     if isinstance(message, Probe):
         finish_probe(sender, message)
     elif isinstance(message, ShowJob):
-        if job := pacer.read(message.chat_id, (Job, message.job_id)).get(Job, message.job_id):
-            _show_job(sender, pacer, job, turn)
+        hinted = delivery_keys(sender, message.parcel_key) if message.parcel_key else ()
+        found = pacer.read(message.chat_id, (Job, message.job_id), *hinted)
+        if job := found.get(Job, message.job_id):
+            _show_job(sender, pacer, job, turn, found)
     elif isinstance(message, Removal):
         for message_id in message.message_ids:
             with suppress(Refused):
@@ -62,11 +64,11 @@ def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
     add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))
 
 
-def _show_job(sender: Sender, pacer: Pacer, job: Job, turn: Turn) -> None:
+def _show_job(sender: Sender, pacer: Pacer, job: Job, turn: Turn, found: Found) -> None:
     if job.needs_delivery and not job.is_sent and job.media:
         # First, so that a chat that has to wait costs no write and no read of the bytes.
         pacer.check(job.origin.chat_id, len(job.media.parcels[job.parcels_sent].files))
-        job = deliver(sender, job, turn)
+        job = deliver(sender, job, turn, found)
         if job.is_done:
             note("job_finished", job_id=job.id)
     if job.needs_delivery and not job.is_sent:

@@ -66,11 +66,11 @@ class BulkQueue(Protocol[M_contra]):
 
 
 class Blobs(Protocol):
-    def put(self, prefix: str, path: Path) -> str:
-        """Stores the file under the prefix and the hash of its bytes, and returns that key."""
+    def put(self, prefix: str, path: Path, thumbnail: Path | None = None) -> str:
+        """Stores both under the prefix and the hash of their bytes, and returns that key."""
 
-    def get(self, key: str, path: Path) -> None:
-        """Raises BlobMissing."""
+    def get(self, key: str, path: Path) -> Path | None:
+        """Returns the thumbnail, which it puts beside the file. Raises BlobMissing."""
 
 
 class Turn(Protocol):

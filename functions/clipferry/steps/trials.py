@@ -30,7 +30,7 @@ class Verdict(Value):
 class _Nowhere:
     """Stands for the bucket and the chat."""
 
-    def put(self, prefix: str, path: Path) -> str:
+    def put(self, prefix: str, path: Path, thumbnail: Path | None = None) -> str:
         return ""
 
     def get(self, key: str, path: Path) -> None:
