@@ -29,7 +29,7 @@ class EventSource:
         kernel = self._kernel
         while len(self.running) < self._limits.concurrency and (receipt := self.queue.receive()):
             task = kernel.spawn(self.name, partial(self._invoke, receipt))
-            self.running[task] = receipt
+            self.running[task], task.message = receipt, receipt.envelope.message
             kernel.after(self._limits.timeout_seconds, self._time_out, task)
 
     def _time_out(self, task):
@@ -94,9 +94,12 @@ class Turn:
         self._is_shortened = True
 
     def _start_beat(self):
-        if not self._has_ended:
+        if (frozen_seconds := self._owner.frozen_until - self._kernel.seconds) > 0:
+            self._kernel.after(frozen_seconds + 0.001, self._start_beat)
+        elif not self._has_ended:
             name, skew_seconds = f"{self._owner.name} heartbeat", self._owner.skew_seconds
             self._heartbeat = self._kernel.spawn(name, self._beat, skew_seconds=skew_seconds)
+            self._heartbeat.owner = self._owner
 
     def _beat(self):
         for renew in (*self._renewals, self._shorten):

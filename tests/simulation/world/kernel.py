@@ -30,6 +30,11 @@ class Task(greenlet):
     def __init__(self, name, run, parent, skew_seconds):
         super().__init__(run, parent)
         self.name, self.skew_seconds, self.is_killed = name, skew_seconds, False
+        self.message = None
+        """The queue message that it was invoked for."""
+        self.owner = None
+        """For a heartbeat, the function's main thread."""
+        self.frozen_until = 0.0
 
 
 class Kernel:

@@ -26,11 +26,19 @@ class Content(NamedTuple):
     size_bytes: int
 
 
+class Traits(NamedTuple):
+    """How a post behaves once it has been resolved."""
+
+    duration_seconds: float = _SHAPE.duration_seconds
+    parts: int = 1
+    fetch_seconds: float | None = None
+
+
 class MemoryPath:
     """As much of a Path as the steps use."""
 
-    def __init__(self, name="", content=None):
-        self.name, self.content = name, content
+    def __init__(self, name="", content=None, traits=None):
+        self.name, self.content, self.traits = name, content, traits
 
     def __truediv__(self, name):
         return MemoryPath(name)
@@ -53,7 +61,7 @@ class Blobs:
         self.kernel, self.contents = kernel, {}
 
     @remote("blobs")
-    def put(self, prefix, path):
+    def put(self, prefix, path, thumbnail=None):
         key = f"{prefix}/{digest(*path.content)}"
         self.contents[key] = path.content
         return key
@@ -70,17 +78,20 @@ class Sites:
 
     def __init__(self, kernel):
         self.kernel, self.posts, self.rules = kernel, {}, []
+        self.traits, self.failures = {}, {}
+        """By a post's id, and by link."""
 
-    def video(self, title, *, items=1):
+    def video(self, title, *, items=1, host="videos.example", **traits):
         """Publishes a post, and returns its link. Several items make an album."""
-        url = f"https://videos.example/{len(self.posts)}"
+        url = f"https://{host}/{len(self.posts)}"
+        self.traits[url] = traits = Traits(**traits)
         self.posts[url] = Post(
             extractor="example",
             id=url,
             title=title,
             page_url=url,
             is_generic=False,
-            items=(Item(format="mp4", duration_seconds=_SHAPE.duration_seconds),) * items,
+            items=(Item(format="mp4", duration_seconds=traits.duration_seconds),) * items,
         )
         return url
 
@@ -88,24 +99,26 @@ class Sites:
         return self.rules
 
     def visit(self, url, *, rules, folder, deadline):
-        return nullcontext(Visit(self.kernel, self.posts.get(url)))
+        return nullcontext(Visit(self, url))
 
 
 class Visit:
     log = ()
 
-    def __init__(self, kernel, post):
-        self.kernel, self._post = kernel, post
+    def __init__(self, sites, url):
+        self.kernel, self._post = sites.kernel, sites.posts.get(url)
+        self._failure = sites.failures.get(url, None if self._post else Reason.NOT_VIDEO)
+        self._traits = self._post and sites.traits.get(self._post.id, Traits())
 
     @remote("resolve")
     def resolve(self, order, *, max_download_bytes):
-        if self._post is None:
-            raise VideoUnavailable(Reason.NOT_VIDEO)
+        if self._failure:
+            raise VideoUnavailable(self._failure)
         return self._post
 
     def fetch(self, index, *, max_bytes, watcher):
         kernel = self.kernel
-        seconds, started = kernel.draw("fetch"), kernel.seconds
+        seconds, started = self._traits.fetch_seconds or kernel.draw("fetch"), kernel.seconds
         while (share := (kernel.seconds - started) / seconds) < 1:
             watcher(int(share * _VIDEO_BYTES), _VIDEO_BYTES)
             kernel.sleep(_WATCH_SECONDS)
@@ -113,7 +126,8 @@ class Visit:
 
     @remote("invoke")
     def finish_fetch(self, post_id, index):
-        return Fetched((MemoryPath("source", Content(f"{post_id}#{index}", _VIDEO_BYTES)),))
+        content = Content(f"{post_id}#{index}", _VIDEO_BYTES)
+        return Fetched((MemoryPath("source", content, self._traits),))
 
 
 class Studio:
@@ -123,4 +137,9 @@ class Studio:
     @remote("studio")
     def prepare(self, fetched, order, *, max_duration_seconds, folder, deadline):
         kind, extension = _KINDS.get(order.variant.form, (Kind.VIDEO, "mp4"))
-        return Prepared((Playable(fetched.sources[0], kind, extension, _SHAPE, None),))
+        (source,) = paths = fetched.sources
+        (label, size_bytes), parts = source.content, source.traits.parts
+        if parts > 1:
+            paths = [MemoryPath("part", Content(f"{label}/{n}", size_bytes)) for n in range(parts)]
+        shape = _SHAPE.but(duration_seconds=source.traits.duration_seconds / parts)
+        return Prepared(tuple(Playable(it, kind, extension, shape, None) for it in paths))

@@ -34,6 +34,8 @@ class Queue:
         self.groups = {}
         self.dead_letters = []
         self.on_visible = lambda: None
+        self.lateness = lambda message: 0
+        """For how many seconds a new message stays unseen. None loses it."""
         self._visibility_seconds, self._max_receives = visibility_seconds, max_receives
         self._visible = {}  # An ordered set.
 
@@ -78,9 +80,13 @@ class Queue:
             self.on_visible()
 
     def _add(self, message):
+        if (late_seconds := self.lateness(message)) is None:
+            return
         group = self.groups.setdefault(message.group, deque())
         group.append(Envelope(message, self.kernel.seconds))
-        if len(group) == 1:
+        if len(group) == 1 and late_seconds:
+            self._hide(group[0], late_seconds)
+        elif len(group) == 1:
             self._visible[group[0]] = None
             self.on_visible()
 

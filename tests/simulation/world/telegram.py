@@ -33,7 +33,9 @@ class Telegram:
         self.kernel = kernel
         self.chats = defaultdict(dict)
         """The bot's messages, by chat and id. An inline message's id stands for its chat's."""
+        self.on_shown = lambda origin, shown, is_new: None
         self.files = {}
+        self.dead_file_ids = set()
         self.reactions = set()
         self.answers = {}
         self.blocked_ids, self.admins = set(), set()
@@ -84,7 +86,7 @@ class Telegram:
     @remote("telegram")
     def accept_media(self, origin, contents, caption, replacing):
         known = tuple(it for it in contents if isinstance(it, SentFile))
-        if any(it.file_id not in self.files for it in known):
+        if any(it.file_id not in self.files or it.file_id in self.dead_file_ids for it in known):
             raise FileIdRejected(known)
         files, text = tuple(map(self._keep, contents)), Text.of(caption.title)
         if replacing is not None:
@@ -139,12 +141,16 @@ class Telegram:
             self.next_message_id(origin.chat_id), origin.message_id, text, file, self.kernel.seconds
         )
         self.chats[origin.chat_id][shown.id] = shown
+        self.on_shown(origin, shown, True)
         return shown.id
 
     def _edit(self, origin, message_id, text, file=None):
         shown = self.chats[origin.inline_id or origin.chat_id].get(message_id)
         if shown is None:
             raise MessageGone("message_gone")
+        if shown.file and not file:
+            raise MessageGone("message_gone")  # A video has no text to edit.
         if (shown.text, shown.file) != (text, file):
             self._charge(origin, 1)
             shown.text, shown.file, shown.seconds = text, file, self.kernel.seconds
+            self.on_shown(origin, shown, False)

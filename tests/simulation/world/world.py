@@ -62,6 +62,7 @@ class World:
             source("broadcasts", lambda message, turn: dispatch(sender, message)),
         ]
         self._update_ids = count(1)
+        self.scheduler_period_seconds = _SCHEDULER_PERIOD_SECONDS
         kernel.after(kernel.random.uniform(0, _SCHEDULER_PERIOD_SECONDS), self._tick)
 
     def __enter__(self):
@@ -100,7 +101,7 @@ class World:
 
     def say(self, chat_id, *links, command=None, arguments="", by=None, reply_to=None):
         origin = self._origin(chat_id, self.telegram.next_message_id(chat_id), by)
-        return self._update(
+        return self.update(
             Message,
             origin,
             links=links,
@@ -111,7 +112,7 @@ class World:
     def press(self, chat_id, shown, label, *, by=None):
         (button,) = (it for row in shown.text.rows for it in row if it.label == label)
         origin = self._origin(chat_id, shown.id, by)
-        return self._update(Press, origin, query_id=self.kernel.new_id(), action=button.action)
+        return self.update(Press, origin, query_id=self.kernel.new_id(), action=button.action)
 
     def preview_broadcast(self):
         """The admin replies /broadcast to a message. Returns the panel, once it is there."""
@@ -128,7 +129,7 @@ class World:
     def _origin(self, chat_id, message_id, by):
         return Origin.chat(chat_id).but(message_id=message_id, user_id=by or abs(chat_id))
 
-    def _update(self, kind, origin, **content):
+    def update(self, kind, origin, **content):
         update = kind(id=next(self._update_ids), origin=origin, at=self.kernel.now(), **content)
         self.queues["updates"].send(update)
         return update
@@ -140,4 +141,4 @@ class World:
                 run_due_tasks(self.steps.scheduler, self.kernel.now() + timedelta(seconds=seconds))
 
         self.kernel.spawn("scheduler", run)
-        self.kernel.after(_SCHEDULER_PERIOD_SECONDS, self._tick)
+        self.kernel.after(self.scheduler_period_seconds, self._tick)

@@ -1,0 +1,1 @@
+"""Seeded stories, with faults, held to the design's promises. See docs/simulation.md."""

@@ -1,0 +1,263 @@
+"""The design's promises. Each exception names the fault that forces it, and covers no more."""
+
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from clipferry.domain.broadcasts import Broadcast, Control, Phase
+from clipferry.domain.buttons import Verb
+from clipferry.domain.caches import REFUSAL_LIFETIME
+from clipferry.domain.failures import Reason
+from clipferry.domain.jobs import QUESTION_LIFETIME
+from clipferry.domain.pace import MAX_SKEW_SECONDS
+from clipferry.domain.peers import Peer
+from clipferry.domain.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS
+from clipferry.domain.statuses import explanation
+from clipferry.domain.wording import words_for
+from tests.simulation.faults.story import SUBSCRIBERS, place_of
+
+_ANSWER_SECONDS = 1.5
+_SECONDS_PER_OWN_SEND = 2.5  # Its slot, its upload, and a deferral's whole seconds.
+_LONGEST_IDLING_SECONDS = 2
+_IN_FLIGHT_SECONDS = 0.12  # Until a 429 is on record for the other senders.
+_SILENT_IN_GROUPS = (Reason.NOT_VIDEO, Reason.CANCELLED, Reason.DECLINED)
+
+
+class Broken(AssertionError):
+    def __init__(self, promise, detail):
+        super().__init__(f"{promise}: {detail}")
+        self.promise = promise
+
+
+def require(condition, promise, detail):
+    if not condition:
+        raise Broken(promise, detail)
+
+
+class Checks:
+    def __init__(self, world, story, ledger, skew_seconds):
+        self._world, self._story, self._ledger = world, story, ledger
+        self._skew_seconds, self._requests = skew_seconds, list(story.requests.values())
+        self._links = [it for it in self._requests if it.video]
+        self._showings = defaultdict(list)
+        for showing in ledger.showings:
+            self._showings[showing.origin.post].append(showing)
+
+    def run(self):
+        require(not self._world.dead_letters, "nothing lost", "a dead letter")
+        for request in self._requests:
+            self._ends_once(request)
+        require(not self._world.telegram.reactions, "nothing hangs", "a reaction is left")
+        self._broadcast_arrives_once()
+        self._each_link_is_charged_once()
+        self._order_holds()
+        self._nobody_waits()
+        self._work_is_done_once()
+        self._limits_hold()
+
+    # 1 and 2
+
+    def _ends_once(self, request):
+        ledger, origin, name = self._ledger, request.origin, place_of(request.origin)
+        chat = self._world.telegram.chats[origin.inline_id or origin.chat_id]
+        standing = [it for it in chat.values() if it.reply_to == origin.message_id]
+        pieces = Counter(ledger.piece_in(it) for it in standing)  # None counts the texts.
+        # Deleting the first of two copies would not undo the second one's notification.
+        taken_back = (it for it in self._showings[origin.post] if it.message_id not in chat)
+        deleted = Counter(piece for piece, _ in {(it.piece, it.message_id) for it in taken_back})
+        del deleted[None]
+        spare = Counter(it.piece for it in self._showings[origin.post] if it in ledger.in_doubt)
+        wanted = self._outcome(request, standing, pieces) if request.video else Counter([None])
+        require(not wanted - pieces, "nothing lost", f"{name} lacks {wanted - pieces}")
+        if request.video and len(request.video.pieces) > 1:
+            versions = ledger.jobs[request.job_id]
+            # A video that is fetched again may be cut elsewhere, so its parts start over.
+            restarts = sum(a.parcels_sent > b.parcels_sent for a, b in pairwise(versions))
+            is_cut_short = versions[-1].failure and versions[-1].parcels_sent
+            spare[request.video.pieces[0]] += restarts + bool(is_cut_short)
+        if request.video and any(it.lost_media_stored_at for it in ledger.jobs[request.job_id]):
+            # An edit that we could not record is harmless to repeat, but not once its blob is gone.
+            edits = (it for it in self._showings[origin.post] if it.piece and not it.is_new)
+            spare.update(it.piece for it in edits if it.task in ledger.hit)
+        extra = pieces + deleted - wanted - spare
+        require(not extra[None] or not request.video, "nothing hangs", f"a status under {name}")
+        require(not extra, "no duplicates", f"{name} has too many of {extra}")
+
+    def _outcome(self, request, standing, pieces):
+        """Holds a link's end to what can account for it, and returns what its chat should hold."""
+        origin, name = request.origin, place_of(request.origin)
+        require(self._ledger.jobs[request.job_id], "nothing lost", f"{name} has no job")
+        job, answers = self._ledger.jobs[request.job_id][-1], self._world.telegram.answers
+        for verb, reason in ((Verb.CANCEL, Reason.CANCELLED), (Verb.DECLINE, Reason.DECLINED)):
+            # No toast tells the user that the press has worked.
+            has_worked = any(answers.get(it.query_id, "") is None for it in request.pressed(verb))
+            if has_worked and not request.pressed(Verb.RETRY):
+                require(job.failure is reason, "buttons hold", f"{name} went on after {verb}")
+        rounds = {it.action.number for it in request.pressed(Verb.RETRY)}
+        require(job.round <= 1 + len(rounds), "no duplicates", f"{name} was retried too often")
+        require(job.failure or job.media, "nothing lost", f"{name} ended with no result")
+        if not request.video.failure:
+            attempts = max(it.attempts for it in self._ledger.jobs[request.job_id])
+            faults = len(self._ledger.faults_of(request.job_id))
+            require(attempts <= 1 + faults, "work once", f"{name} took {attempts} attempts")
+        if job.failure is None and job.media.items_failed:  # The caption says so.
+            require(self._has_used_attempts(request), "nothing lost", f"{name} lacks an item")
+            files = (self._ledger.stored[it.key] for it in job.media.files)
+            return Counter(list(files)[: 1 if origin.inline_id else None])
+        if job.failure is None:
+            return Counter(request.video.pieces[: 1 if origin.inline_id else None])
+        require(self._is_earned(request, job), "nothing lost", f"{name}: {job.failure}")
+        line = explanation(job.failure, words_for(None))
+        if any(it.text.words.startswith(line) for it in standing):
+            return Counter([None])
+        may_be_silent = not origin.is_private and job.failure in _SILENT_IN_GROUPS
+        require(may_be_silent, "nothing lost", f"{name} was not told of {job.failure}")
+        return Counter()
+
+    def _is_earned(self, request, job):
+        reason, faults = job.failure, self._ledger.faults_of(request.job_id)
+        hits = Counter(it.task.name for it in faults if it.task is not None)
+        deliveries = hits["outbound"] + self._ledger.count("vanished_blob")
+        answers = request.pressed(Verb.ACCEPT) + request.pressed(Verb.DECLINE)
+        is_new_id_dead = self._ledger.count("dead_file_id") >= 2
+        asked_at = job.question and job.question.until - QUESTION_LIFETIME
+        return reason is request.video.failure or {
+            Reason.CANCELLED: request.pressed(Verb.CANCEL),
+            Reason.DECLINED: request.pressed(Verb.DECLINE),
+            Reason.UNANSWERED: asked_at and all(it.at < asked_at for it in answers),
+            Reason.NETWORK: self._has_used_attempts(request),
+            Reason.CRASHED: self._has_used_attempts(request),
+            Reason.UNDELIVERABLE: deliveries >= MAX_DELIVERY_ATTEMPTS or is_new_id_dead,
+            Reason.STALLED: any(it.kind == "lost_message" for it in faults),
+        }.get(reason)
+
+    def _has_used_attempts(self, request):
+        faults = self._ledger.faults_of(request.job_id)
+        hits = sum(it.task is not None and it.task.name == "downloads" for it in faults)
+        return hits >= (1 if request.video.failure else MAX_ATTEMPTS)
+
+    def _broadcast_arrives_once(self):
+        if self._story.broadcast is None:
+            return
+        world = self._world
+        stored = [it for it in world.table.records.values() if isinstance(it, Broadcast)]
+        require([it.phase for it in stored] == [Phase.DONE], "nothing lost", "the broadcast")
+        panel = world.telegram.chats[stored[0].panel.chat_id][stored[0].panel.message_id]
+        controls = [it.action.number for row in panel.text.rows for it in row]
+        require(controls == [Control.REPORT], "nothing hangs", "the broadcast's panel")
+        for chat_id in SUBSCRIBERS:
+            copies = len(world.telegram.chats[chat_id])
+            spare = sum(it.origin.chat_id == chat_id for it in self._ledger.in_doubt)
+            require(copies, "nothing lost", f"{chat_id} got no broadcast")
+            require(copies <= 1 + spare, "no duplicates", f"{chat_id} got {copies} broadcasts")
+
+    def _each_link_is_charged_once(self):
+        owed = defaultdict(list)
+        for request in self._links:
+            owed[request.origin.user_id].append(request.job_id[:8])
+        for user_id, references in owed.items():
+            charges = self._world.table.get(Peer, str(user_id)).charges
+            paid = sorted(charges.references if charges else ())
+            require(paid == sorted(references), "no duplicates", f"{user_id} was charged {paid}")
+
+    # 3
+
+    def _order_holds(self):
+        lines = defaultdict(list)
+        for request in self._requests:
+            origin, faults = request.origin, self._ledger.faults_of(request.job_id or "")
+            shown = [it for it in self._showings[origin.post] if it.is_new]
+            if origin.inline_id or any(it.kind == "lost_message" for it in faults):
+                continue
+            if origin.is_private or not request.video:
+                lines[origin.chat_id] += [(it.message_id, origin) for it in shown[:1]]
+            elif not any(
+                it.question or it.lost_media_stored_at for it in self._ledger.jobs[request.job_id]
+            ):
+                videos = [(it.message_id, origin) for it in shown if it.piece]
+                lines[origin.chat_id, origin.user_id] += videos[:1]
+        for line in lines.values():
+            for (first, a), (second, b) in pairwise(line):
+                require(first < second, "order", f"{place_of(b)} overtook {place_of(a)}")
+
+    # 4
+
+    def _nobody_waits(self):
+        ledger = self._ledger
+        for task, times in ledger.calls.items():
+            if task.name in ("updates", "outbound") and task not in ledger.frozen:
+                idle_seconds = max((b - a for a, b in pairwise(times)), default=0)
+                limit = _LONGEST_IDLING_SECONDS + self._skew_seconds
+                require(idle_seconds <= limit, "no waiting", f"{task.name} idled {idle_seconds} s")
+        for request in self._requests:
+            chat_id = request.origin.chat_id
+            # A chat's own videos may wait for another's upload of the same bytes.
+            shared = {it.video for it in self._links if it.origin.chat_id == chat_id}
+            is_hit = any(ledger.faults_of(it.job_id) for it in self._links if it.video in shared)
+            if request.video or ledger.faults_in(chat_id) or is_hit:
+                continue
+            answered = self._showings[request.origin.post][0].seconds
+            own = sum(
+                it.origin.chat_id == chat_id for it in ledger.showings if it.seconds < answered
+            )
+            limit = _ANSWER_SECONDS + own * _SECONDS_PER_OWN_SEND + 2 * self._skew_seconds
+            waited = answered - request.seconds
+            require(waited <= limit, "no waiting", f"{place_of(request.origin)} took {waited} s")
+
+    # 5
+
+    def _work_is_done_once(self):
+        ledger = self._ledger
+        require(not ledger.trespasses, "work once", f"a lease was ignored: {ledger.trespasses}")
+
+        def at_most(works, most, what):
+            # What a function had done when a fault hit it may have to be done again.
+            sound = [it for it in works if it.task not in ledger.hit]
+            require(len(sound) <= most, "work once", f"{len(sound)} {what}")
+
+        for video in dict.fromkeys(it.video for it in self._links):
+            links = [it for it in self._links if it.video == video]
+            histories = [ledger.jobs[it.job_id] for it in links]
+            faults = Counter(it.kind for link in links for it in ledger.faults_of(link.job_id))
+            # A download stops at a Cancel or a question, and leaves nothing for the next.
+            cancels = sum(
+                len({it.round for it in jobs if it.failure is Reason.CANCELLED})
+                for jobs in histories
+            )
+            questions = sum(len({it.round for it in jobs if it.question}) for jobs in histories)
+            rounds = sum(jobs[-1].round for jobs in histories)
+            fetches = 1 + faults["vanished_blob"] + cancels
+            # Whoever waited for a blob that never came has to resolve again.
+            job_ids = {it.job_id for it in links}
+            fallen = sum(it.message.job_id in job_ids for it in ledger.blob_holders & ledger.hit)
+            for url in video.urls:
+                works, most = ledger.resolves[url], fetches + questions + fallen
+                if video.failure and video.failure.is_lasting:
+                    span_seconds = works[-1].seconds - works[0].seconds if works else 0
+                    most += rounds - len(links) + span_seconds // (REFUSAL_LIFETIME.seconds - 10)
+                elif video.failure:
+                    most = rounds * (MAX_ATTEMPTS if video.failure.is_transient else 1)
+                at_most(works, most, f"resolves of {url}")
+            for index in (0, 1):
+                at_most(
+                    ledger.fetches[video.urls[0], index], fetches, f"fetches of {video.urls[0]}"
+                )
+            for parcel, works in ledger.uploads.items():
+                if parcel[0] in video.pieces:
+                    at_most(works, 1 + faults["dead_file_id"], f"uploads of {parcel}")
+
+    # 6
+
+    def _limits_hold(self):
+        ledger = self._ledger
+        # A frozen sender uses its slot late, and the limiter allows for only so much skew.
+        if not ledger.frozen and self._skew_seconds <= MAX_SKEW_SECONDS:
+            require(not self._world.telegram.floods, "limits", "a call went over Telegram's limit")
+        for chat_id, flood, until in ledger.floods:
+            if flood.task in ledger.hit:
+                continue  # The 429 may never have been recorded.
+            for called, call in ledger.paced_calls:
+                is_later = ledger.calls[call.task][0] > flood.seconds + _IN_FLIGHT_SECONDS
+                is_early = is_later and call.seconds < until - self._skew_seconds
+                require(
+                    called != chat_id or not is_early, "limits", f"{chat_id}: 429 not waited out"
+                )

@@ -1,0 +1,85 @@
+"""One seed's run: a story in a storm, then a calm in which all work must end, then the checks."""
+
+from random import Random
+
+from clipferry.domain.broadcasts import Broadcast
+from clipferry.domain.jobs import QUESTION_LIFETIME, Job
+from clipferry.domain.stages import Stage
+from tests.simulation.faults.checks import Checks, require
+from tests.simulation.faults.ledger import Ledger
+from tests.simulation.faults.storm import Storm
+from tests.simulation.faults.story import STORAGE_CHAT_ID, Story
+from tests.simulation.faults.trace import Trace
+from tests.simulation.world import World
+
+_STORM_SECONDS = 600
+# Twice a download's visibility, and far under the two hours after which the sweep steps in.
+_CALM_SECONDS = 1800
+_SLOW_SCHEDULER_SECONDS = 3600  # For hours in which nothing else happens.
+
+
+def replay_command(seed):
+    return f"python -m tests.simulation {seed}"
+
+
+def run_seed(seed, write=None):
+    """Raises Broken, or the bug that a step met. Each line of the trace goes to `write`."""
+    skew_seconds = Random(f"skew {seed}").choice((0, 0.1, 0.1, 3))
+    with World(seed, max_skew_seconds=skew_seconds, StorageChatId=STORAGE_CHAT_ID) as world:
+        try:
+            return _run(world, skew_seconds, write)
+        except Exception as error:
+            error.add_note(f"Replay: {replay_command(seed)}")
+            raise
+
+
+def _run(world, skew_seconds, write):
+    ledger = Ledger(world)
+    tell = Trace(world, write).tell if write else lambda line: None
+    # Each has its own dice, so that a change in the bot's calls leaves a seed's story as it was.
+    storm = Storm(world, ledger, Random(f"storm {world.seed}"), tell)
+    story = Story(world, Random(f"story {world.seed}"), tell)
+    tell(f"Faults: {', '.join(storm.chances) or 'none'}. Clocks differ by up to {skew_seconds} s.")
+
+    def on_shown(origin, shown, is_new):
+        ledger.note_shown(origin, shown, is_new)
+        story.see(origin, shown)
+
+    def is_quiet():
+        if not all(it.is_idle for it in world.sources):
+            return False
+        if world.seconds <= max(story.last_act_seconds, storm.last_echo_seconds):
+            return False
+        return not (story.broadcast and any(it.is_active for it in _stored(world, Broadcast)))
+
+    def settle(seconds):
+        return world.kernel.run(seconds, is_quiet)
+
+    world.telegram.on_shown = on_shown
+    settle(_STORM_SECONDS)
+    storm.calm()
+    tell("CALM")
+    require(settle(_CALM_SECONDS), "nothing lost", "the queues never empty")
+
+    for job in _unfinished(world):
+        is_lost = any(it.kind == "lost_message" for it in ledger.faults_of(job.id))
+        is_waiting = is_lost or (job.stage is Stage.ASKING and job.status)
+        require(is_waiting, "nothing lost", f"job {job.reference} is left {job.stage}")
+    world.scheduler_period_seconds = _SLOW_SCHEDULER_SECONDS
+    for _ in range(3):  # The sweep can bring out a question, which then has to lapse.
+        if _unfinished(world):
+            tell("Hours pass")
+            world.run(QUESTION_LIFETIME.total_seconds() + 2 * _SLOW_SCHEDULER_SECONDS)
+            settle(_CALM_SECONDS)
+    require(not _unfinished(world), "nothing lost", "the sweep leaves a job unfinished")
+
+    Checks(world, story, ledger, skew_seconds).run()
+    return ledger
+
+
+def _stored(world, kind):
+    return [it for it in world.table.records.values() if type(it) is kind]
+
+
+def _unfinished(world):
+    return [it for it in _stored(world, Job) if not it.is_done]

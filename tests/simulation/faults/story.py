@@ -1,0 +1,172 @@
+"""What the users do in one run. They press what they saw, even if it has changed since."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from clipferry.domain.broadcasts import Control
+from clipferry.domain.buttons import Verb
+from clipferry.domain.failures import Reason
+from clipferry.domain.jobs import Job
+from clipferry.domain.peers import Peer
+from clipferry.domain.updates import InlineChoice, InlineQuery, Origin, Press
+from clipferry.domain.wishes import Wish
+from clipferry.steps.chat_ports import PlaceholderResult
+from tests.simulation.world.telegram import Shown
+from tests.simulation.world.world import ADMIN_ID
+
+STORAGE_CHAT_ID = -100
+SUBSCRIBERS = (50, 51, 52)
+_GROUP, _GROUP_ADMIN = -20, 29
+_PLACES = ((10, 10), (10, 10), (11, 11), (12, 12), (_GROUP, 21), (_GROUP, 21), (_GROUP, 10))
+_VIDEOS = {"plain": 8, "slow": 2, "album": 2, "parts": 2, "long": 3, "failing": 3}
+_FAILURES = (Reason.REMOVED, Reason.NOT_VIDEO, Reason.BLOCKED, Reason.SITE_ERROR)
+_MOST_PRESSES = 4
+
+
+class Video(NamedTuple):
+    kind: str
+    urls: tuple[str, ...]
+    """Its own link, and a short one."""
+    pieces: tuple[str, ...]
+    failure: Reason | None
+
+
+@dataclass
+class Request:
+    """A link, or with no video a command."""
+
+    origin: Origin
+    seconds: float
+    video: Video | None = None
+    job_id: str | None = None
+    presses: list[Any] = field(default_factory=list)
+
+    def pressed(self, verb):
+        return [it for it in self.presses if it.action.verb is verb]
+
+
+class Story:
+    def __init__(self, world, random, tell):
+        self._world, self._kernel, self._random, self._tell = world, world.kernel, random, tell
+        self.requests, self.broadcast = {}, None
+        self._eagerness = random.choice((0, 0.2, 0.6))
+        self._videos = [self._publish() for _ in range(random.choice((1, 1, 2, 3)))]
+        self._places = random.sample(_PLACES, random.choice((1, 2, 3)))
+        world.telegram.admins.add((_GROUP, _GROUP_ADMIN))
+        if random.random() < 0.5:
+            peer = Peer.new(10, self._kernel.now())
+            world.table.save(peer.choosing("confirm_minutes", 5))
+
+        acts = {self._link: 40, self._help: 6, self._inline: 5, self._burst: 1, self._announce: 1}
+        span_seconds = random.choice((0, 0.05, 3, 15))
+        for act in random.choices(
+            list(acts), list(acts.values()), k=random.choice((1, 2, 2, 3, 4))
+        ):
+            self._kernel.after(random.uniform(0, span_seconds), act)
+        self.last_act_seconds = span_seconds
+
+    def see(self, origin, shown):
+        """The bot has shown a user something."""
+        random, request = self._random, self.requests.get(origin.post)
+        for action in (button.action for row in shown.text.rows for button in row):
+            if (action.verb, action.number) == (Verb.BROADCAST, Control.CONFIRM):
+                for _ in range(random.choice((1, 2))):
+                    self._soon(partial(self._press, None, origin.but(message_id=shown.id), action))
+            elif request and len(request.presses) < _MOST_PRESSES:
+                chance = {Verb.ACCEPT: 0.8, Verb.DECLINE: 0.3}.get(action.verb, self._eagerness)
+                place = origin.but(message_id=shown.id)
+                for user_id in (
+                    origin.user_id,
+                    origin.user_id if origin.is_private else _GROUP_ADMIN,
+                ):
+                    if random.random() < chance:
+                        self._soon(
+                            partial(self._press, request, place.but(user_id=user_id), action)
+                        )
+                    chance /= 2
+
+    def _publish(self):
+        random, sites = self._random, self._world.sites
+        (kind,) = random.choices(list(_VIDEOS), list(_VIDEOS.values()))
+        traits = {
+            "slow": {"fetch_seconds": random.choice((6, 6, 10, 40))},
+            "album": {"items": 2},
+            "parts": {"parts": 2},
+            "long": {"duration_seconds": 3600},
+        }
+        # A site that the bot knows, so that a group's link gets its reaction.
+        url = sites.video(kind, host="vimeo.com", **traits.get(kind, {}))
+        short = f"{url}/short"
+        sites.posts[short] = sites.posts[url]
+        failure = random.choice(_FAILURES) if kind == "failing" else None
+        if failure:
+            sites.failures[url] = sites.failures[short] = failure
+        ends = {"album": ("#0", "#1"), "parts": ("#0/0", "#0/1")}.get(kind, ("#0",))
+        return Video(kind, (url, short), tuple(url + it for it in ends), failure)
+
+    def _soon(self, act):
+        seconds = self._random.uniform(0, self._random.choice((0.2, 2, 5)))
+        self.last_act_seconds = max(self.last_act_seconds, self._kernel.seconds + seconds)
+        self._kernel.after(seconds, act)
+
+    def _expect(self, origin, video=None, url=None):
+        job_id = url and Job.new(origin, url, Wish(), self._kernel.now()).id
+        self.requests[origin.post] = request = Request(origin, self._kernel.seconds, video, job_id)
+        what = f"{url} ({video.failure or video.kind}), job {job_id[:8]}" if url else "/help"
+        self._tell(f"USER {origin.user_id} in {place_of(origin)} sends {what}")
+        return request
+
+    def _link(self):
+        random = self._random
+        (chat_id, user_id), video = random.choice(self._places), random.choice(self._videos)
+        url = video.urls[random.random() < 0.25]
+        command = "video" if random.random() < 0.1 else None
+        self._expect(self._world.say(chat_id, url, command=command, by=user_id).origin, video, url)
+
+    def _help(self, place=None):
+        chat_id, user_id = place or self._random.choice(self._places)
+        self._expect(self._world.say(chat_id, command="help", by=user_id).origin)
+
+    def _burst(self):
+        place = self._random.choice(self._places)
+        for _ in range(7):  # More than Telegram lets a chat have at once.
+            self._help(place)
+
+    def _inline(self):
+        video, origin = self._random.choice(self._videos), Origin.chat(13)
+        if video.kind != "parts":  # An inline message holds one file.
+            query_id = self._kernel.new_id()
+            self._world.update(InlineQuery, origin, query_id=query_id, link=video.urls[0])
+            self.last_act_seconds = max(self.last_act_seconds, self._kernel.seconds + 1)
+            self._kernel.after(1, self._choose, query_id, origin, video)
+
+    def _choose(self, query_id, origin, video):
+        """Telegram's report of the choice races with the placeholder's own button."""
+        world, results = self._world, self._world.telegram.answers.get(query_id)
+        if results and isinstance(result := results[0], PlaceholderResult):
+            origin = origin.but(inline_id=f"inline-{query_id}")
+            shown = Shown(0, 0, result.text, None, world.seconds)
+            world.telegram.chats[origin.inline_id][0] = shown
+            self._expect(origin, video, video.urls[0])
+            world.update(InlineChoice, origin, offer_id=result.offer_id)
+            self.see(origin, shown)
+
+    def _announce(self):
+        world = self._world
+        if self.broadcast is None:
+            for chat_id in SUBSCRIBERS:
+                world.table.save(Peer.new(chat_id, self._kernel.now()).but(is_known=True))
+            source_id = world.telegram.next_message_id(ADMIN_ID)
+            self.broadcast = world.say(ADMIN_ID, command="broadcast", reply_to=source_id)
+            self._tell("ADMIN previews a broadcast")
+
+    def _press(self, request, origin, action):
+        self._tell(f"USER {origin.user_id} presses {action.verb} on {place_of(origin)}")
+        press = self._world.update(Press, origin, query_id=self._kernel.new_id(), action=action)
+        if request:
+            request.presses.append(press)
+
+
+def place_of(origin):
+    return origin.inline_id or f"{origin.chat_id}/{origin.message_id}"
