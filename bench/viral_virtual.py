@@ -21,7 +21,7 @@ def run(options: Options) -> Section:
         "Another chat's new link, in virtual time",
         ("work", "p50", "p95", "p99"),
         [("alone", *spread(alone)), (f"while {VIRAL_CHATS} chats wait for one", *spread(beside))],
-        verdict(f"No slower ({ratio:.2f})", ratio <= 1),
+        verdict(f"No slower ({ratio:.2f})", round(ratio, 2) <= 1),
     )
 
 

@@ -8,15 +8,18 @@ import os
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from unittest.mock import patch
 from uuid import uuid4
 
+from botocore.session import Session
 from pydantic import TypeAdapter
 
 from clipferry.adapters import machine
+from clipferry.adapters.aws import clients
 from clipferry.adapters.formats import decode, encode
 from clipferry.adapters.telegram.updates import read_update
 from clipferry.adapters.ytdlp.sites import YtDlpSites
@@ -72,6 +75,8 @@ class Backend:
         self.template = create_resources(Template.load(), self.aws)
         self.table = self.template.references["Table"]
         self.bucket = self.template.references["Bucket"]
+        # Making its clients anew would take most of a short test's time.
+        self.session = SimpleNamespace(create_client=cache(Session().create_client))
         self.sites = YtDlpSites([self.site.address])
         self._cleanup.callback(self.sites.close)
         environment = {
@@ -158,7 +163,8 @@ class Pipeline:
 
         def wire(module, kind, function, *more):
             environment = self.backend.environment(function, parameters)
-            return self._watched(module.wire(kind.model_validate(environment), self.now, *more))
+            with patch.object(clients, "_session", lambda: self.backend.session):
+                return self._watched(module.wire(kind.model_validate(environment), self.now, *more))
 
         with patch.object(downloader, "YtDlpSites", lambda *_, **__: self.backend.sites):
             self.downloader = wire(downloader, settings.DownloaderSettings, "DownloaderFunction")
