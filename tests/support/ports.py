@@ -151,7 +151,7 @@ class Real:
     def _api(self):
         token = self._telegram.token
         secret = SimpleNamespace(get=lambda: token, get_fresh=lambda: token)
-        return BotApi(self._telegram.url, secret, upload_seconds=_WAIT_SECONDS)
+        return BotApi(self._telegram.url, secret)
 
     @cached_property
     def messenger(self):

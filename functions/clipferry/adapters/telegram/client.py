@@ -23,7 +23,8 @@ from clipferry.steps.events import warn
 
 Files = Mapping[str, tuple[str, IO[bytes], str]]
 
-_TIMEOUT = httpx.Timeout(12, connect=3)  # The server may hold a call for 8 s before it answers.
+_CONNECT_SECONDS = 3
+_CALL_SECONDS = 12  # The server may hold a call for 8 s before it answers.
 
 _RETRY_AFTER = re.compile(r"too many requests: retry after (\d+)")
 
@@ -75,10 +76,13 @@ _REFUSALS: tuple[tuple[type[Refused], str, re.Pattern[str]], ...] = tuple(
 
 
 class BotApi:
-    def __init__(self, base_url: str, token: Token, *, upload_seconds: float = 0) -> None:
+    def __init__(
+        self, base_url: str, token: Token, *, upload_seconds: float = _CALL_SECONDS
+    ) -> None:
         # An upload is answered only when the server has passed the file on.
-        self._upload_timeout = httpx.Timeout(upload_seconds, connect=3)
-        self._http = httpx.Client(base_url=base_url, timeout=_TIMEOUT)
+        self._upload_timeout = httpx.Timeout(upload_seconds, connect=_CONNECT_SECONDS)
+        timeout = httpx.Timeout(_CALL_SECONDS, connect=_CONNECT_SECONDS)
+        self._http = httpx.Client(base_url=base_url, timeout=timeout)
         self._token = token
 
     def bot_id(self) -> int:
