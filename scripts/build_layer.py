@@ -1,4 +1,4 @@
-"""Builds one layer, or the functions' code, into a folder, on Linux or macOS. `sam build` calls this."""
+"""Builds one layer, or the functions' code, for `sam build`. It runs on Linux or macOS."""
 
 import argparse
 import os

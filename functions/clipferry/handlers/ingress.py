@@ -30,10 +30,8 @@ MAX_BODY_BYTES = 1_000_000  # The largest real update, a reply full of entities,
 @cache  # Wired on first use and kept while warm, so an import needs no environment.
 def _ports() -> tuple[SsmSecret, SqsQueue, Readiness]:
     # Without the settings' models, which would add to a cold start that Telegram waits for.
-    secret, updates = (
-        SsmSecret(environ["WEBHOOK_SECRET_NAME"]),
-        SqsQueue(environ["UPDATES_QUEUE_URL"]),
-    )
+    secret = SsmSecret(environ["WEBHOOK_SECRET_NAME"])
+    updates = SqsQueue(environ["UPDATES_QUEUE_URL"])
     return secret, updates, Readiness(secret, updates, environ["TABLE_NAME"])
 
 

@@ -25,10 +25,8 @@ _TIME_FOR_LAST_STEP = timedelta(seconds=10)
 
 
 def wire(settings: SchedulerSettings, now: Clock) -> Scheduler:
-    table, broadcasts = (
-        DynamoTable(settings.table_name, now),
-        SqsQueue(settings.broadcasts_queue_url),
-    )
+    table = DynamoTable(settings.table_name, now)
+    broadcasts = SqsQueue(settings.broadcasts_queue_url)
     return Scheduler(
         table=table,
         broadcaster=Broadcaster(table, broadcasts, settings.broadcast_per_second, now),

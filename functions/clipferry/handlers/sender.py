@@ -26,6 +26,9 @@ from clipferry.steps.outbound import abandon_send, send
 from clipferry.steps.pacing import Pacing
 from clipferry.steps.ports import Clock, Sleep
 
+# Of the function's timeout. The rest is for reading the file and recording the outcome.
+_SHARE_OF_TIME_FOR_UPLOAD = 0.75
+
 
 def wire(settings: SenderSettings, now: Clock, sleep: Sleep = time.sleep) -> Sender:
     table = DynamoTable(settings.table_name, now)
@@ -46,7 +49,7 @@ def wire(settings: SenderSettings, now: Clock, sleep: Sleep = time.sleep) -> Sen
             BotApi(
                 settings.telegram_api_url,
                 SsmSecret(settings.bot_token_name),
-                upload_seconds=settings.upload_seconds * 0.75,
+                upload_seconds=settings.upload_seconds * _SHARE_OF_TIME_FOR_UPLOAD,
             )
         ),
         downloads=SqsQueue(settings.downloads_queue_url),

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import boto3
 import httpx
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import ClientError
 
-from clipferry.adapters.aws.clients import BULK, error_code
+from clipferry.adapters.aws.clients import BULK, error_code, new_client
 
 _TIME_TO_ANSWER_MS = 120_000  # A page whose calls all time out, and then the answer.
 _MAX_REASON_LENGTH = 500  # The whole answer may have 4,096 bytes.
@@ -34,7 +33,7 @@ def handler(event: dict[str, Any], context: LambdaContext) -> None:
 
 
 def _empty(bucket: str, context: LambdaContext) -> None:
-    s3 = boto3.client("s3", config=BULK)
+    s3 = new_client("s3", BULK)
     try:
         while page := s3.list_objects_v2(Bucket=bucket).get("Contents"):
             if context.get_remaining_time_in_millis() < _TIME_TO_ANSWER_MS:

@@ -26,10 +26,8 @@ from clipferry.steps.updates import apologise, handle_update
 
 
 def wire(settings: WorkerSettings, now: Clock) -> Worker:
-    table, broadcasts = (
-        DynamoTable(settings.table_name, now),
-        SqsQueue(settings.broadcasts_queue_url),
-    )
+    table = DynamoTable(settings.table_name, now)
+    broadcasts = SqsQueue(settings.broadcasts_queue_url)
     return Worker(
         access=Access(
             is_open=settings.access == "open",

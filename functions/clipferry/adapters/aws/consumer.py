@@ -49,7 +49,9 @@ class FifoConsumer(Generic[M]):
     dead_letters: SqsQueue
     lease_time: timedelta
     least_wait: Callable[[int], timedelta] = lambda receives: timedelta()
+    """The shortest deferral after so many receives, for a queue that allows few."""
     follows_ingress: bool = False
+    """It reports ingress's span too, since ingress exports none."""
     is_long_work: bool = False
     """The queue's own visibility is too long to leave in force even for a moment."""
 
@@ -66,10 +68,8 @@ class FifoConsumer(Generic[M]):
     def _handle(self, context: LambdaContext, record: SQSRecord) -> None:
         receives = int(record.attributes.approximate_receive_count)
         sent_at, started = int(record.attributes.sent_timestamp) / 1000, monotonic()
-        age, trail = (
-            now() - datetime.fromtimestamp(sent_at, UTC),
-            trail_in(record.body) or Trail.new(),
-        )
+        age = now() - datetime.fromtimestamp(sent_at, UTC)
+        trail = trail_in(record.body) or Trail.new()
         keys = {"message_id": record.message_id, "receives": receives, "chat": None}
         with handling(trail, handler=self.name, **keys), invocation_span(self.name):
             if self.follows_ingress and receives == 1:

@@ -1,1 +1,1 @@
-"""Logs, metrics and traces. All three are made from the steps' events, which hold no secret."""
+"""Logs and metrics, both made from the steps' events, and traces. None holds a secret."""
