@@ -16,7 +16,7 @@ from clipferry.steps.broadcasts import Broadcaster, TooManyBroadcasts, report_li
 from clipferry.steps.records import all_listed
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
-from clipferry_ops.records import explained, open_table
+from clipferry_ops.records import open_table, table_errors_explained
 from clipferry_ops.template import Template
 
 
@@ -31,7 +31,7 @@ class BroadcastStore:
 
     def preview(self, chat_ids: Sequence[ChatId] | None) -> Tally:
         """Stores nothing, so a broadcast that is declined leaves no list behind."""
-        with explained():
+        with table_errors_explained():
             count = self._table.count(AUDIENCE) if chat_ids is None else len(chat_ids)
         imagined = Broadcast(id="", recipients=count, created_at=now(), expires_at=now())
         return self._broadcaster.tally(imagined)
@@ -39,14 +39,14 @@ class BroadcastStore:
     def draft(
         self, content: Origin | str, start_at: datetime | None, chat_ids: Sequence[ChatId] | None
     ) -> Broadcast:
-        with explained():
+        with table_errors_explained():
             return self._broadcaster.draft(
                 secrets.token_hex(4), content, start_at=start_at, chat_ids=chat_ids
             )
 
     def control(self, broadcast: Broadcast, control: Control) -> Broadcast:
         try:
-            with explained():
+            with table_errors_explained():
                 return self._broadcaster.control(broadcast, control)
         except TooManyBroadcasts:
             raise CommandFailed(
@@ -55,7 +55,7 @@ class BroadcastStore:
 
     def get(self, broadcast_id: str) -> Broadcast:
         is_possible = broadcast_id.isascii() and len(broadcast_id) <= 64
-        with explained():
+        with table_errors_explained():
             found = self._table.get(Broadcast, broadcast_id) if is_possible else None
         if found is None:
             raise CommandFailed(
@@ -64,7 +64,7 @@ class BroadcastStore:
         return found
 
     def tally(self, broadcast: Broadcast) -> Tally:
-        with explained():
+        with table_errors_explained():
             return self._broadcaster.tally(broadcast)
 
     def count_running(self) -> int:
@@ -72,7 +72,7 @@ class BroadcastStore:
 
     def latest(self, *, ended: int) -> list[Broadcast]:
         """Every unfinished one and this many others, newest first."""
-        with explained():
+        with table_errors_explained():
             listed = list(all_listed(self._table, ACTIVE))
             if ended:
                 listed += list(all_listed(self._table, ENDED))[-ended:]
@@ -80,7 +80,7 @@ class BroadcastStore:
         return sorted(found.all(Broadcast), key=lambda it: it.created_at, reverse=True)
 
     def report(self, broadcast: Broadcast) -> Iterator[str]:
-        with explained():
+        with table_errors_explained():
             yield from report_lines(self._table, broadcast)
 
 

@@ -22,7 +22,7 @@ from clipferry.steps.ports import Listed
 from clipferry.steps.records import change
 from clipferry_ops.connection import Connection
 from clipferry_ops.queues import Depth, QueueName
-from clipferry_ops.records import explained, open_table
+from clipferry_ops.records import open_table, table_errors_explained
 
 _FORMATS: dict[QueueName, Any] = {
     QueueName.UPDATES: Update,
@@ -82,7 +82,7 @@ class DeadLetters:
             limit -= len(batch)
             try:
                 while batch:
-                    with explained():
+                    with table_errors_explained():
                         result = self._revive(batch[0])
                     self._sqs.delete_message(QueueUrl=self._url, ReceiptHandle=batch[0].receipt)
                     del batch[0]

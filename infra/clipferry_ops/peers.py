@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from clipferry.domain.peers import Peer, Standing
 from clipferry.steps.records import change
 from clipferry_ops.connection import Connection
-from clipferry_ops.records import explained, open_table
+from clipferry_ops.records import open_table, table_errors_explained
 
 _WRITERS = 8  # Within botocore's pool of ten connections.
 _BATCH = 100  # One read's worth, and the most that Ctrl-C has to wait for.
@@ -20,17 +20,17 @@ class PeerStore:
         self._table = open_table(connection, lambda: self.now)
 
     def get(self, peer_id: int) -> Peer:
-        with explained():
+        with table_errors_explained():
             return self._current(self._stored(peer_id))
 
     def decide(self, peer_id: int, rule: Callable[[Peer], Peer]) -> Peer:
-        with explained():
+        with table_errors_explained():
             return change(self._table, self.get(peer_id), rule)
 
     def allow_all(self, ids: Sequence[int], advance: Callable[[int], None]) -> Counter[str]:
         """Counts them as allowed, already_allowed or still_removed. A repeat writes nothing."""
         outcomes: Counter[str] = Counter()
-        with explained(), ThreadPoolExecutor(_WRITERS) as writers:
+        with table_errors_explained(), ThreadPoolExecutor(_WRITERS) as writers:
             for start in range(0, len(ids), _BATCH):
                 batch = ids[start : start + _BATCH]
                 found = self._table.get_many([(Peer, str(it)) for it in batch])

@@ -21,7 +21,7 @@ def open_table(connection: Connection, now: Clock) -> DynamoTable:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def table_errors_explained() -> Iterator[None]:
     try:
         yield
     except Outage as outage:

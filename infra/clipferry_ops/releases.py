@@ -7,7 +7,7 @@ from clipferry.domain.releases import POINTER_ID, CannotMove, Channel, Pointer
 from clipferry.steps.records import change
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
-from clipferry_ops.records import explained, open_table
+from clipferry_ops.records import open_table, table_errors_explained
 
 LAYER = "layer"
 """Stands for the version in the media layer, which only the functions know."""
@@ -17,7 +17,7 @@ class ReleaseStore:
     def __init__(self, connection: Connection) -> None:
         self._table = open_table(connection, now)
         self.channel = Channel(connection.parameters.get("YtDlpUpdates", Channel.OFF))
-        with explained():
+        with table_errors_explained():
             self.pointer = self._table.get(Pointer, POINTER_ID) or Pointer()
 
     def in_use(self) -> str:
@@ -31,7 +31,7 @@ class ReleaseStore:
                 "Set it to stable or nightly first."
             )
         try:
-            with explained():
+            with table_errors_explained():
                 self.pointer = change(self._table, self.pointer, rule)
         except CannotMove as error:
             raise CommandFailed(str(error)) from None

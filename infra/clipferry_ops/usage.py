@@ -11,7 +11,7 @@ from clipferry.adapters.machine import now
 from clipferry.domain.access import Day
 from clipferry.domain.jobs import Job
 from clipferry_ops.connection import Connection
-from clipferry_ops.records import explained, open_table
+from clipferry_ops.records import open_table, table_errors_explained
 
 
 class ChatUsage(BaseModel):
@@ -73,6 +73,6 @@ def _jobs(connection: Connection) -> Iterator[Job | None]:
 
 def _uploaded_bytes(connection: Connection, starts: list[datetime]) -> dict[str, int]:
     ids = [Day.of(start).id for start in starts]
-    with explained():
+    with table_errors_explained():
         found = open_table(connection, now).get_many([(Day, it) for it in ids]).all(Day)
     return dict.fromkeys(ids, 0) | {day.id: day.bytes_uploaded for day in found}

@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NoReturn
 
@@ -20,7 +20,15 @@ if TYPE_CHECKING:
 DEFAULT_STACK_NAME = "clipferry"  # As in samconfig.toml.
 EXIT_TROUBLE = 3  # The command ran, and what it found or left is not well.
 
-_PANEL = "Which stack"
+_which_stack = partial(typer.Option, rich_help_panel="Which stack")
+StackOption = Annotated[str | None, _which_stack(metavar="NAME", help="Default: clipferry.")]
+RegionOption = Annotated[str | None, _which_stack(metavar="NAME", help="Default: the profile's.")]
+ProfileOption = Annotated[str | None, _which_stack(metavar="NAME", help="An AWS profile.")]
+LocalOption = Annotated[bool, _which_stack("--local", help="A running `clipferry local`.")]
+DataDirOption = Annotated[
+    Path | None, _which_stack(help="The local stack that was given this folder.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
 @dataclass(frozen=True)
@@ -38,25 +46,12 @@ class Report:
 
 @dataclass(frozen=True)
 class _SharedOptions:
-    stack: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Default: clipferry.", rich_help_panel=_PANEL),
-    ] = None
-    region: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Default: the profile's.", rich_help_panel=_PANEL),
-    ] = None
-    profile: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An AWS profile.", rich_help_panel=_PANEL)
-    ] = None
-    local: Annotated[
-        bool, typer.Option("--local", help="A running `clipferry local`.", rich_help_panel=_PANEL)
-    ] = False
-    data_dir: Annotated[
-        Path | None,
-        typer.Option(help="The local stack that was given this folder.", rich_help_panel=_PANEL),
-    ] = None
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False
+    stack: StackOption = None
+    region: RegionOption = None
+    profile: ProfileOption = None
+    local: LocalOption = False
+    data_dir: DataDirOption = None
+    as_json: JsonOption = False
 
     def connect(self) -> "Connection":
         from clipferry_ops.connection import connect_to_aws, connect_to_local

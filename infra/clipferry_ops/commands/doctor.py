@@ -6,12 +6,21 @@ It does not use `on_stack`: bad credentials and a missing stack are among its fi
 import json
 from dataclasses import asdict
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from clipferry_ops.commands.base import DEFAULT_STACK_NAME, EXIT_TROUBLE, fail
+from clipferry_ops.commands.base import (
+    DEFAULT_STACK_NAME,
+    EXIT_TROUBLE,
+    DataDirOption,
+    JsonOption,
+    LocalOption,
+    ProfileOption,
+    RegionOption,
+    StackOption,
+    fail,
+)
 from clipferry_ops.terminal import printable
 
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red", "unknown": "red"}
@@ -30,16 +39,12 @@ def doctor(
     scale: Annotated[
         Scale | None, typer.Option(help="Check the quota for this Scale, not the stack's.")
     ] = None,
-    stack: Annotated[str | None, typer.Option(metavar="NAME", help="Default: clipferry.")] = None,
-    region: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: the profile's.")
-    ] = None,
-    profile: Annotated[str | None, typer.Option(metavar="NAME", help="An AWS profile.")] = None,
-    local: Annotated[bool, typer.Option("--local", help="A running `clipferry local`.")] = False,
-    data_dir: Annotated[
-        Path | None, typer.Option(help="The local stack that was given this folder.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    stack: StackOption = None,
+    region: RegionOption = None,
+    profile: ProfileOption = None,
+    local: LocalOption = False,
+    data_dir: DataDirOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Check the account, the stack and the bot, and name each fix. Changes nothing.
 

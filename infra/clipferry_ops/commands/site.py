@@ -16,7 +16,7 @@ app = typer.Typer(no_args_is_help=True, help="Give a site a proxy, cookies or li
 
 Site = Annotated[str, typer.Argument(help="Its domain, or any link to it.", show_default=False)]
 
-_SOON = "The bot follows within 30 seconds."
+_TAKES_EFFECT = "The bot follows within 30 seconds."
 
 
 class Setting(StrEnum):
@@ -118,7 +118,7 @@ def set_(
     store = RuleStore(connection)
     rule, effects = settings.changed_rule(domain, store.editable(domain), changes, cleared)
     summary = summarise(store.save(rule), notes=[*notes, *effects])
-    notes = [*summary.warnings, f"Saved. {_SOON}"]
+    notes = [*summary.warnings, f"Saved. {_TAKES_EFFECT}"]
     return Report(summary.model_dump(mode="json"), details(summary), notes=notes)
 
 
@@ -131,4 +131,4 @@ def remove(connection: "Connection", site: Site) -> Report:
 
     domain = site_domain(site)
     RuleStore(connection).remove(domain)
-    return Report({"removed": domain}, notes=[f"Removed the rule for {domain}. {_SOON}"])
+    return Report({"removed": domain}, notes=[f"Removed the rule for {domain}. {_TAKES_EFFECT}"])

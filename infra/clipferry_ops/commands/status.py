@@ -51,10 +51,10 @@ def _switch(connection: "Connection", *, is_on: bool) -> Report:
     from clipferry.adapters.machine import now
     from clipferry.domain.operations import PAUSE_ID, Pause
     from clipferry.steps.records import change
-    from clipferry_ops.records import explained, open_table
+    from clipferry_ops.records import open_table, table_errors_explained
 
     table = open_table(connection, now)
-    with explained():
+    with table_errors_explained():
         before = table.get(Pause, PAUSE_ID) or Pause(since=now())
         after = change(table, before, lambda it: it.switched(is_on=is_on, now=now()))
     if is_on:
