@@ -306,15 +306,16 @@ class Job(Record):
         is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
         return job.done(self.round) if job.is_sent and is_tidy else job
 
-    def media_lost(self, now: datetime) -> Self:
-        if self.media is None or not self.needs_delivery:
+    def media_lost(self, media: Media, now: datetime) -> Self:
+        # A late sender must not discard what has been fetched again meanwhile.
+        if self.media != media or not self.needs_delivery:
             return self
         return self.but(
             stage=Stage.QUEUED,
             due_at=now + MAX_STILLNESS,
             attempts=0,
             media=None,
-            lost_media_stored_at=self.media.stored_at,
+            lost_media_stored_at=media.stored_at,
             parcels_sent=0,  # The new parts may be cut elsewhere.
         )
 

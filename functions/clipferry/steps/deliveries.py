@@ -79,7 +79,8 @@ def deliver(sender: Sender, job: Job, turn: Turn, found: Found) -> Job:
         raise Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
     except BlobMissing:
         warn("blob_missing", job_id=job.id)
-        return change(table, delivery.job, partial(Job.media_lost, now=sender.now()))
+        rule = partial(Job.media_lost, media=delivery.media, now=sender.now())
+        return change(table, delivery.job, rule)
     except Refused as refusal:
         warn("media_refused", job_id=job.id, reason=str(refusal))
         if isinstance(refusal, ChatGone):

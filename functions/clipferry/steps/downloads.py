@@ -122,6 +122,7 @@ class _Attempt:
             self.job = change(table, self.job, partial(Job.fetching, now=now()))
             if self.job.stage is not Stage.FETCHING:
                 return self.job
+            attempt = self.job.attempts
             try:
                 if last_one_crashed:
                     self.downloader.outbound.send(self.job.show)
@@ -130,8 +131,10 @@ class _Attempt:
                 reason, is_video = failure.reason, self.post is not None
                 self._report(reason)
                 self._tell(reason)
+                rule = partial(Job.fetch_failed, reason=reason, now=now(), is_video=is_video)
+                # One that outlived its lease must not fail the attempt that has taken over.
                 return change(
-                    table, self.job, lambda it: it.fetch_failed(reason, now(), is_video=is_video)
+                    table, self.job, lambda it: rule(it) if it.attempts == attempt else it
                 )
             except Halted:
                 return self.job
