@@ -9,6 +9,7 @@ from typing import Any, NoReturn, Self
 import httpx
 
 from clipferry.adapters.telegram.updates import UPDATE_KINDS
+from clipferry.adapters.telegram.wire import SECRET_HEADER
 from clipferry_ops.local.errors import CannotRun
 
 LONG_POLL_SECONDS = 25
@@ -102,7 +103,7 @@ class Poller:
     def _post(self, who: str, url: str, body: dict[str, Any], secret: str = "") -> httpx.Response:
         headers = {"Content-Type": "application/json"}
         if secret:
-            headers["X-Telegram-Bot-Api-Secret-Token"] = secret
+            headers[SECRET_HEADER] = secret
         try:
             return self._http.post(
                 url,
