@@ -6,9 +6,11 @@ import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
+from contextlib import nullcontext
 from time import process_time
 
 from tests.simulation.faults.run import replay_command, run_seed
+from tests.simulation.faults.safeguards import SAFEGUARDS
 
 
 def read_seeds(text):
@@ -21,9 +23,16 @@ def read_seeds(text):
 def main():
     parser = ArgumentParser(prog="python -m tests.simulation", description=__doc__)
     parser.add_argument("seeds", type=read_seeds, metavar="SEED|FIRST-LAST")
-    seeds = parser.parse_args().seeds
+    safeguards = {it.name: it for it in SAFEGUARDS}
+    parser.add_argument("--without", choices=safeguards, metavar="SAFEGUARD", help="remove it")
+    options = parser.parse_args()
     logging.disable()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # A trace is often piped into `head`.
+    with safeguards[options.without].removed() if options.without else nullcontext():
+        return run(options.seeds)
+
+
+def run(seeds):
     if len(seeds) == 1:
         run_seed(seeds[0], print)
         print("Every promise held.")

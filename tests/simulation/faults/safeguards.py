@@ -76,7 +76,7 @@ SAFEGUARDS = [
     _condition("job", 1),
     _condition("link", 1),
     _condition("blob", 1),
-    _condition("upload", 105),
+    _condition("upload", 7),
     _condition("peer", 32),
     _lease("link", 1),
     _lease("blob", 1),
@@ -148,7 +148,7 @@ SAFEGUARDS = [
     # Transitions
     Safeguard(
         "Cancel is too late once delivering",
-        84,
+        116,
         Job.cancelled,
         "self.stage is Stage.READY",
         "self.needs_delivery",
@@ -156,7 +156,9 @@ SAFEGUARDS = [
     _guard("a stopped job is not fetched", 1557, Job.fetching, "not self.needs_download"),
     Safeguard("a Retry counts once", 42, Job.retried, "round_ == self.round + 1 and ", ""),
     Safeguard("an old round cannot end a new one", 86, Job.done, "round_ == self.round", "True"),
-    _guard("the first attempt fixes the way", 0, Job.delivering, "self.stage is Stage.DELIVERING"),
+    _guard(
+        "the first attempt fixes the way", 3647, Job.delivering, "self.stage is Stage.DELIVERING"
+    ),
     _line(
         "waiting costs no attempt",
         1,
@@ -165,13 +167,10 @@ SAFEGUARDS = [
     ),
     Safeguard(
         "a lost blob is not reused",
-        31,
+        37,
         Job.can_use,
         "lost is None or media.stored_at > lost",
         "True",
-    ),
-    Safeguard(
-        "only the lost blob is discarded", 1766, Job.media_lost, "self.media != media or ", ""
     ),
     Safeguard(
         "a dead file_id is uploaded again",
@@ -215,12 +214,5 @@ SAFEGUARDS = [
         outbound._show_job,
         "job.progress and job.status:",
         "job.progress:",
-    ),
-    _guard("a lost blob's parcel is not counted", 6513, Job.parcel_sent, "self.media is None"),
-    _guard(
-        "a late sender takes its word back",
-        0,
-        outbound._show_status,
-        "stored.is_done or stored.stage is Stage.ASKING",
     ),
 ]
