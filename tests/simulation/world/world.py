@@ -140,5 +140,6 @@ class World:
             with suppress(Defer):  # The next minute will do it.
                 run_due_tasks(self.steps.scheduler, self.kernel.now() + timedelta(seconds=seconds))
 
-        self.kernel.spawn("scheduler", run)
+        task = self.kernel.spawn("scheduler", run)
+        self.kernel.after(self.deployment.scheduler_seconds, self.kernel.kill, task)
         self.kernel.after(self.scheduler_period_seconds, self._tick)
