@@ -822,7 +822,7 @@ Resources:
     Condition: UpdatesYtDlp
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
-  # ---- Traces, from the three functions that consume queues. The worker reports ingress's span.
+  # ---- Traces. The worker reports ingress's span.
 
   TracesPolicy:
     Type: AWS::IAM::ManagedPolicy

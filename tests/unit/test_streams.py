@@ -11,13 +11,13 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media import Kind
 from clipferry.domain.orders import Clip, Form, Variant
 from clipferry.domain.plans import plan_for
-from clipferry.domain.streams import Container, Hdr, Picture, Probe, Sound
+from clipferry.domain.streams import Container, Hdr, Picture, Sound, Source
 
 PICTURE = Picture(
     index=0, codec="h264", profile="High", pixel_format="yuv420p", width=1280, height=720
 )
 SOUND = Sound(index=1, codec="aac", profile="LC", channels=2, sample_rate_hz=48_000)
-RIGHT = Probe(
+RIGHT = Source(
     path=Path("video"),
     container=Container.STREAMABLE_MP4,
     extension="mp4",

@@ -1,14 +1,13 @@
 """What the operator's own checks and switches are made of."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Literal, Self
 
-from clipferry.domain.records import Record
+from clipferry.domain.records import NEVER, Record
 from clipferry.domain.values import MessageId, Queued
 
 PAUSE_ID = "all"
 PROBE_LIFETIME = timedelta(minutes=10)  # An older one says nothing of how things are now.
-_NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Probe(Queued):
@@ -29,7 +28,7 @@ class ProbeMessage(Record):
     KIND = "probe"
     IS_CACHE = True
 
-    expires_at: datetime = _NEVER
+    expires_at: datetime = NEVER
     message_id: MessageId | None = None
 
 
@@ -39,7 +38,7 @@ class Pause(Record):
     KIND = "pause"
 
     id: str = PAUSE_ID
-    expires_at: datetime = _NEVER
+    expires_at: datetime = NEVER
     is_on: bool = False
     since: datetime
 

@@ -8,9 +8,9 @@ from typing import Generic, TypeVar
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media import Kind
 from clipferry.domain.orders import BEST_SIDE_PIXELS, Clip, Form, Variant
-from clipferry.domain.streams import Container, Picture, Probe, Sound
+from clipferry.domain.streams import Container, Picture, Sound, Source
 
-MIN_CLIP_SECONDS = 0.1  # What is left of a clip that starts later than this may hold no frame.
+MIN_REMAINDER_SECONDS = 0.1  # What is left of a clip that starts later than this may hold no frame.
 
 _Stream = TypeVar("_Stream")
 
@@ -19,7 +19,7 @@ _Stream = TypeVar("_Stream")
 class Track(Generic[_Stream]):
     """A stream of a source file, on its way into the result."""
 
-    source: Probe
+    source: Source
     stream: _Stream
     can_be_copied: bool
 
@@ -52,7 +52,7 @@ class Plan:
         )
 
     @property
-    def ready(self) -> Probe | None:
+    def ready(self) -> Source | None:
         """The source that can be sent as it is, if it fits."""
         tracks = [track for track in (self.picture, self.sound) if track]
         source = tracks[0].source
@@ -75,7 +75,7 @@ class Plan:
         return "webm" if codecs <= {"vp8", "vp9", "av1", "opus", "vorbis"} else "mkv"
 
 
-def plan_for(probes: Sequence[Probe], variant: Variant, *, max_duration_seconds: float) -> Plan:
+def plan_for(probes: Sequence[Source], variant: Variant, *, max_duration_seconds: float) -> Plan:
     """The files may come in any order."""
     shown = next((probe for probe in probes if probe.picture), None)
     # Sound that was fetched apart was chosen for its language, so it beats the picture's own.
@@ -115,7 +115,7 @@ def plan_for(probes: Sequence[Probe], variant: Variant, *, max_duration_seconds:
     )
 
 
-def _picture_track(probe: Probe) -> Track[Picture]:
+def _picture_track(probe: Source) -> Track[Picture]:
     if probe.picture is None or probe.picture.is_absurd:
         raise VideoUnavailable(Reason.UNPLAYABLE)
     is_right = probe.picture.plays_everywhere and probe.container is not Container.UNTIMED
@@ -125,7 +125,7 @@ def _picture_track(probe: Probe) -> Track[Picture]:
 def _within(clip: Clip | None, length: float) -> Clip | None:
     if clip is None or (clip.start_seconds <= 0 and clip.end_seconds >= length):
         return None
-    if clip.start_seconds > max(0, length - MIN_CLIP_SECONDS):
+    if clip.start_seconds > max(0, length - MIN_REMAINDER_SECONDS):
         raise VideoUnavailable(Reason.CLIP_PAST_END)
     return Clip(start_seconds=clip.start_seconds, end_seconds=min(clip.end_seconds, length))
 

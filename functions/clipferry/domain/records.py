@@ -1,11 +1,13 @@
 """What the table holds. Every change to a record is one conditional write of the whole record."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
 from clipferry.domain.values import UserId, Value
+
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Listing(NamedTuple):

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
 
-from clipferry.domain.records import Record
+from clipferry.domain.records import NEVER, Record
 from clipferry.domain.values import Value
 
 POINTER_ID = "yt-dlp"
@@ -17,7 +17,6 @@ MAX_REJECTIONS = 50  # Only the newest release is ever tried, so old rejections 
 
 # yt-dlp's versions are dates. A nightly adds the time of day and `.dev0`.
 _VERSION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9}){1,4})(\.dev[0-9]{1,9})?")
-_NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -90,7 +89,7 @@ class Pointer(Record):
     KIND: ClassVar[str] = "release"
 
     id: str = POINTER_ID
-    expires_at: datetime = _NEVER
+    expires_at: datetime = NEVER
     current: Release | None = None
     """None means the layer's copy."""
     previous: Release | None = None

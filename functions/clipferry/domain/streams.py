@@ -131,7 +131,7 @@ class Sound:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Probe:
+class Source:
     """One file, with its main picture and sound. Cover art, or any lone frame, is art."""
 
     path: Path

@@ -31,7 +31,7 @@ def accept_jobs(scene: Scene, drafts: Sequence[Job]) -> None:
     """A refused link is stored as a job too, so that a repeat is refused as well."""
     found = _look_up(scene, drafts)
     stored = [found.get(Job, draft.id) for draft in drafts]
-    open_jobs = _open_jobs(scene, found)
+    open_jobs = _open_jobs(found)
     new: dict[JobId, Job] = {}
     for draft in (draft for draft, job in zip(drafts, stored, strict=True) if job is None):
         new[draft.id] = job = _decide(scene, draft, found, open_jobs.values())
@@ -62,7 +62,7 @@ def accept_jobs(scene: Scene, drafts: Sequence[Job]) -> None:
 
 def readmit(scene: Scene, job: Job) -> Reason | None:
     """Gives a job that is about to be retried its place in the chat again, or says why not."""
-    open_jobs = _open_jobs(scene, _look_up(scene, []))
+    open_jobs = _open_jobs(_look_up(scene, []))
     if scene.worker.access.is_spent(scene.day):
         return Reason.BUDGET
     if len(open_jobs) >= MAX_OPEN_JOBS:
@@ -85,7 +85,7 @@ def _look_up(scene: Scene, drafts: Sequence[Job]) -> Found:
     return scene.worker.table.get_many([*((Job, it) for it in job_ids), *links])
 
 
-def _open_jobs(scene: Scene, found: Found) -> dict[JobId, Job]:
+def _open_jobs(found: Found) -> dict[JobId, Job]:
     return {job.id: job for job in found.all(Job) if job.is_open}
 
 

@@ -9,7 +9,7 @@ from clipferry.adapters.ffmpeg.framing import image_demuxer, read_framing
 from clipferry.adapters.ffmpeg.packets import Tally, tally_packets
 from clipferry.adapters.ffmpeg.process import reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.streams import Container, Hdr, Picture, Probe, Sound
+from clipferry.domain.streams import Container, Hdr, Picture, Sound, Source
 from clipferry.domain.values import Value
 
 # Muxers round their durations, and some count an encoder's lead-in.
@@ -79,7 +79,7 @@ _ENTRIES = (
 )
 
 
-def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Probe:
+def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Source:
     """Raises INCOMPLETE if the file's end is missing. It decodes only the first frames."""
     if image_demuxer(path):
         raise VideoUnavailable(Reason.NOT_VIDEO)
@@ -108,7 +108,7 @@ def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Pro
     measured_seconds = max((it.duration_seconds or 0 for it in (picture, sound) if it), default=0)
 
     extensions = _EXTENSIONS if picture else _EXTENSIONS | _SOUND_EXTENSIONS
-    return Probe(
+    return Source(
         path=path,
         container=(
             Container.STREAMABLE_MP4 if is_indexed else _CONTAINERS.get(demuxer, Container.OTHER)

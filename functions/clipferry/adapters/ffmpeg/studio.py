@@ -17,7 +17,7 @@ from clipferry.domain.fitting import Room, choose_route
 from clipferry.domain.media import Fetched, Kind, Playable, Prepared, Shape, Tags
 from clipferry.domain.orders import Order
 from clipferry.domain.plans import Plan, plan_for
-from clipferry.domain.streams import Probe
+from clipferry.domain.streams import Source
 
 MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
 
@@ -64,7 +64,7 @@ class FfmpegStudio:
 
     def _make(
         self, plan: Plan, order: Order, workspace: Path, deadline: datetime
-    ) -> tuple[list[Probe], bool]:
+    ) -> tuple[list[Source], bool]:
         """The files, and whether quality was given up."""
         if plan.ready and _size(plan.ready.path) <= order.max_file_bytes:
             return [plan.ready], False
@@ -107,7 +107,7 @@ def _joined(plan: Plan, order: Order, workspace: Path, deadline: datetime) -> Pa
     raise VideoUnavailable(Reason.TOO_LARGE)
 
 
-def _probe_result(path: Path, deadline: datetime) -> Probe:
+def _probe_result(path: Path, deadline: datetime) -> Source:
     try:
         return probe(path, deadline=deadline)
     except VideoUnavailable as failure:
@@ -116,14 +116,14 @@ def _probe_result(path: Path, deadline: datetime) -> Probe:
         raise VideoUnavailable(Reason.UNPLAYABLE if is_broken else failure.reason) from None
 
 
-def _audio(result: Probe, cover: Path | None) -> Playable:
+def _audio(result: Source, cover: Path | None) -> Playable:
     if result.sound is None or not result.duration_seconds:
         raise VideoUnavailable(Reason.UNPLAYABLE)
     shape = Shape(duration_seconds=result.duration_seconds)
     return Playable(result.path, Kind.AUDIO, result.extension, shape, cover)
 
 
-def _video(result: Probe, plan: Plan, workspace: Path, deadline: datetime) -> Playable:
+def _video(result: Source, plan: Plan, workspace: Path, deadline: datetime) -> Playable:
     picture = result.picture or result.art  # A short clip, or a last part, can be one frame.
     if picture is None:  # The sound of a clip can outlast the picture.
         raise VideoUnavailable(Reason.CLIP_PAST_END if plan.clip else Reason.UNPLAYABLE)

@@ -12,7 +12,7 @@ from clipferry.adapters.ffmpeg.framing import image_demuxer
 from clipferry.adapters.ffmpeg.probing import probe_image
 from clipferry.adapters.ffmpeg.process import file_url, reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.streams import Picture, Probe
+from clipferry.domain.streams import Picture, Source
 
 MAX_SIDE = 320  # Telegram's limit. At this size even pure noise stays within its 200 kB.
 ENOUGH_CONTRAST = 12  # The standard deviation of brightness, out of 255.
@@ -33,7 +33,7 @@ class _Frame:
 
 
 def make_thumbnail(
-    cover: Path | None, sources: Sequence[Probe], folder: Path, *, deadline: datetime
+    cover: Path | None, sources: Sequence[Source], folder: Path, *, deadline: datetime
 ) -> Path | None:
     """The site's cover, else the file's own art, else a frame. None if none of them decodes."""
     for source, picture in _images(cover, sources, deadline):
@@ -43,7 +43,7 @@ def make_thumbnail(
     return next(filter(None, frames), None)
 
 
-def _best_frame(video: Probe, folder: Path, deadline: datetime) -> Path | None:
+def _best_frame(video: Source, folder: Path, deadline: datetime) -> Path | None:
     """None if no frame decodes."""
     picture = video.picture
     if picture is None:
@@ -67,7 +67,7 @@ def _best_frame(video: Probe, folder: Path, deadline: datetime) -> Path | None:
 
 
 def _images(
-    cover: Path | None, sources: Sequence[Probe], deadline: datetime
+    cover: Path | None, sources: Sequence[Source], deadline: datetime
 ) -> Iterator[tuple[list[str], Picture]]:
     if cover and cover.is_file():
         source = reading(cover, demuxer=image_demuxer(cover))
