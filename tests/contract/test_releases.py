@@ -279,7 +279,7 @@ def test_a_downloader_falls_back_to_the_layer_and_stays_there(
     older_than_layer = first.but(version="2020.1.1")
     world.move(lambda it: it.switch(hollow))
 
-    with downloader(measured, world, site, tmp_path / "releases") as sites:
+    with downloader(world, site, tmp_path / "releases") as sites:
         for release in (hollow, altered, older_than_layer, hollow):
             world.move(partial(Pointer.switch, release=release))
             world.skipped += CHECK_INTERVAL

@@ -3,6 +3,7 @@
 import json
 import shlex
 from contextlib import contextmanager
+from itertools import count
 from types import SimpleNamespace
 
 import boto3
@@ -12,6 +13,8 @@ from typer.testing import CliRunner
 
 from clipferry_ops.cli import app
 from clipferry_ops.local.loopback import LoopbackServer, Response
+
+_account_ids = count(900_000_000_000)
 
 
 class Deployed:
@@ -78,8 +81,21 @@ class Deployed:
 
 
 @contextmanager
+def _own_account(monkeypatch):
+    """Plain mock_aws would wipe moto's state, which the other tests in this process share."""
+    monkeypatch.delenv("AWS_ENDPOINT_URL", raising=False)
+    monkeypatch.setenv("MOTO_ACCOUNT_ID", str(next(_account_ids)))
+    mock = mock_aws()
+    mock.start(reset=False)
+    try:
+        yield
+    finally:
+        mock.stop(remove_data=False)
+
+
+@contextmanager
 def deployed_stack(telegram, monkeypatch):
-    with mock_aws():
+    with _own_account(monkeypatch):
         stack, shared = Deployed(telegram), boto3.Session()
         shared.events.register("before-call", stack.answer_aws)
         # One session for all commands: loading a service's model is most of a test's time.

@@ -20,7 +20,7 @@ SAMPLES = Path(__file__).parents[1] / "fixtures" / "formats"
 
 def record_kinds(base=Record):
     for kind in base.__subclasses__():
-        if "KIND" in vars(kind):
+        if "KIND" in vars(kind) and kind.__module__.startswith("clipferry."):
             yield kind.KIND, kind
         yield from record_kinds(kind)
 
