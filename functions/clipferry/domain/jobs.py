@@ -306,9 +306,9 @@ class Job(Record):
         is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
         return job.done(self.round) if job.is_sent and is_tidy else job
 
-    def media_lost(self, media: Media, now: datetime) -> Self:
-        # A late sender must not discard what has been fetched again meanwhile.
-        if self.media != media or not self.needs_delivery:
+    def media_lost(self, media: Media, index: int, now: datetime) -> Self:
+        # A late sender must not discard what has been fetched again, or sent, meanwhile.
+        if (self.media, self.parcels_sent) != (media, index) or not self.needs_delivery:
             return self
         return self.but(
             stage=Stage.QUEUED,

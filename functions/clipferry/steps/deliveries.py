@@ -79,7 +79,9 @@ def deliver(sender: Sender, job: Job, turn: Turn, found: Found) -> Job:
         raise Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
     except BlobMissing:
         warn("blob_missing", job_id=job.id)
-        rule = partial(Job.media_lost, media=delivery.media, now=sender.now())
+        rule = partial(
+            Job.media_lost, media=delivery.media, index=job.parcels_sent, now=sender.now()
+        )
         return change(table, delivery.job, rule)
     except Refused as refusal:
         warn("media_refused", job_id=job.id, reason=str(refusal))
