@@ -73,7 +73,8 @@ def _baseline(rig: Rig) -> list[float]:
     links, started = [_slow_link(rig) for _ in range(SLOW_CHATS)], time.monotonic()
 
     def finish(link: Any) -> float:
-        baseline_seconds(rig, link.url)
+        if baseline_seconds(rig, link.url) < SITE_SECONDS:
+            raise RuntimeError("The site was not slow for the baseline")
         return time.monotonic() - started
 
     with ThreadPoolExecutor(BASELINE_WORKERS) as pool:

@@ -24,7 +24,9 @@ def baseline_seconds(rig: Rig, url: str) -> float:
     started = time.perf_counter()
     with TemporaryDirectory() as folder:
         path = Path(folder, "film.mp4")
-        for options in (["--dump-single-json"], ["--output", str(path)]):
+        # The site tells a download from a look by this header, and is slow only for a download.
+        download = ["--output", str(path), "--add-headers", "Accept:*/*"]
+        for options in (["--dump-single-json"], download):
             subprocess.run([*_YT_DLP, *options, url], check=True, capture_output=True)
         _upload(rig, path.read_bytes())
     return time.perf_counter() - started
