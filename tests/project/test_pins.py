@@ -51,7 +51,7 @@ def test_layers_are_built_for_the_runtime_in_the_template():
 
 def test_the_layer_keeps_every_aws_service_that_the_functions_call():
     source = "".join(path.read_text() for path in (ROOT / "functions").rglob("*.py"))
-    called = set(re.findall(r'\.(?:client|resource)\(\s*"([\w-]+)"', source))
+    called = set(re.findall(r'new_client\(\s*"([\w-]+)"', source))
 
     assert called
     assert called <= AWS_SERVICES
