@@ -1,13 +1,20 @@
+import pytest
+
 from tests.support.chats import only_text, seen, titles
+
+
+@pytest.fixture
+def chat(telegram, site):
+    chat = telegram.private_chat()
+    chat.send(site.video("Cats").url)
+    return chat
 
 
 def lose_all_messages(bot):
     bot.queued.clear()
 
 
-def test_a_job_that_stopped_moving_is_ended_and_can_be_retried(bot, telegram, site):
-    chat = telegram.private_chat()
-    chat.send(site.video("Cats").url)
+def test_a_job_that_stopped_moving_is_ended_and_can_be_retried(bot, chat):
     bot.run("updates", "outbound")
     lose_all_messages(bot)
     bot.skip(minutes=119)
@@ -25,9 +32,7 @@ def test_a_job_that_stopped_moving_is_ended_and_can_be_retried(bot, telegram, si
     assert seen(chat) == [("video", "Cats")]
 
 
-def test_a_video_whose_delivery_was_lost_is_still_sent(bot, telegram, site):
-    chat = telegram.private_chat()
-    chat.send(site.video("Cats").url)
+def test_a_video_whose_delivery_was_lost_is_still_sent(bot, chat):
     bot.run("updates", "downloads")
     lose_all_messages(bot)
     bot.skip(hours=3)
@@ -37,9 +42,7 @@ def test_a_video_whose_delivery_was_lost_is_still_sent(bot, telegram, site):
     assert titles(chat) == ["Cats"]
 
 
-def test_a_scheduler_that_dies_leaves_the_task_to_the_next(bot, telegram, site):
-    chat = telegram.private_chat()
-    chat.send(site.video("Cats").url)
+def test_a_scheduler_that_dies_leaves_the_task_to_the_next(bot, chat):
     bot.run("updates", "outbound")
     lose_all_messages(bot)
     bot.skip(hours=3)

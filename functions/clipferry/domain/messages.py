@@ -8,7 +8,7 @@ from pydantic import Field
 from clipferry.domain.buttons import Text
 from clipferry.domain.operations import Probe
 from clipferry.domain.records import Listing, Record, history_of
-from clipferry.domain.updates import Origin
+from clipferry.domain.updates import InChat, Origin
 from clipferry.domain.values import ChatId, JobId, MessageId, Queued, UserId, digest
 
 RECORD_LIFETIME = timedelta(days=15)  # A queue can deliver a message again for 14 days.
@@ -44,19 +44,7 @@ class ShowJob(Queued):
         return self.job_id if self.is_inline else str(self.chat_id)
 
 
-class _ToOrigin(Queued):
-    origin: Origin
-
-    @property
-    def chat_id(self) -> ChatId:
-        return self.origin.chat_id
-
-    @property
-    def group(self) -> str:
-        return str(self.chat_id)
-
-
-class Reply(_ToOrigin):
+class Reply(InChat):
     kind: Literal["reply"] = "reply"
     id: str
     text: Text
@@ -70,12 +58,12 @@ class Reply(_ToOrigin):
         return cls(id=digest(origin.chat_id, origin.message_id, purpose), origin=origin, text=text)
 
 
-class Removal(_ToOrigin):
+class Removal(InChat):
     kind: Literal["removal"] = "removal"
     message_ids: tuple[MessageId, ...]
 
 
-class SendReport(_ToOrigin):
+class SendReport(InChat):
     """A broadcast's outcomes, as a CSV file."""
 
     kind: Literal["report"] = "report"

@@ -42,11 +42,10 @@ class Origin(Value):
         return self.inline_id or digest(*(self.copy_of or (self.chat_id, self.message_id)))
 
 
-class _Update(Queued):
-    id: int
+class InChat(Queued):
+    """A queued message that keeps its order within its origin's chat."""
+
     origin: Origin
-    at: datetime
-    """When the user acted, where Telegram says so, and else when it reached us."""
 
     @property
     def chat_id(self) -> ChatId:
@@ -55,6 +54,12 @@ class _Update(Queued):
     @property
     def group(self) -> str:
         return str(self.chat_id)
+
+
+class _Update(InChat):
+    id: int
+    at: datetime
+    """When the user acted, where Telegram says so, and else when it reached us."""
 
     @property
     def act(self) -> str:

@@ -19,6 +19,7 @@ from clipferry.steps.admission import accept_jobs, wish_in
 from clipferry.steps.announcements import preview, subscribe
 from clipferry.steps.errors import Defer
 from clipferry.steps.events import note
+from clipferry.steps.records import all_listed
 from clipferry.steps.scenes import Scene
 
 _FORMS = {
@@ -28,7 +29,6 @@ _FORMS = {
     "file": Form.FILE,
     "verbose": Form.VIDEO,
 }
-_RECORDS_PER_PAGE = 500
 
 
 def handle_message(scene: Scene, message: Message) -> None:
@@ -113,11 +113,8 @@ def _delete(scene: Scene, message: Message) -> None:
 
 
 def _forget(scene: Scene, message: Message) -> None:
-    table, now, after = scene.worker.table, scene.worker.now(), ""
-    history = history_of(scene.origin.user_id)
-    while page := table.listed(history, after=after, limit=_RECORDS_PER_PAGE):
-        table.delete(page)
-        after = page[-1].position
+    table, now = scene.worker.table, scene.worker.now()
+    table.delete(list(all_listed(table, history_of(scene.origin.user_id))))
     scene.record(user=lambda it: it.forgotten(now))
     scene.is_counted = False  # Or their language would be noted again.
     if scene.is_served or scene.origin.is_private:

@@ -31,6 +31,11 @@ _IS_ABSENT = "attribute_not_exists(pk) OR expires_at <= :now"
 
 
 @cache
+def _format(kind: type[Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+@cache
 def _client() -> "DynamoDBClient":
     client: DynamoDBClient = new_client("dynamodb", QUICK)
     return client
@@ -134,7 +139,7 @@ class DynamoTable:
         try:
             if float(item["expires_at"]["N"]) <= self._now().timestamp():
                 return None
-            record = decode(TypeAdapter(kind), item["body"]["S"])
+            record: R = decode(_format(kind), item["body"]["S"])
             return record.but(revision=item["revision"]["S"])
         except KeyError:
             if not kind.IS_CACHE:
