@@ -1,5 +1,7 @@
 """Reading a simulated chat as its members would."""
 
+from tests.support.media import ffmpeg, streams
+
 
 def videos(chat):
     return [message for message in chat.bot_messages() if message.kind == "video"]
@@ -12,6 +14,18 @@ def titles(chat):
 def seen(chat):
     """Each of the bot's messages, as its kind and its text or caption."""
     return [(message.kind, message.text) for message in chat.bot_messages()]
+
+
+def played(chat):
+    """Each of the bot's messages, as its kind, its codecs and its seconds. All must decode."""
+    results = []
+    for message in chat.bot_messages():
+        assert message.kind != "text", message.text
+        ffmpeg("-xerror", "-i", message.path, "-f", "null", "-")
+        tracks = streams(message.path)
+        codecs = "+".join(track["codec_name"] for track in tracks)
+        results.append((message.kind, codecs, round(float(tracks[0]["duration"]))))
+    return results
 
 
 def only_text(chat):

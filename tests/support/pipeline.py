@@ -135,8 +135,9 @@ class FakeTurn:
 
 
 class Pipeline:
-    def __init__(self, backend, telegram):
+    def __init__(self, backend, telegram, sites=None):
         self.backend, self.telegram = backend, telegram
+        self._sites = sites or backend.sites
         self.queued = []
         self.deferrals = []
         self.effects = []
@@ -166,7 +167,7 @@ class Pipeline:
             with patch.object(clients, "_session", lambda: self.backend.session):
                 return self._watched(module.wire(kind.model_validate(environment), self.now, *more))
 
-        with patch.object(downloader, "YtDlpSites", lambda *_, **__: self.backend.sites):
+        with patch.object(downloader, "YtDlpSites", lambda *_, **__: self._sites):
             self.downloader = wire(downloader, settings.DownloaderSettings, "DownloaderFunction")
         self.worker = wire(worker, settings.WorkerSettings, "WorkerFunction")
         self.sender = wire(sender, settings.SenderSettings, "SenderFunction", self._sleep)

@@ -1,0 +1,79 @@
+"""TikTok: a cookie challenge, a page that holds the post, and media that wants its cookie."""
+
+import json
+from base64 import b64decode, b64encode
+from hashlib import sha256
+from itertools import count
+from types import SimpleNamespace
+
+from tests.support.stand_ins import films
+from tests.support.stand_ins.web import html
+
+_SALT, _SOLUTION = b"salt", b"7"
+_MIRRORS = ("v16-webapp-prime.tiktok.com", "v19-webapp-prime.tiktok.com")
+
+
+def _is_from_the_page(request):
+    is_referred = request.headers.get("Referer", "").startswith("https://www.tiktok.com/")
+    return is_referred and request.cookies.get("tt_chain_token") == "chain"
+
+
+def _challenge():
+    digest = sha256(_SALT + _SOLUTION).digest()
+    task = {"v": {"a": b64encode(_SALT).decode(), "c": b64encode(digest).decode()}}
+    return html(
+        'Please wait...<p id="wci" class="_wafchallengeid"></p>'
+        f'<p id="cs" class="{b64encode(json.dumps(task).encode()).decode()}"></p>'
+    )
+
+
+def _has_solved(request):
+    answer = request.cookies.get("_wafchallengeid")
+    return answer and b64decode(json.loads(b64decode(answer))["d"]) == _SOLUTION
+
+
+class TikTok:
+    def __init__(self, web):
+        self._web, self._posts, self._ids = web, {}, count(7_300_000_000_000_000_001)
+        web.on(r"www\.tiktok\.com/@[\w.]*/video/(\d+)", self._page)
+
+    def video(self, text="Dance", *, seconds=2):
+        post = self._post(text, "video")
+        post.mirrors = [
+            self._web.file(
+                f"https://{host}/video/tos/{post.id}/",
+                films.mp4(seconds),
+                demands=_is_from_the_page,
+            )
+            for host in _MIRRORS
+        ]
+        address = {"UrlKey": "v1_h264_540p_90000", "UrlList": [it.url for it in post.mirrors]}
+        shape = {"width": films.WIDTH, "height": films.HEIGHT, "duration": seconds}
+        post.item["video"] = shape | {"bitrateInfo": [{"PlayAddr": address}]}
+        return post
+
+    def slideshow(self):
+        post = self._post("Slides", "photo")
+        music = self._web.file(f"https://{_MIRRORS[0]}/music/{post.id}.m4a", films.sound_only())
+        post.item |= {"video": {"duration": 0}, "music": {"playUrl": music.url}, "imagePost": {}}
+        return post
+
+    def _post(self, text, kind):
+        post_id = str(next(self._ids))
+        url = f"https://www.tiktok.com/@ann/{kind}/{post_id}"
+        share_url = self._web.redirect(f"https://vm.tiktok.com/ZM{post_id}/", f"{url}?_r=1&_t=8x")
+        item = {"desc": text, "author": {"uniqueId": "ann"}}
+        self._posts[post_id] = SimpleNamespace(
+            id=post_id, url=url, share_url=share_url, item=item, status=0
+        )
+        return self._posts[post_id]
+
+    def _page(self, request, post_id):
+        if not _has_solved(request):
+            return _challenge()
+        post = self._posts[post_id]
+        detail = {"statusCode": post.status, "itemInfo": {"itemStruct": post.item}}
+        data = json.dumps({"__DEFAULT_SCOPE__": {"webapp.video-detail": detail}})
+        page = html(f'<script id="__UNIVERSAL_DATA_FOR_REHYDRATION__">{data}</script>')
+        page.set_cookie("tt_chain_token", "chain", domain=".tiktok.com")
+        return page
