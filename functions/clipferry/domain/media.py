@@ -32,6 +32,8 @@ class Fetched:
     """One file, or the picture and the sound apart."""
     cover: Path | None = None
     """The site's image for it, in any format. Only for sound."""
+    is_fallback: bool = False
+    """The site refused the chosen rendition and its mirrors, so this is a lesser one."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class Prepared:
     """Quality was given up to make it fit."""
     tags: Tags = Tags()
     """Only for audio."""
+    is_limited: bool = False
+    """An order that allowed more parts would have been given another result."""
+    fewest_parts: int = 1
+    """An order that allows fewer parts than this cannot be served from the same download."""
 
 
 class MediaFile(Value):

@@ -12,6 +12,10 @@ class Item(Value):
     duration_seconds: float | None = None
     is_reduced: bool = False
     """A better rendition was passed over because it would not fit."""
+    is_limited: bool = False
+    """An order that allowed more parts would have been given another rendition."""
+    has_smaller: bool = False
+    """A smaller rendition exists, which an order that allows fewer parts might be given."""
     failure: Reason | None = None
     """Why it cannot be fetched. NOT_VIDEO for a photo."""
 
