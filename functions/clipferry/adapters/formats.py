@@ -1,19 +1,23 @@
 """How records and queue messages are written down: JSON, with the version of its format.
 
-Adding a field that has a default needs no new version, if older code can safely ignore it. Any
-other change does, and decode must then go on reading the old ones: tests/fixtures/formats has a
-sample of each.
+Each type has its own version, which is that of the newest field in it (see `added_in`). A value is
+written in the oldest version that holds it, so an older release still reads all that it can.
+tests/fixtures/formats has a sample of each type in each of its versions.
 """
 
 import json
-from typing import TypeVar
+from typing import Any, TypeVar, get_args
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
-from clipferry.domain.values import Value
+from clipferry.domain.values import ADDED_IN, Stored
 from clipferry.steps.errors import Defer
 
 FORMAT_VERSION = 1
+"""The version that every type starts at."""
+
+_UNKNOWN_VALUE_ERRORS = ("enum", "literal_error")
 
 T = TypeVar("T")
 
@@ -29,17 +33,58 @@ class NewerFormat(Defer):
         super().__init__("newer_format")
 
 
-def encode(value: Value, **envelope: object) -> str:
+def encode(value: Stored, *, trail: object = None) -> str:
+    """A queue message's trace context travels beside its fields, and is no part of its format."""
+    fields = {"v": _version_needed(value), **value.model_dump(mode="json", exclude_none=True)}
     # All ASCII, since SQS takes only the characters that XML does.
-    fields = value.model_dump(mode="json", exclude_none=True)
-    return json.dumps({"v": FORMAT_VERSION, **fields, **envelope}, separators=(",", ":"))
+    return json.dumps(fields | ({"trail": trail} if trail else {}), separators=(",", ":"))
 
 
 def decode(kind: TypeAdapter[T], text: str) -> T:
+    # No error is chained, since it would quote the text.
     try:
         fields = json.loads(text)
-        if fields.pop("v") > FORMAT_VERSION:
-            raise NewerFormat
-        return kind.validate_python(fields)
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise Corrupt from None  # The cause would quote the text.
+        fields.pop("trail", None)
+        version = int(fields.pop("v"))
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
+        raise Corrupt from None
+    try:
+        value = kind.validate_python(fields)
+    except ValidationError as error:
+        # A later version may have changed any field, so a misfit there is no sign of damage.
+        is_newer = version > FORMAT_VERSION or _has_unknown_value(error)
+        raise (NewerFormat if is_newer else Corrupt) from None
+    if version > FORMAT_VERSION and version > newest_version(type(value)):
+        raise NewerFormat
+    return value
+
+
+def newest_version(kind: Any) -> int:
+    """The highest version of this type that this release reads and writes."""
+    versions = [newest_version(argument) for argument in get_args(kind)]
+    for field in getattr(kind, "model_fields", {}).values():
+        versions += [_added_in(field), newest_version(field.annotation)]
+    return max(versions, default=FORMAT_VERSION)
+
+
+def _version_needed(value: object) -> int:
+    versions = [_version_needed(item) for item in value] if isinstance(value, tuple) else []
+    if isinstance(value, Stored):
+        for name, field in type(value).model_fields.items():
+            if (content := getattr(value, name)) != field.default:
+                versions += [_added_in(field), _version_needed(content)]
+    return max(versions, default=FORMAT_VERSION)
+
+
+def _added_in(field: FieldInfo) -> int:
+    notes: Any = field.json_schema_extra or {}
+    return int(notes.get(ADDED_IN, FORMAT_VERSION))
+
+
+def _has_unknown_value(error: ValidationError) -> bool:
+    """Whether it met a stage, a reason or a kind of message that this release has no name for."""
+    return any(
+        problem["type"] == "union_tag_invalid"
+        or (problem["type"] in _UNKNOWN_VALUE_ERRORS and isinstance(problem["input"], str))
+        for problem in error.errors()
+    )

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import Self
 
-from clipferry.domain.values import Value, digest
+from clipferry.domain.values import Stored, digest
 
 _DATA = re.compile(r"([a-z]+):([\w-]{1,32}):(\d{1,6})", re.ASCII)
 
@@ -23,7 +23,7 @@ class Verb(StrEnum):
     UNSUBSCRIBE = "unsubscribe"
 
 
-class Action(Value):
+class Action(Stored):
     """It names the state to reach, never a step, so a second press changes nothing.
 
     A client can send any data for any button. Whoever acts on one checks who pressed it, and where.
@@ -44,7 +44,7 @@ class Action(Value):
         return f"{self.verb}:{self.subject}:{self.number}"  # Within Telegram's 64 bytes.
 
 
-class Button(Value):
+class Button(Stored):
     label: str
     action: Action | None = None
     url: str | None = None
@@ -54,7 +54,7 @@ class Button(Value):
         return cls(label=label, action=Action(verb=verb, subject=subject, number=number))
 
 
-class Text(Value):
+class Text(Stored):
     words: str
     rows: tuple[tuple[Button, ...], ...] = ()
     is_literal: bool = False

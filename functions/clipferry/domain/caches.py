@@ -13,7 +13,7 @@ from clipferry.domain.media import Kind, Media
 from clipferry.domain.orders import Order
 from clipferry.domain.posts import Post
 from clipferry.domain.records import Record
-from clipferry.domain.values import Value, digest
+from clipferry.domain.values import Stored, digest
 
 LINK_LIFETIME = timedelta(days=7)  # Bounds how long a video outlives its removal from the site.
 SITE_BLOB_LIFETIME = timedelta(days=30)
@@ -23,7 +23,7 @@ FILE_ID_LIFETIME = timedelta(days=90)
 _EMPTY_LIFETIME = timedelta(hours=1)  # Longer than any invocation, so no lease outlives its entry.
 
 
-class Lease(Value):
+class Lease(Stored):
     holder: str
     until: datetime
 
@@ -52,7 +52,7 @@ class MediaEntry(Entry):
     media: Media | None = None
 
 
-class Refusal(Value):
+class Refusal(Stored):
     reason: Reason
     at: datetime
 
@@ -75,7 +75,7 @@ class SiteSlot(Entry):
     KIND = "site"
 
 
-class SentFile(Value):
+class SentFile(Stored):
     """Telegram's handle for uploaded bytes. It works only as the kind that it was given as."""
 
     file_id: str

@@ -274,8 +274,13 @@ class Job(Record):
         """A failed job begins again. The operator's redrive does it too."""
         if self.failure is None:
             return self
-        return self.new(self.origin, self.url, self.wish, now).but(
-            revision=self.revision, lane=self.lane, round=self.round + 1, status=self.status
+        fresh = self.new(self.origin, self.url, self.wish, now).model_copy(update=self.model_extra)
+        return fresh.but(
+            id=self.id,  # A later release may derive another id from the same link.
+            revision=self.revision,
+            lane=self.lane,
+            round=self.round + 1,
+            status=self.status,
         )
 
     # The sender's transitions.

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
-from clipferry.domain.values import Value, digest
+from clipferry.domain.values import Stored, digest
 
 
 class Kind(StrEnum):
@@ -16,7 +16,7 @@ class Kind(StrEnum):
     DOCUMENT = "document"
 
 
-class Shape(Value):
+class Shape(Stored):
     """As a player shows it: after rotation, in square pixels. Zero where it does not apply."""
 
     width: int = 0
@@ -69,7 +69,7 @@ class Prepared:
     """An order that allows fewer parts than this cannot be served from the same download."""
 
 
-class MediaFile(Value):
+class MediaFile(Stored):
     """A file in the bucket."""
 
     key: str
@@ -82,7 +82,7 @@ class MediaFile(Value):
     parts: int = 1
 
 
-class Parcel(Value):
+class Parcel(Stored):
     """What one call to Telegram carries: a file, or an album."""
 
     files: tuple[MediaFile, ...]
@@ -92,7 +92,7 @@ class Parcel(Value):
         return digest(*(file.key for file in self.files))
 
 
-class Media(Value):
+class Media(Stored):
     """All that the sender needs to deliver a link's result."""
 
     title: str

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from clipferry.domain.values import Value
+from clipferry.domain.values import Stored, Value
 
 MAX_ITEMS = 10  # One album.
 MAX_PARTS = 10
@@ -17,7 +17,7 @@ class Form(StrEnum):
     """The original, untouched."""
 
 
-class Clip(Value):
+class Clip(Stored):
     start_seconds: float
     end_seconds: float
 

@@ -8,7 +8,7 @@ from typing import Self
 from clipferry.domain.records import Listing, Record
 from clipferry.domain.settings import Settings
 from clipferry.domain.spam import Conduct
-from clipferry.domain.values import ChatId, JobId, Value
+from clipferry.domain.values import ChatId, JobId, Stored
 
 MAX_DAILY_LINKS = 2000  # Each is listed in the record, which is written whole.
 AUDIENCE = "audience"
@@ -25,7 +25,7 @@ class Standing(StrEnum):
     REMOVED = "removed"
 
 
-class Charges(Value):
+class Charges(Stored):
     day: date
     references: tuple[str, ...] = ()
     """Of jobs. Not a counter, so a repeat is charged nothing."""
@@ -98,7 +98,8 @@ class Peer(Record):
         """Charges as many as the quota has room for."""
         charged = self.charged_on(day)
         new = [it for it in references if it not in charged][: max(quota - len(charged), 0)]
-        return self.but(charges=Charges(day=day, references=(*charged, *new))) if new else self
+        charges = (self.charges or Charges(day=day)).but(day=day, references=(*charged, *new))
+        return self.but(charges=charges) if new else self
 
     def asking(self) -> Self:
         return self.but(standing=Standing.ASKED) if self.standing is Standing.STRANGER else self

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from clipferry.domain.values import UserId, Value
+from clipferry.domain.values import Stored, UserId
 
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
@@ -17,7 +17,7 @@ class Listing(NamedTuple):
     position: str
 
 
-class Record(Value):
+class Record(Stored):
     KIND: ClassVar[str]
     """Begins the table key. The downloader's role is limited to certain kinds."""
     IS_CACHE: ClassVar[bool] = False

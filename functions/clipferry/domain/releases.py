@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from clipferry.domain.records import NEVER, Record
-from clipferry.domain.values import Value
+from clipferry.domain.values import Stored, Value
 
 POINTER_ID = "yt-dlp"
 MAX_REJECTIONS = 50  # Only the newest release is ever tried, so old rejections do no work.
@@ -69,7 +69,7 @@ class Offer(Value):
     is_yanked: bool = False
 
 
-class Release(Value):
+class Release(Stored):
     """A yt-dlp and its yt-dlp-ejs, tested and stored as one bundle."""
 
     version: str
@@ -78,7 +78,7 @@ class Release(Value):
     """A build's fingerprint."""
 
 
-class Rejection(Value):
+class Rejection(Stored):
     version: str
     fault: Fault
     tested_with: str | None = None

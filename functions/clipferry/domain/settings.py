@@ -3,7 +3,7 @@
 from typing import Self
 
 from clipferry.domain.orders import BEST_SIDE_PIXELS
-from clipferry.domain.values import Value
+from clipferry.domain.values import Stored
 
 # In the menu's order. A button steps to the next value.
 CHOICES: dict[str, tuple[int, ...]] = {
@@ -16,7 +16,7 @@ CHOICES: dict[str, tuple[int, ...]] = {
 }
 
 
-class Settings(Value):
+class Settings(Stored):
     quality: int = BEST_SIDE_PIXELS
     captions: bool = True
     confirm_minutes: int = 0

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from clipferry.domain.values import Value
+from clipferry.domain.values import Stored
 
 MAX_PARALLEL_DOWNLOADS = 20
 
@@ -30,7 +30,7 @@ VIDEO_SITES = {
 }
 
 
-class SiteRule(Value):
+class SiteRule(Stored):
     domain: str
     """It covers its subdomains, and a known site's other domains."""
     is_barred: bool = False

@@ -6,19 +6,19 @@ It goes by when the user acted, not by when we got to it, so a backlog after dow
 from datetime import datetime, timedelta
 from typing import Self
 
-from clipferry.domain.values import Value
+from clipferry.domain.values import Stored
 
 MAX_ACTS = 20
 WINDOW = timedelta(seconds=10)
 MUTE_TIME = timedelta(seconds=30)
 
 
-class Mute(Value):
+class Mute(Stored):
     since: datetime
     for_act: str
 
 
-class Conduct(Value):
+class Conduct(Stored):
     recent: dict[str, datetime] = {}  # noqa: RUF012 - pydantic copies it.
     """By id, not a counter, so a repeated update is counted once."""
     mute: Mute | None = None

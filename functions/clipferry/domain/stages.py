@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from clipferry.domain.values import MessageId, UserId, Value
+from clipferry.domain.values import MessageId, Stored, UserId
 
 
 class Stage(StrEnum):
@@ -17,7 +17,7 @@ class Stage(StrEnum):
     DONE = "done"
 
 
-class Status(Value):
+class Status(Stored):
     """The job's one status message."""
 
     message_id: MessageId
@@ -26,13 +26,13 @@ class Status(Value):
     at: datetime
 
 
-class Progress(Value):
+class Progress(Stored):
     done_bytes: int = 0
     total_bytes: int | None = None
     is_converting: bool = False
 
 
-class Question(Value):
+class Question(Stored):
     """Whether a long video is wanted."""
 
     duration_seconds: float

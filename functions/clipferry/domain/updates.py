@@ -7,10 +7,10 @@ from pydantic import Field
 
 from clipferry.domain.buttons import Action
 from clipferry.domain.operations import Probe
-from clipferry.domain.values import ChatId, MessageId, Queued, UserId, Value, digest
+from clipferry.domain.values import ChatId, MessageId, Queued, Stored, UserId, digest
 
 
-class Origin(Value):
+class Origin(Stored):
     """The message that asked for something, and so the place where the answer belongs."""
 
     chat_id: ChatId
@@ -67,7 +67,7 @@ class _Update(InChat):
         return digest(self.id)[:8]
 
 
-class Command(Value):
+class Command(Stored):
     name: str
     addressee: str | None = None
     """The bot named after the @, in lower case."""
@@ -75,7 +75,7 @@ class Command(Value):
     """The start of what follows it, without the links."""
 
 
-class Replied(Value):
+class Replied(Stored):
     """The message that a command answers."""
 
     message_id: MessageId

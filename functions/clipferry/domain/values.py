@@ -3,14 +3,16 @@
 from abc import abstractmethod
 from hashlib import sha256
 from json import dumps
-from typing import NewType, Self
+from typing import Any, NewType, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 ChatId = NewType("ChatId", int)
 UserId = NewType("UserId", int)
 MessageId = NewType("MessageId", int)
 JobId = NewType("JobId", str)
+
+ADDED_IN = "added_in"
 
 
 class Value(BaseModel):
@@ -25,7 +27,28 @@ class Value(BaseModel):
         return self.model_copy(update=changes)
 
 
-class Queued(Value):
+class Stored(Value):
+    """A value that is written to the table, a queue or a site's rule, alone or inside another.
+
+    It keeps the fields that it does not know, so that after a rollback the older release writes
+    back what the newer one had added.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+
+def added_in(version: int, *, default: Any) -> Any:
+    """Declares a stored field that older releases must not ignore.
+
+    At its default the field is not written. With any other value it raises the format version of
+    whatever holds it. Choose a version above that of every type that holds the field.
+    """
+    return Field(
+        default, exclude_if=lambda it: it == default, json_schema_extra={ADDED_IN: version}
+    )
+
+
+class Queued(Stored):
     @property
     @abstractmethod
     def group(self) -> str:

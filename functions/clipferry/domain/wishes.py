@@ -2,10 +2,10 @@
 
 from clipferry.domain.orders import Clip, Form, Variant
 from clipferry.domain.settings import Settings
-from clipferry.domain.values import Value
+from clipferry.domain.values import Stored
 
 
-class Wish(Value):
+class Wish(Stored):
     form: Form = Form.VIDEO
     clip: Clip | None = None
     settings: Settings = Settings()

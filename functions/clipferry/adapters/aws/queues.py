@@ -37,7 +37,7 @@ def trail_in(body: str) -> Trail | None:
 
 def _with_trail(message: Queued) -> str:
     trail = current_trail()
-    return encode(message, trail=trail.model_dump(exclude_none=True)) if trail else encode(message)
+    return encode(message, trail=trail and trail.model_dump(exclude_none=True))
 
 
 class SqsQueue:

@@ -21,7 +21,7 @@ from pydantic import Field, TypeAdapter
 from clipferry.adapters.aws.clients import QUICK, new_client, outages
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode, encode
 from clipferry.domain.sites import SiteRule
-from clipferry.domain.values import Value
+from clipferry.domain.values import Stored
 from clipferry.steps.errors import Outage
 from clipferry.steps.events import warn
 
@@ -36,7 +36,7 @@ _MAX_AGE_SECONDS = 30
 _TIME_TO_SETTLE = timedelta(minutes=1)  # A listing may lag behind a write.
 
 
-class Pointer(Value):
+class Pointer(Stored):
     edition: str = Field(pattern=r"^[0-9a-f]{16}$")
     parts: int = Field(ge=1, le=MAX_PARTS)
 
