@@ -30,7 +30,7 @@ class TikTokIE(TubeIE):
 
 
 class InstagramIE(TubeIE):
-    _VALID_URL = r"https://instagram\.com/"
+    _VALID_URL = r"https://www\.instagram\.com/"
 
 
 class ImgurAlbumIE(imgur.ImgurAlbumIE):
@@ -47,6 +47,7 @@ class ImgurAlbumIE(imgur.ImgurAlbumIE):
 def post_of():
     client = Client(Guard([]))
     client._ies.clear()
+    client.urlopen = lambda request: pytest.fail("No request may leave this test")
     for extractor in (TubeIE, TikTokIE, InstagramIE, ImgurAlbumIE):
         client.add_info_extractor(extractor())
 

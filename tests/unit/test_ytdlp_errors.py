@@ -54,7 +54,7 @@ def test_a_failed_request_is_classed_by_its_type_and_status(cause, reason):
         ("Private video. Sign in if you've been granted access to this video", Reason.PRIVATE),
         ("Video unavailable. This video is private", Reason.PRIVATE),
         ("Video unavailable. This video has been removed by the uploader", Reason.REMOVED),
-        ("Video unavailable. This content isn't available, try again later", Reason.SITE_BUSY),
+        ("Video unavailable. This content isn't available, try again later", Reason.BLOCKED),
         ("Requested tweet is unavailable", Reason.REMOVED),
         ("Sign in to confirm you\u2019re not a bot", Reason.BLOCKED),
         ("Your IP address is blocked from accessing this post", Reason.BLOCKED),

@@ -6,6 +6,8 @@ from ipaddress import ip_address
 from urllib.parse import SplitResult, urlsplit
 
 from clipferry.domain.sites import host_of, is_on_video_site, video_site
+from clipferry.domain.spellings import canonical
+from clipferry.domain.values import digest
 
 MAX_LINKS_PER_MESSAGE = 10
 MAX_LINK_LENGTH = 4096  # A whole Telegram message. Only a link hidden behind text can be longer.
@@ -23,10 +25,6 @@ _NOISE_ON_VIDEO_SITES = re.compile(
 _START_IN_UNITS = re.compile(r"(t|start)=(\d+h)?(\d+m)?\d+s")
 _START = re.compile(r"(t|start)=[\d:.,hms]+")
 _MEDIA_PATH = re.compile(r".*\.(mp4|m4v|mov|mkv|webm|ts|m3u8|mpd|mp3|m4a)", re.IGNORECASE)
-_YOUTUBE_VIDEO = re.compile(
-    r"(?:youtu\.be/|youtube\.com/(?:shorts/|embed/|live/|watch\?(?:.*&)?v=))"
-    r"(?!videoseries|live_stream)([\w-]{11})(?:[/?&].*)?"
-)
 _TELEGRAM_HOSTS = ("t.me", "telegram.me", "telegram.dog")
 _PUBLIC_TELEGRAM_POST = re.compile(r"/(s/)?(?!c/|joinchat/)\w+(/\d+)+/?")
 
@@ -50,21 +48,43 @@ def typed_link(text: str) -> str | None:
 
 
 def normalise(url: str) -> str:
-    """One spelling for links that are sure to give the same video. For keys, never for fetching."""
-    parts = urlsplit(url)
-    host, query, fragment = host_of(url), parts.query.split("&"), parts.fragment
+    """One key for links that are sure to give the same video."""
+    parts = urlsplit(without_noise(canonical(url)))
+    # A login in the link stays: what it unlocks is not for those who lack it.
+    login, _, address = parts.netloc.rpartition("@")
+    return f"{login}@{address}{parts.path}?{parts.query}#{parts.fragment}"
+
+
+def without_noise(url: str) -> str:
+    """The link with its host in one spelling, and with no tracking parameters or start time."""
+    parts, host = urlsplit(url), host_of(url)
     noise = [_TRACKING, _START if is_media_file(url) else _START_IN_UNITS]
     if video_site(host):
-        host = host.removeprefix("www.").removeprefix("m.").removeprefix("mobile.")
         noise.append(_NOISE_ON_VIDEO_SITES)
-        if youtube := _YOUTUBE_VIDEO.fullmatch(f"{host}{parts.path}?{parts.query}"):
-            return f"youtube:{youtube[1]}"  # With a playlist named too, it still means the video.
-    query = [pair for pair in query if not any(pattern.fullmatch(pair) for pattern in noise)]
-    fragment = "" if _START.fullmatch(fragment) else fragment
+    query = [it for it in parts.query.split("&") if not any(each.fullmatch(it) for each in noise)]
+    login, at, _ = parts.netloc.rpartition("@")
     port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
-    # A login in the link stays: what it unlocks is not for those who lack it.
-    login = parts.netloc.rpartition("@")[0]
-    return f"{login}@{host}{port}{parts.path or '/'}?{'&'.join(query)}#{fragment}"
+    return parts._replace(
+        netloc=f"{login}{at}{f'[{host}]' if ':' in host else host}{port}",
+        path=parts.path or "/",
+        query="&".join(query),
+        fragment="" if _START.fullmatch(parts.fragment) else parts.fragment,
+    ).geturl()
+
+
+def spelling(url: str) -> str:
+    """Tells apart the links that share a key but are sent to their site differently.
+
+    It is empty for the plain spelling, which has no noise and is not the insecure twin.
+    """
+    link = canonical(url)
+    parts = urlsplit(link)
+    is_plain = link == without_noise(link) and (parts.scheme == "https" or parts.port)
+    return "" if is_plain else digest(link)[:16]
+
+
+def is_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
 
 
 def is_media_file(url: str) -> bool:
@@ -92,10 +112,10 @@ def _complete(text: str) -> str | None:
         return None
     try:
         parts = urlsplit(text) if _has_scheme(text) else _with_scheme(urlsplit(f"//{text}"))
-        is_web = parts.scheme in _DEFAULT_PORTS and parts.hostname and parts.port != 0
+        is_valid = parts.scheme in _DEFAULT_PORTS and parts.hostname and parts.port != 0
     except ValueError:
         return None
-    return parts.geturl() if is_web else None
+    return parts.geturl() if is_valid else None
 
 
 def _has_scheme(text: str) -> bool:

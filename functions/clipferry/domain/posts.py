@@ -25,14 +25,22 @@ class Post(Value):
     id: str
     """Tells these items from all others of the extractor. For generic pages it holds the URL."""
     title: str
+    """The media's own, like the description and the performer."""
     description: str = ""
     performer: str = ""
+    wrapper_title: str = ""
+    """The title of a post that only links to or quotes the media."""
     page_url: str
     is_generic: bool
     """No site promises that this id will always mean the same video."""
     is_adult: bool = False
+    """The post says so, or anything that it wraps."""
+    is_preview: bool = False
+    """The site gives only an excerpt, as SoundCloud does of a paid track."""
     is_restricted: bool = False
     """It took the operator's login to see it, and nothing says that it is public."""
     items: tuple[Item, ...]
     """In order. At most MAX_ITEMS of them can be fetched, and at least one."""
     videos_past_limit: int = 0
+    broken_profiles: tuple[str, ...] = ()
+    """The sites whose extras no longer fit yt-dlp, so that the plain extractor was used."""

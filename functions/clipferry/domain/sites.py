@@ -6,28 +6,14 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
+from clipferry.domain.profiles import PROFILES
 from clipferry.domain.values import Stored
 
 MAX_PARALLEL_DOWNLOADS = 20
 
 # Sites where a link nearly always means a video, each with its other domains. A fixed list, since
 # these names are also a metric's dimension, where each value is billed.
-VIDEO_SITES = {
-    "youtube.com": ("youtu.be", "youtube-nocookie.com"),
-    "instagram.com": ("instagr.am",),
-    "tiktok.com": (),
-    "x.com": ("twitter.com",),
-    "reddit.com": ("redd.it",),
-    "facebook.com": ("fb.watch", "fb.com"),
-    "vimeo.com": (),
-    "twitch.tv": (),
-    "dailymotion.com": ("dai.ly",),
-    "bilibili.com": ("b23.tv",),
-    "vk.com": ("vkvideo.ru", "vk.ru"),
-    "rutube.ru": (),
-    "streamable.com": (),
-    "soundcloud.com": (),
-}
+VIDEO_SITES = {it.domain: (*it.other_domains, *it.mirrors) for it in PROFILES.values()}
 
 
 class SiteRule(Stored):
@@ -58,7 +44,7 @@ def is_on_video_site(url: str) -> bool:
 
 def video_site(host: str) -> str | None:
     for site, others in VIDEO_SITES.items():
-        if any(_is_within(host, domain) for domain in (site, *others)):
+        if any(is_within(host, domain) for domain in (site, *others)):
             return site
     return None
 
@@ -70,9 +56,9 @@ def rule_for(url: str, rules: Iterable[SiteRule]) -> SiteRule | None:
 def rule_for_host(host: str, rules: Iterable[SiteRule]) -> SiteRule | None:
     """The most specific rule that covers it."""
     site = video_site(host)
-    covering = (rule for rule in rules if _is_within(host, rule.domain) or rule.domain == site)
+    covering = (rule for rule in rules if is_within(host, rule.domain) or rule.domain == site)
     return max(covering, key=lambda rule: rule.domain.count("."), default=None)
 
 
-def _is_within(host: str, domain: str) -> bool:
+def is_within(host: str, domain: str) -> bool:
     return host == domain or host.endswith(f".{domain}")

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from clipferry.domain.failures import Reason
+from clipferry.domain.profiles import PROFILES
 from clipferry.domain.sites import SiteRule
 from clipferry.domain.values import Value
 
@@ -18,6 +19,7 @@ MAX_ENTRIES = 50  # Instagram allows a post 20. Anything far longer is a playlis
 MAX_NAME_CHARS = 200
 MAX_TITLE_CHARS = 1024  # A whole Telegram caption.
 MAX_URL_CHARS = 8192  # Common web servers refuse a longer request line.
+MAX_ID_CHARS = 2 * MAX_URL_CHARS
 MAX_LOG_LINE_CHARS = 400
 MAX_COVER_BYTES = 10 * 1024 * 1024
 
@@ -72,16 +74,19 @@ class Offer(Value):
 class Resolved(Value):
     kind: Literal["resolved"] = "resolved"
     extractor: Name
-    id: str = Field(min_length=1, max_length=2 * MAX_URL_CHARS)
+    id: str = Field(min_length=1, max_length=MAX_ID_CHARS)
     title: Text
     description: Text
     performer: Text
+    wrapper_title: Text = ""
     page_url: str = Field(pattern=r"^(?i)https?://", max_length=MAX_URL_CHARS)
     is_generic: bool
     is_adult: bool
+    is_preview: bool = False
     is_restricted: bool
     offers: list[Offer] = Field(min_length=1, max_length=MAX_ENTRIES)
     videos_past_limit: int = Field(ge=0, le=MAX_ENTRIES)
+    broken_profiles: tuple[Name, ...] = Field(default=(), max_length=len(PROFILES))
 
 
 class Fetched(Value):

@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from http.cookiejar import Cookie
 from typing import Any
@@ -20,6 +21,7 @@ from clipferry.adapters.ytdlp.child.journal import Journal
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.sites import host_of
+from clipferry.domain.spellings import headers_for, is_login_page
 
 Info = dict[str, Any]
 """yt-dlp's description of a video, a playlist or a format."""
@@ -27,6 +29,19 @@ Info = dict[str, Any]
 MAX_PAGE_BYTES = 32 * 1024 * 1024  # Pages and manifests are held in memory. Real ones are a few MB.
 BLOCK_BYTES = 256 * 1024
 MAX_REDIRECTS = 20  # As in browsers.
+GENERIC = "Generic"
+
+
+@dataclass
+class Page:
+    """The address that an extractor is reading, and what its requests have met."""
+
+    url: str = ""
+    extractor_key: str = GENERIC
+    requests: int = 0
+    has_met_login: bool = False
+    on_redirect: Callable[[str], None] = lambda url: None
+    """Is told each address that the first request is redirected to, before it is asked."""
 
 
 def _options(quickjs: str | None, journal: Journal) -> dict[str, Any]:
@@ -65,6 +80,8 @@ class Client(YoutubeDL):  # type: ignore[misc]
         """yt-dlp often reports a failed request as bare text, or only by its consequence."""
         self._responses: deque[Response] = deque(maxlen=8)  # Any left open are among the last.
         self.routes = Routes()
+        self.page = Page()
+        self.broken_profiles: set[str] = set()
         self.journal = Journal()
         super().__init__(_options(guard.quickjs, self.journal))
         self.journal.secrets = self._secrets
@@ -123,7 +140,15 @@ class Client(YoutubeDL):  # type: ignore[misc]
         return response
 
     def _follow(self, request: Request) -> Response:
-        for _ in range(MAX_REDIRECTS):
+        page = self.page
+        asked: set[tuple[object, ...]] = set()
+        page.requests += 1
+        while len(asked) < MAX_REDIRECTS:
+            # A site may set a cookie and redirect to the same address, which is no circle.
+            hop = (request.method, request.url, self._cookies())
+            if hop in asked:
+                break
+            asked.add(hop)
             try:
                 return self._send(request)
             except HTTPError as error:
@@ -132,12 +157,18 @@ class Client(YoutubeDL):  # type: ignore[misc]
                     raise
                 error.close()
                 request = following
+            page.has_met_login |= is_login_page(request.url)
+            if page.requests == 1:
+                page.on_redirect(request.url)
         raise RequestError("Too many redirects")
 
     def _send(self, request: Request) -> Response:
         # The rules must see the URL as yt-dlp will send it, and only they may name a proxy.
         url = sanitize_url(extract_basic_auth(request.url)[0])
         request.headers.pop("Ytdl-Request-Proxy", None)
+        if headers := headers_for(url):
+            request = request.copy()  # A redirect must not carry them to another address.
+            request.headers.update(headers)
         proxy = self.routes.proxy_for(url) if host_of(url) else None
         request.proxies = {"all": proxy} if proxy else {}
         if not proxy:
@@ -150,9 +181,11 @@ class Client(YoutubeDL):  # type: ignore[misc]
 
     def _secrets(self) -> Iterator[str]:
         yield from self.routes.secrets()
+        yield from self._cookies()
+
+    def _cookies(self) -> tuple[str, ...]:
         with self.cookiejar._cookies_lock:  # Another fragment's thread may be adding one.
-            values = [cookie.value or "" for cookie in self.cookiejar]
-        yield from values
+            return tuple(cookie.value or "" for cookie in self.cookiejar)
 
 
 def _bound_reads(response: Response) -> None:

@@ -1,37 +1,54 @@
 """Cuts yt-dlp's account of a post down to what the function needs."""
 
+from collections.abc import Collection
+
 from yt_dlp.utils import filesize_from_tbr, int_or_none, unsmuggle_url
 
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.child.formats import has_picture, has_sound
 from clipferry.adapters.ytdlp.child.resolving import Found
-from clipferry.adapters.ytdlp.messages import MAX_STREAMS, MAX_TITLE_CHARS, Offer, Resolved, Stream
+from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
+from clipferry.adapters.ytdlp.messages import (
+    MAX_ID_CHARS,
+    MAX_STREAMS,
+    MAX_TITLE_CHARS,
+    MAX_URL_CHARS,
+    Offer,
+    Resolved,
+    Stream,
+)
 from clipferry.domain.failures import Reason
-from clipferry.domain.links import normalise
-from clipferry.domain.sites import host_of, video_site
+from clipferry.domain.links import is_web, normalise
+from clipferry.domain.profiles import traits_of
+from clipferry.domain.sites import is_on_video_site
 from clipferry.domain.values import digest
-
-ADULT_AGE = 18
 
 _PLAYABLE_PICTURES = ("avc", "h264")
 _PLAYABLE_SOUNDS = ("mp4a", "aac", "mp3")
 _LIKELY_PLAYABLE_EXTENSIONS = ("mp4", "m4v", "mov", "m4a", "mp3")
 
 
-def describe(found: Found, *, is_restricted: bool) -> Resolved:
+def describe(
+    found: Found, *, is_restricted: bool, broken_profiles: Collection[str] = ()
+) -> Resolved:
     post, first = found.post, found.videos[0]
+    post_id = _post_id(found)
     return Resolved(
         extractor=post["extractor_key"],
-        id=_post_id(found),
-        title=_text(post.get("title") or first["title"]),
+        # An id can hold a link, which grows sixfold when Cyrillic letters are percent-encoded.
+        id=post_id if len(post_id) <= MAX_ID_CHARS else digest(post_id),
+        title=_text(post.get("title") or first.get("title")),
         description=_text(post.get("description") or first.get("description")),
         performer=_text(first.get("artist") or first.get("uploader") or first.get("channel")),
-        page_url=unsmuggle_url(post["webpage_url"])[0],
+        wrapper_title=_text(post.get("wrapper_title")),
+        page_url=unsmuggle_url(post["webpage_url"])[0][:MAX_URL_CHARS],
         is_generic=any(each["is_generic"] for each in (post, *found.videos)),
         is_adult=any((each.get("age_limit") or 0) >= ADULT_AGE for each in (post, *found.videos)),
+        is_preview=any(map(_is_preview, found.videos)),
         is_restricted=is_restricted,
         offers=[_offer(item) for item in found.items],
         videos_past_limit=found.videos_past_limit,
+        broken_profiles=tuple(sorted(broken_profiles)),
     )
 
 
@@ -44,12 +61,26 @@ def _post_id(found: Found) -> str:
 
 
 def _id(result: Info) -> str:
+    """Links that give the same id share the stored files, with their names and covers."""
+    if _has_sitewide_id(result):
+        return str(result["id"])
+    urls = filter(None, (result.get("wrapper_url"), result["source_url"]))
+    return " ".join((*(normalise(it) if is_web(it) else it for it in urls), str(result.get("id"))))
+
+
+def _has_sitewide_id(result: Info) -> bool:
     """A generic id is only a file name, and a small site's may count within a channel or a host."""
-    url, own_id = result["source_url"], result.get("id")
-    if own_id and not result["is_generic"] and video_site(host_of(url)):
-        return str(own_id)
-    is_web = url.lower().startswith(("http://", "https://"))
-    return f"{normalise(url) if is_web else url} {own_id}"
+    own_id, traits = result.get("id"), traits_of(result["extractor_key"])
+    if not own_id or result["is_generic"] or not is_on_video_site(result["source_url"]):
+        return False
+    may_be_quoted = traits.can_quote and own_id != result["page_id"]
+    return traits.has_unique_ids and (not may_be_quoted or bool(result.get("has_own_words")))
+
+
+def _is_preview(video: Info) -> bool:
+    """Extractors say it in the names of the formats. A generic name is the site's own choice."""
+    names = (f"{it['format_id']} {it.get('format_note')}" for it in video["formats"])
+    return not video["is_generic"] and all("preview" in name.lower() for name in names)
 
 
 def _text(text: str | None) -> str:

@@ -12,7 +12,9 @@ from yt_dlp.utils import (
     UserNotLive,
 )
 
+from clipferry.adapters.ytdlp.child.client import GENERIC, Client
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.profiles import PROFILES, traits_of
 
 # The first match wins, so a subclass stands before its base.
 _BY_TYPE = (
@@ -37,51 +39,47 @@ _BY_STATUS = {
 }
 
 # Each is matched from the start of the message, where no link, title or quoted answer stands.
-_UNAVAILABLE = r"(Video unavailable\. )?"
 _NO_FORMATS = "No video formats found"
 _BY_TEXT = (
-    (rf"{_UNAVAILABLE}This content isn.t available, try again later", Reason.SITE_BUSY),
-    (rf"{_UNAVAILABLE}(Private (video|subreddit)|This video is private)", Reason.PRIVATE),
-    (r"This user's account is (likely either )?private", Reason.PRIVATE),
-    (r"You (do not have permission|are not authorized) to view this", Reason.PRIVATE),
-    (r"This content is only available for registered users who follow", Reason.PRIVATE),
-    (r"Join this channel to get access|This video is protected by a password", Reason.PRIVATE),
-    (r"This video is available to this channel's members|Quarantined subreddit", Reason.PRIVATE),
-    (r"This (album is protected by a password|event has not been made avail)", Reason.PRIVATE),
-    (rf"{_UNAVAILABLE}This video is only available to Music Premium", Reason.PRIVATE),
-    (r"Sorry, you are not authorized to see this status", Reason.PRIVATE),
-    (r"Sign in to confirm your age|This video is age.restricted", Reason.AGE),
-    (r"Twitter API says: Age-restricted", Reason.AGE),
-    (r"Twitter API says: .* limits who can view", Reason.PRIVATE),
-    (r"NSFW tweet requires|Restricted Video|This post may not be comfortable", Reason.AGE),
-    (rf"{_UNAVAILABLE}The uploader has not made this video available in your", Reason.REGION),
-    (r"(Video unavailable\.|This video contains) .* blocked it in your country", Reason.REGION),
+    *(refusal for profile in PROFILES.values() for refusal in profile.refusals.items()),
+    (r"This video is age.restricted", Reason.AGE),
     (r"This video is not available (from your location|in your (country|region))", Reason.REGION),
-    (r"Sign in to confirm|All player responses are invalid", Reason.BLOCKED),
-    (r"Your IP address is (blocked|unable to access)|Fresh cookies ", Reason.BLOCKED),
-    (r"Got HTTP Error 403|This request has been blocked", Reason.BLOCKED),
-    (r"Instagram sent an empty media response", Reason.BLOCKED),
-    (r".*YouTube is requiring a captcha challenge before playback$", Reason.BLOCKED),
-    # YouTube's answer to a player client that it has stopped serving.
-    (r"The page needs to be reloaded", Reason.EXTRACTOR_BROKEN),
-    (r"This live event (will begin|is scheduled|has ended)|Premieres in ", Reason.LIVE),
-    (r"Twitter Space not started yet", Reason.LIVE),
-    (r"Video unavailable|Video not available, status code", Reason.REMOVED),
-    (r"Requested tweet is unavailable|Twitter API says: |Suspended$", Reason.REMOVED),
+    (r"Got HTTP Error 403", Reason.BLOCKED),
     (
         r"This (video|broadcast) (has been (removed|deleted)|is (no longer |not |un)avail)",
         Reason.REMOVED,
     ),
-    (r"Video #\d+ is unavailable", Reason.NOT_FOUND),
     (r"This (video|format) is DRM protected", Reason.DRM),
     (r"The requested site is known to use DRM", Reason.DRM),
-    (r"There is no video in this post|No video could be found in this", Reason.NOT_VIDEO),
-    (rf"Media #\d+ is not a video|No media found|{_NO_FORMATS}", Reason.NOT_VIDEO),
+    (rf"No video could be found in this|{_NO_FORMATS}", Reason.NOT_VIDEO),
     (r"m3u8 download detected but ffmpeg could not be found", Reason.UNSUPPORTED),
     # yt-dlp ends every demand for a login with one of these hints.
     (r".*for (how to manually pass|tips on effectively exporting \w+) cookies$", Reason.BLOCKED),
     (r".*to provide account credentials$", Reason.BLOCKED),
 )
+
+VAGUE_REASONS = (Reason.UNSUPPORTED, Reason.NOT_FOUND, Reason.EXTRACTOR_BROKEN)
+"""What an extractor makes of an answer that it did not expect, such as a login page."""
+
+
+def reason_on_page(client: Client, error: BaseException) -> Reason:
+    """The reason for an error, in the light of the page that the client was reading."""
+    page = client.page
+    reason = reason_for(error, last_request_error=client.last_request_error)
+    if page.has_met_login and reason in (*VAGUE_REASONS, Reason.NOT_VIDEO, Reason.SITE_BUSY):
+        return Reason.BLOCKED
+    if reason is Reason.EXTRACTOR_BROKEN and not _shows_a_changed_site(client):
+        return Reason.UNSUPPORTED
+    if isinstance(error, VideoUnavailable):
+        return reason
+    return traits_of(page.extractor_key).corrections.get(reason, reason)
+
+
+def _shows_a_changed_site(client: Client) -> bool:
+    """Anybody can make the generic extractor fail, or another one before its first request."""
+    page = client.page
+    is_maintained = client.get_info_extractor(page.extractor_key).working()
+    return page.extractor_key != GENERIC and page.requests > 0 and bool(is_maintained)
 
 
 def reason_for(error: BaseException, *, last_request_error: RequestError | None = None) -> Reason:

@@ -6,12 +6,11 @@ from yt_dlp.networking import Request
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.manifests import rank_hls_languages, read_dash, read_hls
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.profiles import traits_of
 
 # The rest need a program that makes its own connections, or are live streams or storyboards.
 _HLS_PROTOCOLS = ("m3u8", "m3u8_native", "bunnycdn", "soopvod")
 _NATIVE_PROTOCOLS = ("http", "https", "http_dash_segments", "ism", "f4m", *_HLS_PROTOCOLS)
-# Their sound-only format is the backing music, which is all that yt-dlp finds of a slideshow.
-_WITH_BACKING_MUSIC = ("TikTok", "Douyin")
 _PHOTOS = ("jpg", "jpeg", "png", "webp")
 
 
@@ -22,17 +21,16 @@ def with_formats(client: Client, video: Info) -> Info:
     if video.get("section_start") or video.get("section_end"):
         # Only ffmpeg could fetch such an excerpt, and the whole video is not what was asked for.
         raise VideoUnavailable(Reason.UNSUPPORTED)
+    traits = traits_of(video["extractor_key"])
     had_picture = any(map(has_picture, video.get("formats") or []))
+    if traits.always_has_video and not any(map(_is_media, video.get("formats") or [])):
+        raise VideoUnavailable(Reason.EXTRACTOR_BROKEN)
     if video["extractor_key"] == "HTML5MediaEmbed":
         _prefer_earlier(video.get("formats") or [])
     video |= client.process_video_result(video, download=False)
     offered = video.get("formats") or [dict(video)]
-    formats = [
-        each
-        for each in offered
-        if each["protocol"] in _NATIVE_PROTOCOLS and (has_picture(each) or has_sound(each))
-    ]
-    if video["extractor_key"] in _WITH_BACKING_MUSIC:
+    formats = [it for it in offered if it["protocol"] in _NATIVE_PROTOCOLS and _is_media(it)]
+    if traits.has_backing_music:
         formats = list(filter(has_picture, formats))
         if not formats:
             raise VideoUnavailable(Reason.NOT_VIDEO)
@@ -58,6 +56,11 @@ def has_picture(details: Info) -> bool:
 
 def has_sound(details: Info) -> bool:
     return details.get("acodec") != "none"
+
+
+def _is_media(details: Info) -> bool:
+    """A storyboard has neither picture nor sound."""
+    return has_picture(details) or has_sound(details)
 
 
 def _refuse_photo(client: Client, details: Info) -> None:

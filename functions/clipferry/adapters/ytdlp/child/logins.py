@@ -4,13 +4,14 @@ That keeps the account's traffic low, and tells what anyone may see from what on
 """
 
 import re
+from collections.abc import Sequence
 from http.cookiejar import Cookie
 from io import StringIO
 
 from yt_dlp.cookies import YoutubeDLCookieJar
 
 from clipferry.adapters.ytdlp.child.client import Client
-from clipferry.adapters.ytdlp.child.errors import reason_for
+from clipferry.adapters.ytdlp.child.errors import reason_on_page
 from clipferry.adapters.ytdlp.child.resolving import Found, resolve
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.sites import SiteRule, rule_for_host
@@ -22,13 +23,13 @@ _LOGIN_COOKIE = re.compile(r"sess|sid|auth|token|login", re.IGNORECASE)
 
 def resolve_with_logins(client: Client, url: str) -> tuple[Found, bool]:
     """What the link holds, and whether it is for the operator alone."""
-    lent: list[SiteRule] = []
+    lent = client.routes.logins
     is_stale = False
     while True:
         try:
             found = resolve(client, url)
         except Exception as error:
-            reason = reason_for(error, last_request_error=client.last_request_error)
+            reason = reason_on_page(client, error)
             rule = client.routes.latest_rule
             if reason not in _REFUSALS or rule is None or not rule.cookies:
                 raise
@@ -36,7 +37,7 @@ def resolve_with_logins(client: Client, url: str) -> tuple[Found, bool]:
                 is_stale |= client.journal.are_cookies_rejected
                 raise _refusal(reason, is_stale=is_stale) from None
         else:
-            return found, not all(rule.shares_login for rule in lent) and not _is_public(found)
+            return found, bool(lent) and _is_restricted(found, lent)
 
         cookies = _cookies_of(rule)
         fresh = [cookie for cookie in cookies if not cookie.is_expired()]
@@ -65,5 +66,9 @@ def _cookies_of(rule: SiteRule) -> list[Cookie]:
     ]
 
 
-def _is_public(found: Found) -> bool:
-    return all(it.get("availability") == "public" and not it["is_generic"] for it in found.videos)
+def _is_restricted(found: Found, logins: Sequence[SiteRule]) -> bool:
+    """The site's word on who may see a video outranks the operator's word on the account."""
+    audiences = {None if it["is_generic"] else it.get("availability") for it in found.videos}
+    if "private" in audiences:
+        return True
+    return audiences != {"public"} and not all(rule.shares_login for rule in logins)

@@ -4,32 +4,45 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from yt_dlp.utils import int_or_none, parse_qs, sanitize_url, unsmuggle_url
+from yt_dlp.utils import int_or_none, parse_qs
 
-from clipferry.adapters.ytdlp.child.client import Client, Info
-from clipferry.adapters.ytdlp.child.errors import reason_for
+from clipferry.adapters.ytdlp.child import pages
+from clipferry.adapters.ytdlp.child.client import Client, Info, Page
+from clipferry.adapters.ytdlp.child.errors import VAGUE_REASONS, reason_on_page
 from clipferry.adapters.ytdlp.child.formats import with_formats
 from clipferry.adapters.ytdlp.messages import MAX_ENTRIES
 from clipferry.adapters.ytdlp.renditions import most_telling
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.links import is_web
 from clipferry.domain.orders import MAX_ITEMS
+from clipferry.domain.profiles import traits_of
 
-MAX_HOPS = 10  # Pages can embed each other in a circle.
+MAX_HOPS = 10  # Pages that embed one another.
 
 _LINKS = ("url", "url_transparent")
-_ORIGIN = ("extractor", "extractor_key", "source_url", "is_generic", "site_rule")
-_IDENTITY = ("_type", "url", "ie_key", "id", "availability", *_ORIGIN)
-_INHERITED = ("title", "description", "age_limit", "availability", "webpage_url", *_ORIGIN)
-# Where a link names one item of a post, counting from 1, and yt-dlp takes no notice.
-_ITEM_PARAMETERS = {"Instagram": "img_index"}
-# Their posts look like playlists: the items are links, or are yielded one by one.
-_POSTS_OF_LINKS = ("ImgurAlbum", "ImgurGallery", "Tumblr")
+_ORIGIN = ("extractor", "extractor_key", "source_url", "page_id", "is_generic", "site_rule")
+_IDENTITY = ("_type", "url", "ie_key", "id", "availability", "has_own_words", *_ORIGIN)
+_INHERITED = ("title", "description", "wrapper_title", "availability", "webpage_url", *_ORIGIN)
+# What a wrapping page may tell about a site's own media: how to fetch it, and which part it means.
+_FROM_A_WRAPPER = ("http_headers", "section_start", "section_end")
+
+Visited = frozenset[tuple[str, str]]
+"""The pages on the way so far, each as its extractor and its id or address."""
 
 
 @dataclass(frozen=True)
 class Found:
-    """Each Info has our keys too: the `source_url` it was extracted from, that page's `site_rule`,
-    and `is_generic` if no site's own extractor vouches for it."""
+    """Each Info has these keys of ours too.
+
+    source_url     the address that it was extracted from
+    page_id        the id in that address
+    site_rule      the operator's rule for that address
+    is_generic     no site's own extractor vouches for it
+    wrapper_title  the title of a post that links to or quotes it
+    wrapper_url    the page whose title and cover a generic result has taken
+    has_own_words  a site's extra has made sure that the title is the media's, and not a quote's
+    loops          its site shows it as a GIF
+    """
 
     post: Info
     """The video itself, if it is alone."""
@@ -42,53 +55,66 @@ class Found:
 
 
 def resolve(client: Client, url: str) -> Found:
-    if not url.lower().startswith(("http://", "https://")):
+    if not is_web(url):
         raise VideoUnavailable(Reason.UNSUPPORTED)
-    result = _follow(client, {"_type": "url", "url": url}, hops_left=MAX_HOPS)
+    result = _follow(client, {"_type": "url", "url": url}, frozenset())
     if _kind(result) != "video":
         return _gather(client, result)
     video = with_formats(client, result)
     return Found(video, [video])
 
 
-def _follow(client: Client, result: Info, *, hops_left: int) -> Info:
+def _follow(client: Client, result: Info, visited: Visited) -> Info:
     """To a video, or to a post whose `entries` are a list of two or more."""
     kind = _kind(result)
     if kind == "video":
         if result["extractor_key"] == "HTML5MediaEmbed":  # It numbers even a page's only video.
             result["title"] = re.sub(r" \(\d+\)$", "", result["title"])
         return result
-    if hops_left == 0:
-        raise VideoUnavailable(Reason.UNSUPPORTED)
     if kind not in _LINKS:
         entries = _wanted(result, _entries(result))
         if len(entries) > 1:
             return result | {"entries": entries}
-        return _follow(client, entries[0], hops_left=hops_left - 1)
-    target = _follow(client, _extract(client, result), hops_left=hops_left - 1)
-    # A known site's video is cached for everyone, so a stranger's page may not retitle it.
-    if kind == "url" or (result["is_generic"] and not target["is_generic"]):
-        return target
-    ages = (result.get("age_limit") or 0, target.get("age_limit") or 0)
-    overrides = {key: value for key, value in _stated(result).items() if key not in _IDENTITY}
-    return target | overrides | {"age_limit": max(ages)}
+        return _follow(client, entries[0], visited)
+    try:
+        page = pages.enter(client, result)
+        visited = _with_page(client, visited, page, is_prepared=bool(result.get("ie_key")))
+        return _wrapped(_follow(client, pages.read(client, page), visited), result)
+    except Exception as error:
+        if result.get("is_past_login") and reason_on_page(client, error) in VAGUE_REASONS:
+            raise VideoUnavailable(Reason.BLOCKED) from None
+        raise
 
 
-def _extract(client: Client, reference: Info) -> Info:
-    url = sanitize_url(reference["url"], scheme="https")
-    client.enter_page(url)
-    result: Info | None = client.extract_info(
-        url, download=False, ie_key=reference.get("ie_key"), process=False
-    )
-    if not result:
+def _with_page(client: Client, visited: Visited, page: Page, *, is_prepared: bool) -> Visited:
+    """Raises at the first repeat. An extractor may hand itself one id in another address."""
+    extractor = client.get_info_extractor(page.extractor_key)
+    post_id = None if is_prepared else extractor.get_temp_id(page.url)
+    if (hop := (page.extractor_key, post_id or page.url)) in visited:
+        # A post whose only link leads back to it, as a gallery's does, holds no video.
+        raise VideoUnavailable(Reason.NOT_VIDEO if post_id else Reason.UNSUPPORTED)
+    if len(visited) >= MAX_HOPS:
         raise VideoUnavailable(Reason.UNSUPPORTED)
-    # A player found in a page bears its own extractor's name, but the page chose its id.
-    key = result["extractor_key"]
-    return result | {
-        "is_generic": key == "Generic" or not client.get_info_extractor(key).suitable(url),
-        "source_url": unsmuggle_url(url)[0],
-        "site_rule": client.routes.page_rule,
-    }
+    return visited | {hop}
+
+
+def _wrapped(target: Info, wrapper: Info) -> Info:
+    """A link's target, with what the page that holds the link adds to it."""
+    target = target | {"age_limit": _highest_age(target, wrapper)}
+    if _kind(wrapper) == "url" or (wrapper["is_generic"] and not target["is_generic"]):
+        return target
+    stated = _stated(wrapper) | {"age_limit": target["age_limit"]}
+    if target["is_generic"]:  # A bare file has no words of its own, so it becomes this page's.
+        overrides = {key: value for key, value in stated.items() if key not in _IDENTITY}
+        return target | overrides | {"wrapper_url": wrapper["source_url"]}
+    # A site's own media is cached for everyone, so the wrapper's title must be kept apart.
+    title = stated.get("wrapper_title") or stated.get("title") or target.get("wrapper_title")
+    overrides = {key: stated[key] for key in _FROM_A_WRAPPER if key in stated}
+    return target | overrides | {"wrapper_title": title}
+
+
+def _highest_age(*results: Info) -> int:
+    return max(int(result.get("age_limit") or 0) for result in results)
 
 
 def _entries(post: Info) -> list[Info]:
@@ -96,7 +122,7 @@ def _entries(post: Info) -> list[Info]:
 
     A post's videos are all at hand. A playlist's are loaded in pages, or are links to other posts.
     """
-    is_one_work = _kind(post) == "multi_video" or post["extractor_key"] in _POSTS_OF_LINKS
+    is_one_work = _kind(post) == "multi_video" or traits_of(post["extractor_key"]).has_linked_items
     if not is_one_work and not isinstance(post.get("entries"), list | tuple):
         raise VideoUnavailable(Reason.PLAYLIST)
     entries = [entry for entry in islice(post["entries"], MAX_ENTRIES + 1) if entry]
@@ -111,7 +137,10 @@ def _entries(post: Info) -> list[Info]:
         entries = list({_sources(entry) or id(entry): entry for entry in entries}.values())
     inherited = {key: post.get(key) for key in _INHERITED}
     return [
-        inherited | {"id": f"{post.get('id')}#{number}"} | _stated(entry)
+        inherited
+        | {"id": f"{post.get('id')}#{number}"}
+        | _stated(entry)
+        | {"age_limit": _highest_age(post, entry)}
         for number, entry in enumerate(entries, start=1)
     ]
 
@@ -121,7 +150,7 @@ def _sources(entry: Info) -> frozenset[str]:
 
 
 def _wanted(post: Info, entries: list[Info]) -> list[Info]:
-    parameter = _ITEM_PARAMETERS.get(post["extractor_key"])
+    parameter = traits_of(post["extractor_key"]).item_parameter
     number = int_or_none(parse_qs(post["source_url"]).get(parameter, [None])[0])
     return [entries[number - 1]] if number and 1 <= number <= len(entries) else entries
 
@@ -145,10 +174,10 @@ def _item(client: Client, entry: Info) -> Info | Reason:
     client.forget_requests()
     client.routes.page_rule = entry["site_rule"]
     try:
-        video = _follow(client, entry, hops_left=MAX_HOPS)
+        video = _follow(client, entry, frozenset())
         return with_formats(client, video) if _kind(video) == "video" else Reason.PLAYLIST
     except Exception as error:  # noqa: BLE001 - One broken item must not lose the rest.
-        return reason_for(error, last_request_error=client.last_request_error)
+        return reason_on_page(client, error)
 
 
 def _kind(result: Info) -> str:

@@ -16,6 +16,8 @@ class Routes:
         self._rules = rules
         self.page_rule: SiteRule | None = None
         """Of the page at hand. It also covers that page's media, which lives on other domains."""
+        self.logins: list[SiteRule] = []
+        """The rules whose cookies are in use."""
         self.latest_rule: SiteRule | None = None
         """Of the site that was asked last, and so of the one that a refusal came from."""
 

@@ -8,7 +8,7 @@ from yt_dlp.utils import DownloadError
 
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.describing import describe
-from clipferry.adapters.ytdlp.child.errors import reason_for
+from clipferry.adapters.ytdlp.child.errors import reason_on_page
 from clipferry.adapters.ytdlp.child.fetching import fetch, fetch_cover
 from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
 from clipferry.adapters.ytdlp.child.routes import Routes
@@ -50,7 +50,7 @@ class _Visit:
         except Exception as error:  # noqa: BLE001 - An outdated extractor can raise anything.
             if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
                 client.journal.error(f"ERROR: {type(error).__name__}: {error}")
-            return Failed(reason=reason_for(error, last_request_error=client.last_request_error))
+            return Failed(reason=reason_on_page(client, error))
 
     def _resolve(self, command: Resolve) -> Reply:
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
@@ -58,7 +58,9 @@ class _Visit:
         self._client.routes = Routes(command.rules)
         found, is_restricted = resolve_with_logins(self._client, command.url)
         self._items = found.items
-        return describe(found, is_restricted=is_restricted)
+        return describe(
+            found, is_restricted=is_restricted, broken_profiles=self._client.broken_profiles
+        )
 
     def _fetch(self, command: Fetch) -> Reply:
         client, video = self._client, self._items[command.index]

@@ -1,0 +1,117 @@
+"""One hop of a link's way: which extractor reads an address, and what it finds there."""
+
+from functools import partial
+from urllib.parse import urljoin
+
+from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
+
+from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
+from clipferry.adapters.ytdlp.child.sites import EXTRAS
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.links import is_web, web_links, without_noise
+from clipferry.domain.profiles import traits_of
+from clipferry.domain.sites import host_of, video_site
+from clipferry.domain.spellings import (
+    canonical,
+    for_guests,
+    is_login_page,
+    is_short_link,
+    refusal_of,
+)
+
+_RETURN_PARAMETERS = ("next", "redirect_url", "redirect_after_login", "dest")
+
+
+class _Arrived(Exception):
+    """A short link has led to an address that needs no further request to be understood."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        self.url = url
+
+
+def enter(client: Client, reference: Info) -> Page:
+    """Decides how to ask for one of yt-dlp's links, and makes that the client's current page."""
+    client.page = Page()
+    url, key = sanitize_url(reference["url"], scheme="https"), reference.get("ie_key")
+    client.enter_page(url)
+    # A link that an extractor has prepared for another one is left as it is.
+    if not key and not unsmuggle_url(url)[1] and is_web(url):
+        url = canonical(url)
+        if reason := refusal_of(url):
+            raise VideoUnavailable(reason)
+        if client.routes.page_rule not in client.routes.logins:
+            url = for_guests(url)
+        # Links that differ in noise share a cache key, so noise must never sway an extractor. A
+        # plain file keeps it, since there it may be part of a signature.
+        key = _extractor_for(client, without_noise(url))
+        url = url if key == GENERIC else without_noise(url)
+        client.enter_page(url)
+    key = key or _extractor_for(client, url)
+    if traits_of(key).is_list and not is_login_page(url):
+        raise VideoUnavailable(Reason.PLAYLIST)
+    client.page = Page(url=url, extractor_key=key)
+    return client.page
+
+
+def read(client: Client, page: Page) -> Info:
+    """A video, a playlist, or a link to follow next."""
+    url, extractor = page.url, client.get_info_extractor(page.extractor_key)
+    try:
+        result = _past_login(client, url) if is_login_page(url) else _extract_amended(client, page)
+    except _Arrived as arrival:
+        result = {"_type": "url", "url": arrival.url}
+    # A player found in a page bears its own extractor's name, but the page chose its id.
+    key = result.setdefault("extractor_key", page.extractor_key)
+    return result | {
+        "is_generic": key == GENERIC or not client.get_info_extractor(key).suitable(url),
+        "source_url": unsmuggle_url(url)[0],
+        "page_id": extractor.get_temp_id(url),
+        "site_rule": client.routes.page_rule,
+    }
+
+
+def _extract_amended(client: Client, page: Page) -> Info:
+    site, key = video_site(host_of(page.url)) or "", page.extractor_key
+    if (extra := EXTRAS.get((site, key))) is None:
+        return _extract(client, page)
+    on_broken = partial(client.broken_profiles.add, site)
+    return extra(client.get_info_extractor(key), on_broken).run(partial(_extract, client, page))
+
+
+def _extract(client: Client, page: Page) -> Info:
+    if traits_of(page.extractor_key).is_shortener:
+        page.on_redirect = partial(_stop_at_known_address, client)
+    result: Info | None = client.extract_info(
+        page.url, download=False, ie_key=page.extractor_key, process=False
+    )
+    if not result:
+        raise VideoUnavailable(Reason.UNSUPPORTED)
+    return result
+
+
+def _stop_at_known_address(client: Client, url: str) -> None:
+    """A post's web page can be refused, or lead to a login, where its extractor is let in."""
+    for link in web_links([url]):
+        if is_login_page(link) or _is_known(client, link):
+            raise _Arrived(link)
+
+
+def _past_login(client: Client, url: str) -> Info:
+    """A login page often names the post that it stands before, which a guest may still get."""
+    query = parse_qs(url)
+    named = (urljoin(url, value) for name in _RETURN_PARAMETERS for value in query.get(name, []))
+    for link in web_links(named):
+        if _is_known(client, link):
+            return {"_type": "url", "url": link, "is_past_login": True}
+    raise VideoUnavailable(Reason.BLOCKED)
+
+
+def _is_known(client: Client, url: str) -> bool:
+    link = canonical(url)
+    return link != url or bool(refusal_of(link)) or _extractor_for(client, link) != GENERIC
+
+
+def _extractor_for(client: Client, url: str) -> str:
+    keys = (key for key, extractor in client._ies.items() if extractor.suitable(url))
+    return GENERIC if is_short_link(url) else next(keys, GENERIC)

@@ -1,0 +1,64 @@
+"""The form of a site's profile.
+
+An address pattern is a regular expression that is matched from the start of `host/path?query`.
+There the host has no `www.`, `m.` or `mobile.`, and the `?` is present even with no query.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from clipferry.domain.failures import Reason
+
+END = r"/?\?"
+"""In an address pattern, the end of the path."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """The habits of one of yt-dlp's extractors."""
+
+    is_list: bool = False
+    """It lists a channel or a playlist, so its links are refused with no request."""
+    is_shortener: bool = False
+    """It only follows a short link's redirects."""
+    has_linked_items: bool = False
+    """Its posts look like playlists, because their items are links or are yielded one by one."""
+    item_parameter: str | None = None
+    """The query parameter that names one item of a post, counting from 1. yt-dlp ignores it."""
+    has_backing_music: bool = False
+    """Its sound-only format is the backing music, which is all that it finds of a slideshow."""
+    always_has_video: bool = False
+    """Each of its pages holds a video, so a result with no formats means a broken extractor."""
+    can_quote: bool = False
+    """It can give another post's media, under that media's id but with this post's title."""
+    has_unique_ids: bool = True
+    corrections: Mapping[Reason, Reason] = field(default_factory=dict)
+    """What a failure really means when it comes from this extractor."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    domain: str
+    """It names the site in rules and metrics."""
+    other_domains: tuple[str, ...] = ()
+    mirrors: tuple[str, ...] = ()
+    """Embed fixers, whose paths are the site's own. The bot asks the site, and never a mirror."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """Address patterns, each with the link that the bot asks for instead. The first match wins.
+
+    That link is also the cache key, so it must keep all that chooses the media.
+    """
+    guest_spellings: Mapping[str, str] = field(default_factory=dict)
+    """Further rewriting, which applies only while the bot has no login at the site."""
+    refused_links: Mapping[str, Reason] = field(default_factory=dict)
+    """Address patterns that hold no single post, such as profiles. They cost no request."""
+    short_links: str | None = None
+    """An address pattern for redirects that one of the site's extractors would take for a page."""
+    login_pages: str | None = None
+    """An address pattern for the pages to which the site sends a guest whom it refuses."""
+    headers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Address patterns, each with headers that its requests need."""
+    refusals: Mapping[str, Reason] = field(default_factory=dict)
+    """Patterns for the start of its extractors' error messages. The first match wins."""
+    extractors: Mapping[str, Traits] = field(default_factory=dict)
+    """By yt-dlp's key for the extractor."""
