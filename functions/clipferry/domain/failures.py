@@ -67,6 +67,11 @@ class Reason(StrEnum):
         return "site" if self.is_transient else "request"
 
     @property
+    def depends_on_parts(self) -> bool:
+        """Whether a request that allows more parts might not have met it."""
+        return self in (Reason.TOO_LARGE, Reason.TOO_SLOW)
+
+    @property
     def is_lasting(self) -> bool:
         """Whether it is safe to remember for a while."""
         return self not in _TRANSIENT | _MENDABLE

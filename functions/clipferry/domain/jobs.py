@@ -4,18 +4,19 @@ Each transition leaves a job that is in the wrong stage for it as it is. That is
 repeated or a late step harmless.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from math import ceil
 from typing import Self
 
-from clipferry.domain.caches import LinkEntry, MediaEntry
+from clipferry.domain.caches import LinkEntry
 from clipferry.domain.failures import Reason
-from clipferry.domain.links import normalise
+from clipferry.domain.links import normalise, spelling
 from clipferry.domain.media import Media
 from clipferry.domain.messages import RECORD_LIFETIME, Download, ShowJob
 from clipferry.domain.orders import MAX_PARTS, MAX_PARTS_IN_GROUP, Order
 from clipferry.domain.records import Listing, Record, history_of
+from clipferry.domain.results import ANY_SPELLING, Result
 from clipferry.domain.retries import (
     MAX_ATTEMPTS,
     MAX_DELIVERY_ATTEMPTS,
@@ -163,33 +164,40 @@ class Job(Record):
 
     # What other jobs have found out.
 
-    def can_use(self, entry: MediaEntry) -> bool:
-        media, lost = entry.media, self.lost_media_stored_at
-        if media is None or media.most_parts > self.max_parts:
+    def can_use(self, result: Result) -> bool:
+        if not result.suits(self.max_parts):
             return False
-        return lost is None or media.stored_at > lost
-
-    def is_answered_by(self, link: LinkEntry) -> bool:
-        if self.wish.is_verbose:
-            return False  # There would be nothing to tell.
-        if refusal := link.refusal:
+        if result.media:
+            lost = self.lost_media_stored_at
+            return lost is None or result.media.stored_at > lost
+        if refusal := result.refusal:
             # A failure that may be mended at any moment binds only those who were waiting for it.
             is_remembered = refusal.reason.is_lasting and self.round == 1
-            return is_remembered or self.created_at <= refusal.at
-        return self.can_use(link)
+            is_current = is_remembered or self.created_at <= refusal.at
+            return is_current and result.spelling in (ANY_SPELLING, spelling(self.url))
+        return False
 
-    def answered_by(self, link: LinkEntry, rules: Sequence[SiteRule], now: datetime) -> Self:
-        if link.media is None:
-            return self.fetch_failed(link.refusal.reason, now) if link.refusal else self
-        covering = (rule_for_host(host, rules) for host in (host_of(self.url), link.media.host))
+    def answer_among(self, results: Iterable[Result]) -> Result | None:
+        return next(filter(self.can_use, results), None)
+
+    def answer_in(self, link: LinkEntry | None, now: datetime) -> Result | None:
+        """/verbose takes none, since there would be nothing to tell."""
+        return self.answer_among(link.results(now)) if link and not self.wish.is_verbose else None
+
+    def answered_by(self, result: Result, rules: Sequence[SiteRule], now: datetime) -> Self:
+        if result.media is None:
+            return self.fetch_failed(result.refusal.reason, now) if result.refusal else self
+        covering = (rule_for_host(host, rules) for host in (host_of(self.url), result.media.host))
         if any(rule and rule.is_barred for rule in covering):
             return self.fetch_failed(Reason.BARRED, now)
-        return self.ready(link.media, now)
+        return self.ready(result.media, now)
 
-    def would_fail_others(self, reason: Reason) -> bool:
-        if reason in (Reason.TOO_LARGE, Reason.TOO_SLOW):
-            return self.max_parts == MAX_PARTS  # More parts might have done.
-        return not reason.is_transient and reason is not Reason.OPERATOR_ONLY
+    def shared_refusal(self, reason: Reason, now: datetime) -> Result | None:
+        """What this job's failure tells other requests for its link."""
+        if reason.is_transient or reason is Reason.OPERATOR_ONLY or self.wish.is_verbose:
+            return None
+        max_parts = self.max_parts if reason.depends_on_parts else MAX_PARTS
+        return Result.refusing(reason, now, max_parts=max_parts, spelling=spelling(self.url))
 
     # The downloader's transitions.
 

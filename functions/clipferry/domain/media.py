@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
-from clipferry.domain.values import Stored, digest
+from clipferry.domain.values import Stored, added_in, digest
 
 
 class Kind(StrEnum):
@@ -103,6 +103,7 @@ class Media(Stored):
     stored_at: datetime
     is_adult: bool = False
     is_reduced: bool = False
+    is_preview: bool = added_in(2, default=False)
     videos_past_limit: int = 0
     photos_left_out: int = 0
     items_failed: int = 0

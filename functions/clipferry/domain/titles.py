@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from clipferry.domain.posts import Post
+from clipferry.domain.results import Label
 from clipferry.domain.sites import host_of
 
 MAX_TITLE_UNITS = 800  # A caption holds 1,024 UTF-16 units. The rest is for our own notes.
@@ -20,6 +21,11 @@ def title_of(post: Post) -> str:
     if description and (not title or _MADE_UP_TITLE.fullmatch(title)):
         return description
     return title or host_of(post.page_url)
+
+
+def label_of(post: Post) -> Label:
+    title = clean_title(post.wrapper_title) or title_of(post)
+    return Label(title=title, host=host_of(post.page_url), is_adult=post.is_adult)
 
 
 def clean_title(text: str) -> str:

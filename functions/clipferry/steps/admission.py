@@ -96,8 +96,7 @@ def _link_key(scene: Scene, job: Job) -> str:
 def _decide(scene: Scene, draft: Job, found: Found, open_jobs: Collection[Job]) -> Job:
     worker = scene.worker
     job = draft.but(lane=choose_lane(draft, open_jobs))
-    link = found.get(LinkEntry, _link_key(scene, job))
-    known = link if link and job.is_answered_by(link) else None
+    known = job.answer_in(found.get(LinkEntry, _link_key(scene, job)), worker.now())
     if len(open_jobs) >= MAX_OPEN_JOBS:
         return _refused(job, Reason.TOO_MANY_JOBS)
     if is_telegram_link(job.url):

@@ -114,18 +114,21 @@ class _Delivery:
     ) -> None:
         sender, files = self.sender, self.media.parcels[self.job.parcels_sent].files
 
-        def is_good(entry: UploadEntry) -> bool:
-            return bool(entry.sent) and not any(file in rejected for file in entry.sent)
+        def usable(entry: UploadEntry) -> tuple[SentFile, ...] | None:
+            return (
+                entry.sent if entry.sent and not any(it in rejected for it in entry.sent) else None
+            )
 
-        with claim(sender.table, entry, is_good=is_good, turn=self.turn, now=sender.now) as upload:
-            if upload.entry.sent:
-                self._send(upload.entry.sent)
+        with claim(sender.table, entry, find=usable, turn=self.turn, now=sender.now) as upload:
+            if upload.answer:
+                self._send(upload.answer)
                 return
             with sender.scratch() as folder:
                 uploads = [_bring(sender, file, folder) for file in files]
                 # An inline message takes only what Telegram already has.
                 sent = self._store(uploads) if self.job.origin.inline_id else self._send(uploads)
-            upload.fill(sent=sent.files, expires_at=sender.now() + FILE_ID_LIFETIME)
+            expires_at = sender.now() + FILE_ID_LIFETIME
+            upload.fill(lambda it: it.but(sent=sent.files, expires_at=expires_at))
         _count_upload(sender, day, sum(file.size_bytes for file in files))
         if self.job.origin.inline_id:
             self._send(sent.files)

@@ -7,13 +7,11 @@ from functools import partial
 
 from clipferry.domain.caches import (
     LINK_LIFETIME,
-    REFUSAL_LIFETIME,
+    PENDING_LIFETIME,
     BlobEntry,
     LinkEntry,
-    Refusal,
     SiteSlot,
     blob_key,
-    blob_lifetime,
     link_key,
 )
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -23,9 +21,12 @@ from clipferry.domain.media import Media
 from clipferry.domain.menus import report
 from clipferry.domain.messages import Download, Outbound, Reply
 from clipferry.domain.operations import PAUSE_ID, Pause, Probe
+from clipferry.domain.orders import MAX_PARTS
 from clipferry.domain.posts import Post
-from clipferry.domain.sites import SiteRule, host_of, rule_for_host, video_site
+from clipferry.domain.results import Result
+from clipferry.domain.sites import VIDEO_SITES, SiteRule, host_of, rule_for_host, video_site
 from clipferry.domain.stages import Stage
+from clipferry.domain.titles import label_of
 from clipferry.steps.errors import Defer, Halted, LeaseHeld
 from clipferry.steps.events import note, warn
 from clipferry.steps.fetching import Fetch
@@ -81,23 +82,29 @@ def abandon_download(downloader: Downloader, message: Download | Probe) -> None:
 def _obtain(downloader: Downloader, job: Job, turn: Turn) -> Job:
     table, now, rules = downloader.table, downloader.now, downloader.site_rules.current()
     key = link_key(job.url, job.order(downloader.limits.max_upload_bytes))
-    answers: list[LinkEntry] = []
-
-    def is_good(entry: LinkEntry) -> bool:
-        # Spares the site a second resolve while another link to the same video is being fetched.
-        blob = table.get(BlobEntry, entry.blob_key) if entry.blob_key else None
-        if blob and blob.is_leased(now()):
-            raise wait_for(blob, turn)
-        entry = entry.but(media=blob.media) if blob and job.can_use(blob) else entry
-        answers[:] = [entry] if job.is_answered_by(entry) else []
-        return bool(answers)
-
-    # The guess is a new link, which saves a read. A wrong one is shown the stored entry.
-    with claim(table, LinkEntry.empty(key, now()), is_good=is_good, turn=turn, now=now) as link:
-        if not answers:
+    find = partial(_find_answer, downloader, job, turn)
+    # The entry is created without reading it first. If it exists, the failed write returns it.
+    with claim(table, LinkEntry.empty(key, now()), find=find, turn=turn, now=now) as link:
+        if (answer := link.answer) is None:
             return _Attempt(downloader, job, link, rules, turn).run()
     note("cache_hit", job_id=job.id)
-    return change(table, job, lambda it: it.answered_by(answers[0], rules, now()))
+    return change(table, job, lambda it: it.answered_by(answer, rules, now()))
+
+
+def _find_answer(downloader: Downloader, job: Job, turn: Turn, link: LinkEntry) -> Result | None:
+    """A link that is known to lead to another job's blob waits for it, with no second resolve."""
+    now = downloader.now()
+    if (answer := job.answer_in(link, now)) or job.wish.is_verbose:
+        return answer
+    for pending in link.results(now):
+        if not (pending.blob_key and pending.label and pending.suits(job.max_parts)):
+            continue
+        blob = downloader.table.get(BlobEntry, pending.blob_key)
+        if blob and (answer := job.answer_among(blob.results(now))) and answer.media:
+            return answer.but(media=pending.label.on(answer.media))
+        if blob and blob.is_leased(now):
+            raise wait_for(blob, turn)
+    return None
 
 
 @dataclass
@@ -106,7 +113,7 @@ class _Attempt:
 
     downloader: Downloader
     job: Job
-    link: Claim[LinkEntry]
+    link: Claim[LinkEntry, Result]
     rules: Sequence[SiteRule]
     turn: Turn
     host: str = ""
@@ -168,6 +175,8 @@ class _Attempt:
                 self.post = post = visit.resolve(
                     order, max_download_bytes=limits.max_download_bytes
                 )
+                for site in VIDEO_SITES.keys() & post.broken_profiles:
+                    warn("profile_broken", job_id=job.id, site=site)
                 self._screen(post)
                 key = blob_key(post, order)
                 fetch = Fetch(
@@ -202,38 +211,50 @@ class _Attempt:
 
     def _fetch_once(self, key: str, post: Post, fetch: Fetch) -> Media:
         table, job, now = self.downloader.table, self.job, self.downloader.now
-        entry = BlobEntry.empty(key, now())
+        label = label_of(post)
+        max_parts = job.max_parts if any(it.is_limited for it in post.items) else MAX_PARTS
+
+        def find(entry: BlobEntry) -> Result | None:
+            return job.answer_among(entry.results(now()))
+
         try:
-            with claim(table, entry, is_good=job.can_use, turn=self.turn, now=now) as blob:
-                if (media := blob.entry.media) is None:
+            with claim(
+                table, BlobEntry.empty(key, now()), find=find, turn=self.turn, now=now
+            ) as blob:
+                if blob.answer is None:
                     self._enter_site(post.page_url)  # A short link shows its site only now.
                     haul = fetch.run(is_last_attempt=job.is_on_last_attempt)
-                    media = haul.media
-                    if not haul.is_final:
-                        return media
-                    blob.fill(media=media, expires_at=media.stored_at + blob_lifetime(post))
+                    blob.fill(lambda it: it.adding(haul.results, now()))
+                    media, results = haul.media, haul.results
+                elif blob.answer.media:
+                    refusals = (it for it in blob.entry.results(now()) if it.refusal)
+                    media, results = blob.answer.media, (blob.answer, *refusals)
+                else:
+                    raise VideoUnavailable(Reason.TOO_LARGE)  # The only refusal that a blob holds.
         except LeaseHeld:
-            self._remember(post, blob_key=key)
+            until = now() + PENDING_LIFETIME
+            self._remember(Result(until=until, blob_key=key, label=label, max_parts=max_parts))
             raise
-        expires_at = min(now() + LINK_LIFETIME, media.stored_at + blob_lifetime(post))
-        self._remember(post, media=media, expires_at=expires_at)
-        return media
+        if any(item.has_smaller for item in post.items):
+            results = results[:1]  # What is too large in this rendition may fit in another.
+        until = now() + LINK_LIFETIME
+        self._remember(*(it.for_link(label, max_parts=max_parts, until=until) for it in results))
+        return label.on(media)
 
-    def _remember(self, post: Post, **result: object) -> None:
+    def _remember(self, *results: Result) -> None:
         # A link entry is served to anyone, with no resolve to tell who may see it.
-        if not post.is_restricted:
-            self.link.fill(**result)
+        if not (self.post and self.post.is_restricted):
+            self.link.fill(lambda it: it.adding(results, self.downloader.now()))
 
     def _report(self, reason: Reason) -> None:
-        job, now = self.job, self.downloader.now()
+        job = self.job
         note("attempt_failed", job_id=job.id, attempt=job.attempts, reason=reason)
         if event := _FOR_THE_OPERATOR.get(reason.type):
             rule = rule_for_host(self.host, self.rules)
             site = video_site(self.host) or (rule.domain if rule else "other")
             warn(event, job_id=job.id, site=site)
-        if job.would_fail_others(reason):
-            refusal = Refusal(reason=reason, at=now)
-            self.link.fill(refusal=refusal, expires_at=now + REFUSAL_LIFETIME)
+        if refusal := job.shared_refusal(reason, self.downloader.now()):
+            self._remember(refusal)
 
     def _tell(self, outcome: Media | Reason) -> None:
         job = self.job

@@ -1,17 +1,19 @@
 """From a resolved post to stored media: fetch each item, make it playable, put it in the bucket."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
+from clipferry.domain.caches import blob_lifetime
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.limits import Limits
 from clipferry.domain.media import Media, MediaFile, Prepared
-from clipferry.domain.orders import Order
+from clipferry.domain.orders import MAX_PARTS, Order
 from clipferry.domain.parcels import pack
 from clipferry.domain.posts import Post
+from clipferry.domain.results import BRIEF_LIFETIME, Result
 from clipferry.domain.sites import host_of
 from clipferry.domain.titles import clean_title, file_name, title_of
 from clipferry.steps.events import note
@@ -30,8 +32,8 @@ class Onlooker(Protocol):
 @dataclass(frozen=True)
 class Haul:
     media: Media
-    is_final: bool
-    """False if another try might bring the items that are missing, so it must not be cached."""
+    results: tuple[Result, ...]
+    """What the blob's cache entry may keep. Nothing, if another try might bring missing items."""
 
 
 @dataclass
@@ -48,6 +50,7 @@ class Fetch:
     deadline: datetime
     now: Clock
     bytes_fetched: int = 0
+    has_fallen_back: bool = False
 
     def run(self, *, is_last_attempt: bool) -> Haul:
         """A broken item loses no other. Raises VideoUnavailable if there is nothing to send."""
@@ -56,6 +59,7 @@ class Fetch:
         wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
         failures = [refusal for refusal in refusals if refusal]
         files: list[MediaFile] = []
+        done: list[Prepared] = []
         is_reduced = False
         for position, index in enumerate(wanted):
             try:
@@ -69,6 +73,7 @@ class Fetch:
                 title = prepared.tags.title or title
                 performer = prepared.tags.performer or performer
             is_reduced |= prepared.is_reduced or post.items[index].is_reduced
+            done.append(prepared)
             files += self._store(prepared, title, number=position + 1 if len(wanted) > 1 else None)
 
         photos = failures.count(Reason.NOT_VIDEO)
@@ -81,18 +86,35 @@ class Fetch:
             parcels=pack(files, max_bytes=self.order.max_file_bytes),
             stored_at=self.now(),
             is_adult=post.is_adult,
-            is_reduced=is_reduced,
+            is_reduced=is_reduced or self.has_fallen_back,
+            is_preview=post.is_preview,
             videos_past_limit=post.videos_past_limit,
             photos_left_out=photos,
             items_failed=len(failures) - photos,
         )
-        return Haul(media, is_final=all(reason.is_lasting for reason in failures))
+        return Haul(media, tuple(self._results(media, done, failures)))
+
+    def _results(
+        self, media: Media, done: Sequence[Prepared], failures: Sequence[Reason]
+    ) -> Iterator[Result]:
+        if not all(reason.is_lasting for reason in failures):
+            return
+        is_lacking = media.items_failed or self.has_fallen_back
+        until = media.stored_at + (BRIEF_LIFETIME if is_lacking else blob_lifetime(self.post))
+        is_limited = any(it.is_limited for it in done) or any(
+            reason.depends_on_parts for reason in failures
+        )
+        max_parts = self.order.max_parts if is_limited else MAX_PARTS
+        yield Result(until=until, media=media, max_parts=max_parts)
+        if (fewest_parts := min(it.fewest_parts for it in done)) > 1:
+            yield Result.too_large(fewest_parts=fewest_parts, until=until, now=media.stored_at)
 
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
         bytes_left = self.limits.max_download_bytes - self.bytes_fetched
         fetched = self.visit.fetch(index, max_bytes=bytes_left, watcher=self.reporter.fetching)
         size_bytes = sum(source.stat().st_size for source in fetched.sources)
         self.bytes_fetched += size_bytes
+        self.has_fallen_back |= fetched.is_fallback
         note("fetched", size_bytes=size_bytes)
         self.reporter.converting()
         return self.studio.prepare(

@@ -54,11 +54,11 @@ def _known(scene: Scene, url: str) -> list[KnownResult]:
     worker, now = scene.worker, scene.worker.now()
     job = Job.new(scene.origin, url, wish_in(scene), now)
     link = worker.table.get(LinkEntry, link_key(url, job.order(worker.max_upload_bytes)))
-    if link is None or link.media is None:
+    if (result := job.answer_in(link, now)) is None or result.media is None:
         return []
-    if job.answered_by(link, worker.site_rules.current(), now).stage is not Stage.READY:
+    if job.answered_by(result, worker.site_rules.current(), now).stage is not Stage.READY:
         return []
-    media, words = link.media, scene.words
+    media, words = result.media, scene.words
     keys = [upload_key(worker.responder.bot_id(), parcel.key) for parcel in media.parcels]
     found = worker.table.get_many([(UploadEntry, key) for key in keys])
     results = []

@@ -12,22 +12,23 @@ from clipferry.steps.ports import Clock, Table, Turn
 from clipferry.steps.records import change
 
 E = TypeVar("E", bound=Entry)
+T = TypeVar("T")
 
 
-class Claim(Generic[E]):
-    """An entry that either has a good result, or is ours to fill."""
+class Claim(Generic[E, T]):
+    """An entry in which an answer was found, or else whose lease we hold."""
 
-    def __init__(self, table: Table, entry: E, turn: Turn, now: Clock) -> None:
-        self.entry = entry
+    def __init__(self, table: Table, entry: E, answer: T | None, turn: Turn, now: Clock) -> None:
+        self.entry, self.answer = entry, answer
         self._table, self._turn, self._now = table, turn, now
 
-    def fill(self, **result: object) -> None:
-        """Stores the result and gives the lease back. Does nothing for one who lost the lease."""
-        self._write(lambda entry: entry.but(lease=None, **result))
+    def fill(self, rule: Callable[[E], E] = lambda entry: entry) -> None:
+        """Changes the entry and gives the lease back. Does nothing for one who lost the lease."""
+        self._write(lambda entry: rule(entry).but(lease=None))
 
     def renew(self) -> None:
         lease = _lease(self._turn, self._now)
-        self._write(lambda entry: entry.but(lease=lease))
+        self._write(lambda entry: entry.leased(lease, self._now()))
 
     def _write(self, rule: Callable[[E], E]) -> None:
         try:
@@ -43,19 +44,25 @@ class Claim(Generic[E]):
 
 @contextmanager
 def claim(
-    table: Table, entry: E, *, is_good: Callable[[E], bool], turn: Turn, now: Clock
-) -> Iterator[Claim[E]]:
-    """Raises LeaseHeld if another is at work. However the block ends, the lease is given back."""
+    table: Table, entry: E, *, find: Callable[[E], T | None], turn: Turn, now: Clock
+) -> Iterator[Claim[E, T]]:
+    """Finds an answer in the entry, or takes its lease until the block ends.
+
+    Raises LeaseHeld if there is no answer and another function is making one.
+    """
+    answer: T | None = None
 
     def take(entry: E) -> E:
-        if is_good(entry):
+        nonlocal answer
+        if (answer := find(entry)) is not None:
             return entry
         if entry.is_leased(now()):
             raise wait_for(entry, turn)
         return entry.leased(_lease(turn, now), now())
 
-    claimed = Claim(table, change(table, entry, take), turn, now)
-    if not claimed.entry.is_held_by(turn.id):
+    entry = change(table, entry, take)
+    claimed = Claim(table, entry, answer, turn, now)
+    if answer is not None:
         yield claimed
         return
     try:
@@ -71,7 +78,7 @@ def claim_any(table: Table, slots: Sequence[E], turn: Turn, now: Clock) -> Itera
     with ExitStack() as held:
         for slot in slots:
             with suppress(LeaseHeld):
-                held.enter_context(claim(table, slot, is_good=lambda _: False, turn=turn, now=now))
+                held.enter_context(claim(table, slot, find=lambda _: None, turn=turn, now=now))
                 break
         else:
             raise wait_for(slots[0], turn)

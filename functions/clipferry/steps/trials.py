@@ -7,6 +7,7 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media import Media
 from clipferry.domain.orders import Order, Variant
 from clipferry.domain.posts import Post
+from clipferry.domain.titles import label_of
 from clipferry.domain.values import Value
 from clipferry.steps.downloads import Downloader
 from clipferry.steps.errors import BlobMissing
@@ -67,4 +68,4 @@ def try_link(downloader: Downloader, trial: Trial, deadline: datetime) -> Verdic
             ).run(is_last_attempt=True)
         except VideoUnavailable as failure:
             return Verdict(log=tuple(visit.log), post=post, failure=failure.reason)
-        return Verdict(log=tuple(visit.log), post=post, media=haul.media)
+        return Verdict(log=tuple(visit.log), post=post, media=label_of(post).on(haul.media))

@@ -85,7 +85,7 @@ SAFEGUARDS = [
         "lease renewal",
         104,
         leases.Claim.renew,
-        "self._write(lambda entry: entry.but(lease=lease))",
+        "self._write(lambda entry: entry.leased(lease, self._now()))",
     ),
     Safeguard(
         "only a lease's holder writes",
@@ -98,8 +98,8 @@ SAFEGUARDS = [
     _guard(
         "no second resolve while a blob is leased",
         20,
-        downloads._obtain,
-        "blob and blob.is_leased(now())",
+        downloads._find_answer,
+        "blob and blob.is_leased(now)",
     ),
     # Re-emits
     Safeguard(
@@ -169,7 +169,7 @@ SAFEGUARDS = [
         "a lost blob is not reused",
         37,
         Job.can_use,
-        "lost is None or media.stored_at > lost",
+        "lost is None or result.media.stored_at > lost",
         "True",
     ),
     Safeguard(

@@ -38,6 +38,7 @@ METRICS = {
     "command": Metric("Commands", dimension="command"),
     "site_blocked": Metric("SiteBlocked", dimension="site"),
     "extractor_broken": Metric("ExtractorBroken", dimension="site"),
+    "profile_broken": Metric("ProfileBroken", dimension="site"),
     "updater_failed": Metric("UpdaterFailed"),
     "release_fell_back": Metric("ReleaseFellBack"),
     "webhook_checked": Metric("WebhookBacklog", field="pending"),

@@ -38,6 +38,7 @@ class Words:
 
     # Under a video
     part: str
+    preview: str
     reduced: str
     videos_left_out: str
     photos_left_out: str

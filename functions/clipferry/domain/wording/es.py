@@ -53,6 +53,7 @@ WORDS = Words(
     accept="Aceptar",
     decline="Rechazar",
     part="Parte {part} de {of}",
+    preview="Esto es solo un avance: el sitio no da más.",
     reduced="Calidad reducida para que quepa.",
     videos_left_out="Vídeos omitidos tras los diez primeros: {count}.",
     photos_left_out="Fotos omitidas: {count}.",

@@ -52,6 +52,7 @@ WORDS = Words(
     accept="Да",
     decline="Нет",
     part="Часть {part} из {of}",
+    preview="Это только отрывок: больше сайт не отдаёт.",
     reduced="Качество снижено, чтобы файл поместился.",
     videos_left_out="Пропущено видео после первых десяти: {count}.",
     photos_left_out="Пропущено фото: {count}.",
