@@ -1,0 +1,65 @@
+"""Bluesky: a public API for posts, a stream of each video, and its upload on the author's host."""
+
+from itertools import count
+from types import SimpleNamespace
+
+from tests.support.stand_ins import films
+from tests.support.stand_ins.web import File, as_json
+
+_AUTHORS = {"ann.bsky.social": "did:plc:ann", "bob.bsky.social": "did:plc:bob"}
+_DATA_SERVER = "https://morel.us-east.host.bsky.network"
+_GET_BLOB = f"{_DATA_SERVER}/xrpc/com.atproto.sync.getBlob"
+
+
+class Bluesky:
+    def __init__(self, web):
+        self._web, self._views, self._blobs, self._numbers = web, {}, {}, count(1)
+        service = {"type": "AtprotoPersonalDataServer", "serviceEndpoint": _DATA_SERVER}
+        web.on(r"plc\.directory/did:plc:\w+", lambda _: as_json({"service": [service]}))
+        web.at("https://public.api.bsky.app/xrpc/app.bsky.feed.getPostThread", self._thread)
+        web.at(_GET_BLOB, self._blob)
+
+    def video(self, text="Waves", *, seconds=2, labels=()):
+        post = self._post("ann.bsky.social", text, labels)
+        did, cid, upload = post.view["author"]["did"], f"bafkrei{post.id}", films.mp4(seconds)
+        self._blobs[did, cid] = File(_GET_BLOB, upload, lambda _: True)
+        files = self._web.files(f"https://video.bsky.app/watch/{did}/{cid}", films.hls(seconds))
+        shape = {"width": films.WIDTH, "height": films.HEIGHT}
+        post.view["embed"] = {
+            "cid": cid,
+            "playlist": files["master.m3u8"].url,
+            "aspectRatio": shape,
+        }
+        blob = {"ref": {"$link": cid}, "mimeType": "video/mp4", "size": len(upload)}
+        post.view["record"]["embed"] = {"video": blob}
+        return post
+
+    def quote(self, quoted, text="Look at this", *, labels=()):
+        post, inner = self._post("bob.bsky.social", text, labels), quoted.view
+        record = {key: inner[key] for key in ("uri", "author", "labels")}
+        post.view["embed"] = {
+            "record": record | {"value": inner["record"], "embeds": [inner["embed"]]}
+        }
+        return post
+
+    def _post(self, handle, text, labels):
+        post_id, did = f"3l4omssdl{next(self._numbers):04}", _AUTHORS[handle]
+        view = {
+            "uri": f"at://{did}/app.bsky.feed.post/{post_id}",
+            "author": {"did": did, "handle": handle},
+            "record": {"text": text},
+            "labels": [{"val": label} for label in labels],
+        }
+        for author in (handle, did):
+            self._views[f"at://{author}/app.bsky.feed.post/{post_id}"] = view
+        url = f"https://bsky.app/profile/{handle}/post/{post_id}"
+        return SimpleNamespace(id=post_id, url=url, view=view)
+
+    def _thread(self, request):
+        if view := self._views.get(request.args["uri"]):
+            return as_json({"thread": {"post": view}})
+        return as_json({"error": "NotFound", "message": "Post not found"}, 400)
+
+    def _blob(self, request):
+        file = self._blobs.get((request.args["did"], request.args["cid"]))
+        return file(request) if file else as_json({"error": "InvalidRequest"}, 400)
