@@ -104,6 +104,21 @@ def test_parts_are_encoded_where_copied_ones_would_be_too_large(tmp_path):
     assert (len(prepared.parts), prepared.is_reduced) == (3, True)
 
 
+def test_a_result_tells_which_other_limits_on_parts_it_would_suit(tmp_path):
+    steady = "-g 5 -b:v 130k -maxrate 130k -bufsize 65k"
+    source = grainy(tmp_path / "a.mp4", f"{PLAYABLE} {steady}", seconds=6)
+    size = source.stat().st_size
+
+    def facts(max_bytes, max_parts):
+        prepared = prepare(source, max_bytes=max_bytes, max_parts=max_parts)
+        return len(prepared.parts), prepared.is_limited, prepared.fewest_parts
+
+    assert facts(size, 1) == facts(size - 1, 1) == (1, False, 1)
+    assert facts(40_000, 10) == (4, False, 2)
+    assert facts(40_000, 3) == (2, True, 2)
+    assert refusal(source, max_bytes=40_000, max_parts=1) is Reason.TOO_LARGE
+
+
 def test_what_needs_too_many_parts_is_too_large_and_leaves_nothing(tmp_path):
     source = grainy(tmp_path / "a.mp4")
 

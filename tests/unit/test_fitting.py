@@ -2,13 +2,22 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from math import inf
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.fitting import WORK_SHARE, Room, choose_route, watchable_bits_per_second
+from clipferry.domain.fitting import (
+    WORK_SHARE,
+    Room,
+    choose_route,
+    fewest_parts,
+    is_limited_by_parts,
+    timely_routes,
+    watchable_bits_per_second,
+)
 from clipferry.domain.orders import Form, Variant
 from clipferry.domain.plans import plan_for
 from clipferry.domain.streams import Run
@@ -95,6 +104,53 @@ def test_the_sound_is_lowered_before_the_picture_is_touched():
     route = choose_route(video(10, 0.56), ROOM, seconds_left=850)
 
     assert (route.encoding, route.sound_bits_per_second, route.is_reduced) == (None, 96_000, True)
+
+
+def test_the_sound_of_copied_parts_is_lowered_before_their_picture_is_encoded():
+    assert rung(video(35, 0.43, height=360)) == ("copy", 4, False)
+    assert rung(video(35, 0.43, height=360), max_parts=3) == ("copy", 3, True)
+
+
+@pytest.mark.parametrize(
+    ("minutes", "max_parts", "expected"),
+    [
+        (25, 2, ("480p veryfast", 2, True)),
+        (25, 1, ("240p veryfast", 1, True)),
+        (41, 1, ("144p veryfast", 1, True)),
+        (60, 1, Reason.TOO_LARGE),
+    ],
+)
+def test_a_picture_goes_below_360p_only_to_avoid_a_refusal(minutes, max_parts, expected):
+    assert rung(video(minutes, 3, height=480), max_parts=max_parts) == expected
+
+
+@given(
+    minutes=st.integers(1, 120),
+    megabits=st.floats(0.05, 8),
+    codec=st.sampled_from(["h264", "vp9"]),
+    height=st.sampled_from([144, 360, 720]),
+    variant=st.sampled_from([{}, {"max_side_pixels": 360}, {"form": Form.AUDIO}]),
+    seconds_left=st.floats(1, 900),
+)
+def test_a_limit_on_parts_changes_the_route_only_as_the_caches_are_told(
+    minutes, megabits, codec, height, variant, seconds_left
+):
+    plan = video(minutes, megabits, codec=codec, height=height, **variant)
+    rooms = {parts: replace(ROOM, max_parts=parts) for parts in range(1, 11)}
+    routes = {}
+    for limit, room in rooms.items():
+        try:
+            routes[limit] = choose_route(plan, room, seconds_left=seconds_left)
+        except VideoUnavailable as failure:
+            routes[limit] = failure.reason
+    possible = [it for it in rooms if any(timely_routes(plan, rooms[it], seconds_left=inf))]
+
+    for limit, route in routes.items():
+        if not isinstance(route, Reason):
+            is_limited = is_limited_by_parts(plan, rooms[limit], seconds_left=seconds_left)
+            assert all(routes[parts] == route for parts in range(route.parts, limit))
+            assert is_limited == any(routes[parts] != route for parts in range(limit, 11))
+            assert fewest_parts(plan, rooms[limit]) == possible[0] <= route.parts
 
 
 def test_copied_parts_are_even():

@@ -1,4 +1,8 @@
-"""The ladder: the best route that fits the upload limit and finishes in time."""
+"""The ladder: the best route that fits the upload limit and finishes in time.
+
+A limit on parts only takes rungs away, and never reorders or alters the others. The caches rely on
+that when they share one result among chats with different limits.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +10,14 @@ from itertools import accumulate
 from math import sqrt
 
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.orders import MAX_PARTS
 from clipferry.domain.plans import Plan
 from clipferry.domain.routes import Encoding, Preset, Route
 from clipferry.domain.streams import USUAL_FRAMES_PER_SECOND, Picture, Run
 
-SMALLER_SIDES = (1080, 720, 480, 360)  # Below the last, parts are better than a smaller picture.
+GOOD_SIDE_PIXELS = 360  # Below this, parts are better than a smaller picture.
+SMALLER_SIDES = (1080, 720, 480, GOOD_SIDE_PIXELS)
+LAST_RESORT_SIDES = (240, 144)  # Better only than a refusal.
 WATCHABLE_360P_BITS_PER_SECOND = 250_000
 SOUND_BITS_PER_SECOND = {1: (64_000, 48_000), 2: (128_000, 96_000, 64_000)}  # By channels.
 MAX_SOUND_SHARE = 0.25  # Of an encoded video's bits, unless the lowest rate takes more.
@@ -46,13 +53,32 @@ class _SoundChoice:
 
 def choose_route(plan: Plan, room: Room, *, seconds_left: float) -> Route:
     """Raises TOO_LARGE if nothing fits, and TOO_SLOW if nothing that fits can finish."""
-    reason = Reason.TOO_LARGE
-    ladder = _video_ladder(plan, room) if plan.picture else _audio_ladder(plan, room)
-    for route in ladder:
-        if route.work_seconds(plan) <= seconds_left * WORK_SHARE * room.speed:
-            return route
-        reason = Reason.TOO_SLOW
-    raise VideoUnavailable(reason)
+    for route in timely_routes(plan, room, seconds_left=seconds_left):
+        return route
+    # Nearly any video would fit at 144p, given hours. TOO_LARGE is remembered and TOO_SLOW is not,
+    # so counting the last resorts would have a huge video fetched again for everyone who asks.
+    fits = any(_usual_rungs(plan, room))
+    raise VideoUnavailable(Reason.TOO_SLOW if fits else Reason.TOO_LARGE)
+
+
+def timely_routes(plan: Plan, room: Room, *, seconds_left: float) -> Iterator[Route]:
+    """Every rung that fits and can finish, best first."""
+    most_seconds = seconds_left * WORK_SHARE * room.speed
+    return (route for route in _ladder(plan, room) if route.work_seconds(plan) <= most_seconds)
+
+
+def is_limited_by_parts(plan: Plan, room: Room, *, seconds_left: float) -> bool:
+    """Whether a chat that allows more parts would take another rung."""
+    routes = timely_routes(plan, replace(room, max_parts=MAX_PARTS), seconds_left=seconds_left)
+    best = next(routes, None)
+    return best is not None and best.parts > room.max_parts
+
+
+def fewest_parts(plan: Plan, room: Room) -> int:
+    """The lowest limit on parts that leaves a rung, however slow. At most the room's own limit."""
+    limits = range(1, room.max_parts)
+    possible = (it for it in limits if any(_ladder(plan, replace(room, max_parts=it))))
+    return next(possible, room.max_parts)
 
 
 def watchable_bits_per_second(picture: Picture, size: tuple[int, int]) -> float:
@@ -66,17 +92,40 @@ def watchable_bits_per_second(picture: Picture, size: tuple[int, int]) -> float:
     return min(usual, own or usual)
 
 
-def _video_ladder(plan: Plan, room: Room) -> Iterator[Route]:
+def _ladder(plan: Plan, room: Room) -> Iterator[Route]:
+    yield from _usual_rungs(plan, room)
+    yield from _last_resorts(plan, room)
+
+
+def _usual_rungs(plan: Plan, room: Room) -> Iterator[Route]:
+    if plan.picture is None:
+        return _audio_ladder(plan, room)
+    return _video_ladder(plan, plan.picture.stream, room)
+
+
+def _video_ladder(plan: Plan, picture: Picture, room: Room) -> Iterator[Route]:
+    sides = [plan.max_side_pixels, *(it for it in SMALLER_SIDES if it < plan.max_side_pixels)]
+    sizes = list(dict.fromkeys(map(picture.encoded_size, sides)))
     if not plan.must_shrink:
         yield from _copied_whole(plan, room)
-    yield from _encoded(plan, room, parts=1)
+    yield from _encoded(plan, room, sizes, parts=1)
     if not plan.must_shrink:
         yield from _copied_parts(plan, room)
     for parts in range(2, room.max_parts + 1):
-        yield from _encoded(plan, room, parts=parts)
-    if plan.must_shrink:  # A larger picture than was asked for beats none.
+        yield from _encoded(plan, room, sizes, parts=parts)
+    if plan.must_shrink:  # A larger picture than was asked for beats a poor one, or none.
         yield from _copied_whole(plan, room)
         yield from _copied_parts(plan, room)
+
+
+def _last_resorts(plan: Plan, room: Room) -> Iterator[Route]:
+    if plan.picture is None:
+        return
+    picture = plan.picture.stream
+    for side in LAST_RESORT_SIDES:
+        if side < min(picture.encoded_size(plan.max_side_pixels)):
+            for parts in range(1, room.max_parts + 1):
+                yield from _encoded(plan, room, [picture.encoded_size(side)], parts=parts)
 
 
 def _audio_ladder(plan: Plan, room: Room) -> Iterator[Route]:
@@ -129,8 +178,10 @@ def _copied_whole(plan: Plan, room: Room) -> Iterator[Route]:
             )
 
 
-def _encoded(plan: Plan, room: Room, *, parts: int) -> Iterator[Route]:
-    """Each watchable size, largest first, at each preset."""
+def _encoded(
+    plan: Plan, room: Room, sizes: Sequence[tuple[int, int]], *, parts: int
+) -> Iterator[Route]:
+    """Each of the sizes that is watchable, at each preset."""
     if plan.picture is None:
         return
     picture, seconds = plan.picture.stream, plan.seconds / parts
@@ -143,8 +194,7 @@ def _encoded(plan: Plan, room: Room, *, parts: int) -> Iterator[Route]:
     buffer_seconds = min(MAX_BUFFER_SECONDS, seconds / 5)
     cap = (rate - sound.bits_per_second) * seconds / (seconds + buffer_seconds)
 
-    sides = [plan.max_side_pixels, *(it for it in SMALLER_SIDES if it < plan.max_side_pixels)]
-    sizes = list(dict.fromkeys(picture.encoded_size(side) for side in sides))
+    full_size = picture.encoded_size(plan.max_side_pixels)
     is_only_to_fit = plan.picture.can_be_copied and not plan.must_shrink
     for size in sizes:
         for preset in Preset:
@@ -159,14 +209,18 @@ def _encoded(plan: Plan, room: Room, *, parts: int) -> Iterator[Route]:
                     sound_bits_per_second=sound.encoded_at,
                     cut_seconds=_even_cuts(plan, parts),
                     part_bytes=room.part_bytes,
-                    is_reduced=is_only_to_fit or sound.is_reduced or size != sizes[0],
+                    is_reduced=is_only_to_fit or sound.is_reduced or size != full_size,
                 )
 
 
 def _copied_parts(plan: Plan, room: Room) -> Iterator[Route]:
     if plan.picture is None or not plan.picture.can_be_copied:
         return
-    runs, sound = plan.picture.stream.runs, _sound_choices(plan)[0]
+    for sound in _sound_choices(plan):
+        yield from _cut_between(plan.picture.stream.runs, sound, room)
+
+
+def _cut_between(runs: Sequence[Run], sound: _SoundChoice, room: Room) -> Iterator[Route]:
     beside = (sound.bits_per_second + _INDEX_BITS_PER_SECOND) / 8
     weights = [run.size_bytes + run.seconds * beside for run in runs]
     most = room.part_bytes * _MARGIN - _HEADER_BYTES
@@ -187,6 +241,7 @@ def _copied_parts(plan: Plan, room: Room) -> Iterator[Route]:
         sound_bits_per_second=sound.encoded_at,
         cut_frames=_frame_numbers(runs, _starts(weights, most)),
         part_bytes=most + _HEADER_BYTES,
+        is_reduced=sound.is_reduced,
     )
 
 

@@ -1,7 +1,7 @@
 """The Studio port, on ffmpeg: probe, plan, write only if needed, and describe what came out."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import mkdtemp
@@ -13,13 +13,23 @@ from clipferry.adapters.ffmpeg.tags import read_tags
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
 from clipferry.adapters.telemetry.traces import span
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.fitting import Room, choose_route
+from clipferry.domain.fitting import Room, choose_route, fewest_parts, is_limited_by_parts
 from clipferry.domain.media import Fetched, Kind, Playable, Prepared, Shape, Tags
 from clipferry.domain.orders import Order
 from clipferry.domain.plans import Plan, plan_for
 from clipferry.domain.streams import Source
 
 MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
+
+
+@dataclass(frozen=True)
+class _Made:
+    """The finished files, and what Prepared says about how they were made."""
+
+    results: list[Source]
+    is_reduced: bool = False
+    is_limited: bool = False
+    fewest_parts: int = 1
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,8 @@ class FfmpegStudio:
         plan = plan_for(sources, order.variant, max_duration_seconds=max_duration_seconds)
         workspace = Path(mkdtemp(dir=folder))  # The items of one post share the folder.
         try:
-            results, is_reduced = self._make(plan, order, workspace, deadline)
+            made = self._make(plan, order, workspace, deadline)
+            results = made.results
             if plan.kind is Kind.AUDIO:
                 cover = make_thumbnail(fetched.cover, sources, workspace, deadline=deadline)
                 parts = [_audio(result, cover) for result in results]
@@ -60,27 +71,29 @@ class FfmpegStudio:
             raise
         is_audio = plan.kind is Kind.AUDIO
         tags = read_tags(fetched.sources[-1], deadline=deadline) if is_audio else Tags()
-        return Prepared(tuple(parts), is_reduced, tags)
+        return Prepared(
+            tuple(parts),
+            made.is_reduced,
+            tags,
+            is_limited=made.is_limited,
+            fewest_parts=made.fewest_parts,
+        )
 
-    def _make(
-        self, plan: Plan, order: Order, workspace: Path, deadline: datetime
-    ) -> tuple[list[Source], bool]:
-        """The files, and whether quality was given up."""
+    def _make(self, plan: Plan, order: Order, workspace: Path, deadline: datetime) -> _Made:
         if plan.ready and _size(plan.ready.path) <= order.max_file_bytes:
-            return [plan.ready], False
+            return _Made([plan.ready])
         if plan.kind is Kind.DOCUMENT:
-            paths, is_reduced = [_joined(plan, order, workspace, deadline)], False
-        else:
-            paths, is_reduced = self._fitted(plan, order, workspace, deadline)
-        return [_probe_result(path, deadline) for path in paths], is_reduced
+            return _Made([_probe_result(_joined(plan, order, workspace, deadline), deadline)])
+        return self._fitted(plan, order, workspace, deadline)
 
-    def _fitted(
-        self, plan: Plan, order: Order, workspace: Path, deadline: datetime
-    ) -> tuple[list[Path], bool]:
+    def _fitted(self, plan: Plan, order: Order, workspace: Path, deadline: datetime) -> _Made:
         room = Room(part_bytes=order.max_file_bytes, max_parts=order.max_parts, speed=self.speed)
+        first_room, is_limited = room, False
         for _ in range(MAX_TRIES):
             seconds_left = (deadline - datetime.now(UTC)).total_seconds()
             route = choose_route(plan, room, seconds_left=seconds_left)
+            # Any try counts: a chat with more parts would have gone another way from there on.
+            is_limited |= is_limited_by_parts(plan, room, seconds_left=seconds_left)
             folder = Path(mkdtemp(dir=workspace))
             try:
                 paths = write(plan, route, folder, deadline=deadline)
@@ -90,7 +103,12 @@ class FfmpegStudio:
             else:
                 largest_bytes = max(map(_size, paths))
                 if largest_bytes <= order.max_file_bytes:
-                    return paths, route.is_reduced or route.was_starved(largest_bytes)
+                    return _Made(
+                        [_probe_result(path, deadline) for path in paths],
+                        is_reduced=route.is_reduced or route.was_starved(largest_bytes),
+                        is_limited=is_limited,
+                        fewest_parts=fewest_parts(plan, replace(first_room, max_parts=len(paths))),
+                    )
                 room = room.after_overshoot(route, times=largest_bytes / order.max_file_bytes)
                 reason = Reason.TOO_LARGE
             shutil.rmtree(folder)
