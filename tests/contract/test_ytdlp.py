@@ -122,12 +122,16 @@ def test_a_refused_link_costs_one_request(site, failure, status, reason):
     assert len(link.requests) == 1
 
 
-@pytest.mark.parametrize(("status", "reason"), [(503, Reason.SITE_ERROR), (410, Reason.REMOVED)])
-def test_refused_media_behind_a_page_is_classed_by_its_status(site, failure, status, reason):
+@pytest.mark.parametrize(
+    ("status", "reason", "requests"), [(503, Reason.SITE_ERROR, 4), (410, Reason.REMOVED, 2)]
+)
+def test_refused_media_behind_a_page_is_classed_by_its_status(
+    site, failure, status, reason, requests
+):
     media = site.status(status)
 
     assert failure(site.page("Page", sources=[media.url]).url) is reason
-    assert len(media.requests) == 1
+    assert len(media.requests) == requests
 
 
 def test_an_embedded_manifest_that_is_down_is_worth_another_attempt(site, failure):
@@ -138,18 +142,18 @@ def test_an_embedded_manifest_that_is_down_is_worth_another_attempt(site, failur
 
 @pytest.mark.parametrize("kind", ["hls", "dash"])
 def test_a_missing_fragment_is_never_skipped(site, failure, download, kind):
-    link = getattr(site, kind)("Gap").drop_fragment(1)
+    link = getattr(site, kind)("Gap").drop_fragment()
 
     assert failure(link.url) is Reason.INCOMPLETE
     assert link.downloads == 0
-    _, files = download(link.url)
+    _, files = download(link.drop_fragment(times=0).url)
     media = [content for name, content in link.files.items() if not name.startswith("Gap")]
     assert sum(file.stat().st_size for file in files) == sum(map(len, media))
 
 
 @pytest.mark.parametrize("kind", ["video", "hls", "dash"])
 def test_a_short_body_is_incomplete(site, failure, kind):
-    assert failure(getattr(site, kind)("Cut").cut_off(1).url) is Reason.INCOMPLETE
+    assert failure(getattr(site, kind)("Cut").cut_off().url) is Reason.INCOMPLETE
 
 
 @pytest.mark.parametrize("kind", ["video", "hls", "dash"])

@@ -29,7 +29,7 @@ def test_three_attempts_are_made_with_growing_waits(bot, telegram, site):
 
 def test_a_missing_fragment_is_retried(bot, telegram, site):
     chat = telegram.private_chat()
-    chat.send(site.hls("Cats").drop_fragment(times=1).url)
+    chat.send(site.hls("Cats").drop_fragment(times=2).url)  # Once more after the fresh resolve.
     bot.run()
 
     (video,) = chat.bot_messages()

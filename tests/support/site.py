@@ -1,11 +1,13 @@
 """A video site on loopback, whose links can be made slow, broken or short."""
 
 import re
+import socket
 import struct
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -65,6 +67,31 @@ class Request:
     """False for pages and manifests, and for the look that yt-dlp first takes at a direct link."""
 
 
+@dataclass(frozen=True)
+class Refuse:
+    status: int
+    headers: dict = field(default_factory=dict)
+
+
+class Reset:
+    """The connection is reset before any answer."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The connection closes before the body is as long as its headers say."""
+
+    sent_bytes: Callable[[int], int]
+    """How much of the body is sent, given how many bytes were asked for."""
+
+
+@dataclass(frozen=True)
+class Short:
+    """The answer is whole, but for a shorter range than was asked for."""
+
+    max_bytes: int
+
+
 class Link:
     """One link, with all the files behind it. A fault's `times=None` means for ever."""
 
@@ -73,6 +100,11 @@ class Link:
         self.files = files
         self.requests = []
         self.sends_length = True
+        self.honours_range = True
+        self.headers = {}
+        """Sent with every file."""
+        self.fault = lambda request: None
+        """Gives each request's fault: a Refuse, a Reset, a Cut, a Short or None."""
         self._location = location
         self._cookie = None
         self._status = status
@@ -104,7 +136,7 @@ class Link:
         return self
 
     def cut_off(self, times=None):
-        """A download breaks off halfway through its body."""
+        """A download breaks off at the middle of its file, wherever it began."""
         self._faults["cut"] = times
         return self
 
@@ -117,8 +149,15 @@ class Link:
     def answer(self, http, name):
         asks_for_page = "text/html" in http.headers.get("Accept", "")
         is_download = http.command == "GET" and name in self._transfers and not asks_for_page
-        self.requests.append(Request(http.command, name, dict(http.headers), is_download))
-        if self._strikes("status"):
+        request = Request(http.command, name, dict(http.headers), is_download)
+        with self._lock:
+            self.requests.append(request)
+            fault = self.fault(request)
+        if isinstance(fault, Reset):
+            http.reset()
+        elif isinstance(fault, Refuse):
+            http.send_head(fault.status, {"Content-Length": 0} | fault.headers)
+        elif self._strikes("status"):
             http.send_head(self._status, {"Content-Length": 0})
         elif self._cookie and self._cookie not in http.headers.get("Cookie", "").split("; "):
             http.send_head(403, {"Content-Length": 0})
@@ -129,7 +168,7 @@ class Link:
         ):
             http.send_head(404, {"Content-Length": 0})
         else:
-            self._send_file(http, name, is_download)
+            self._send_file(http, name, is_download, fault)
 
     def _strikes(self, fault):
         with self._lock:
@@ -138,13 +177,17 @@ class Link:
                 self._faults[fault] -= 1
             return times != 0
 
-    def _send_file(self, http, name, is_download):
+    def _send_file(self, http, name, is_download, fault):
         content = memoryview(self.files[name])
         content_type = _CONTENT_TYPES.get(Path(name).suffix) or guess_type(name)[0]
-        headers = {"Content-Type": content_type or "application/octet-stream"}
+        headers = {"Content-Type": content_type or "application/octet-stream"} | self.headers
         status, start, end = 200, 0, len(content)
-        if wanted := re.fullmatch(r"bytes=(\d+)-(\d*)", http.headers.get("Range", "")):
+        wanted = re.fullmatch(r"bytes=(\d+)-(\d*)", http.headers.get("Range", ""))
+        if wanted and self.honours_range:
             status, start, end = 206, int(wanted[1]), min(int(wanted[2] or end) + 1, end)
+        if isinstance(fault, Short):
+            status, end = 206, min(end, start + fault.max_bytes)
+        if status == 206:
             headers["Content-Range"] = f"bytes {start}-{end - 1}/{len(content)}"
             if start >= end:
                 http.send_head(416, {"Content-Length": 0})
@@ -154,10 +197,13 @@ class Link:
         http.send_head(status, headers | {"Accept-Ranges": "bytes"})
         if http.command == "HEAD":
             return
+        if isinstance(fault, Cut):
+            http.wfile.write(content[start:end][: fault.sent_bytes(end - start)])
+            return
         if not is_download:
             http.wfile.write(content[start:end])
             return
-        middle = (start + end) // 2
+        middle = min(max(start, len(content) // 2), end - 1)
         http.wfile.write(content[start:middle])
         self._downloading.set()
         self._released.wait()
@@ -188,6 +234,11 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
+
+    def reset(self):
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.rfile.close()
+        self.connection.close()
 
     def client_has_left(self):
         self.connection.setblocking(False)
@@ -263,6 +314,10 @@ class Site:
         files = dict(_media("dash"))
         files[f"{title}.mpd"] = files.pop("manifest.mpd")
         return self._add(f"{title}.mpd", files, held=held)
+
+    def files(self, contents):
+        """Files by name, in one folder. The link leads to the first."""
+        return self._add(next(iter(contents)), dict(contents))
 
     def file(self, content, name, *, held=False):
         """A path's content, or bytes. The name decides the content type."""

@@ -3,17 +3,16 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from yt_dlp.downloader import get_suitable_downloader
-from yt_dlp.downloader.fragment import FragmentFD
 from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import HTTPError, RequestError
 from yt_dlp.utils import DownloadError
 
-from clipferry.adapters.ytdlp.child.client import Client, Info
+from clipferry.adapters.ytdlp.child.client import BLOCK_BYTES, Client, Info
 from clipferry.adapters.ytdlp.child.errors import reason_for
+from clipferry.adapters.ytdlp.child.resuming import ResumingClient
 from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, Progress
 from clipferry.domain.failures import Reason, VideoUnavailable
 
@@ -21,15 +20,27 @@ REPORT_INTERVAL_SECONDS = 0.2
 MAX_FRAGMENT_BYTES = 64 * 1024 * 1024  # Ten seconds at 50 Mbit/s.
 MAX_COVER_TRIES = 3  # YouTube lists sizes that may not exist.
 
+_DOWNLOAD_OPTIONS = {
+    "external_downloader": {"default": "native"},
+    "skip_unavailable_fragments": False,
+    "concurrent_fragment_downloads": 4,
+    # ResumingClient makes the retries, and says why these options cannot.
+    "retries": 0,
+    "fragment_retries": 0,
+    "continuedl": False,
+    # The size limit is checked after each block, so blocks must not grow.
+    "buffersize": BLOCK_BYTES,
+    "noresizebuffer": True,
+}
+
 
 @dataclass
 class _Meter:
-    """Counts all of an item's streams together."""
+    """Counts all of a command's streams together."""
 
     max_bytes: int
     report: Callable[[Progress], None]
     earlier_bytes: int = 0
-    later_bytes: int = 0
     next_report: float = 0
 
     def __call__(self, progress: Info) -> None:
@@ -40,7 +51,7 @@ class _Meter:
         if time.monotonic() >= self.next_report:
             self.next_report = time.monotonic() + REPORT_INTERVAL_SECONDS
             size = int(exact or progress.get("total_bytes_estimate") or 0)
-            total = self.earlier_bytes + max(size, done) + self.later_bytes if size else None
+            total = self.earlier_bytes + max(size, done) if size else None
             self.report(Progress(done_bytes=self.earlier_bytes + done, total_bytes=total))
 
 
@@ -53,9 +64,8 @@ def fetch(
     report: Callable[[Progress], None],
 ) -> None:
     formats = {details["format_id"]: details for details in video["formats"]}
-    meter = _Meter(max_bytes, report, later_bytes=sum(_stated_bytes(formats[it]) for it in files))
+    meter = _Meter(max_bytes, report)
     for stream_id, path in files.items():
-        meter.later_bytes -= _stated_bytes(formats[stream_id])
         _download(client, video | formats[stream_id], path, meter)
         meter.earlier_bytes += path.stat().st_size
 
@@ -75,41 +85,34 @@ def fetch_cover(client: Client, video: Info, path: Path) -> bool:
     return False
 
 
-def _stated_bytes(details: Info) -> int:
-    return max(int(details.get("filesize") or details.get("filesize_approx") or 0), 0)
-
-
 def _download(client: Client, stream: Info, path: Path, meter: _Meter) -> None:
     if stream["is_generic"]:
         # As a browser's player asks. yt-dlp would go on asking for a web page.
         stream["http_headers"] = {**stream["http_headers"], "Accept": "*/*"}
-    downloader = get_suitable_downloader(stream, client.params)(client, client.params)
+    is_fragmented = stream["protocol"] not in ("http", "https")
+    # yt-dlp holds a whole fragment in memory, and a site can make the whole video one.
+    max_answer_bytes = MAX_FRAGMENT_BYTES if is_fragmented else meter.max_bytes
+    resuming = ResumingClient(client, max_answer_bytes=max_answer_bytes)
+    options = client.params | _DOWNLOAD_OPTIONS
+    downloader = get_suitable_downloader(stream, options)(resuming, options)
     downloader.add_progress_hook(meter)
-    if isinstance(downloader, FragmentFD):
-        downloader._read_fragment = partial(_read_fragment, downloader._read_fragment)
     try:
         is_whole, _ = downloader.download(str(path), stream)
     # When one fragment fails, yt-dlp closes the file that the others write to: a ValueError.
-    except (DownloadError, ValueError) as error:
-        raise VideoUnavailable(_why_unfinished(client, stream, error)) from None
+    except (DownloadError, RequestError, ValueError) as error:
+        reason = _why_unfinished(resuming.failure or error, is_fragmented=is_fragmented)
+        if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
+            client.journal.error(f"ERROR: {resuming.failure or error}")
+        raise VideoUnavailable(reason) from None
     if not is_whole:
         raise VideoUnavailable(Reason.INCOMPLETE)
 
 
-def _read_fragment(read: Callable[[Info], bytes | None], context: Info) -> bytes | None:
-    """yt-dlp holds a whole fragment in memory, and a site can make the whole video one."""
-    name = context.get("fragment_filename_sanitized")
-    if name and Path(name).stat().st_size > MAX_FRAGMENT_BYTES:
-        raise VideoUnavailable(Reason.TOO_LARGE)
-    return read(context)
-
-
-def _why_unfinished(client: Client, stream: Info, error: Exception) -> Reason:
-    failed_request = client.last_request_error
-    if failed_request is None:
-        reason = reason_for(error)
+def _why_unfinished(error: Exception, *, is_fragmented: bool) -> Reason:
+    reason = reason_for(error)
+    if not isinstance(error, HTTPError):
         return Reason.INCOMPLETE if reason is Reason.EXTRACTOR_BROKEN else reason
-    # Whatever a fragment is answered with, the video exists: a fresh manifest may bring it all.
-    if isinstance(failed_request, HTTPError) and stream["protocol"] not in ("http", "https"):
-        return Reason.INCOMPLETE
-    return reason_for(failed_request)
+    # A missing fragment does not mean a missing video: a fresh manifest may bring it all.
+    is_gap = is_fragmented and not reason.is_transient and reason is not Reason.BLOCKED
+    # A range that is past the end means that the file has shrunk since its first bytes came.
+    return Reason.INCOMPLETE if is_gap or error.status == 416 else reason

@@ -1,0 +1,99 @@
+"""What may be fetched in place of a rendition that the site refuses."""
+
+from collections.abc import Collection
+
+from clipferry.adapters.ytdlp.messages import Offer, Resolved, Stream
+from clipferry.adapters.ytdlp.renditions import Rendition, choose_all
+from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.orders import Form, Order
+
+# yt-dlp ranks a watermarked copy one step down, and a preview or a damaged copy much further.
+_WATERMARK_PENALTY = 1
+_SAME_DURATION_SECONDS = 1
+_SAME_RATE_SHARE = 0.9  # Sizes and bit rates are often estimates.
+
+
+class Plan:
+    """The renditions that were first chosen for a post. Any substitute is held against them."""
+
+    def __init__(self, resolved: Resolved, order: Order, *, max_download_bytes: int) -> None:
+        self.order = order
+        self.choices = choose_all(resolved, order, max_download_bytes=max_download_bytes)
+        self._resolved = resolved
+        self._max_download_bytes = max_download_bytes
+
+    def is_for(self, fresh: Resolved) -> bool:
+        """Whether a later resolve found the same media, open to the same people."""
+        first = self._resolved
+        return (
+            (fresh.extractor, fresh.id) == (first.extractor, first.id)
+            and len(fresh.offers) == len(first.offers)
+            and all(map(_may_be_same, fresh.offers, first.offers))
+            # A plain page keeps its id when its video is replaced.
+            and (not first.is_generic or fresh.title == first.title)
+            and fresh.is_restricted <= first.is_restricted
+            and fresh.is_adult <= first.is_adult
+        )
+
+    def next_rendition(
+        self, resolved: Resolved, index: int, *, without: Collection[str], allow_watermark: bool
+    ) -> Rendition:
+        """The best that is left, or an empty one. It is never mute, sound-only or a dub, unless
+        the first choice was."""
+        first = self.choices[index].rendition
+        if resolved is self._resolved and not without:
+            return first
+        penalty = _WATERMARK_PENALTY if allow_watermark else 0
+        offers = list(resolved.offers)
+        streams = [
+            stream
+            for stream in offers[index].streams
+            if stream.id not in without and _is_faithful(stream, first, penalty=penalty)
+        ]
+        offers[index] = offers[index].but(streams=streams)
+        try:
+            choices = choose_all(
+                resolved.but(offers=offers), self.order, max_download_bytes=self._max_download_bytes
+            )
+        except VideoUnavailable:
+            return ()
+        rendition = choices[index].rendition
+        needs_picture = _has_picture(first) and self.order.variant.form is not Form.AUDIO
+        if needs_picture > _has_picture(rendition) or _has_sound(first) > _has_sound(rendition):
+            return ()
+        return rendition
+
+
+def is_lesser(rendition: Rendition, first: Rendition) -> bool:
+    """False for a mirror, and for another encoding that is as good as far as the site tells."""
+    sides = rendition[0].shorter_side_pixels or 0, first[0].shorter_side_pixels or 0
+    return (
+        (_has_picture(rendition) and sides[0] < sides[1])
+        or min(it.preference for it in rendition) < min(it.preference for it in first)
+        or _is_less(rendition[-1].sound_kbps, first[-1].sound_kbps)
+        or _is_less(rendition[0].size_bytes, first[0].size_bytes)
+    )
+
+
+def _is_less(rate: float | None, first_rate: float | None) -> bool:
+    return bool(rate and first_rate and rate < first_rate * _SAME_RATE_SHARE)
+
+
+def _may_be_same(one: Offer, other: Offer) -> bool:
+    if one.duration_seconds and other.duration_seconds:
+        return abs(one.duration_seconds - other.duration_seconds) <= _SAME_DURATION_SECONDS
+    return bool(one.failure) == bool(other.failure)
+
+
+def _is_faithful(stream: Stream, first: Rendition, *, penalty: float) -> bool:
+    replaced = first[0] if stream.has_picture else first[-1]
+    is_dub = stream.has_sound and stream.language_preference < first[-1].language_preference
+    return not is_dub and stream.preference >= replaced.preference - penalty
+
+
+def _has_picture(rendition: Rendition) -> bool:
+    return any(stream.has_picture for stream in rendition)
+
+
+def _has_sound(rendition: Rendition) -> bool:
+    return any(stream.has_sound for stream in rendition)
