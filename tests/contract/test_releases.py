@@ -1,6 +1,7 @@
 """The updater and a downloader's yt-dlp, on real wheels from a loopback index."""
 
 import os
+import shutil
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -14,13 +15,15 @@ from clipferry.adapters.aws import table
 from clipferry.adapters.releases import index as index_adapter
 from clipferry.adapters.releases import wheels
 from clipferry.adapters.releases.fresh_sites import CHECK_INTERVAL, FreshSites
+from clipferry.adapters.releases.smoke import smoke_test
+from clipferry.adapters.telemetry.logs import logger
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.orders import Order, Variant
 from clipferry.domain.releases import POINTER_ID, Fault, Pointer
 from clipferry.handlers.settings import UpdaterSettings
 from clipferry.handlers.updater import wire
 from clipferry.steps.records import change
-from clipferry.steps.releases import UNUSED_BUNDLE_LIFETIME, update
+from clipferry.steps.releases import UNUSED_BUNDLE_LIFETIME, BadRelease, update
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.loopback import Response
 from clipferry_ops.local.resources import create_resources
@@ -29,6 +32,7 @@ from tests.support.index import (
     SOLVER,
     Index,
     hollow_files,
+    renamed,
     version_file,
     wheel,
     working_files,
@@ -75,6 +79,7 @@ class World:
 
 @pytest.fixture(scope="module")
 def new_world(tmp_path_factory):
+    logger()  # If a test created it, it would keep that test's output stream, which then closes.
     scratch = tmp_path_factory.mktemp("tmp")
     with (
         LocalAws() as aws,
@@ -171,7 +176,11 @@ BAD_RELEASES = {
     "empty": (lambda it: it.publish(SECOND, {}), "pair_check_failed"),
     "another version": (lambda it: it.publish(SECOND, hollow_files(FIRST)), "pair_check_failed"),
     "wrong solver": (wrong_solver, "pair_check_failed"),
-    "does not start": (lambda it: it.publish(SECOND, hollow_files(SECOND)), "download_crashed"),
+    "a private name is gone": (
+        lambda it: it.publish(SECOND, working_files(SECOND) | renamed("_create_instance")),
+        "backend_check_failed",
+    ),
+    "does not start": (lambda it: it.publish(SECOND, hollow_files(SECOND)), "backend_check_failed"),
 }
 
 
@@ -186,6 +195,33 @@ def test_a_bad_release_is_rejected_once_and_never_stored(first, world, failures,
 
     assert (pointer.current, [it.version for it in pointer.rejected]) == (first, [SECOND])
     assert (failures(), world.stored()) == ([reason], stored)
+
+
+@pytest.fixture(scope="module")
+def compiled(first, new_world, tmp_path_factory):
+    """A working release with its bytecode, which saves each test most of its time."""
+    folder = tmp_path_factory.mktemp("compiled")
+    with Index() as index:
+        new_world(index).updater.bundles.unpack(first.sha256, folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("build_request_director", "backend_check_failed"),
+        ("_get_proxies", "curl_guard_not_found"),
+        ("_ready", "cookies_blocked"),
+        ("is_dash_periods", "dash_wrong_duration"),
+    ],
+)
+def test_a_release_that_renames_what_we_rely_on_is_rejected(compiled, tmp_path, name, reason):
+    """With each of these the child still starts, and delivers a plain MP4."""
+    release = shutil.copytree(compiled, tmp_path / "release")
+    wheels.unpack_package(wheel(renamed(name)), "yt_dlp", release)
+
+    with pytest.raises(BadRelease, match=reason):
+        smoke_test(release, FIRST)
 
 
 def test_a_wheel_writes_nothing_outside_its_folder(tmp_path):

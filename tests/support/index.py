@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from functools import cache
 from importlib import metadata
 from io import BytesIO
@@ -37,6 +38,15 @@ def working_files(version):
         "yt_dlp/version.py": version_file(version),
         generic: files[generic] + _SIGNATURE,
     }
+
+
+def renamed(name):
+    """The files that change when yt-dlp renames this throughout, and so goes on working itself."""
+    word, new_name = re.compile(rb"\b%s\b" % name.encode()), f"{name}_renamed".encode()
+    files = installed("yt-dlp").items()
+    changed = {path: word.sub(new_name, text) for path, text in files if name.encode() in text}
+    assert changed, f"yt-dlp has no {name}"
+    return changed
 
 
 def hollow_files(version):

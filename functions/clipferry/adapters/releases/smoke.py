@@ -1,49 +1,90 @@
-"""Tries a release as a downloader would run it, on a site of our own on loopback."""
+"""Tries a release as a downloader would run it, on a site of our own on loopback.
+
+The child code relies on private names of yt-dlp, and an override whose name has moved fails
+silently. So each thing that a plain video needs is tried here. No big site is: a release that
+follows a change at such a site must not be held back by our idea of that site.
+"""
 
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
-from typing import Any
 
+from clipferry.adapters.releases.smoke_site import (
+    COOKIE_NAME,
+    COOKIE_VALUE,
+    HOST,
+    SOUND,
+    STREAM_SECONDS,
+    VIDEO,
+    smoke_site,
+)
 from clipferry.adapters.ytdlp.fork_server import bare_environment
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.orders import Order, Variant
 from clipferry.domain.releases import Fault
+from clipferry.domain.sites import SiteRule
 from clipferry.steps.releases import BadRelease
 
-TIME_PER_CHECK = timedelta(seconds=30)
+TIME_PER_CHECK = timedelta(seconds=30)  # For each of the two programs, and for all links together.
 
-_VIDEO = bytes(range(256)) * 64  # Nothing here probes it.
-_PAGE = b'<html><title>Smoke test</title><video src="/video.mp4"></video></html>'
 _MAX_BYTES = 2**20
+_BARRED = SiteRule(domain="localhost", is_barred=True)
+_CURL = SiteRule(domain=HOST, extractor_args={"generic": {"impersonate": ["chrome"]}})
+_COOKIE_LINE = f"{HOST}\tFALSE\t/\tFALSE\t\t{COOKIE_NAME}\t{COOKIE_VALUE}"
+_LOGIN = SiteRule(domain=HOST, cookies=f"# Netscape HTTP Cookie File\n{_COOKIE_LINE}\n")
+
+
+@dataclass(frozen=True)
+class _Case:
+    name: str
+    url: str
+    outcome: tuple[bytes, ...] | Reason = (VIDEO,)
+    rules: tuple[SiteRule, ...] = ()
+    seconds: float | None = None
 
 
 def smoke_test(release: Path, version: str) -> None:
     """The release's code runs in other processes only, and leaves its bytecode in the folder."""
-    _check_pair(release, version)
-    with (
-        _site() as allowed,
-        _site() as forbidden,
-        closing(YtDlpSites([allowed], release=release)) as sites,
-    ):
-        if (outcome := _download(sites, allowed)) != _VIDEO:
-            detail = outcome.value if isinstance(outcome, Reason) else "wrong_bytes"
-            raise BadRelease(Fault.SMOKE_TEST, f"download_{detail}")
-        if _download(sites, forbidden) is not Reason.FORBIDDEN_ADDRESS:
-            raise BadRelease(Fault.SMOKE_TEST, "guard_failed")
+    _run(release, "pair_check", str(release), version)
+    with smoke_site() as allowed, smoke_site() as forbidden:
+        _run(release, "backend_check", f"http://{allowed}/go?/page")
+        with closing(YtDlpSites([allowed], release=release)) as sites:
+            try:
+                sites.wait_until_ready()
+            except VideoUnavailable as failure:
+                raise BadRelease(Fault.SMOKE_TEST, f"download_{failure.reason.value}") from None
+            deadline = datetime.now(UTC) + TIME_PER_CHECK
+            for case in _cases(f"http://{allowed}", f"http://{forbidden}"):
+                if problem := _problem(sites, case, deadline):
+                    raise BadRelease(Fault.SMOKE_TEST, f"{case.name}_{problem}")
 
 
-def _check_pair(release: Path, version: str) -> None:
+def _cases(site: str, forbidden: str) -> Iterator[_Case]:
+    barred = site.replace(HOST, _BARRED.domain)
+    yield _Case("download", f"{site}/page")
+    yield _Case("guard", f"{forbidden}/page", Reason.FORBIDDEN_ADDRESS)
+    yield _Case("resume", f"{site}/cut")
+    yield _Case("hls", f"{site}/hls.m3u8", seconds=STREAM_SECONDS)
+    yield _Case("dash", f"{site}/dash.mpd", (VIDEO, SOUND), seconds=STREAM_SECONDS)
+    yield _Case("gap", f"{site}/gap.m3u8", Reason.INCOMPLETE)
+    yield _Case("cookies", f"{site}/members/enter", rules=(_LOGIN,))
+    yield _Case("redirect", f"{site}/go?/video.mp4")
+    yield _Case("rules", f"{site}/go?{barred}/page", Reason.BARRED, (_BARRED,))
+    yield _Case("curl", f"{site}/browsers/go?/page", rules=(_CURL,))
+    yield _Case("curl_rules", f"{site}/go?{barred}/page", Reason.BARRED, (_CURL, _BARRED))
+    yield _Case("curl_guard", f"{forbidden}/missing", Reason.FORBIDDEN_ADDRESS, (_CURL,))
+
+
+def _run(release: Path, program: str, *arguments: str) -> None:
     try:
         subprocess.run(
-            [sys.executable, "-P", "-m", f"{__package__}.pair_check", release, version],
+            [sys.executable, "-P", "-m", f"{__package__}.{program}", *arguments],
             env=bare_environment(release),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -51,45 +92,31 @@ def _check_pair(release: Path, version: str) -> None:
             check=True,
         )
     except subprocess.SubprocessError:
-        raise BadRelease(Fault.SMOKE_TEST, "pair_check_failed") from None
+        raise BadRelease(Fault.SMOKE_TEST, f"{program}_failed") from None
 
 
-def _download(sites: YtDlpSites, address: str) -> bytes | Reason:
+def _problem(sites: YtDlpSites, case: _Case, deadline: datetime) -> str | None:
+    """A fixed word for what went wrong, if anything did."""
     order = Order(variant=Variant(), max_file_bytes=_MAX_BYTES)
     try:
-        sites.wait_until_ready()
-        deadline = datetime.now(UTC) + TIME_PER_CHECK
         with (
             TemporaryDirectory() as folder,
             sites.visit(
-                f"http://{address}/", rules=(), folder=Path(folder), deadline=deadline
+                case.url, rules=case.rules, folder=Path(folder), deadline=deadline
             ) as visit,
         ):
-            visit.resolve(order, max_download_bytes=_MAX_BYTES)
+            post = visit.resolve(order, max_download_bytes=_MAX_BYTES)
             fetched = visit.fetch(0, max_bytes=_MAX_BYTES, watcher=lambda done, total: None)
-            return fetched.sources[0].read_bytes()
+            contents = tuple(source.read_bytes() for source in fetched.sources)
     except VideoUnavailable as failure:
-        return failure.reason
-
-
-@contextmanager
-def _site() -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Pages) as server:
-        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
-
-
-class _Pages(BaseHTTPRequestHandler):
-    def do_GET(self) -> None:
-        kind, body = ("video/mp4", _VIDEO) if self.path == "/video.mp4" else ("text/html", _PAGE)
-        self.send_response(200)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+        return None if failure.reason is case.outcome else failure.reason.value
+    if isinstance(case.outcome, Reason):
+        return "failed"
+    if contents != case.outcome:
+        return "wrong_bytes"
+    if post.items[0].duration_seconds != case.seconds:
+        return "wrong_duration"
+    log = "\n".join(visit.log)
+    if _LOGIN in case.rules and (COOKIE_VALUE in log or "***" not in log):
+        return "not_hidden"
+    return None

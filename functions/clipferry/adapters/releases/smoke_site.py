@@ -1,0 +1,104 @@
+"""The site on loopback that the smoke test downloads from. Nothing probes its media."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import shake_128
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+HOST = "127.0.0.1"
+COOKIE_NAME, COOKIE_VALUE = "session", "smoke-test-login"
+STREAM_SECONDS = 2
+VIDEO = shake_128(b"video").digest(16 * 1024)
+SOUND = shake_128(b"sound").digest(16 * 1024)
+
+_HALF = len(VIDEO) // 2
+_PLAYER = '<html><title>Smoke test</title><video src="{}"></video></html>'
+_PLAYLIST = (
+    "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nvideo-1\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n"
+)
+_ADAPTATION_SET = (
+    '<AdaptationSet mimeType="{0}/mp4"><Representation id="{0}" codecs="{1}" bandwidth="1000">'
+    '<SegmentTemplate media="{0}-$Number$" duration="1" startNumber="1"/>'
+    "</Representation></AdaptationSet>"
+)
+_MANIFEST = (
+    f'<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" mediaPresentationDuration="PT{STREAM_SECONDS}S">'
+    f"<Period>{_ADAPTATION_SET.format('video', 'avc1')}{_ADAPTATION_SET.format('audio', 'mp4a')}"
+    "</Period></MPD>"
+)
+_HLS = "application/vnd.apple.mpegurl"
+_FILES = {
+    "page": ("text/html", _PLAYER.format("video.mp4").encode()),
+    "video.mp4": ("video/mp4", VIDEO),
+    "cut": ("text/html", _PLAYER.format("cut.mp4").encode()),
+    "cut.mp4": ("video/mp4", VIDEO),
+    "hls.m3u8": (_HLS, _PLAYLIST.format("video-2").encode()),
+    "gap.m3u8": (_HLS, _PLAYLIST.format("missing").encode()),
+    "dash.mpd": ("application/dash+xml", _MANIFEST.encode()),
+    "video-1": ("video/mp4", VIDEO[:_HALF]),
+    "video-2": ("video/mp4", VIDEO[_HALF:]),
+    "audio-1": ("audio/mp4", SOUND[:_HALF]),
+    "audio-2": ("audio/mp4", SOUND[_HALF:]),
+}
+_ALWAYS_CUT = ("cut.mp4", "video-2")
+
+
+@contextmanager
+def smoke_site() -> Iterator[str]:
+    """Gives its HOST:PORT. `/go?URL` redirects, and all under `/members/` wants the cookie."""
+    with ThreadingHTTPServer((HOST, 0), _Pages) as server:
+        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"{HOST}:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class _Pages(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # A child is killed with its connections open.
+            super().handle()
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        folder, _, name = url.path.rpartition("/")
+        has_login = f"{COOKIE_NAME}={COOKIE_VALUE}" in self.headers.get("Cookie", "")
+        # Of our backends only curl, when it impersonates a browser, sends client hints.
+        is_browser = "sec-ch-ua" in self.headers
+        if (folder.startswith("/members") and not has_login) or (
+            folder == "/browsers" and not is_browser
+        ):
+            self._send(403, {})
+        elif name == "go":
+            self._send(302, {"Location": unquote(url.query)})
+        elif name == "enter":  # This puts the cookie's value where yt-dlp logs it.
+            self._send(302, {"Location": f"{COOKIE_VALUE}/page"})
+        elif name in _FILES:
+            self._send_file(name)
+        else:
+            self._send(404, {})
+
+    def _send_file(self, name: str) -> None:
+        kind, body = _FILES[name]
+        status, start, headers = 200, 0, {"Content-Type": kind}
+        if wanted := re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", "")):
+            status, start = 206, int(wanted[1])
+            headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
+        self._send(status, headers, length=len(body) - start)
+        sent_bytes = len(body) * 6 // 10 if name in _ALWAYS_CUT else len(body)
+        self.wfile.write(body[start : start + sent_bytes])
+
+    def _send(self, status: int, headers: dict[str, str], *, length: int = 0) -> None:
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": str(length)}).items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
