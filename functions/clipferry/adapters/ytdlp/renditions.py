@@ -4,16 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from clipferry.adapters.ytdlp.forecasts import Rendition, known_bytes, with_guesses
 from clipferry.adapters.ytdlp.messages import Offer, Resolved, Stream
+from clipferry.adapters.ytdlp.ranking import WORTH_REENCODING, Candidate, is_good_side, rank
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.orders import Form, Order, Variant
+from clipferry.domain.orders import MAX_PARTS, Form, Order, Variant
 from clipferry.domain.posts import Item, Post
 
-# Re-encoding loses more than a somewhat higher bit rate gains.
-_WORTH_REENCODING = 1.5
+# The downloader has 900 seconds, some of which go on resolving and fetching. This is a constant,
+# and not the time really left, so that the same order always gets the same rendition.
+PLANNED_SECONDS = 750
+# Each picture is tried with each sound. YouTube offers about 40 and 3 in one language.
+MAX_PICTURES = 64
+MAX_SOUNDS = 4
 
-Rendition = tuple[Stream, ...]
-"""One stream, or a picture and its sound."""
+_LEANER_SHARE = 0.9  # A sound of nearly the same size is another copy, which saves nothing.
+_BOUNDLESS = 10**15
 
 T = TypeVar("T")
 
@@ -26,8 +32,11 @@ class Choice:
 
 def choose_all(resolved: Resolved, order: Order, *, max_download_bytes: int) -> list[Choice]:
     """One choice an item. Raises VideoUnavailable if none of them can be fetched."""
-    share_bytes = max_download_bytes // (sum(not it.failure for it in resolved.offers) or 1)
-    choices = [_choose(offer, order, share_bytes) for offer in resolved.offers]
+    items = sum(not it.failure for it in resolved.offers) or 1
+    choices = [
+        _choose(offer, order, max_download_bytes // items, seconds=PLANNED_SECONDS / items)
+        for offer in resolved.offers
+    ]
     failures = [choice.item.failure for choice in choices if choice.item.failure]
     if len(failures) == len(choices):
         raise VideoUnavailable(most_telling(failures))
@@ -44,50 +53,112 @@ def as_post(resolved: Resolved, choices: Sequence[Choice]) -> Post:
     return Post(items=tuple(choice.item for choice in choices), **facts)
 
 
-def _choose(offer: Offer, order: Order, max_download_bytes: int) -> Choice:
-    variant, duration = order.variant, offer.duration_seconds
-    wants_sound = variant.form is Form.AUDIO
-    renditions = _for_sound(offer.streams) if wants_sound else _for_video(offer.streams, variant)
+def _choose(offer: Offer, order: Order, max_download_bytes: int, *, seconds: float) -> Choice:
+    variant = order.variant
+    if variant.form is Form.VIDEO and any(stream.has_picture for stream in offer.streams):
+        return _choose_video(offer, order, max_download_bytes, seconds)
+
+    is_original = variant.form is Form.FILE
+    renditions = _for_file(offer.streams) if is_original else _for_sound(offer.streams)
     if not renditions:
         failure = offer.failure or (Reason.NO_SOUND if offer.streams else Reason.UNSUPPORTED)
         return Choice(Item(failure=failure))
-
     best = renditions[0]
-    drops_picture = wants_sound and best[0].has_picture  # Its size says nothing about the sound's.
-    kept_share = 0 if drops_picture else _kept_share(variant, duration)
+    # The size of a picture that is dropped says nothing about the sound's.
+    drops_picture = not is_original and best[0].has_picture
+    kept_share = 0 if drops_picture else _kept_share(variant, offer.duration_seconds)
+    chosen = _by_size(renditions, order, max_download_bytes, kept_share)
+    return Choice(_item(offer, chosen, best=chosen if drops_picture else best), chosen)
+
+
+def _choose_video(offer: Offer, order: Order, max_download_bytes: int, seconds: float) -> Choice:
+    """Takes the rendition of which the ladder is expected to make the best result."""
+    guessed = with_guesses(offer)
+    candidates = _for_video(guessed.streams, order.variant)
+    fetchable = [it for it in candidates if known_bytes(it.rendition) <= max_download_bytes]
+    outcomes = rank(fetchable, guessed, order, seconds=seconds)
+
+    # A site's sizes can be too high, so something is fetched even if no rung is expected to fit.
+    usual = [it for it in fetchable if not it.is_lean] or fetchable or candidates
+    kept_share = _kept_share(order.variant, offer.duration_seconds)
+    long_shot = _by_size([it.rendition for it in usual], order, max_download_bytes, kept_share)
+
+    def within(max_parts: int) -> Rendition:
+        return next((it.rendition for it in outcomes if it.route.parts <= max_parts), long_shot)
+
+    chosen = within(order.max_parts)
+    ideals = rank(candidates, guessed, order.but(max_file_bytes=_BOUNDLESS), seconds=_BOUNDLESS)
+    item = _item(offer, chosen, best=ideals[0].rendition if ideals else chosen).but(
+        is_limited=any(within(it) != chosen for it in range(order.max_parts + 1, MAX_PARTS + 1)),
+        has_smaller=any(within(it) != chosen for it in range(1, order.max_parts)),
+    )
+    as_offered = dict(zip(guessed.streams, offer.streams, strict=True))
+    return Choice(item, tuple(as_offered[stream] for stream in chosen))
+
+
+def _item(offer: Offer, chosen: Rendition, *, best: Rendition) -> Item:
+    return Item(
+        format="+".join(stream.id for stream in chosen),
+        duration_seconds=offer.duration_seconds,
+        is_reduced=chosen != best and _side(chosen) <= _side(best),
+    )
+
+
+def _by_size(
+    renditions: Sequence[Rendition], order: Order, max_download_bytes: int, kept_share: float
+) -> Rendition:
+    """The first that fits as it is, or else the smallest."""
     fitting = (
         rendition
         for rendition in renditions
-        if _known_bytes(rendition) <= max_download_bytes
-        and _known_bytes(rendition) * kept_share <= order.max_file_bytes
+        if known_bytes(rendition) <= max_download_bytes
+        and known_bytes(rendition) * kept_share <= order.max_file_bytes
     )
-    chosen = next(fitting, min(renditions, key=_known_bytes))
-    item = Item(
-        format="+".join(stream.id for stream in chosen),
-        duration_seconds=duration,
-        is_reduced=chosen != best and not drops_picture and _side(chosen) <= _side(best),
-    )
-    return Choice(item, chosen)
+    return next(fitting, min(renditions, key=known_bytes))
 
 
-def _for_video(streams: Sequence[Stream], variant: Variant) -> list[Rendition]:
-    """Most wanted first. Each rule here outranks those after it."""
+def _for_video(streams: Sequence[Stream], variant: Variant) -> list[Candidate]:
+    """Each picture that may be sent, with the best sound and then with each leaner one."""
+    sounds = _best_by(_separate_sounds(streams), lambda sound: sound.is_playable)
+    renditions = _within_cap(_with_best_sound(streams, sounds), variant.max_side_pixels)
+    renditions.sort(key=lambda it: (not it[0].is_playable, -_side(it)))
+    renditions = _spread(renditions, MAX_PICTURES)
+    most_bytes = known_bytes(sounds[:1]) * _LEANER_SHARE
+    leaner = _spread([it for it in sounds if 0 < known_bytes([it]) < most_bytes], MAX_SOUNDS - 1)
+    return [Candidate(it) for it in renditions] + [
+        Candidate((it[0], sound), is_lean=True)
+        for it in renditions
+        for sound in leaner
+        if not it[0].has_sound
+    ]
+
+
+def _within_cap(renditions: Sequence[Rendition], cap_pixels: int) -> list[Rendition]:
+    """If only poor pictures are within the cap, the nearest one above it may be scaled down."""
+    within = [it for it in renditions if _side(it) <= cap_pixels]
+    if any(is_good_side(_side(it)) or _side(it) == cap_pixels for it in within):
+        return within
+    above = [it for it in renditions if _side(it) > cap_pixels]
+    return within + _best_by(above, lambda it: -_side(it))
+
+
+def _for_file(streams: Sequence[Stream]) -> list[Rendition]:
+    sounds = _separate_sounds(streams)
+    renditions = sorted(_with_best_sound(streams, sounds), key=lambda it: -_side(it))
+    return renditions or [(sound,) for sound in sounds]
+
+
+def _with_best_sound(streams: Sequence[Stream], sounds: Sequence[Stream]) -> list[Rendition]:
+    """The pictures that are heard and seen as their author meant. Each rule outranks the next."""
     pictures = [stream for stream in streams if stream.has_picture]
-    is_original = variant.form is Form.FILE
-    sounds = _faithful([stream for stream in streams if not stream.has_picture])
-    if not pictures:
-        return [(sound,) for sound in sounds] if is_original else _for_sound(sounds)
-    if not is_original:
-        sounds = _best_by(sounds, lambda sound: sound.is_playable)
     renditions = [(it,) if it.has_sound else (it, *sounds[:1]) for it in pictures]
     renditions = _best_by(renditions, lambda it: it[-1].has_sound)
     renditions = _best_by(renditions, lambda it: it[0].preference)
-    renditions = _best_by(renditions, lambda it: it[-1].language_preference)
-    if is_original:
-        return sorted(renditions, key=lambda it: -_side(it))
-    # Where all are over the cap, the nearest is left.
-    renditions = _best_by(renditions, lambda it: -max(_side(it), variant.max_side_pixels))
-    return sorted(renditions, key=lambda it: (not it[0].is_playable, -_side(it)))
+    return _best_by(renditions, lambda it: it[-1].language_preference)
+
+
+def _separate_sounds(streams: Sequence[Stream]) -> list[Stream]:
+    return _faithful([stream for stream in streams if not stream.has_picture])
 
 
 def _for_sound(streams: Sequence[Stream]) -> list[Rendition]:
@@ -97,7 +168,7 @@ def _for_sound(streams: Sequence[Stream]) -> list[Rendition]:
 
 
 def _sound_worth(sound: Stream) -> float:
-    return (sound.sound_kbps or 0) * (_WORTH_REENCODING if sound.is_playable else 1)
+    return (sound.sound_kbps or 0) * (WORTH_REENCODING if sound.is_playable else 1)
 
 
 def _faithful(sounds: Sequence[Stream]) -> list[Stream]:
@@ -108,6 +179,13 @@ def _best_by(options: Sequence[T], merit: Callable[[T], float | tuple[float, ...
     """All that tie for the highest merit, in their order."""
     highest = max(map(merit, options), default=None)
     return [option for option in options if merit(option) == highest]
+
+
+def _spread(options: Sequence[T], most: int) -> list[T]:
+    """At most so many, evenly spaced from the first to the last."""
+    if len(options) <= most:
+        return list(options)
+    return [options[step * (len(options) - 1) // (most - 1)] for step in range(most)]
 
 
 def _kept_share(variant: Variant, duration_seconds: float | None) -> float:
@@ -121,7 +199,3 @@ def _kept_share(variant: Variant, duration_seconds: float | None) -> float:
 
 def _side(rendition: Rendition) -> int:
     return rendition[0].shorter_side_pixels or 0
-
-
-def _known_bytes(rendition: Rendition) -> int:
-    return sum(stream.size_bytes or 0 for stream in rendition)

@@ -1,0 +1,108 @@
+"""Ranks a video's renditions by what the ladder is expected to make of each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from clipferry.adapters.ytdlp.forecasts import Rendition, expected_plan
+from clipferry.adapters.ytdlp.messages import Offer
+from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.fitting import GOOD_SIDE_PIXELS, Room, timely_routes
+from clipferry.domain.orders import MAX_PARTS, Order
+from clipferry.domain.plans import Plan
+from clipferry.domain.routes import Route
+
+WORTH_REENCODING = 1.5  # Re-encoding a sound loses more than a somewhat higher bit rate gains.
+
+# How many times longer a picture's side must be to make up for a drawback.
+_WORTH_LEAN_SOUND = 1.6  # More than the step from 480p to 720p, or from 720p to 1080p.
+_WORTH_ENCODING = 2.5  # Someone is waiting: an encoded 1080p beats a copied 360p, but not 480p.
+_BLOCK_PIXELS = 16  # Encoders round sides to whole blocks, so some sites' 360p is 640x352.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    rendition: Rendition
+    is_lean: bool = False
+    """The site has a better sound for this picture."""
+
+
+class _Drawbacks(NamedTuple):
+    """Lower is better, and each field outranks those after it."""
+
+    missing_pixels: int  # How far the side is below a good one.
+    is_over_cap: bool
+    splitting: tuple[float, ...]  # Empty for one file, which so comes before any parts.
+    smallness: float
+    sound_loss: float
+    decoding: tuple[float, ...]  # Empty for a copy.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rendition: Rendition
+    route: Route
+    drawbacks: _Drawbacks
+
+
+def is_good_side(side_pixels: int) -> bool:
+    return side_pixels > GOOD_SIDE_PIXELS - _BLOCK_PIXELS
+
+
+def rank(
+    candidates: Sequence[Candidate], offer: Offer, order: Order, *, seconds: float
+) -> list[Outcome]:
+    """Best first, and in the candidates' order among equals.
+
+    The order's limit on parts plays no role here. Every chat takes the first outcome within its own
+    limit from the same list, which is what lets the caches share results among them.
+    """
+    outcomes = (
+        it for candidate in candidates for it in _outcomes(candidate, offer, order, seconds)
+    )
+    return sorted(outcomes, key=lambda outcome: outcome.drawbacks)
+
+
+def _outcomes(
+    candidate: Candidate, offer: Offer, order: Order, seconds: float
+) -> Iterator[Outcome]:
+    """The rungs that the ladder takes under some limit on parts, from the most parts down."""
+    try:
+        plan = expected_plan(candidate.rendition, offer, order.variant)
+    except VideoUnavailable:
+        return
+    max_parts, earlier = MAX_PARTS, []
+    while max_parts:
+        room = Room(part_bytes=order.max_file_bytes, max_parts=max_parts)
+        route = next(timely_routes(plan, room, seconds_left=seconds), None)
+        if route is None:
+            return
+        # A later rung must not outrank an earlier one, which the ladder would take instead of it.
+        earlier.append(_drawbacks(candidate, plan, route))
+        yield Outcome(candidate.rendition, route, max(earlier))
+        max_parts = route.parts - 1
+
+
+def _drawbacks(candidate: Candidate, plan: Plan, route: Route) -> _Drawbacks:
+    picture, encoding = candidate.rendition[0], route.encoding
+    source_side = picture.shorter_side_pixels or 0
+    side = min(encoding.size if encoding else (source_side, plan.max_side_pixels))
+    # Where the picture is encoded, the ladder shares out the bits, and its sound is no drawback.
+    is_lean = candidate.is_lean or (route.is_reduced and encoding is None)
+    sound_loss = 1 / (1 + _sound_worth(plan, route)) if is_lean else 0
+    cost = (_WORTH_ENCODING if encoding else 1) * (_WORTH_LEAN_SOUND if is_lean else 1)
+    return _Drawbacks(
+        missing_pixels=0 if is_good_side(side) else GOOD_SIDE_PIXELS - side,
+        is_over_cap=plan.must_shrink and encoding is None,
+        splitting=(encoding is not None, sound_loss, route.parts) if route.parts > 1 else (),
+        smallness=-side / cost,
+        sound_loss=sound_loss,
+        decoding=(source_side, not picture.is_playable) if encoding else (),
+    )
+
+
+def _sound_worth(plan: Plan, route: Route) -> float:
+    offered = plan.sound.stream.bits_per_second if plan.sound else 0
+    if route.sound_bits_per_second is None:
+        return offered * WORTH_REENCODING
+    return min(offered, route.sound_bits_per_second)
