@@ -35,3 +35,11 @@ def test_a_group_is_refused_a_video_with_an_adult_label_and_a_quote_of_it(bot, b
     assert played(ask(bot, quote)) == [("video", "h264+aac", 2)]
     assert "adult content" in only_text(ask_in_a_group(bot, video))
     assert "adult content" in only_text(ask_in_a_group(bot, quote))
+
+
+def test_two_authors_posts_with_one_id_each_give_their_own_video(bot, bluesky):
+    anns = bluesky.video(seconds=2, author="ann")
+    bobs = bluesky.video(seconds=3, author="bob", post_id=anns.id)
+
+    assert played(ask(bot, bobs)) == [("video", "h264+aac", 3)]
+    assert played(ask(bot, anns)) == [("video", "h264+aac", 2)]

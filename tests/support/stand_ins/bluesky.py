@@ -6,7 +6,6 @@ from types import SimpleNamespace
 from tests.support.stand_ins import films
 from tests.support.stand_ins.web import File, as_json
 
-_AUTHORS = {"ann.bsky.social": "did:plc:ann", "bob.bsky.social": "did:plc:bob"}
 _DATA_SERVER = "https://morel.us-east.host.bsky.network"
 _GET_BLOB = f"{_DATA_SERVER}/xrpc/com.atproto.sync.getBlob"
 
@@ -19,9 +18,10 @@ class Bluesky:
         web.at("https://public.api.bsky.app/xrpc/app.bsky.feed.getPostThread", self._thread)
         web.at(_GET_BLOB, self._blob)
 
-    def video(self, text="Waves", *, seconds=2, labels=()):
-        post = self._post("ann.bsky.social", text, labels)
-        did, cid, upload = post.view["author"]["did"], f"bafkrei{post.id}", films.mp4(seconds)
+    def video(self, text="Waves", *, seconds=2, labels=(), author="ann", post_id=None):
+        post = self._post(author, text, labels, post_id)
+        did, cid = post.view["author"]["did"], f"bafkrei{next(self._numbers)}"
+        upload = films.mp4(seconds)
         self._blobs[did, cid] = File(_GET_BLOB, upload, lambda _: True)
         files = self._web.files(f"https://video.bsky.app/watch/{did}/{cid}", films.hls(seconds))
         shape = {"width": films.WIDTH, "height": films.HEIGHT}
@@ -35,23 +35,25 @@ class Bluesky:
         return post
 
     def quote(self, quoted, text="Look at this", *, labels=()):
-        post, inner = self._post("bob.bsky.social", text, labels), quoted.view
+        post, inner = self._post("bob", text, labels), quoted.view
         record = {key: inner[key] for key in ("uri", "author", "labels")}
         post.view["embed"] = {
             "record": record | {"value": inner["record"], "embeds": [inner["embed"]]}
         }
         return post
 
-    def _post(self, handle, text, labels):
-        post_id, did = f"3l4omssdl{next(self._numbers):04}", _AUTHORS[handle]
+    def _post(self, author, text, labels, post_id=None):
+        """A post's id is unique only among its author's posts, and the author may choose it."""
+        post_id = post_id or f"3l4omssdl{next(self._numbers):04}"
+        handle, did = f"{author}.bsky.social", f"did:plc:{author}"
         view = {
             "uri": f"at://{did}/app.bsky.feed.post/{post_id}",
             "author": {"did": did, "handle": handle},
             "record": {"text": text},
             "labels": [{"val": label} for label in labels],
         }
-        for author in (handle, did):
-            self._views[f"at://{author}/app.bsky.feed.post/{post_id}"] = view
+        for name in (handle, did):
+            self._views[f"at://{name}/app.bsky.feed.post/{post_id}"] = view
         url = f"https://bsky.app/profile/{handle}/post/{post_id}"
         return SimpleNamespace(id=post_id, url=url, view=view)
 
