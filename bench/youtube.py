@@ -1,0 +1,70 @@
+"""What resolving a YouTube video costs with a real player script. It reads /proc, so Linux only.
+
+Run it as `python -m bench.youtube PLAYER.js`. The script is YouTube's, so none is kept here.
+"""
+
+import os
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from bench.report import verdict
+from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry_ops.programs import ensure_programs
+from tests.support.stand_ins.web import Web
+from tests.support.stand_ins.youtube import PLAYER_SCRIPTS, YouTube
+from tests.support.visits import resolve
+
+
+def main(
+    player: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    rounds: Annotated[int, typer.Option(min=1, max=100, help="Resolves after the first.")] = 10,
+) -> None:
+    os.environ["PATH"] = f"{ensure_programs()}{os.pathsep}{os.environ['PATH']}"
+    with Web() as web, closing(YtDlpSites(web.addresses, release=web.python_path)) as sites:
+        youtube = YouTube(web)
+        youtube.release_player(player.read_text())
+        # These videos have no formats unless the challenge is solved, so a failure cannot pass.
+        first = _resolve_seconds(sites, youtube.video(needs_player=True).url)
+        first_fetches = len(web.asked(PLAYER_SCRIPTS))
+        later = [
+            _resolve_seconds(sites, youtube.video(needs_player=True).url) for _ in range(rounds)
+        ]
+        later_fetches = len(web.asked(PLAYER_SCRIPTS)) - first_fetches
+    typer.echo(f"The first resolve: {first:.2f} CPU seconds, player fetches: {first_fetches}")
+    typer.echo(
+        f"The next {rounds}: median {median(later):.2f} CPU seconds, at most {max(later):.2f},"
+        f" player fetches: {later_fetches}"
+    )
+    typer.echo(verdict("At most 1 CPU second when warm", max(later) <= 1))
+
+
+def _resolve_seconds(sites: YtDlpSites, url: str) -> float:
+    before = _seconds_of_ended_visits(sites)
+    deadline = datetime.now(UTC) + timedelta(minutes=2)
+    with (
+        TemporaryDirectory() as folder,
+        sites.visit(url, rules=[], folder=Path(folder), deadline=deadline) as visit,
+    ):
+        resolve(visit)
+    return _seconds_of_ended_visits(sites) - before
+
+
+def _seconds_of_ended_visits(sites: YtDlpSites) -> float:
+    """The kernel adds a child's time, with QuickJS's, to the fork server's when it is reaped."""
+    # The server may answer once before it reaps the child whose visit has just ended.
+    sites.wait_until_ready()
+    sites.wait_until_ready()
+    (server,) = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+    fields = Path(f"/proc/{server}/stat").read_text().rpartition(")")[2].split()
+    user_ticks, system_ticks = map(int, fields[13:15])
+    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
+
+
+if __name__ == "__main__":
+    typer.run(main)
