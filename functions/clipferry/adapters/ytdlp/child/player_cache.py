@@ -94,6 +94,8 @@ def cache_players(client: YoutubeDL) -> None:
     load, solve = YoutubeIE._load_player, EJSBaseJCP.bulk_solve
     if not hasattr(EJSBaseJCP, "_ENABLE_PREPROCESSED_PLAYER_CACHE"):
         raise AttributeError("The solver has no _ENABLE_PREPROCESSED_PLAYER_CACHE")
+    # This compiles the extractor's long pattern for links, which each child would otherwise do.
+    YoutubeIE.suitable("")
     texts = SharedTexts()
     YoutubeIE._load_player = _loading_once(load, texts)
     EJSBaseJCP.bulk_solve = _preprocessing_once(solve, client, texts)
