@@ -94,13 +94,10 @@ def test_a_group_gets_360p_in_its_three_parts(bot, telegram, site, film):
     assert max(part.path.stat().st_size for part in videos(group)) <= limit
 
 
-@pytest.mark.parametrize(("sides", "minutes"), [((360, 240, 144), 22), ((360,), 24)])
-def test_inline_gets_the_best_smaller_picture_rather_than_a_refusal(
-    bot, telegram, site, film, sides, minutes
-):
-    limit = limit_as_if(bot, minutes=minutes, StorageChatId=telegram.channel().id)
+def test_inline_gets_the_best_smaller_picture_rather_than_a_refusal(bot, telegram, site, film):
+    limit = limit_as_if(bot, minutes=22, StorageChatId=telegram.channel().id)
     group = telegram.group()
-    query = group.inline_query(dash(site, film, *sides, "rich").url)
+    query = group.inline_query(dash(site, film, 360, 240, 144, "rich").url)
     bot.run("updates")
 
     query.choose()
@@ -109,4 +106,4 @@ def test_inline_gets_the_best_smaller_picture_rather_than_a_refusal(
     (video,) = group.messages()
     assert streams(video.path)[0]["width"] == 240
     assert video.path.stat().st_size <= limit
-    assert (frames([video]) == frame_hashes(film[240])) == (240 in sides)
+    assert frames([video]) == frame_hashes(film[240])

@@ -115,12 +115,10 @@ def test_the_sound_of_copied_parts_is_lowered_before_their_picture_is_encoded():
     ("minutes", "max_parts", "expected"),
     [
         (25, 2, ("480p veryfast", 2, True)),
-        (25, 1, ("240p veryfast", 1, True)),
-        (41, 1, ("144p veryfast", 1, True)),
-        (60, 1, Reason.TOO_LARGE),
+        (25, 1, Reason.TOO_LARGE),
     ],
 )
-def test_a_picture_goes_below_360p_only_to_avoid_a_refusal(minutes, max_parts, expected):
+def test_a_picture_is_never_scaled_below_360p(minutes, max_parts, expected):
     assert rung(video(minutes, 3, height=480), max_parts=max_parts) == expected
 
 

@@ -107,7 +107,6 @@ def clip(start, end):
         (tube(90), PRIVATE, ("360+aac", "copy", 9)),
         (tube(180), PRIVATE, ("240+aac", "copy", 10)),
         (tube(41, sides=(240, 144)), PRIVATE, ("240+aac", "copy", 3)),
-        (tube(25, sides=(480,)), INLINE, ("480+aac", "240p", 1)),
         (offer(12, muxed(360, 50.5), muxed(240, 30)), INLINE, ("360", "sound", 1)),
         (offer(41, muxed(720, 480), muxed(360, 170), muxed(144, 45)), PRIVATE, ("360", "copy", 4)),
         (offer(41, muxed(720, 480), muxed(360, 170), muxed(144, 45)), INLINE, ("144", "copy", 1)),

@@ -17,7 +17,6 @@ from clipferry.domain.streams import USUAL_FRAMES_PER_SECOND, Picture, Run
 
 GOOD_SIDE_PIXELS = 360  # Below this, parts are better than a smaller picture.
 SMALLER_SIDES = (1080, 720, 480, GOOD_SIDE_PIXELS)
-LAST_RESORT_SIDES = (240, 144)  # Better only than a refusal.
 WATCHABLE_360P_BITS_PER_SECOND = 250_000
 SOUND_BITS_PER_SECOND = {1: (64_000, 48_000), 2: (128_000, 96_000, 64_000)}  # By channels.
 MAX_SOUND_SHARE = 0.25  # Of an encoded video's bits, unless the lowest rate takes more.
@@ -55,10 +54,7 @@ def choose_route(plan: Plan, room: Room, *, seconds_left: float) -> Route:
     """Raises TOO_LARGE if nothing fits, and TOO_SLOW if nothing that fits can finish."""
     for route in timely_routes(plan, room, seconds_left=seconds_left):
         return route
-    # Nearly any video would fit at 144p, given hours. TOO_LARGE is remembered and TOO_SLOW is not,
-    # so counting the last resorts would have a huge video fetched again for everyone who asks.
-    fits = any(_usual_rungs(plan, room))
-    raise VideoUnavailable(Reason.TOO_SLOW if fits else Reason.TOO_LARGE)
+    raise VideoUnavailable(Reason.TOO_SLOW if any(_ladder(plan, room)) else Reason.TOO_LARGE)
 
 
 def timely_routes(plan: Plan, room: Room, *, seconds_left: float) -> Iterator[Route]:
@@ -93,11 +89,6 @@ def watchable_bits_per_second(picture: Picture, size: tuple[int, int]) -> float:
 
 
 def _ladder(plan: Plan, room: Room) -> Iterator[Route]:
-    yield from _usual_rungs(plan, room)
-    yield from _last_resorts(plan, room)
-
-
-def _usual_rungs(plan: Plan, room: Room) -> Iterator[Route]:
     if plan.picture is None:
         return _audio_ladder(plan, room)
     return _video_ladder(plan, plan.picture.stream, room)
@@ -116,16 +107,6 @@ def _video_ladder(plan: Plan, picture: Picture, room: Room) -> Iterator[Route]:
     if plan.must_shrink:  # A larger picture than was asked for beats a poor one, or none.
         yield from _copied_whole(plan, room)
         yield from _copied_parts(plan, room)
-
-
-def _last_resorts(plan: Plan, room: Room) -> Iterator[Route]:
-    if plan.picture is None:
-        return
-    picture = plan.picture.stream
-    for side in LAST_RESORT_SIDES:
-        if side < min(picture.encoded_size(plan.max_side_pixels)):
-            for parts in range(1, room.max_parts + 1):
-                yield from _encoded(plan, room, [picture.encoded_size(side)], parts=parts)
 
 
 def _audio_ladder(plan: Plan, room: Room) -> Iterator[Route]:
@@ -194,7 +175,6 @@ def _encoded(
     buffer_seconds = min(MAX_BUFFER_SECONDS, seconds / 5)
     cap = (rate - sound.bits_per_second) * seconds / (seconds + buffer_seconds)
 
-    full_size = picture.encoded_size(plan.max_side_pixels)
     is_only_to_fit = plan.picture.can_be_copied and not plan.must_shrink
     for size in sizes:
         for preset in Preset:
@@ -209,7 +189,7 @@ def _encoded(
                     sound_bits_per_second=sound.encoded_at,
                     cut_seconds=_even_cuts(plan, parts),
                     part_bytes=room.part_bytes,
-                    is_reduced=is_only_to_fit or sound.is_reduced or size != full_size,
+                    is_reduced=is_only_to_fit or sound.is_reduced or size != sizes[0],
                 )
 
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from clipferry.adapters.ytdlp.messages import Offer, Stream
 from clipferry.domain.fitting import (
     GOOD_SIDE_PIXELS,
-    LAST_RESORT_SIDES,
     WATCHABLE_360P_BITS_PER_SECOND,
     watchable_bits_per_second,
 )
@@ -22,6 +21,7 @@ from clipferry.domain.streams import MAX_SOURCE_SIDE, Container, Picture, Run, S
 Rendition = tuple[Stream, ...]
 """One stream, or a picture and its sound."""
 
+_POOR_SIDE_PIXELS = 144
 _USUAL_SOUND_BITS_PER_SECOND = 128_000
 _MAX_UNSTATED_SOUND_SHARE = 0.25  # A site gives a lean picture a lean sound.
 _USUAL_TIMES_WATCHABLE = 2  # Sites spend about twice the bits of the ladder's floor.
@@ -131,7 +131,7 @@ def _guessed_side(stream: Stream, seconds: float | None) -> int:
     if stream.shorter_side_pixels:
         return stream.shorter_side_pixels
     rate = stream.size_bytes * 8 / seconds if stream.size_bytes and seconds else inf
-    return GOOD_SIDE_PIXELS if rate >= WATCHABLE_360P_BITS_PER_SECOND else LAST_RESORT_SIDES[-1]
+    return GOOD_SIDE_PIXELS if rate >= WATCHABLE_360P_BITS_PER_SECOND else _POOR_SIDE_PIXELS
 
 
 def _guessed_bytes(stream: Stream, seconds: float | None, stated: Sequence[Stream]) -> int | None:
