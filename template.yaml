@@ -1417,8 +1417,9 @@ Resources:
             "title": "Blocked, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
               [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"SiteBlocked\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Broken extractors, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ExtractorBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+            "title": "Broken extractors and profiles, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ExtractorBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}],
+              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ProfileBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Probe seconds and webhook backlog", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
               ["clipferry", "ProbeSeconds", "stack", "${AWS::StackName}"],

@@ -14,12 +14,8 @@ from yt_dlp.extractor.youtube.jsc.provider import (
     NChallengeInput,
 )
 
-from clipferry.adapters.ytdlp.child.player_cache import (
-    MAX_ENTRIES,
-    MAX_ENTRY_BYTES,
-    SharedTexts,
-    cache_players,
-)
+from clipferry.adapters.ytdlp.child.shared_texts import MAX_ENTRIES, MAX_ENTRY_BYTES, SharedTexts
+from clipferry.adapters.ytdlp.child.sites.youtube import cache_players
 
 FORKS = multiprocessing.get_context("fork")
 MEGABYTE = 2**20

@@ -7,13 +7,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from clipferry.adapters.ytdlp.child.player_cache import MAX_ENTRIES
+from clipferry.adapters.ytdlp.child.shared_texts import MAX_ENTRIES
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.failures import VideoUnavailable
 from tests.support.stand_ins.web import html
 from tests.support.stand_ins.youtube import PLAYER_SCRIPTS, YouTube
 from tests.support.visits import fetch, resolve
 
+FIRST_VISIT = ["player", "preprocessed"]  # It solves again, to try the lazy form before keeping it.
 # It runs the real QuickJS, and notes which form of the player the solver was handed. While a file
 # named "broken" exists, it fails on the preprocessed form.
 QUICKJS = """#!/bin/sh
@@ -76,7 +77,19 @@ def test_a_second_video_neither_fetches_nor_preprocesses_the_player(download, we
     download()
 
     assert len(web.asked(PLAYER_SCRIPTS)) == 1
-    assert forms() == ["player", "preprocessed"]
+    assert forms() == [*FIRST_VISIT, "preprocessed"]
+
+
+def test_a_player_that_the_lazy_form_would_change_is_kept_as_it_is(download, youtube, forms):
+    # A lazy function has no parameters of its own.
+    check = "if (Address.prototype.set.length == 2) this.query.n ="
+    youtube.player.script = youtube.player.script.replace(
+        "if (this.query.n) this.query.n =", f"if (this.query.n) {check}"
+    )
+    download()
+    download()
+
+    assert forms() == [*FIRST_VISIT, "preprocessed"]
 
 
 def test_new_players_push_out_only_the_oldest(download, youtube, web, forms):
@@ -89,7 +102,7 @@ def test_new_players_push_out_only_the_oldest(download, youtube, web, forms):
     for youtube.player in (kept[0], oldest):
         download()
 
-    assert forms()[-2:] == ["preprocessed", "player"]
+    assert forms()[-3:] == ["preprocessed", *FIRST_VISIT]
     fetched = [request.path.split("/")[3] for request in web.asked(PLAYER_SCRIPTS)]
     assert fetched == [player.id for player in (oldest, *kept, oldest)]
 
@@ -99,7 +112,7 @@ def test_a_solver_that_fails_on_the_kept_form_starts_afresh(download, forms, qui
     (quickjs_folder / "broken").touch()
     download()
 
-    assert forms() == ["player", "preprocessed", "player"]
+    assert forms() == [*FIRST_VISIT, "preprocessed", "player"]
 
 
 def test_an_error_page_in_the_players_place_is_not_kept(download, youtube, web):

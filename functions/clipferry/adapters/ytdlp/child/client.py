@@ -59,17 +59,8 @@ def _options(quickjs: str | None, journal: Journal) -> dict[str, Any]:
         # yt-dlp only ranks the formats. The function chooses among them.
         "format": lambda _: [{}],
         "format_sort": ["lang", "res"],
-        "external_downloader": {"default": "native"},
-        "skip_unavailable_fragments": False,
-        "concurrent_fragment_downloads": 4,
         # The job counts the attempts. Extractors keep one retry, as some need it for a handshake.
-        "retries": 0,
-        "fragment_retries": 0,
         "extractor_retries": 1,
-        "continuedl": False,
-        # The size limit is checked after each block, so blocks must not grow.
-        "buffersize": BLOCK_BYTES,
-        "noresizebuffer": True,
     }
 
 
@@ -81,7 +72,9 @@ class Client(YoutubeDL):  # type: ignore[misc]
         self._responses: deque[Response] = deque(maxlen=8)  # Any left open are among the last.
         self.routes = Routes()
         self.page = Page()
+        self.failed_warm_ups: set[str] = set()
         self.broken_profiles: set[str] = set()
+        """The sites that this visit has read without their extras."""
         self.journal = Journal()
         super().__init__(_options(guard.quickjs, self.journal))
         self.journal.secrets = self._secrets

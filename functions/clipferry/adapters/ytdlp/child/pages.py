@@ -73,6 +73,7 @@ def read(client: Client, page: Page) -> Info:
 
 def _extract_amended(client: Client, page: Page) -> Info:
     site, key = video_site(host_of(page.url)) or "", page.extractor_key
+    client.broken_profiles |= client.failed_warm_ups & {site}
     if (extra := EXTRAS.get((site, key))) is None:
         return _extract(client, page)
     on_broken = partial(client.broken_profiles.add, site)

@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
-from clipferry.adapters.ytdlp.child.player_cache import cache_players
+from clipferry.adapters.ytdlp.child.sites import warm_up_sites
 from clipferry.adapters.ytdlp.child.visit import serve_visit
 from clipferry.domain.addresses import parse_endpoint
 
@@ -97,7 +97,7 @@ def main() -> None:
     gc.disable()  # The warm-up makes many objects and little garbage.
     client = Client(Guard([parse_endpoint(source) for source in sys.argv[1:]]))
     client.warm_up()
-    cache_players(client)
+    warm_up_sites(client)
     gc.freeze()  # A collection in a child would copy every page that it touched.
     gc.enable()
     Server(socket.socket(fileno=sys.stdin.fileno()), client).run()

@@ -27,7 +27,7 @@ class Tweet(Extra):
 
     def refusal(self) -> Reason | None:
         """A guest gets no tweet body where a login is wanted. A photo tweet has a body."""
-        if self._tweet.keys() - {"view_count", "user"}:
+        if any(self._tweet.values()):
             return None
         return Reason.REMOVED if getattr(self.extractor, "is_logged_in", False) else Reason.BLOCKED
 
