@@ -14,7 +14,7 @@ from botocore.exceptions import ClientError
 from typer.testing import CliRunner
 
 from clipferry.adapters.aws.site_rules import read_rules
-from clipferry.domain.sites import SiteRule
+from clipferry.domain.sites import VIDEO_SITES, SiteRule
 from clipferry_ops.cli import app
 from clipferry_ops.connection import aws_errors_explained, connect_to_aws
 from clipferry_ops.errors import CommandFailed
@@ -232,3 +232,16 @@ def test_help_imports_no_heavy_library():
     words = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "site" in words
     assert {"boto3", "botocore", "moto", "pydantic", "yaml", "yt_dlp"}.isdisjoint(words)
+
+
+def test_a_rule_from_before_its_site_was_known_can_still_be_changed_and_removed(
+    stored, monkeypatch
+):
+    with monkeypatch.context() as earlier_release:
+        earlier_release.delitem(VIDEO_SITES, "threads.com")
+        run("site set threads.net --bar --local")
+
+    run("site set threads.net --unbar --max-parallel 2 --local")
+    assert stored() == [SiteRule(domain="threads.net", max_parallel=2)]
+    run("site remove threads.net --local")
+    assert stored() == []

@@ -52,7 +52,8 @@ def show(connection: "Connection", site: Site) -> Report:
     from clipferry_ops.sites.store import RuleStore
     from clipferry_ops.sites.summaries import details, summarise
 
-    summary = summarise(RuleStore(connection).covering(site_domain(site)))
+    store = RuleStore(connection)
+    summary = summarise(store.covering(site_domain(site, stored=store)))
     return Report(summary.model_dump(mode="json"), details(summary), notes=summary.warnings)
 
 
@@ -94,7 +95,7 @@ def set_(
     from clipferry_ops.sites.store import RuleStore
     from clipferry_ops.sites.summaries import details, summarise
 
-    domain = settings.site_domain(site)
+    domain = settings.site_domain(site, stored=RuleStore(connection))
     if [proxy, cookies, *(extractor_args or [])].count(inputs.STDIN) > 1:
         raise CommandFailed("Only one option can read stdin. Set the other in a second command.")
 
@@ -129,6 +130,7 @@ def remove(connection: "Connection", site: Site) -> Report:
     from clipferry_ops.sites.settings import site_domain
     from clipferry_ops.sites.store import RuleStore
 
-    domain = site_domain(site)
-    RuleStore(connection).remove(domain)
+    store = RuleStore(connection)
+    domain = site_domain(site, stored=store)
+    store.remove(domain)
     return Report({"removed": domain}, notes=[f"Removed the rule for {domain}. {_TAKES_EFFECT}"])

@@ -1,7 +1,7 @@
 """Turns what the operator types into a rule. No error repeats a value, which may be a secret."""
 
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Container, Mapping, Sequence, Set
 from optparse import OptParseError
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -26,8 +26,11 @@ _VENDORS_PROXY = re.compile(r"(?P<address>[\w.-]+:\d+):(?P<user>[^:@]+):(?P<pass
 _ARGUMENT_NAME = re.compile(r"[\w.-]{1,40}")
 
 
-def site_domain(typed: str) -> str:
-    """A link means its whole site. A subdomain typed by itself can have a rule of its own."""
+def site_domain(typed: str, *, stored: Container[str] = ()) -> str:
+    """A link means its whole site. A subdomain typed by itself can have a rule of its own.
+
+    So can a site's other domain, if its rule was `stored` before the bot knew the site.
+    """
     text = typed.strip().strip("<>\"'").lstrip("*.")
     try:
         host = host_of(text if re.match(r"\w+://", text) else f"//{text}").encode("idna").decode()
@@ -37,6 +40,8 @@ def site_domain(typed: str) -> str:
         meant = next((site for site in VIDEO_SITES if site.startswith(f"{host}.")), "vimeo.com")
         raise CommandFailed(f"Give the site as a link or a domain, such as {meant}.")
     host = _SAME_SITE_PREFIX.sub("", host)
+    if host in stored and "/" not in text:
+        return host
     site = video_site(host)
     return site if site and ("/" in text or host in VIDEO_SITES[site]) else host
 

@@ -35,6 +35,9 @@ class RuleStore:
             raise CommandFailed("A rule is being changed. Try again in a minute.") from None
         self._stored = {stored.rule.domain: stored for stored in found}
 
+    def __contains__(self, domain: object) -> bool:
+        return domain in self._stored
+
     def all(self) -> list[StoredRule]:
         return [self._stored[domain] for domain in sorted(self._stored)]
 
