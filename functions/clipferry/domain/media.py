@@ -11,7 +11,7 @@ from clipferry.domain.values import Stored, added_in, digest
 class Kind(StrEnum):
     VIDEO = "video"
     ANIMATION = "animation"
-    """Made from a GIF and left with no sound track, so that it loops."""
+    """A GIF, or what its site shows as one. It is left with no sound track, so that it loops."""
     AUDIO = "audio"
     DOCUMENT = "document"
 
@@ -34,6 +34,8 @@ class Fetched:
     """The site's image for it, in any format. Only for sound."""
     is_fallback: bool = False
     """The site refused the chosen rendition and its mirrors, so this is a lesser one."""
+    loops: bool = False
+    """Its site shows it as a GIF, although it is a video file."""
 
 
 @dataclass(frozen=True)

@@ -75,8 +75,10 @@ class Plan:
         return "webm" if codecs <= {"vp8", "vp9", "av1", "opus", "vorbis"} else "mkv"
 
 
-def plan_for(probes: Sequence[Source], variant: Variant, *, max_duration_seconds: float) -> Plan:
-    """The files may come in any order."""
+def plan_for(
+    probes: Sequence[Source], variant: Variant, *, max_duration_seconds: float, loops: bool = False
+) -> Plan:
+    """The files may come in any order. A GIF loops whether or not its site says so."""
     shown = next((probe for probe in probes if probe.picture), None)
     # Sound that was fetched apart was chosen for its language, so it beats the picture's own.
     heard = next((probe for probe in probes if probe.sound and probe is not shown), shown)
@@ -106,7 +108,7 @@ def plan_for(probes: Sequence[Source], variant: Variant, *, max_duration_seconds
         is_right = heard.sound.plays_everywhere or (not picture and heard.sound.codec == "mp3")
         sound = Track(heard, heard.sound, is_right and not clip)
     return Plan(
-        kind=_kind(variant.form, picture, sound),
+        kind=_kind(variant.form, picture, sound, loops=loops),
         picture=picture,
         sound=sound,
         seconds=seconds,
@@ -130,10 +132,12 @@ def _within(clip: Clip | None, length: float) -> Clip | None:
     return Clip(start_seconds=clip.start_seconds, end_seconds=min(clip.end_seconds, length))
 
 
-def _kind(form: Form, picture: Track[Picture] | None, sound: Track[Sound] | None) -> Kind:
+def _kind(
+    form: Form, picture: Track[Picture] | None, sound: Track[Sound] | None, *, loops: bool
+) -> Kind:
     if form is Form.FILE:
         return Kind.DOCUMENT
     if picture is None:
         return Kind.AUDIO
-    is_gif = picture.source.container is Container.GIF
+    is_gif = loops or picture.source.container is Container.GIF
     return Kind.ANIMATION if is_gif and sound is None else Kind.VIDEO

@@ -15,7 +15,7 @@ class Item(Value):
     is_limited: bool = False
     """An order that allowed more parts would have been given another rendition."""
     has_smaller: bool = False
-    """A smaller rendition exists, which an order that allows fewer parts might be given."""
+    """An order that allowed fewer parts would have been given another rendition."""
     failure: Reason | None = None
     """Why it cannot be fetched. NOT_VIDEO for a photo."""
 

@@ -136,7 +136,7 @@ class _Attempt:
                 media = self._visit()
             except VideoUnavailable as failure:
                 reason, is_video = failure.reason, self.post is not None
-                self._report(reason)
+                self._report(reason, failure.host or self.host)
                 self._tell(reason)
                 rule = partial(Job.fetch_failed, reason=reason, now=now(), is_video=is_video)
                 # One that outlived its lease must not fail the attempt that has taken over.
@@ -246,12 +246,12 @@ class _Attempt:
         if not (self.post and self.post.is_restricted):
             self.link.fill(lambda it: it.adding(results, self.downloader.now()))
 
-    def _report(self, reason: Reason) -> None:
+    def _report(self, reason: Reason, host: str) -> None:
         job = self.job
         note("attempt_failed", job_id=job.id, attempt=job.attempts, reason=reason)
         if event := _FOR_THE_OPERATOR.get(reason.type):
-            rule = rule_for_host(self.host, self.rules)
-            site = video_site(self.host) or (rule.domain if rule else "other")
+            rule = rule_for_host(host, self.rules)
+            site = video_site(host) or (rule.domain if rule else "other")
             warn(event, job_id=job.id, site=site)
         if refusal := job.shared_refusal(reason, self.downloader.now()):
             self._remember(refusal)

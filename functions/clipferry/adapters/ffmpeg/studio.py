@@ -51,7 +51,9 @@ class FfmpegStudio:
         is_over = sum(map(_size, fetched.sources)) > order.max_file_bytes
         may_be_cut = is_over or order.variant.clip is not None
         sources = [probe(it, deadline=deadline, reads_through=may_be_cut) for it in fetched.sources]
-        plan = plan_for(sources, order.variant, max_duration_seconds=max_duration_seconds)
+        plan = plan_for(
+            sources, order.variant, max_duration_seconds=max_duration_seconds, loops=fetched.loops
+        )
         workspace = Path(mkdtemp(dir=folder))  # The items of one post share the folder.
         try:
             made = self._make(plan, order, workspace, deadline)

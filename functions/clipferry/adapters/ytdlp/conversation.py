@@ -68,7 +68,8 @@ class Conversation:
             raise
         if isinstance(answer, expect):
             return answer
-        raise VideoUnavailable(answer.reason if isinstance(answer, Failed) else Reason.CRASHED)
+        failed = answer if isinstance(answer, Failed) else Failed(reason=Reason.CRASHED)
+        raise VideoUnavailable(failed.reason, host=failed.host)
 
     def close(self) -> None:
         """Returns once the child is gone, so nothing writes to its folder afterwards."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
+from clipferry.adapters.ytdlp.forecasts import Rendition
 from clipferry.adapters.ytdlp.messages import Offer, Resolved, Stream
-from clipferry.adapters.ytdlp.renditions import Rendition, choose_all
+from clipferry.adapters.ytdlp.renditions import choose_all
 from clipferry.domain.failures import VideoUnavailable
 from clipferry.domain.orders import Form, Order
 
@@ -21,6 +22,9 @@ class Plan:
         self.choices = choose_all(resolved, order, max_download_bytes=max_download_bytes)
         self._resolved = resolved
         self._max_download_bytes = max_download_bytes
+
+    def loops(self, index: int) -> bool:
+        return self._resolved.offers[index].loops
 
     def is_for(self, fresh: Resolved) -> bool:
         """Whether a later resolve found the same media, open to the same people."""

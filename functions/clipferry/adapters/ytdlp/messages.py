@@ -68,6 +68,7 @@ class Offer(Value):
     duration_seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     streams: list[Stream] = Field(default=[], max_length=MAX_STREAMS)
     """Best first."""
+    loops: bool = False
     failure: Reason | None = None
 
 
@@ -97,6 +98,8 @@ class Fetched(Value):
 class Failed(Value):
     kind: Literal["failed"] = "failed"
     reason: Reason
+    host: str = Field(default="", max_length=MAX_NAME_CHARS)
+    """Of the last page that the link led to."""
 
 
 class Progress(Value):

@@ -10,7 +10,8 @@ from clipferry.adapters.telemetry.traces import span
 from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.conversation import Conversation
 from clipferry.adapters.ytdlp.fallbacks import Plan, is_lesser
-from clipferry.adapters.ytdlp.renditions import Rendition, as_post
+from clipferry.adapters.ytdlp.forecasts import Rendition
+from clipferry.adapters.ytdlp.renditions import as_post
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media import Fetched
 from clipferry.domain.orders import Form, Order
@@ -64,7 +65,8 @@ class YtDlpVisit:
         try:
             for rendition in self._renditions(download):
                 if fetched := download.attempt(rendition, with_cover=is_sound):
-                    return replace(fetched, is_fallback=is_lesser(rendition, choice.rendition))
+                    is_fallback = is_lesser(rendition, choice.rendition)
+                    return replace(fetched, is_fallback=is_fallback, loops=self._plan.loops(index))
             raise VideoUnavailable(download.refusal)
         except VideoUnavailable:
             download.keep_only(())  # Nobody counts a failed item's bytes; the next needs the room.

@@ -25,6 +25,7 @@ from clipferry.domain.values import digest
 
 _PLAYABLE_PICTURES = ("avc", "h264")
 _PLAYABLE_SOUNDS = ("mp4a", "aac", "mp3")
+_HE_AAC = ("mp4a.40.5", "mp4a.40.29")  # Only AAC-LC is sent as it is.
 _LIKELY_PLAYABLE_EXTENSIONS = ("mp4", "m4v", "mov", "m4a", "mp3")
 
 
@@ -93,7 +94,7 @@ def _offer(item: Info | Reason) -> Offer:
         return Offer(failure=item)
     duration = item.get("duration")
     streams = [_stream(each, duration) for each in reversed(item["formats"][-MAX_STREAMS:])]
-    return Offer(duration_seconds=duration, streams=streams)
+    return Offer(duration_seconds=duration, streams=streams, loops=bool(item.get("loops")))
 
 
 def _stream(details: Info, duration_seconds: float | None) -> Stream:
@@ -126,4 +127,5 @@ def _is_playable(details: Info) -> bool:
     codec = details.get("vcodec" if is_picture else "acodec")
     if not codec:
         return details["ext"] in _LIKELY_PLAYABLE_EXTENSIONS
-    return str(codec).lower().startswith(_PLAYABLE_PICTURES if is_picture else _PLAYABLE_SOUNDS)
+    playable = _PLAYABLE_PICTURES if is_picture else _PLAYABLE_SOUNDS
+    return codec not in _HE_AAC and str(codec).lower().startswith(playable)

@@ -1,12 +1,17 @@
 """Keeps a video's formats that we can fetch, or says why there are none."""
 
+from contextlib import suppress
+
 from yt_dlp.compat import imghdr
 from yt_dlp.networking import Request
+from yt_dlp.networking.exceptions import HTTPError
 
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.manifests import rank_hls_languages, read_dash, read_hls
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.profiles import traits_of
+
+MAX_PLAYLIST_TRIES = 3
 
 # The rest need a program that makes its own connections, or are live streams or storyboards.
 _HLS_PROTOCOLS = ("m3u8", "m3u8_native", "bunnycdn", "soopvod")
@@ -44,7 +49,7 @@ def with_formats(client: Client, video: Info) -> Info:
         _refuse_photo(client, best)
     if video["is_generic"] and best["protocol"] in _HLS_PROTOCOLS:
         rank_hls_languages(client, formats)
-        video["duration"] = video.get("duration") or read_hls(client, best)
+        video["duration"] = video.get("duration") or _hls_seconds(client, formats)
     if video["is_generic"] and best.get("is_dash_periods") and best.get("manifest_url"):
         video["duration"] = read_dash(client, formats) or video.get("duration")
     return video | {"formats": formats}
@@ -56,6 +61,17 @@ def has_picture(details: Info) -> bool:
 
 def has_sound(details: Info) -> bool:
     return details.get("acodec") != "none"
+
+
+def _hls_seconds(client: Client, formats: list[Info]) -> float | None:
+    """From the best playlist that the site gives. The fetch meets a refused one again, and passes
+    on to the next rendition."""
+    playlists = [it for it in reversed(formats) if it["protocol"] in _HLS_PROTOCOLS]
+    *better, last = playlists[:MAX_PLAYLIST_TRIES]
+    for playlist in better:
+        with suppress(HTTPError):
+            return read_hls(client, playlist)
+    return read_hls(client, last)
 
 
 def _is_media(details: Info) -> bool:

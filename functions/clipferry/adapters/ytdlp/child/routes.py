@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
+from clipferry.adapters.ytdlp.messages import MAX_NAME_CHARS
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.sites import SiteRule, host_of, rule_for
 
@@ -14,6 +15,7 @@ _PLAIN_HOST = re.compile(r"[\w.:-]*")
 class Routes:
     def __init__(self, rules: Sequence[SiteRule] = ()) -> None:
         self._rules = rules
+        self.page_host = ""
         self.page_rule: SiteRule | None = None
         """Of the page at hand. It also covers that page's media, which lives on other domains."""
         self.logins: list[SiteRule] = []
@@ -23,7 +25,8 @@ class Routes:
 
     def enter_page(self, url: str) -> None:
         # An extractor can hand on a bare id, which stays with the site that named it.
-        if host_of(url):
+        if host := host_of(url):
+            self.page_host = host[-MAX_NAME_CHARS:]
             self.page_rule = self._admit(url)
         self.latest_rule = self.page_rule
 

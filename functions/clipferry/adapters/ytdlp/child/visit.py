@@ -50,17 +50,19 @@ class _Visit:
         except Exception as error:  # noqa: BLE001 - An outdated extractor can raise anything.
             if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
                 client.journal.error(f"ERROR: {type(error).__name__}: {error}")
-            return Failed(reason=reason_on_page(client, error))
+            return Failed(reason=reason_on_page(client, error), host=client.routes.page_host)
 
     def _resolve(self, command: Resolve) -> Reply:
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
         tempfile.tempdir = str(command.folder)
         self._client.routes = Routes(command.rules)
         found, is_restricted = resolve_with_logins(self._client, command.url)
-        self._items = found.items
-        return describe(
-            found, is_restricted=is_restricted, broken_profiles=self._client.broken_profiles
-        )
+        broken = self._client.broken_profiles
+        resolved = describe(found, is_restricted=is_restricted, broken_profiles=broken)
+        self._items = (
+            found.items
+        )  # Last, since the function goes on with the old ones on a failure.
+        return resolved
 
     def _fetch(self, command: Fetch) -> Reply:
         client, video = self._client, self._items[command.index]
