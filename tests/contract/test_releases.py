@@ -16,7 +16,6 @@ from clipferry.adapters.releases import index as index_adapter
 from clipferry.adapters.releases import wheels
 from clipferry.adapters.releases.fresh_sites import CHECK_INTERVAL, FreshSites
 from clipferry.adapters.releases.smoke import smoke_test
-from clipferry.adapters.telemetry.logs import logger
 from clipferry.adapters.ytdlp.sites import YtDlpSites
 from clipferry.domain.orders import Order, Variant
 from clipferry.domain.releases import POINTER_ID, Fault, Pointer
@@ -79,7 +78,6 @@ class World:
 
 @pytest.fixture(scope="module")
 def new_world(tmp_path_factory):
-    logger()  # If a test created it, it would keep that test's output stream, which then closes.
     scratch = tmp_path_factory.mktemp("tmp")
     with (
         LocalAws() as aws,

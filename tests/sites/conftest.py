@@ -4,7 +4,9 @@ from contextlib import closing
 
 import pytest
 
+from clipferry.adapters.formats import encode
 from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.domain.sites import SiteRule
 from tests.support.pipeline import Pipeline
 from tests.support.stand_ins.web import Web
 
@@ -32,3 +34,20 @@ def web(shared_web):
 @pytest.fixture
 def bot(backend, telegram, extractor, web):
     return Pipeline(backend, telegram, sites=extractor)
+
+
+@pytest.fixture
+def log_in(bot, backend):
+    """Gives the bot a cookie for a site, as `clipferry site set --cookies` does."""
+    names = []
+
+    def log_in(domain, name, value, *, admin=1, **settings):
+        cookies = f"# Netscape HTTP Cookie File\n.{domain}\tTRUE\t/\tTRUE\t0\t{name}\t{value}\n"
+        rule = SiteRule(domain=domain, cookies=cookies, **settings)
+        backend.put_secret(f"sites/{domain}", encode(rule))
+        names.append(f"/clipferry/local/sites/{domain}")
+        bot.configure(AdminIds=admin)
+
+    yield log_in
+    for name in names:
+        backend.aws.client("ssm").delete_parameter(Name=name)

@@ -66,3 +66,11 @@ def press(bot, chat, message, label="", **options):
 
 def member(bot, group, *, admin=False):
     return group.add_member(bot.telegram.user(), admin=admin)
+
+
+def ask_in_group(bot, text):
+    """A member of a new group sends this, and the bot does all that follows."""
+    group = bot.telegram.group()
+    group.send(getattr(text, "url", text))
+    bot.run()
+    return group

@@ -82,6 +82,12 @@ def new_queue(backend):
     return create
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _logger_outlives_each_test():
+    """Made within a test that captures its output, the logger would keep that closed stream."""
+    logger()
+
+
 @pytest.fixture
 def logged():
     """Gives the JSON lines that were logged during the test."""
@@ -94,7 +100,6 @@ def logged():
 @pytest.fixture
 def measured(capsys):
     """Gives a metric's values during the test, where it has exactly these further dimensions."""
-    logger()
     printed = []
 
     def values(name, **dimensions):

@@ -6,6 +6,8 @@ from clipferry.domain.parcels import pack
 
 FILES = st.builds(
     MediaFile,
+    key=st.text(),
+    name=st.text(),
     kind=st.sampled_from([Kind.VIDEO] * 6 + list(Kind)),
     size_bytes=st.integers(1, 100),
     shape=st.just(Shape()),

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from clipferry.domain.broadcasts import Broadcast, Control, Phase
 from clipferry.domain.buttons import Verb
-from clipferry.domain.caches import REFUSAL_LIFETIME
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import QUESTION_LIFETIME
 from clipferry.domain.pace import MAX_SKEW_SECONDS
 from clipferry.domain.peers import Peer
+from clipferry.domain.results import BRIEF_LIFETIME
 from clipferry.domain.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS
 from clipferry.domain.statuses import explanation
 from clipferry.domain.wording import words_for
@@ -233,7 +233,7 @@ class Checks:
                 works, most = ledger.resolves[url], fetches + questions + fallen
                 if video.failure and video.failure.is_lasting:
                     span_seconds = works[-1].seconds - works[0].seconds if works else 0
-                    most += rounds - len(links) + span_seconds // (REFUSAL_LIFETIME.seconds - 10)
+                    most += rounds - len(links) + span_seconds // (BRIEF_LIFETIME.seconds - 10)
                 elif video.failure:
                     most = rounds * (MAX_ATTEMPTS if video.failure.is_transient else 1)
                 at_most(works, most, f"resolves of {url}")

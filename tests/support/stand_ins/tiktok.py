@@ -35,6 +35,8 @@ def _has_solved(request):
 class TikTok:
     def __init__(self, web):
         self._web, self._posts, self._ids = web, {}, count(7_300_000_000_000_000_001)
+        self.empty_pages = 0
+        """So many requests get a page with neither a challenge nor a post."""
         web.on(r"www\.tiktok\.com/@[\w.]*/video/(\d+)", self._page)
 
     def video(self, text="Dance", *, seconds=2):
@@ -69,6 +71,9 @@ class TikTok:
         return self._posts[post_id]
 
     def _page(self, request, post_id):
+        if self.empty_pages:
+            self.empty_pages -= 1
+            return html("")
         if not _has_solved(request):
             return _challenge()
         post = self._posts[post_id]

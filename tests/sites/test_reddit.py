@@ -1,0 +1,71 @@
+import pytest
+
+from tests.support.chats import ask, ask_in_group, only_text, played, titles, uploads, videos
+from tests.support.stand_ins.reddit import JSON, Reddit
+from tests.support.stand_ins.youtube import YouTube
+
+VIDEO = [("video", "h264+aac", 2)]
+
+
+@pytest.fixture
+def reddit(web):
+    return Reddit(web)
+
+
+def test_every_spelling_plays_although_the_posts_page_is_refused(bot, reddit):
+    post = reddit.video("Goal")
+    links = [
+        post.share_url,
+        post.data["url"],
+        f"redd.it/{post.id}",
+        post.share_url.replace("reddit.com", "rxddit.com"),
+    ]
+    chats = [ask(bot, link) for link in links]
+
+    assert played(chats[0]) == VIDEO
+    assert [titles(chat) for chat in chats] == [["Goal"]] * len(links)
+
+
+@pytest.mark.parametrize("is_file", [True, False])
+def test_a_gif_loops(bot, reddit, is_file):
+    chat = ask(bot, reddit.gif("Wave") if is_file else reddit.video("Wave", is_gif=True))
+
+    assert played(chat) == [("animation", "h264", 2)]
+    assert chat.bot_messages()[0].text == "Wave"
+
+
+def test_a_gallery_ends_at_its_first_repeat(bot, web, reddit):
+    assert "not a video" in only_text(ask(bot, reddit.gallery()))
+    assert len(web.asked(JSON)) == 1
+
+
+@pytest.mark.parametrize("command", ["/video", "/audio"])
+def test_a_link_post_lends_its_video_neither_title_nor_rating(bot, web, reddit, command):
+    video = YouTube(web).video("Cats")
+    post = reddit.link("Rude title", video.share_url, over_18=True)
+    first = ask(bot, f"{command} {post.url}")
+    group = ask_in_group(bot, f"{command} {video.url}")
+
+    (arrived,) = group.bot_messages()
+    assert arrived.text == "Cats"
+    assert "Rude" not in str(arrived.payload)
+    assert first.bot_messages()[0].text == ("Rude title" if command == "/video" else "Cats")
+    assert len(uploads(first, group)) == 1
+    assert "adult content" in only_text(ask_in_group(bot, f"{command} {post.url}"))
+
+
+def test_a_crosspost_has_its_originals_rating_and_lends_it_no_words(bot, reddit):
+    original = reddit.video("Goal", over_18=True)
+    crosspost = reddit.crosspost("Rude title", original)
+    first, second = ask(bot, crosspost), ask(bot, original)
+
+    assert titles(first) + titles(second) == ["Rude title", "Goal"]
+    assert videos(second)[0].payload["video"]["file_name"] == "Goal.mp4"
+    assert "adult content" in only_text(ask_in_group(bot, crosspost))
+
+
+def test_a_block_counts_for_the_site_that_refused(bot, web, reddit, measured):
+    video = YouTube(web).video().refuse("LOGIN_REQUIRED", "Sign in to confirm you're not a bot")
+    ask(bot, reddit.link("Look", video.url))
+
+    assert [measured("SiteBlocked", site=it) for it in ("youtube.com", "reddit.com")] == [[1], []]

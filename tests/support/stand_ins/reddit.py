@@ -1,0 +1,70 @@
+"""Reddit: a post's JSON wants the old site's cookie, and its web page is refused altogether."""
+
+from itertools import count
+from types import SimpleNamespace
+
+from tests.support.stand_ins import films
+from tests.support.stand_ins.web import as_json, html, redirect
+
+JSON = r"www\.reddit\.com/(?:r/\w+/)?comments/(\w+)/\.json"
+
+
+class Reddit:
+    def __init__(self, web):
+        self._web, self._posts, self._numbers = web, {}, count(100)
+        web.on(r"www\.reddit\.com/.*", lambda _: html("Blocked by network security", 403))
+        web.on(r"old\.reddit\.com/", self._session)
+        web.on(JSON, self._json)
+
+    def video(self, title="Goal", *, seconds=2, is_gif=False, **details):
+        """Picture and sound come apart, by DASH. A GIF has only its fallback file."""
+        folder = f"https://v.redd.it/v{next(self._numbers)}"
+        fallback = self._web.file(f"{folder}/DASH_90.mp4", films.picture_only(seconds))
+        self._web.files(folder, {} if is_gif else films.dash(seconds))
+        video = {
+            "fallback_url": fallback.url,
+            "dash_url": f"{folder}/manifest.mpd",
+            "duration": seconds,
+            "is_gif": is_gif,
+        }
+        post = self.link(
+            title, folder, secure_media={"reddit_video": video}, is_video=True, **details
+        )
+        self._web.redirect(folder, f"https://www.reddit.com/video/{post.id}")
+        self._web.redirect(f"https://www.reddit.com/video/{post.id}", post.url)
+        return post
+
+    def crosspost(self, title, parent):
+        return self.link(title, parent.data["url"], crosspost_parent_list=[parent.data])
+
+    def gif(self, title="Wave"):
+        url = f"https://i.redd.it/g{next(self._numbers)}.gif"
+        file, page = self._web.file(url, films.gif()), f"https://www.reddit.com/media?url={url}"
+        self._web.at(
+            url, lambda it: redirect(page) if "text/html" in it.headers["Accept"] else file(it)
+        )
+        return self.link(title, url)
+
+    def gallery(self):
+        post = self.link("Pictures", "")
+        post.data["url"] = self._web.redirect(f"https://www.reddit.com/gallery/{post.id}", post.url)
+        return post
+
+    def link(self, title, url, **details):
+        post_id = f"1a{next(self._numbers)}"
+        page = f"https://www.reddit.com/r/videos/comments/{post_id}/a_title/"
+        share_url = f"https://www.reddit.com/r/videos/s/S{post_id}"
+        self._web.redirect(share_url, f"{page}?share_id=x&utm_medium=android_app")
+        data = {"title": title, "url": url, "over_18": False, "is_video": False} | details
+        self._posts[post_id] = SimpleNamespace(id=post_id, url=page, share_url=share_url, data=data)
+        return self._posts[post_id]
+
+    def _session(self, _request):
+        answer = html("")
+        answer.set_cookie("loid", "guest", domain=".reddit.com")
+        return answer
+
+    def _json(self, request, post_id):
+        if request.cookies.get("loid") != "guest":
+            return html("Blocked by network security", 403)
+        return as_json([{"data": {"children": [{"data": self._posts[post_id].data}]}}])
