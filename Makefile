@@ -29,10 +29,11 @@ help: ## List these targets. PYTHON=3.13 picks the interpreter for any of them
 demo: packages ## Run the bot on this machine, with a chat page to try it in
 	$(RUN) clipferry local $(ARGS)
 
-# The end-to-end tests mostly wait, so two cores keep three workers busy.
+# The end-to-end tests mostly wait, so two cores keep three workers busy. Each file stays with one
+# worker, so that its slow fixtures are made once.
 test: packages ## Run the tests. ARGS="-k order" goes to pytest
 	$(RUN) python -m clipferry_ops.programs
-	$(RUN) pytest -n 3 --dist loadgroup $(ARGS)
+	$(RUN) pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: packages ## Check style, formatting, types and the direction of imports
 	$(RUN) ruff check

@@ -28,7 +28,7 @@ OFFLINE = [
 ]
 
 NO_BROWSER = "No Chrome or Chromium is on PATH. Install one, or set CHROMIUM to its path."
-pytestmark = [pytest.mark.skipif(not BROWSER, reason=NO_BROWSER), pytest.mark.xdist_group("page")]
+pytestmark = pytest.mark.skipif(not BROWSER, reason=NO_BROWSER)
 expect.set_options(timeout=30_000)
 
 

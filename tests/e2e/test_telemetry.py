@@ -16,8 +16,6 @@ from tests.support.stack import LocalStack, wait_until
 
 COOKIES = "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\tplantedcookie\n"
 
-pytestmark = pytest.mark.xdist_group("telemetry")
-
 
 @pytest.fixture(scope="module")
 def seen(site, tmp_path_factory):

@@ -4,6 +4,7 @@ Only the queues and the clock are stand-ins. So a test can let a week pass, or k
 after a chosen side effect, which it cannot do to the local stack.
 """
 
+import json
 import os
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, fields, replace
@@ -52,10 +53,10 @@ SIDE_EFFECTS = {
     "send_media",
 }
 _FORMATS = {
-    "updates": Update,
-    "downloads": ForDownloader,
-    "outbound": Outbound,
-    "broadcasts": Dispatch,
+    "updates": TypeAdapter(Update),
+    "downloads": TypeAdapter(ForDownloader),
+    "outbound": TypeAdapter(Outbound),
+    "broadcasts": TypeAdapter(Dispatch),
 }
 
 
@@ -231,7 +232,7 @@ class Pipeline:
     def _read_updates(self):
         updates = self.telegram.updates()
         for wire_update in updates[self._updates_read :]:
-            if update := read_update(TypeAdapter(dict).dump_json(wire_update), machine.now()):
+            if update := read_update(json.dumps(wire_update).encode(), machine.now()):
                 self.enqueue("updates", update.but(at=update.at + self._skipped))
         self._updates_read = len(updates)
 
@@ -245,7 +246,7 @@ class Pipeline:
             "broadcasts": lambda message, _: dispatch(self.sender, message),
         }[message.queue]
         try:
-            step(decode(TypeAdapter(_FORMATS[message.queue]), message.body), turn)
+            step(decode(_FORMATS[message.queue], message.body), turn)
         except Defer as deferral:
             self.deferrals.append(deferral)
             message.visible_at = self.now() + deferral.wait(age)
