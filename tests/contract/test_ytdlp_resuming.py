@@ -11,6 +11,7 @@ from clipferry.adapters.ytdlp.child import fetching
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
 from clipferry.adapters.ytdlp.child.resuming import MAX_RETRIES
+from clipferry.adapters.ytdlp.messages import Fetch
 from clipferry.domain.failures import Reason, VideoUnavailable
 from tests.support.site import Cut, Refuse, Reset, Short
 from tests.support.visits import *  # noqa: F403 - Fixtures.
@@ -217,9 +218,10 @@ def in_chunks(client, tmp_path):
     def in_chunks(link, **details):
         stream = {"format_id": "a", "url": link.url, "protocol": "http", "http_headers": {}}
         stream |= {"downloader_options": {"http_chunk_size": SIZE // 4}} | details
-        video, files = {"is_generic": True, "formats": [stream]}, {"a": tmp_path / "a"}
-        fetching.fetch(client, video, files=files, max_bytes=SIZE, report=lambda _: None)
-        return files["a"].read_bytes()
+        video = {"is_generic": True, "formats": [stream]}
+        command = Fetch(index=0, stream_id="a", path=tmp_path / "a", cover=None, max_bytes=SIZE)
+        fetching.fetch(client, video, command, report=lambda _: None)
+        return command.path.read_bytes()
 
     return in_chunks
 

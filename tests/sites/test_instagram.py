@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.chats import ask, only_text, played, titles
+from tests.support.chats import ask, ask_in_group, only_text, played, titles
 from tests.support.stand_ins.instagram import SESSION, Instagram
 
 VIDEO = [("video", "h264+aac", 2)]
@@ -77,3 +77,12 @@ def test_a_reel_that_does_not_say_who_may_see_it_is_not_given_out(bot, instagram
     log_in("instagram.com", "sessionid", SESSION)
 
     assert "only this bot's operator" in only_text(ask(bot, reel))
+
+
+def test_what_a_guest_is_too_young_for_is_adult(bot, instagram, log_in):
+    reel, instagram.admits_guests = instagram.reel(), False
+    reel.ruling = RULING | {"title": "Restricted Video", "description": "You must be 18 or over"}
+    log_in("instagram.com", "sessionid", SESSION)
+
+    assert "adult content" in only_text(ask_in_group(bot, reel))
+    assert played(ask(bot, reel)) == VIDEO

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.support.chats import ask, ask_in_group, only_text, played, titles, uploads, videos
+from tests.support.chats import ask, ask_in_group, only_text, played, seen, titles, uploads, videos
 from tests.support.stand_ins.reddit import JSON, Reddit
+from tests.support.stand_ins.web import html
 from tests.support.stand_ins.youtube import YouTube
 
 VIDEO = [("video", "h264+aac", 2)]
@@ -69,3 +70,22 @@ def test_a_block_counts_for_the_site_that_refused(bot, web, reddit, measured):
     ask(bot, reddit.link("Look", video.url))
 
     assert [measured("SiteBlocked", site=it) for it in ("youtube.com", "reddit.com")] == [[1], []]
+
+
+def test_a_private_post_keeps_its_title_and_its_link_from_strangers(bot, web, reddit, log_in):
+    public = reddit.link("Secret", YouTube(web).video().url, is_private=True)
+    article = web.at("https://news.example/secret", lambda _: html("Words"))
+    log_in("reddit.com", "reddit_session", "member")
+
+    assert "only this bot's operator" in only_text(ask(bot, public))
+    report = ask(bot, f"/verbose {reddit.link('Secret', article, is_private=True).url}")
+    assert "failed: not_video" in str(seen(report))
+    assert "secret" not in str(seen(report)).lower()
+
+
+def test_a_link_to_another_posts_upload_does_not_name_its_file(bot, reddit):
+    original = reddit.video("Goal")
+    media = {"secure_media": original.data["secure_media"], "media_metadata": {"a": {"e": "Image"}}}
+    ask(bot, reddit.link("Rude title", original.data["url"], **media))
+
+    assert videos(ask(bot, original))[0].payload["video"]["file_name"] == "Goal.mp4"

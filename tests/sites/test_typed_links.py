@@ -54,7 +54,7 @@ def test_a_long_link_in_cyrillic_plays(bot, web, letters):
     assert played(ask(bot, f"{file.url}?q={'я' * letters}")) == [("video", "h264+aac", 2)]
 
 
-def test_nothing_typed_counts_as_a_broken_extractor(bot, web, measured):
+def test_nothing_typed_counts_as_a_broken_extractor_or_a_block(bot, web, measured):
     manifest = '<MPD xmlns="urn:mpeg:dash:schema:mpd:2011"><Period><AdaptationSet>'
     manifest += "<Representation/></AdaptationSet></Period></MPD>"
     links = [
@@ -63,6 +63,7 @@ def test_nothing_typed_counts_as_a_broken_extractor(bot, web, measured):
         "https://x.com/ann/status/1/video/0",
         "https://www.youtube.com/watch?v=short",
         "https://www.youtube.com/about",
+        "https://www.facebook.com/login",
         f"https://{'a' * 64}.example/film.mp4",
         web.file("https://files.example/broken.mpd", manifest.encode()).url,
         web.redirect("https://short.example/1", "https://[broken/"),
@@ -70,7 +71,7 @@ def test_nothing_typed_counts_as_a_broken_extractor(bot, web, measured):
 
     for link in links:
         assert "site has changed" not in only_text(ask(bot, link)), link
-    assert measured("ExtractorBroken") == []
+    assert measured("ExtractorBroken") == measured("SiteBlocked") == []
 
 
 def test_a_circle_of_redirects_ends_at_the_first_repeat(bot, web):

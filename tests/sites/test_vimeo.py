@@ -23,3 +23,10 @@ def test_an_unlisted_video_plays_only_for_a_link_with_its_hash(bot, vimeo):
     assert (played(chat), titles(chat)) == ([("video", "h264+aac", 2)], ["Rough cut"])
     for guess in (video.id, f"{video.id}/ffffffffff"):
         assert "not found" in only_text(ask(bot, f"https://vimeo.com/{guess}"))
+
+
+def test_the_operators_cookies_are_tried_where_the_player_knows_no_video(bot, web, vimeo, log_in):
+    log_in("vimeo.com", "vimeo", "member")
+    ask(bot, "https://vimeo.com/7")
+
+    assert [request.cookies.get("vimeo") for request in web.requests[:2]] == [None, "member"]

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.chats import ask, ask_in_group, only_text, played, titles, uploads, videos
+from tests.support.stand_ins.web import as_json
 from tests.support.stand_ins.x import SESSION, X
 from tests.support.stand_ins.youtube import YouTube
 
@@ -82,3 +83,20 @@ def test_a_deleted_tweet_is_removed(bot, x, answer):
     tweet.for_guests = answer
 
     assert "has been removed" in only_text(ask(bot, tweet))
+
+
+def test_two_gifs_from_the_syndication_api_are_kept_apart(bot, web, x):
+    gifs = [{key: it for key, it in x.gif(n).items() if key != "id_str"} for n in (2, 3)]
+    web.on(r"x\.com/i/api/graphql/.*", lambda _: as_json({}, 429))
+    web.on(
+        r"cdn\.syndication\.twimg\.com/.*", lambda _: as_json({"text": "Two", "mediaDetails": gifs})
+    )
+    chats = [ask(bot, f"https://x.com/ann/status/7/photo/{n}") for n in (1, 2)]
+
+    assert list(map(played, chats)) == [[("animation", "h264", seconds)] for seconds in (2, 3)]
+
+
+def test_a_tweets_file_has_one_name_whoever_asks_first(bot, x):
+    (video,) = videos(ask(bot, x.tweet("Original https://t.co/a", x.video())))
+
+    assert video.payload["video"]["file_name"] == "Original.mp4"

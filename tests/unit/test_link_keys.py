@@ -101,6 +101,13 @@ def test_links_with_one_key_have_one_id_and_it_is_the_id_that_was_sent(key, data
         ),
         ("old.reddit.com/r/a/comments/7/b/", "www.reddit.com/r/a/comments/7/"),
         ("reddit.com/media?url=https%3A%2F%2Fi.redd.it%2Fa.gif", "i.redd.it/a.gif"),
+        ("reddit.com/media?url=https%3A%2F%2Fi.redd.it%2Fa-v0.gif", "i.redd.it/a-v0.gif"),
+        ("vk.com/wall-1_2?w=wall-3_4", "vk.com/wall-3_4"),
+        ("instagram.com/reels/videos/A/", "www.instagram.com/p/A/"),
+        (
+            "youtube.com/attribution_link?u=/watch%3Fv%3Daaaaaaaaaaa",
+            "www.youtube.com/watch?v=aaaaaaaaaaa",
+        ),
         ("vimeo.com/7?h=0123456789", "player.vimeo.com/video/7?h=0123456789"),
     ],
 )
@@ -113,6 +120,11 @@ def test_a_spelling_is_asked_for_in_a_form_that_works(sent, asked):
     [
         "facebook.com/watch?v=7",
         "facebook.com/7",
+        "facebook.com/video/?v=7",
+        "facebook.com/groups/a/?multi_permalinks=7",
+        "facebook.com/people/Ann/8/videos/7/",
+        "twitch.tv/ann/schedule?vodID=7",
+        "vk.com/doc1_2?hash=a",
         "facebook.com/story.php?story_fbid=7&id=8",
         "facebook.com/share/v/A/",
         "vk.com/video?z=video-1_2",

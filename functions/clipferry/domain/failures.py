@@ -94,8 +94,9 @@ _MENDABLE = frozenset(
 class VideoUnavailable(Exception):
     """An expected failure to get a video. It carries no text from the site, so it can be logged."""
 
-    def __init__(self, reason: Reason, *, host: str = "") -> None:
+    def __init__(self, reason: Reason, *, host: str = "", has_used_login: bool = False) -> None:
         super().__init__(reason.value)
         self.reason = reason
         self.host = host
         """Where it failed, if that is known. A short link or a post can lead to another site."""
+        self.has_used_login = has_used_login

@@ -137,7 +137,8 @@ class _Attempt:
             except VideoUnavailable as failure:
                 reason, is_video = failure.reason, self.post is not None
                 self._report(reason, failure.host or self.host)
-                self._tell(reason)
+                is_secret = failure.has_used_login or reason is Reason.OPERATOR_ONLY
+                self._tell(reason, is_secret=is_secret and not self.job.wish.is_by_admin)
                 rule = partial(Job.fetch_failed, reason=reason, now=now(), is_video=is_video)
                 # One that outlived its lease must not fail the attempt that has taken over.
                 return change(
@@ -256,11 +257,10 @@ class _Attempt:
         if refusal := job.shared_refusal(reason, self.downloader.now()):
             self._remember(refusal)
 
-    def _tell(self, outcome: Media | Reason) -> None:
+    def _tell(self, outcome: Media | Reason, *, is_secret: bool = False) -> None:
+        """Sends /verbose's report. What the operator's login saw is described only to admins."""
         job = self.job
         if job.wish.is_verbose:
-            # What needed the operator's login is not described to anyone else.
-            is_secret = outcome is Reason.OPERATOR_ONLY
             text = report([], None, outcome) if is_secret else report(self.log, self.post, outcome)
             purpose = f"report:{job.id}:{job.round}:{job.attempts}"
             self.downloader.outbound.send(Reply.to(job.origin, text, purpose=purpose))

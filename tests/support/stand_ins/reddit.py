@@ -65,6 +65,9 @@ class Reddit:
         return answer
 
     def _json(self, request, post_id):
-        if request.cookies.get("loid") != "guest":
-            return html("Blocked by network security", 403)
+        if "reddit_session" not in request.cookies:
+            if request.cookies.get("loid") != "guest":
+                return html("Blocked by network security", 403)
+            if self._posts[post_id].data.get("is_private"):
+                return as_json({"error": 403, "reason": "private"}, 403)
         return as_json([{"data": {"children": [{"data": self._posts[post_id].data}]}}])

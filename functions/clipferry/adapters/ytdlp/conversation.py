@@ -69,7 +69,9 @@ class Conversation:
         if isinstance(answer, expect):
             return answer
         failed = answer if isinstance(answer, Failed) else Failed(reason=Reason.CRASHED)
-        raise VideoUnavailable(failed.reason, host=failed.host)
+        raise VideoUnavailable(
+            failed.reason, host=failed.host, has_used_login=failed.has_used_login
+        )
 
     def close(self) -> None:
         """Returns once the child is gone, so nothing writes to its folder afterwards."""

@@ -37,8 +37,9 @@ class Resolve(Value):
 class Fetch(Value):
     kind: Literal["fetch"] = "fetch"
     index: int
-    files: dict[str, Path]
-    """Where each wanted stream goes, by its id. The child never gets to name a path."""
+    stream_id: str
+    path: Path
+    """The function names the file. The child never gets to."""
     cover: Path | None
     max_bytes: int
 
@@ -100,6 +101,7 @@ class Failed(Value):
     reason: Reason
     host: str = Field(default="", max_length=MAX_NAME_CHARS)
     """Of the last page that the link led to."""
+    has_used_login: bool = False
 
 
 class Progress(Value):

@@ -167,7 +167,8 @@ class _Download:
         self._files[stream_id] = path = self.folder / uuid4().hex
         command = messages.Fetch(
             index=self.index,
-            files={stream_id: path},
+            stream_id=stream_id,
+            path=path,
             cover=path.with_name(f"{path.name}-cover") if with_cover else None,
             max_bytes=self.max_bytes - earlier_bytes,
         )

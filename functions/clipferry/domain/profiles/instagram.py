@@ -3,7 +3,7 @@
 from clipferry.domain.failures import Reason
 from clipferry.domain.profiles.profile import END, Profile, Traits
 
-_POST = r"instagram\.com/(?!share/)(?:[\w.]+/)?(?:p|tv|reels?(?!/audio/))/"
+_POST = r"instagram\.com/(?!share/)(?:[\w.]+/)?(?:p|tv|reels/videos|reels?(?!/audio/))/"
 _CODE = r"([\w-]{1,64})(?:/[^?]*)?\?"
 
 PROFILE = Profile(
@@ -20,7 +20,7 @@ PROFILE = Profile(
         r"instagram\.com/reels/audio/": Reason.PLAYLIST,
         rf"{_POST}(?![\w-]{{1,64}}[/?])": Reason.NOT_FOUND,  # No post has such a code.
     },
-    login_pages=r"instagram\.com/(accounts/login|challenge)\b",
+    login_pages=r"instagram\.com/(accounts/login|challenge)[/?]",
     # Instagram may answer a browser with a page that redirects by script.
     headers={r"instagram\.com/share/": {"User-Agent": "curl/8"}},
     refusals={

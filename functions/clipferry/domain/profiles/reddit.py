@@ -13,7 +13,7 @@ PROFILE = Profile(
         rf"{_HOST}/((?:(?:r|user)/[\w-]+/)?comments/\w+)[/?]": r"https://www.reddit.com/\1/",
         # These two redirect to the post's web page, which can be refused where its JSON is not.
         rf"(?:{_HOST}/gallery|redd\.it)/(\w+){END}": r"https://www.reddit.com/comments/\1/",
-        rf"{_HOST}/media\?url=https(?::|%3A)(?:/|%2F)+i\.redd\.it(?:/|%2F)([\w.]+)": (
+        rf"{_HOST}/media\?url=https(?::|%3A)(?:/|%2F)+i\.redd\.it(?:/|%2F)([\w.-]+)": (
             r"https://i.redd.it/\1"
         ),
     },

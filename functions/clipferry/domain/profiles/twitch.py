@@ -11,7 +11,7 @@ PROFILE = Profile(
         )
     },
     # yt-dlp takes a channel's page for its live stream, even while it is offline.
-    refused_links={rf"twitch\.tv/\w+(/(about|videos|clips|schedule))?{END}": Reason.PLAYLIST},
+    refused_links={rf"twitch\.tv/\w+(/(about|videos|clips))?{END}": Reason.PLAYLIST},
     refusals={
         r"This clip is no longer available|Video \d+ does not exist": Reason.REMOVED,
         r"You must be logged into an account that has access to this subscriber": Reason.PRIVATE,

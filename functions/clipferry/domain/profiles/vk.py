@@ -4,6 +4,7 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.profiles.profile import END, Profile, Traits
 
 _HOST = r"vk\.(?:com|ru)"
+_ITEM = r"(video|clip|wall|photo|story|doc|audio)"
 _WALL = r"(wall-?\d+_\d+)"
 
 PROFILE = Profile(
@@ -11,14 +12,10 @@ PROFILE = Profile(
     other_domains=("vkvideo.ru", "vk.ru"),
     # The extractor for wall posts takes only vk.com.
     spellings={
+        rf"{_HOST}/(?!.*[?&]z=)[\w.-]*\?(?:.*?&)??w={_WALL}": r"https://vk.com/\1",
         rf"{_HOST}/(?!.*[?&]z=){_WALL}{END}": r"https://vk.com/\1",
-        rf"{_HOST}/(?!.*[?&]z=)[\w.]*\?(?:.*?&)??w={_WALL}": r"https://vk.com/\1",
     },
-    refused_links={
-        rf"{_HOST}/(?!(video|clip|wall|photo|story)-?\d|\w+\.php)[\w.]+{END}(?!.*\b[zw]=)": (
-            Reason.PLAYLIST
-        )
-    },
+    refused_links={rf"{_HOST}/(?!{_ITEM}-?\d|\w+\.php)[\w.]+{END}(?!.*\b[zw]=)": (Reason.PLAYLIST)},
     refusals={
         r"Access denied": Reason.PRIVATE,
         r"Video \S+ is only available for registered users": Reason.BLOCKED,

@@ -16,6 +16,7 @@ PROFILE = Profile(
         rf"youtube\.com/{_FIRST_V}": _WATCH,
         rf"youtu\.be/{_ID}": _WATCH,
         rf"youtube(?:-nocookie)?\.com/(?:shorts|embed|live|v)/{_ID}": _WATCH,
+        rf"youtube\.com/attribution_link\?.*u=(?:/|%2F)watch(?:\?|%3F)v(?:=|%3D){_ID}": _WATCH,
         rf"music\.youtube\.com/{_FIRST_V}": r"https://music.youtube.com/watch?v=\1",
     },
     refusals={

@@ -38,6 +38,8 @@ class Page:
 
     url: str = ""
     extractor_key: str = GENERIC
+    is_for_guests: bool = False
+    """It stands in for a page that wants a login."""
     requests: int = 0
     has_met_login: bool = False
     on_redirect: Callable[[str], None] = lambda url: None

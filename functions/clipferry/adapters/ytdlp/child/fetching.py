@@ -1,7 +1,7 @@
 """Downloads streams whole, within a limit. Nothing is merged or fixed: ffmpeg does that later."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from yt_dlp.utils import DownloadError
 from clipferry.adapters.ytdlp.child.client import BLOCK_BYTES, Client, Info
 from clipferry.adapters.ytdlp.child.errors import reason_for
 from clipferry.adapters.ytdlp.child.resuming import ResumingClient
-from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, Progress
+from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, Fetch, Progress
 from clipferry.domain.failures import Reason, VideoUnavailable
 
 REPORT_INTERVAL_SECONDS = 0.2
@@ -36,38 +36,26 @@ _DOWNLOAD_OPTIONS = {
 
 @dataclass
 class _Meter:
-    """Counts all of a command's streams together."""
+    """Holds a download to its limit, and reports its progress."""
 
     max_bytes: int
     report: Callable[[Progress], None]
-    earlier_bytes: int = 0
     next_report: float = 0
 
     def __call__(self, progress: Info) -> None:
         done, exact = progress.get("downloaded_bytes") or 0, progress.get("total_bytes") or 0
         # yt-dlp's own limit trusts Content-Length, and does not cover HLS or DASH.
-        if self.earlier_bytes + max(done, exact) > self.max_bytes:
+        if max(done, exact) > self.max_bytes:
             raise VideoUnavailable(Reason.TOO_LARGE)
         if time.monotonic() >= self.next_report:
             self.next_report = time.monotonic() + REPORT_INTERVAL_SECONDS
             size = int(exact or progress.get("total_bytes_estimate") or 0)
-            total = self.earlier_bytes + max(size, done) if size else None
-            self.report(Progress(done_bytes=self.earlier_bytes + done, total_bytes=total))
+            self.report(Progress(done_bytes=done, total_bytes=max(size, done) if size else None))
 
 
-def fetch(
-    client: Client,
-    video: Info,
-    *,
-    files: Mapping[str, Path],
-    max_bytes: int,
-    report: Callable[[Progress], None],
-) -> None:
-    formats = {details["format_id"]: details for details in video["formats"]}
-    meter = _Meter(max_bytes, report)
-    for stream_id, path in files.items():
-        _download(client, video | formats[stream_id], path, meter)
-        meter.earlier_bytes += path.stat().st_size
+def fetch(client: Client, video: Info, command: Fetch, report: Callable[[Progress], None]) -> None:
+    details = next(it for it in video["formats"] if it["format_id"] == command.stream_id)
+    _download(client, video | details, command.path, _Meter(command.max_bytes, report))
 
 
 def fetch_cover(client: Client, video: Info, path: Path) -> bool:

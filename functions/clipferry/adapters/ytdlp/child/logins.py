@@ -4,7 +4,6 @@ That keeps the account's traffic low, and tells what anyone may see from what on
 """
 
 import re
-from collections.abc import Sequence
 from http.cookiejar import Cookie
 from io import StringIO
 
@@ -13,6 +12,8 @@ from yt_dlp.cookies import YoutubeDLCookieJar
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.errors import reason_on_page
 from clipferry.adapters.ytdlp.child.resolving import Found, resolve
+from clipferry.adapters.ytdlp.child.routes import Routes
+from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.sites import SiteRule, rule_for_host
 
@@ -24,26 +25,32 @@ _LOGIN_COOKIE = re.compile(r"sess|sid|auth|token|login", re.IGNORECASE)
 def resolve_with_logins(client: Client, url: str) -> tuple[Found, bool]:
     """What the link holds, and whether it is for the operator alone."""
     lent = client.routes.logins
-    is_stale = False
+    is_stale = is_adult = False
     while True:
+        client.routes.audiences.clear()
         try:
             found = resolve(client, url)
         except Exception as error:
             reason = reason_on_page(client, error)
             rule = client.routes.latest_rule
-            if reason not in _REFUSALS or rule is None or not rule.cookies:
+            # Vimeo's player does not know a video that only members may see.
+            is_hidden = reason is Reason.NOT_FOUND and client.page.is_for_guests
+            if not (reason in _REFUSALS or is_hidden) or rule is None or not rule.cookies:
                 raise
             if rule in lent:
                 is_stale |= client.journal.are_cookies_rejected
                 raise _refusal(reason, is_stale=is_stale) from None
         else:
-            return found, bool(lent) and _is_restricted(found, lent)
+            if is_adult:  # A site may give a member no sign of what it refused a guest for.
+                found.post["age_limit"] = ADULT_AGE
+            return found, bool(lent) and _is_restricted(found, client.routes)
 
         cookies = _cookies_of(rule)
         fresh = [cookie for cookie in cookies if not cookie.is_expired()]
         if not fresh:
             raise _refusal(reason, is_stale=True)
         is_stale = any(it.is_expired() and _LOGIN_COOKIE.search(it.name) for it in cookies)
+        is_adult |= reason is Reason.AGE
         lent.append(rule)
         client.start_over_with(fresh)
 
@@ -66,9 +73,14 @@ def _cookies_of(rule: SiteRule) -> list[Cookie]:
     ]
 
 
-def _is_restricted(found: Found, logins: Sequence[SiteRule]) -> bool:
-    """The site's word on who may see a video outranks the operator's word on the account."""
-    audiences = {None if it["is_generic"] else it.get("availability") for it in found.videos}
-    if "private" in audiences:
+def _is_restricted(found: Found, routes: Routes) -> bool:
+    """The site's word on who may see something outranks the operator's word on the account.
+
+    Every page on the way counts, since a private post's title and link are private too.
+    """
+    own = [None if it["is_generic"] else it.get("availability") for it in found.videos]
+    if "private" in (*own, *(audience for _, audience in routes.audiences)):
         return True
-    return audiences != {"public"} and not all(rule.shares_login for rule in logins)
+    unshared = [rule for rule in routes.logins if not rule.shares_login]
+    on_the_way = [audience for rule, audience in routes.audiences if rule in unshared]
+    return bool(unshared) and {*own, *on_the_way} != {"public"}

@@ -32,42 +32,49 @@ class _Arrived(Exception):
 
 def enter(client: Client, reference: Info) -> Page:
     """Decides how to ask for one of yt-dlp's links, and makes that the client's current page."""
-    client.page = Page()
+    has_met_login, client.page = client.page.has_met_login, Page()
     url, key = sanitize_url(reference["url"], scheme="https"), reference.get("ie_key")
-    client.enter_page(url)
+    client.enter_page(url)  # The operator may have barred this very spelling.
+    is_for_guests = False
     # A link that an extractor has prepared for another one is left as it is.
     if not key and not unsmuggle_url(url)[1] and is_web(url):
         url = canonical(url)
         if reason := refusal_of(url):
             raise VideoUnavailable(reason)
-        if client.routes.page_rule not in client.routes.logins:
-            url = for_guests(url)
+        if client.routes.page_rule not in client.routes.logins and for_guests(url) != url:
+            url, is_for_guests = for_guests(url), True
         # Links that differ in noise share a cache key, so noise must never sway an extractor. A
         # plain file keeps it, since there it may be part of a signature.
         key = _extractor_for(client, without_noise(url))
         url = url if key == GENERIC else without_noise(url)
         client.enter_page(url)
     key = key or _extractor_for(client, url)
-    if traits_of(key).is_list and not is_login_page(url):
+    client.page = Page(url=url, extractor_key=key, is_for_guests=is_for_guests)
+    if is_login_page(url):
+        client.page.has_met_login = has_met_login  # One that a user typed is no refusal.
+    elif traits_of(key).is_list:
         raise VideoUnavailable(Reason.PLAYLIST)
-    client.page = Page(url=url, extractor_key=key)
     return client.page
 
 
 def read(client: Client, page: Page) -> Info:
     """A video, a playlist, or a link to follow next."""
-    url, extractor = page.url, client.get_info_extractor(page.extractor_key)
+    url, rule = page.url, client.routes.page_rule
+    if is_login_page(url):
+        return _past_login(client, url)
     try:
-        result = _past_login(client, url) if is_login_page(url) else _extract_amended(client, page)
+        result = _extract_amended(client, page)
     except _Arrived as arrival:
-        result = {"_type": "url", "url": arrival.url}
+        return {"_type": "url", "url": arrival.url}
     # A player found in a page bears its own extractor's name, but the page chose its id.
-    key = result.setdefault("extractor_key", page.extractor_key)
+    key = result["extractor_key"]
+    is_generic = key == GENERIC or not client.get_info_extractor(key).suitable(url)
+    client.routes.audiences.append((rule, None if is_generic else result.get("availability")))
     return result | {
-        "is_generic": key == GENERIC or not client.get_info_extractor(key).suitable(url),
+        "is_generic": is_generic,
         "source_url": unsmuggle_url(url)[0],
-        "page_id": extractor.get_temp_id(url),
-        "site_rule": client.routes.page_rule,
+        "page_id": client.get_info_extractor(page.extractor_key).get_temp_id(url),
+        "site_rule": rule,
     }
 
 
@@ -105,7 +112,7 @@ def _past_login(client: Client, url: str) -> Info:
     for link in web_links(named):
         if _is_known(client, link):
             return {"_type": "url", "url": link, "is_past_login": True}
-    raise VideoUnavailable(Reason.BLOCKED)
+    raise VideoUnavailable(Reason.BLOCKED if client.page.has_met_login else Reason.UNSUPPORTED)
 
 
 def _is_known(client: Client, url: str) -> bool:

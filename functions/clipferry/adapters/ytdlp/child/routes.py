@@ -20,6 +20,8 @@ class Routes:
         """Of the page at hand. It also covers that page's media, which lives on other domains."""
         self.logins: list[SiteRule] = []
         """The rules whose cookies are in use."""
+        self.audiences: list[tuple[SiteRule | None, str | None]] = []
+        """For each page that was read, its rule and who its site says may see it."""
         self.latest_rule: SiteRule | None = None
         """Of the site that was asked last, and so of the one that a refusal came from."""
 

@@ -50,7 +50,8 @@ class _Visit:
         except Exception as error:  # noqa: BLE001 - An outdated extractor can raise anything.
             if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
                 client.journal.error(f"ERROR: {type(error).__name__}: {error}")
-            return Failed(reason=reason_on_page(client, error), host=client.routes.page_host)
+            reason, routes = reason_on_page(client, error), client.routes
+            return Failed(reason=reason, host=routes.page_host, has_used_login=bool(routes.logins))
 
     def _resolve(self, command: Resolve) -> Reply:
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
@@ -59,9 +60,8 @@ class _Visit:
         found, is_restricted = resolve_with_logins(self._client, command.url)
         broken = self._client.broken_profiles
         resolved = describe(found, is_restricted=is_restricted, broken_profiles=broken)
-        self._items = (
-            found.items
-        )  # Last, since the function goes on with the old ones on a failure.
+        # Last, because after a failed second resolve the function goes on with the first items.
+        self._items = found.items
         return resolved
 
     def _fetch(self, command: Fetch) -> Reply:
@@ -70,7 +70,7 @@ class _Visit:
             return Failed(reason=video)
         # A media URL can be bound to the address that resolved it.
         client.routes.page_rule = video["site_rule"]
-        fetch(client, video, files=command.files, max_bytes=command.max_bytes, report=self._say)
+        fetch(client, video, command, report=self._say)
         return Fetched(has_cover=bool(command.cover and fetch_cover(client, video, command.cover)))
 
     def _say(self, reply: Reply) -> None:

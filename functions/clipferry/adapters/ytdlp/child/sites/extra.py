@@ -50,7 +50,8 @@ class Extra(ABC):
                 if isinstance(entries := amended.get("entries"), list):
                     amended["entries"] = [entry | self.changes(entry) for entry in entries]
                 return amended
-        self._on_broken()
+        if result.get("_type") != "url":  # An extractor can pass a link on before it reads a page.
+            self._on_broken()
         return result
 
     @contextmanager

@@ -20,18 +20,19 @@ class Crosspost(Extra):
         parent = traverse_obj(self._post, ("crosspost_parent_list", 0))
         original = parent or self._post
         is_gif = traverse_obj(original, (("secure_media", "media"), "reddit_video", "is_gif", any))
-        changes = {
-            "loops": bool(is_gif) and (result.get("duration") or 0) <= MAX_LOOP_SECONDS,
-            # A link post can name a video that was uploaded with another post.
-            "has_own_words": original.get("is_video", True) or "media_metadata" in original,
+        changes: Info = {
+            "loops": bool(is_gif) and (result.get("duration") or 0) <= MAX_LOOP_SECONDS
         }
         if original.get("over_18"):
             changes["age_limit"] = ADULT_AGE
-        if parent and "formats" in result:
-            changes |= {
-                "wrapper_title": result["title"],
-                "title": parent.get("title") or "",
-                "description": parent.get("selftext"),
-                "uploader": parent.get("author"),
-            }
-        return changes
+        # A link post can name a video that was uploaded with another post.
+        is_inline = result.get("id") in (original.get("media_metadata") or {})
+        if "formats" not in result or not (original.get("is_video", True) or is_inline):
+            return changes
+        return changes | {
+            "wrapper_title": result["title"],
+            "title": original.get("title") or "",
+            "description": original.get("selftext"),
+            "uploader": original.get("author"),
+            "has_own_words": True,
+        }

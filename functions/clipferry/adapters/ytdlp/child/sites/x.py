@@ -1,8 +1,9 @@
 """X: which media is a quoted tweet's, which is a GIF, and a refusal that looks like no video."""
 
+import re
 from typing import Any
 
-from yt_dlp.utils import traverse_obj
+from yt_dlp.utils import traverse_obj, url_basename
 
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE, Extra
@@ -21,6 +22,8 @@ class Tweet(Extra):
         self._gif_ids = set()
         for media in (*_media_of(self._tweet), *_media_of(self._quoted)):
             if media.get("type") == "animated_gif":
+                if _id_of(media) == arguments[0]:  # The syndication API gives a GIF no id.
+                    media["id_str"] = url_basename(media["video_info"]["variants"][0]["url"])
                 self._gif_ids.add(_id_of(media))
                 # X's own link to a GIF ends in /photo/1, and yt-dlp refuses an item of this type.
                 media["type"] = "video"
@@ -38,14 +41,14 @@ class Tweet(Extra):
             changes["age_limit"] = ADULT_AGE
         if traverse_obj(self._tweet, ("user", "protected")):
             changes["availability"] = "private"
-        if media_id in _own_media_ids(self._quoted):
-            text = self._quoted.get("full_text") or self._quoted.get("text") or ""
-            own = {"title": text.split(" https://t.co/")[0], "description": text, "uploader": ""}
-            return changes | own | {"wrapper_title": result["title"], "has_own_words": True}
-        is_quoted = media_id in map(_id_of, _media_of(self._quoted))
-        return changes | {
-            "has_own_words": not is_quoted and media_id in _own_media_ids(self._tweet)
-        }
+        is_quoted = media_id in {*map(_id_of, _media_of(self._quoted))}
+        source = self._quoted if is_quoted else self._tweet
+        if media_id not in _own_media_ids(source):
+            return changes
+        # yt-dlp drops a quoted tweet's author, so the media's words name none on either way to it.
+        text = re.sub(r"https?://\S+", "", source.get("full_text") or source.get("text") or "")
+        words = {"title": text, "description": text, "uploader": "", "has_own_words": True}
+        return changes | words | {"wrapper_title": result["title"]}
 
 
 def _media_of(tweet: Info) -> list[Info]:
