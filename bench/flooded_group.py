@@ -7,7 +7,7 @@ from itertools import count, cycle
 from typing import Any
 
 from bench.report import Options, Section, percentile, verdict
-from clipferry.domain.chats import MAX_OPEN_JOBS
+from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
 from clipferry_ops.simulator import TelegramSimulator
 from clipferry_ops.simulator.chats import Chat
 from tests.support.chats import videos

@@ -8,11 +8,11 @@ from bench.report import Options, Section, verdict
 from bench.rig import Rig, running_rig
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.machine import now
-from clipferry.domain.caches import BlobEntry
-from clipferry.domain.jobs import Job
-from clipferry.domain.peers import Peer
-from clipferry.domain.updates import Origin
-from clipferry.domain.wishes import Wish
+from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.options import Wish
+from clipferry.domain.media.caches import BlobEntry
 
 SIZES = (200, 2000)
 _ROUNDS = 7

@@ -14,11 +14,11 @@ from typing import Annotated
 import typer
 
 from bench.report import verdict
-from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSites
 from clipferry_ops.programs import ensure_programs
+from tests.support.sessions import resolve
 from tests.support.stand_ins.web import Web
 from tests.support.stand_ins.youtube import PLAYER_SCRIPTS, YouTube
-from tests.support.visits import resolve
 
 
 def main(

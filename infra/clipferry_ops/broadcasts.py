@@ -7,13 +7,13 @@ from datetime import datetime
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.machine import now
 from clipferry.domain.broadcasts import ACTIVE, ENDED, MAX_ACTIVE, Broadcast, Control, Phase
-from clipferry.domain.pace import bulk_rate
-from clipferry.domain.panels import Tally
-from clipferry.domain.peers import AUDIENCE
-from clipferry.domain.updates import Origin
+from clipferry.domain.chat.chat_profiles import AUDIENCE
+from clipferry.domain.chat.pacing import bulk_rate
+from clipferry.domain.chat.updates import Origin
 from clipferry.domain.values import ChatId
-from clipferry.steps.broadcasts import Broadcaster, TooManyBroadcasts, report_lines
-from clipferry.steps.records import all_listed
+from clipferry.domain.views.broadcasts import Tally
+from clipferry.steps.shared.broadcasts import Broadcaster, TooManyBroadcasts, report_lines
+from clipferry.steps.shared.records import all_listed
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.records import open_table, table_errors_explained

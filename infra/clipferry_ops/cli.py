@@ -13,11 +13,11 @@ from clipferry_ops.commands import (
     broadcast,
     dlq,
     doctor,
+    dry_run,
     setup,
     site,
     status,
     trace,
-    trial,
     usage,
     ytdlp,
 )
@@ -30,7 +30,7 @@ app.command()(setup.setup)
 app.command()(doctor.doctor)
 app.command()(status.status)
 app.command()(trace.trace)
-app.command("try")(trial.try_)
+app.command("try")(dry_run.try_)
 app.command()(status.pause)
 app.command()(status.resume)
 app.command()(usage.usage)

@@ -13,13 +13,13 @@ from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode
 from clipferry.adapters.machine import now
 from clipferry.domain.broadcasts import Broadcast, Dispatch, Fate, Outcome
+from clipferry.domain.chat.updates import Update
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs import Job
-from clipferry.domain.messages import Download, ForDownloader, Outbound, ShowJob
-from clipferry.domain.updates import Update
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.queue_messages import Download, ForDownloader, Outbound, ShowJob
 from clipferry.domain.values import Queued
-from clipferry.steps.ports import Listed
-from clipferry.steps.records import change
+from clipferry.steps.ports.platform import Listed
+from clipferry.steps.shared.records import change
 from clipferry_ops.connection import Connection
 from clipferry_ops.queues import Depth, QueueName
 from clipferry_ops.records import open_table, table_errors_explained

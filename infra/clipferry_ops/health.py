@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel
 
 from clipferry.adapters.machine import now
-from clipferry.domain.access import Day
+from clipferry.domain.chat.access import Day
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry_ops.broadcasts import BroadcastStore
 from clipferry_ops.connection import Connection, LocalConnection

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
 
-from clipferry.domain.access import read_peer_id
+from clipferry.domain.chat.access import read_peer_id
 from clipferry_ops.errors import CommandFailed
 
 MAX_HEADER_LINE = 50  # A report has a title and a few notes above its header.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
-from clipferry.domain.peers import Peer, Standing
-from clipferry.steps.records import change
+from clipferry.domain.chat.chat_profiles import Peer, Standing
+from clipferry.steps.shared.records import change
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, table_errors_explained
 

@@ -7,8 +7,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.formats import Corrupt, NewerFormat
-from clipferry.steps.errors import Outage
-from clipferry.steps.ports import Clock
+from clipferry.steps.ports.errors import Outage
+from clipferry.steps.ports.platform import Clock
 from clipferry_ops.connection import Connection, aws_errors_explained
 from clipferry_ops.errors import CommandFailed
 

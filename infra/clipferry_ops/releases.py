@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from clipferry.adapters.machine import now
 from clipferry.domain.releases import POINTER_ID, CannotMove, Channel, Pointer
-from clipferry.steps.records import change
+from clipferry.steps.shared.records import change
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.records import open_table, table_errors_explained

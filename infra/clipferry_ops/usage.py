@@ -8,8 +8,8 @@ from pydantic import BaseModel, TypeAdapter
 
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode
 from clipferry.adapters.machine import now
-from clipferry.domain.access import Day
-from clipferry.domain.jobs import Job
+from clipferry.domain.chat.access import Day
+from clipferry.domain.jobs.job import Job
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, table_errors_explained
 

@@ -8,7 +8,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from clipferry.adapters.formats import encode
-from clipferry.domain.sites import SiteRule
+from clipferry.domain.links.sites import SiteRule
 from clipferry_ops.local.loopback import LoopbackServer, Response
 from clipferry_ops.simulator import Refusal, TelegramSimulator
 from tests.support.metrics import metric_values

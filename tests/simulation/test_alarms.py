@@ -11,11 +11,11 @@ from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.formats import encode
 from clipferry.adapters.releases.build import this_build
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.jobs import MAX_STILLNESS
+from clipferry.domain.jobs.job import MAX_STILLNESS
+from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG
 from clipferry.domain.operations import Probe
-from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG
-from clipferry.steps.errors import Outage
-from clipferry.steps.releases import Updater, update
+from clipferry.steps.ports.errors import Outage
+from clipferry.steps.updater import Updater, update
 from tests.simulation.watch import Watch
 from tests.simulation.world import Latencies, World
 from tests.simulation.world.world import ADMIN_ID

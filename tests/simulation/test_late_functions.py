@@ -6,9 +6,9 @@ Seeds found each of these. They are staged here, since few seeds have such a run
 import pytest
 
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.statuses import explanation
-from clipferry.domain.wording import words_for
-from clipferry.steps.errors import BlobMissing
+from clipferry.domain.views.statuses import explanation
+from clipferry.domain.views.wording import words_for
+from clipferry.steps.ports.errors import BlobMissing
 from tests.simulation.world import World
 
 

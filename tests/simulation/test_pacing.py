@@ -8,8 +8,8 @@ from random import Random
 
 import pytest
 
-from clipferry.domain.pace import MAX_SKEW_SECONDS, Pace, Rules
-from clipferry.steps.pacing import NoSlot, Pacer
+from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS, Pace, Rules
+from clipferry.steps.sender.pacing import NoSlot, Pacer
 from clipferry_ops.simulator import Refusal
 from clipferry_ops.simulator.flood import FloodLimits
 from tests.simulation.world import World

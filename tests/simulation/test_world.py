@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from clipferry.domain.peers import AUDIENCE, Peer
-from clipferry.steps.errors import Conflict
+from clipferry.domain.chat.chat_profiles import AUDIENCE, Peer
+from clipferry.steps.ports.errors import Conflict
 from tests.simulation.world import Latencies, World
 
 

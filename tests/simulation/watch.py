@@ -6,8 +6,8 @@ from functools import partial
 
 from clipferry.adapters.telemetry import metrics
 from clipferry.adapters.telemetry.logs import logger
-from clipferry.steps.events import log
-from clipferry.steps.probes import check_webhook
+from clipferry.steps.scheduler.webhook import check_webhook
+from clipferry.steps.shared.events import log
 from tests.simulation.world.kernel import EPOCH_SECONDS, remote
 from tests.support.alarms import CloudWatch, alarms_of, deployed, series
 from tests.support.metrics import data_points

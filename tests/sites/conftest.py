@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from clipferry.adapters.formats import encode
-from clipferry.adapters.ytdlp.sites import YtDlpSites
-from clipferry.domain.sites import SiteRule
+from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.domain.links.sites import SiteRule
 from tests.support.pipeline import Pipeline
 from tests.support.stand_ins.web import Web
 

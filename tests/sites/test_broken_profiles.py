@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yt_dlp
 
-from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSites
 from tests.support.chats import ask, played
 from tests.support.stand_ins.instagram import Instagram
 from tests.support.stand_ins.x import X

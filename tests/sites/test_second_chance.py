@@ -4,13 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from clipferry.adapters.ytdlp.visit import MAX_TRIES_PER_ROUND
+from clipferry.adapters.ytdlp.session import MAX_TRIES_PER_ROUND
 from clipferry.domain.failures import VideoUnavailable
 from tests.support.chats import ask, only_text, played
+from tests.support.sessions import fetch, resolve
 from tests.support.stand_ins import films
 from tests.support.stand_ins.tiktok import TikTok
 from tests.support.stand_ins.web import html
-from tests.support.visits import fetch, resolve
 
 PAGE = "https://films.example/watch"
 

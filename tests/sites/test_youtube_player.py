@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from clipferry.adapters.ytdlp.child.shared_texts import MAX_ENTRIES
-from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSites
 from clipferry.domain.failures import VideoUnavailable
+from tests.support.sessions import fetch, resolve
 from tests.support.stand_ins.web import html
 from tests.support.stand_ins.youtube import PLAYER_SCRIPTS, YouTube
-from tests.support.visits import fetch, resolve
 
 FIRST_VISIT = ["player", "preprocessed"]  # It solves again, to try the lazy form before keeping it.
 # It runs the real QuickJS, and notes which form of the player the solver was handed. While a file

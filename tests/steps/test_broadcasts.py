@@ -3,7 +3,7 @@ from itertools import count
 import pytest
 
 from clipferry.domain.broadcasts import Control
-from clipferry.domain.updates import Origin
+from clipferry.domain.chat.updates import Origin
 from clipferry_ops.simulator import Refusal
 from tests.support.chats import press, seen
 

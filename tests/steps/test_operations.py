@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from clipferry.domain.operations import PAUSE_ID, Pause, Probe
-from clipferry.steps.records import change
-from clipferry.steps.trials import Trial, try_link
+from clipferry.steps.downloader.dry_run import Trial, try_link
+from clipferry.steps.shared.records import change
 from clipferry_ops.simulator import Refusal
 from tests.support.chats import ask, methods, only_text, seen, titles
 

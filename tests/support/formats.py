@@ -7,10 +7,10 @@ from typing import Annotated, Literal, get_args, get_origin
 
 from clipferry import domain
 from clipferry.domain.broadcasts import Dispatch
-from clipferry.domain.messages import ForDownloader, Outbound
+from clipferry.domain.chat.updates import Update
+from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
+from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.records import Record
-from clipferry.domain.sites import SiteRule
-from clipferry.domain.updates import Update
 
 
 def kinds():

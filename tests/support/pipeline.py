@@ -23,17 +23,17 @@ from clipferry.adapters import machine
 from clipferry.adapters.aws import clients
 from clipferry.adapters.formats import decode, encode
 from clipferry.adapters.telegram.updates import read_update
-from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSites
 from clipferry.domain.broadcasts import Dispatch
-from clipferry.domain.messages import ForDownloader, Outbound
-from clipferry.domain.updates import Update
+from clipferry.domain.chat.updates import Update
+from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
 from clipferry.handlers import downloader, scheduler, sender, settings, worker
-from clipferry.steps.dispatches import dispatch
-from clipferry.steps.downloads import download
-from clipferry.steps.errors import Defer
-from clipferry.steps.outbound import send
-from clipferry.steps.schedule import run_due_tasks
-from clipferry.steps.updates import handle_update
+from clipferry.steps.downloader.downloads import download
+from clipferry.steps.ports.errors import Defer
+from clipferry.steps.scheduler.tasks import run_due_tasks
+from clipferry.steps.sender.broadcasts import dispatch
+from clipferry.steps.sender.outbound import send
+from clipferry.steps.worker.updates import handle_update
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.resources import create_resources
 from clipferry_ops.template import Template, as_text

@@ -14,20 +14,20 @@ from pydantic import TypeAdapter
 
 from clipferry.adapters import machine
 from clipferry.adapters.aws.blobs import S3Blobs
+from clipferry.adapters.aws.message_context import SqsTurn
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.table import DynamoTable
-from clipferry.adapters.aws.turns import SqsTurn
-from clipferry.adapters.ffmpeg.studio import FfmpegStudio
+from clipferry.adapters.ffmpeg.transcoder import FfmpegStudio
 from clipferry.adapters.formats import decode
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
 from clipferry.adapters.telegram.responder import TelegramResponder
-from clipferry.domain.messages import Download
-from clipferry.domain.updates import Origin
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.jobs.queue_messages import Download
 from tests.simulation.world import World
 from tests.simulation.world.functions import Turn
 from tests.simulation.world.media import Content, MemoryPath
-from tests.support.visits import fetch
+from tests.support.sessions import fetch
 
 __all__ = ["side"]
 

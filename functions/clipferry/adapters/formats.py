@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from clipferry.domain.values import ADDED_IN, Stored
-from clipferry.steps.errors import Defer
+from clipferry.steps.ports.errors import Defer
 
 FORMAT_VERSION = 1
 """The version that every type starts at."""

@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 from enum import IntEnum, StrEnum
 from typing import Self
 
+from clipferry.domain.chat.updates import Origin
 from clipferry.domain.records import Listing, Record
-from clipferry.domain.updates import Origin
 from clipferry.domain.values import ChatId, Queued
 
 ACTIVE, ENDED = "broadcasts:active", "broadcasts:ended"

@@ -16,19 +16,19 @@ from clipferry.adapters.aws.consumer import FifoConsumer, deadline_of
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.site_rules import SsmSiteRules
 from clipferry.adapters.aws.table import DynamoTable
-from clipferry.adapters.ffmpeg.studio import FfmpegStudio
-from clipferry.adapters.releases.fresh_sites import FreshSites
+from clipferry.adapters.ffmpeg.transcoder import FfmpegStudio
+from clipferry.adapters.releases.updating_client import FreshSites
 from clipferry.adapters.telemetry.logs import handling
 from clipferry.adapters.telemetry.traces import Trail
-from clipferry.adapters.ytdlp.sites import YtDlpSites
-from clipferry.domain.limits import Limits
-from clipferry.domain.messages import ForDownloader
+from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.domain.jobs.queue_messages import ForDownloader
+from clipferry.domain.media.limits import Limits
 from clipferry.domain.releases import Channel
 from clipferry.handlers.settings import DownloaderSettings
-from clipferry.steps.downloads import Downloader, abandon_download, download
-from clipferry.steps.media_ports import Sites
-from clipferry.steps.ports import Clock
-from clipferry.steps.trials import Trial, try_link
+from clipferry.steps.downloader.downloads import Downloader, abandon_download, download
+from clipferry.steps.downloader.dry_run import Trial, try_link
+from clipferry.steps.ports.media import Sites
+from clipferry.steps.ports.platform import Clock
 
 
 def wire(settings: DownloaderSettings, now: Clock) -> Downloader:

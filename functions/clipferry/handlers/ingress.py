@@ -21,8 +21,8 @@ from clipferry.adapters.telegram.updates import Unreadable, read_update
 from clipferry.adapters.telegram.wire import SECRET_HEADER
 from clipferry.adapters.telemetry.logs import handling
 from clipferry.adapters.telemetry.traces import Trail, seconds_since_update
-from clipferry.steps.errors import Outage
-from clipferry.steps.events import note, warn
+from clipferry.steps.ports.errors import Outage
+from clipferry.steps.shared.events import note, warn
 
 MAX_BODY_BYTES = 1_000_000  # The largest real update, a reply full of entities, is far smaller.
 

@@ -16,10 +16,10 @@ from clipferry.adapters.telegram.webhook import TelegramWebhook
 from clipferry.adapters.telemetry.logs import handling
 from clipferry.adapters.telemetry.traces import Trail
 from clipferry.handlers.settings import SchedulerSettings
-from clipferry.steps.broadcasts import Broadcaster
-from clipferry.steps.ports import Clock
-from clipferry.steps.probes import check_webhook
-from clipferry.steps.schedule import Scheduler, run_due_tasks
+from clipferry.steps.ports.platform import Clock
+from clipferry.steps.scheduler.tasks import Scheduler, run_due_tasks
+from clipferry.steps.scheduler.webhook import check_webhook
+from clipferry.steps.shared.broadcasts import Broadcaster
 
 _TIME_FOR_LAST_STEP = timedelta(seconds=10)
 

@@ -17,14 +17,14 @@ from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
 from clipferry.domain.broadcasts import Dispatch
-from clipferry.domain.messages import Outbound
-from clipferry.domain.pace import Rules
+from clipferry.domain.chat.pacing import Rules
+from clipferry.domain.jobs.queue_messages import Outbound
 from clipferry.handlers.settings import SenderSettings
-from clipferry.steps.deliveries import Sender
-from clipferry.steps.dispatches import abandon_dispatch, dispatch
-from clipferry.steps.outbound import abandon_send, send
-from clipferry.steps.pacing import Pacing
-from clipferry.steps.ports import Clock, Sleep
+from clipferry.steps.ports.platform import Clock, Sleep
+from clipferry.steps.sender.broadcasts import abandon_dispatch, dispatch
+from clipferry.steps.sender.dependencies import Sender
+from clipferry.steps.sender.outbound import abandon_send, send
+from clipferry.steps.sender.pacing import Pacing
 
 # Of the function's timeout. The rest is for reading the file and recording the outcome.
 _SHARE_OF_TIME_FOR_UPLOAD = 0.75

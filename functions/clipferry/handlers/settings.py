@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from clipferry.domain.pace import bulk_rate
+from clipferry.domain.chat.pacing import bulk_rate
 from clipferry.domain.releases import Channel
 from clipferry.domain.values import ChatId, UserId
 

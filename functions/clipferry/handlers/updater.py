@@ -14,8 +14,8 @@ from clipferry.adapters.releases.smoke import smoke_test
 from clipferry.adapters.telemetry.logs import handling
 from clipferry.adapters.telemetry.traces import Trail
 from clipferry.handlers.settings import UpdaterSettings
-from clipferry.steps.ports import Clock
-from clipferry.steps.releases import Updater, update
+from clipferry.steps.ports.platform import Clock
+from clipferry.steps.updater import Updater, update
 
 
 def wire(settings: UpdaterSettings, now: Clock) -> Updater:

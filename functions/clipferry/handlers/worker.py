@@ -15,14 +15,14 @@ from clipferry.adapters.aws.site_rules import SsmSiteRules
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.responder import TelegramResponder
-from clipferry.domain.access import Access
-from clipferry.domain.retries import update_outage_delay
-from clipferry.domain.updates import Update
+from clipferry.domain.chat.access import Access
+from clipferry.domain.chat.updates import Update
+from clipferry.domain.jobs.retries import update_outage_delay
 from clipferry.handlers.settings import WorkerSettings
-from clipferry.steps.broadcasts import Broadcaster
-from clipferry.steps.ports import Clock
-from clipferry.steps.scenes import Worker
-from clipferry.steps.updates import apologise, handle_update
+from clipferry.steps.ports.platform import Clock
+from clipferry.steps.shared.broadcasts import Broadcaster
+from clipferry.steps.worker.dependencies import Worker
+from clipferry.steps.worker.updates import apologise, handle_update
 
 
 def wire(settings: WorkerSettings, now: Clock) -> Worker:

@@ -10,7 +10,7 @@ from clipferry_ops.commands.base import Report, on_stack
 from clipferry_ops.errors import CommandFailed
 
 if TYPE_CHECKING:
-    from clipferry.domain.peers import Peer
+    from clipferry.domain.chat.chat_profiles import Peer
     from clipferry_ops.connection import Connection
     from clipferry_ops.peers import PeerStore
 
@@ -25,7 +25,7 @@ _TAKES_NEGATIVES = {"ignore_unknown_options": True}
 
 
 def peer_id(text: str) -> int:
-    from clipferry.domain.access import read_peer_id
+    from clipferry.domain.chat.access import read_peer_id
 
     if (found := read_peer_id(text)) is not None:
         return found
@@ -67,7 +67,7 @@ def limit(
     links: Annotated[int, typer.Argument(help="How many a day. 0 allows none.")],
 ) -> Report:
     """Give a user or a group a daily quota of its own."""
-    from clipferry.domain.peers import MAX_DAILY_LINKS
+    from clipferry.domain.chat.chat_profiles import MAX_DAILY_LINKS
 
     if not 0 <= links <= MAX_DAILY_LINKS:
         raise CommandFailed(f"A quota is from 0 to {MAX_DAILY_LINKS:,} links, and follows the id.")
@@ -85,7 +85,7 @@ def pace(
     ],
 ) -> Report:
     """Give a chat a pace of its own. The overall limit holds regardless."""
-    from clipferry.domain.pace import MAX_PER_MINUTE
+    from clipferry.domain.chat.pacing import MAX_PER_MINUTE
 
     rates: dict[str, int | None] = {str(it): it for it in range(1, MAX_PER_MINUTE + 1)}
     rates |= {"none": 0, "default": None}

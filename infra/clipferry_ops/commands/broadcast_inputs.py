@@ -4,9 +4,9 @@ import re
 from datetime import datetime
 
 from clipferry.adapters.machine import now
-from clipferry.domain.access import read_peer_id
 from clipferry.domain.broadcasts import MAX_LEAD, read_start
-from clipferry.domain.updates import Origin
+from clipferry.domain.chat.access import read_peer_id
+from clipferry.domain.chat.updates import Origin
 from clipferry.domain.values import ChatId, MessageId
 from clipferry_ops.commands import inputs
 from clipferry_ops.errors import CommandFailed

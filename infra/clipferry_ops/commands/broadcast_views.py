@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from clipferry.domain.broadcasts import Broadcast, Fate, Phase
-from clipferry.domain.panels import Tally
-from clipferry.domain.updates import Origin
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.views.broadcasts import Tally
 from clipferry_ops.broadcasts import BroadcastStore
 from clipferry_ops.commands.base import Report
 from clipferry_ops.errors import CommandFailed

@@ -50,7 +50,7 @@ def resume(connection: "Connection") -> Report:
 def _switch(connection: "Connection", *, is_on: bool) -> Report:
     from clipferry.adapters.machine import now
     from clipferry.domain.operations import PAUSE_ID, Pause
-    from clipferry.steps.records import change
+    from clipferry.steps.shared.records import change
     from clipferry_ops.records import open_table, table_errors_explained
 
     table = open_table(connection, now)

@@ -1,6 +1,6 @@
 """The commands that Telegram offers when a user types a slash."""
 
-from clipferry.domain.wording import LANGUAGES, words_for
+from clipferry.domain.views.wording import LANGUAGES, words_for
 from clipferry_ops.install.bot import Bot
 
 _COMMANDS_BY_SCOPE = {

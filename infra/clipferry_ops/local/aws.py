@@ -21,7 +21,7 @@ from moto.s3.responses import S3Response
 from moto.sqs.responses import SQSResponse
 from moto.ssm.responses import SimpleSystemManagerResponse
 
-from clipferry_ops.local import moto_cures
+from clipferry_ops.local import moto_patches
 from clipferry_ops.local.loopback import LoopbackServer, Request, Response
 from clipferry_ops.local.permissions import AwsCall
 
@@ -60,14 +60,14 @@ class LocalAws:
         self._session: Any = boto3.Session()
 
     def __enter__(self) -> Self:
-        moto_cures.install()
+        moto_patches.install()
         server = LoopbackServer(self._answer, max_body_bytes=MAX_BODY_BYTES)
         self.url = self._cleanup.enter_context(server).url
         return self
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
-        with moto_cures.one_at_a_time("s3", "DeleteBucket"):
+        with moto_patches.one_at_a_time("s3", "DeleteBucket"):
             s3 = s3_backends[self.account_id]["aws"]
             for bucket_name in s3.buckets:  # These names are shared by all accounts.
                 s3_backends.bucket_accounts.pop(bucket_name, None)
@@ -120,7 +120,7 @@ class LocalAws:
             dispatch = S3Response.key_dispatch if has_key else S3Response.bucket_dispatch
         else:
             dispatch = _DISPATCH[service]
-        with moto_cures.one_at_a_time(service, operation):
+        with moto_patches.one_at_a_time(service, operation):
             status, reply_headers, body = dispatch(call, url, call.headers)
         with self._counting:
             self._counts[access_key, service, operation] += 1

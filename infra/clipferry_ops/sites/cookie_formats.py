@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from clipferry.domain.sites import video_site
+from clipferry.domain.links.sites import video_site
 from clipferry_ops.errors import CommandFailed
 
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

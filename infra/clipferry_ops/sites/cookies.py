@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from clipferry.domain.sites import VIDEO_SITES
+from clipferry.domain.links.sites import VIDEO_SITES
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.sites.cookie_formats import Cookie, Unreadable, as_netscape, read_cookies
 

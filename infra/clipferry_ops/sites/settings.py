@@ -6,7 +6,7 @@ from optparse import OptParseError
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from clipferry.domain.sites import (
+from clipferry.domain.links.sites import (
     MAX_PARALLEL_DOWNLOADS,
     VIDEO_SITES,
     SiteRule,

@@ -12,8 +12,8 @@ from clipferry.adapters.aws.site_rules import (
     split,
 )
 from clipferry.adapters.formats import encode
-from clipferry.domain.sites import SiteRule, rule_for_host
-from clipferry.steps.errors import Outage
+from clipferry.domain.links.sites import SiteRule, rule_for_host
+from clipferry.steps.ports.errors import Outage
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
 

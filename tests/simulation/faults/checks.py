@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from clipferry.domain.broadcasts import Broadcast, Control, Phase
-from clipferry.domain.buttons import Verb
+from clipferry.domain.chat.buttons import Verb
+from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs import QUESTION_LIFETIME
-from clipferry.domain.pace import MAX_SKEW_SECONDS
-from clipferry.domain.peers import Peer
-from clipferry.domain.results import BRIEF_LIFETIME
-from clipferry.domain.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS
-from clipferry.domain.statuses import explanation
-from clipferry.domain.wording import words_for
+from clipferry.domain.jobs.job import QUESTION_LIFETIME
+from clipferry.domain.jobs.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS
+from clipferry.domain.media.results import BRIEF_LIFETIME
+from clipferry.domain.views.statuses import explanation
+from clipferry.domain.views.wording import words_for
 from tests.simulation.faults.story import SUBSCRIBERS, place_of
 
 _ANSWER_SECONDS = 1.5

@@ -4,10 +4,10 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from clipferry.domain.broadcasts import Outcome
-from clipferry.domain.caches import BlobEntry, Entry
-from clipferry.domain.jobs import Job
-from clipferry.domain.messages import Receipt
-from clipferry.steps.chat_ports import Upload
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.queue_messages import Receipt
+from clipferry.domain.media.caches import BlobEntry, Entry
+from clipferry.steps.ports.chat import Upload
 
 PACED_CALLS = {f"Telegram.{it}" for it in ("send_text", "edit_text", "copy", "accept_media")}
 

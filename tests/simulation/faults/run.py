@@ -3,8 +3,8 @@
 from random import Random
 
 from clipferry.domain.broadcasts import Broadcast
-from clipferry.domain.jobs import QUESTION_LIFETIME, Job
-from clipferry.domain.stages import Stage
+from clipferry.domain.jobs.job import QUESTION_LIFETIME, Job
+from clipferry.domain.jobs.stages import Stage
 from tests.simulation.faults.checks import Checks, require
 from tests.simulation.faults.ledger import Ledger
 from tests.simulation.faults.storm import Storm

@@ -10,20 +10,13 @@ from textwrap import dedent
 from types import CodeType
 from typing import NamedTuple
 
-from clipferry.domain.jobs import Job
-from clipferry.domain.peers import Peer
-from clipferry.steps import (
-    admission,
-    deliveries,
-    dispatches,
-    downloads,
-    inline,
-    leases,
-    outbound,
-    pacing,
-    presses,
-    schedule,
-)
+from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.jobs.job import Job
+from clipferry.steps.downloader import downloads
+from clipferry.steps.scheduler import tasks
+from clipferry.steps.sender import broadcasts, deliveries, outbound, pacing
+from clipferry.steps.shared import leases
+from clipferry.steps.worker import admission, buttons, inline
 from tests.simulation.world.table import Table
 
 
@@ -112,7 +105,7 @@ SAFEGUARDS = [
     Safeguard(
         "worker re-emits after a press",
         62,
-        presses._on_job,
+        buttons._on_job,
         "scene.worker.advance(job)",
         "toast or scene.worker.advance(job)",
     ),
@@ -130,7 +123,7 @@ SAFEGUARDS = [
         outbound._show_job,
         "sender.downloads.send(job.download)",
     ),
-    _line("sweep re-emits", 35, schedule._sweep, "scheduler.outbound.send(job.show)"),
+    _line("sweep re-emits", 35, tasks._sweep, "scheduler.outbound.send(job.show)"),
     # Records of what was sent
     _line(
         "a reply's receipt",
@@ -139,7 +132,7 @@ SAFEGUARDS = [
         "add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))",
     ),
     Safeguard(
-        "a recipient's outcome", 653, dispatches.dispatch, " or found.get(Outcome, message.key)", ""
+        "a recipient's outcome", 653, broadcasts.dispatch, " or found.get(Outcome, message.key)", ""
     ),
     Safeguard(
         "a status message's record", 1, outbound._show_status, "status=status", "status=job.status"

@@ -5,9 +5,9 @@ from datetime import timedelta
 from functools import partial
 from math import ceil
 
-from clipferry.domain.caches import SentFile
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.steps.errors import FloodWait, Outage, SendFailed
+from clipferry.domain.media.caches import SentFile
+from clipferry.steps.ports.errors import FloodWait, Outage, SendFailed
 from tests.simulation.faults.ledger import PACED_CALLS, Work
 
 # The chance at each opportunity, before the seed scales it. Some have far fewer opportunities.

@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from clipferry.domain.broadcasts import Control
-from clipferry.domain.buttons import Verb
+from clipferry.domain.chat.buttons import Verb
+from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.updates import InlineChoice, InlineQuery, Origin, Press
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs import Job
-from clipferry.domain.peers import Peer
-from clipferry.domain.updates import InlineChoice, InlineQuery, Origin, Press
-from clipferry.domain.wishes import Wish
-from clipferry.steps.chat_ports import PlaceholderResult
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.options import Wish
+from clipferry.steps.ports.chat import PlaceholderResult
 from tests.simulation.world.telegram import Shown
 from tests.simulation.world.world import ADMIN_ID
 

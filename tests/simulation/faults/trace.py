@@ -1,10 +1,10 @@
 """A run in words: one line for each call that changes something, each act and each fault."""
 
-from clipferry.domain.buttons import Text
-from clipferry.domain.caches import Entry
-from clipferry.domain.jobs import Job
+from clipferry.domain.chat.buttons import Text
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.media.caches import Entry
 from clipferry.domain.records import Record
-from clipferry.domain.updates import Origin
 from clipferry.domain.values import Queued
 from tests.simulation.faults.story import place_of
 

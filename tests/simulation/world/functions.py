@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
-from clipferry.steps.errors import Defer, Halted
+from clipferry.steps.ports.errors import Defer, Halted
 
 _SHARE_OF_TIME_FOR_WORK = 0.9
 _FIRST_BEAT_SECONDS = 1

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media import Fetched, Kind, Playable, Prepared, Shape
-from clipferry.domain.orders import Form
-from clipferry.domain.posts import Item, Post
+from clipferry.domain.media.files import Fetched, Kind, Playable, Prepared, Shape
+from clipferry.domain.media.posts import Item, Post
+from clipferry.domain.media.specs import Form
 from clipferry.domain.values import digest
-from clipferry.steps.errors import BlobMissing
+from clipferry.steps.ports.errors import BlobMissing
 from tests.simulation.world.kernel import remote
 
 _VIDEO_BYTES = 2_000_000

@@ -4,8 +4,8 @@ from bisect import bisect_right, insort
 from collections import defaultdict
 from operator import attrgetter
 
-from clipferry.steps.errors import Conflict
-from clipferry.steps.ports import Listed
+from clipferry.steps.ports.errors import Conflict
+from clipferry.steps.ports.platform import Listed
 from tests.simulation.world.kernel import remote
 
 _POSITION = attrgetter("position")

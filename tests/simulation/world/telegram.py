@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
 
-from clipferry.domain.buttons import Text
-from clipferry.domain.caches import SentFile
-from clipferry.steps.chat_ports import Sent, Upload
-from clipferry.steps.errors import Blocked, FileIdRejected, FloodWait, MessageGone
+from clipferry.domain.chat.buttons import Text
+from clipferry.domain.media.caches import SentFile
+from clipferry.steps.ports.chat import Sent, Upload
+from clipferry.steps.ports.errors import Blocked, FileIdRejected, FloodWait, MessageGone
 from clipferry_ops.simulator import Refusal
 from clipferry_ops.simulator.flood import FloodLimits
 from tests.simulation.world.kernel import remote

@@ -3,15 +3,15 @@
 from dataclasses import fields
 from typing import NamedTuple
 
-from clipferry.domain.access import Access
-from clipferry.domain.limits import Limits
-from clipferry.domain.pace import Rules, bulk_rate
-from clipferry.steps.broadcasts import Broadcaster
-from clipferry.steps.deliveries import Sender
-from clipferry.steps.downloads import Downloader
-from clipferry.steps.pacing import Pacing
-from clipferry.steps.scenes import Worker
-from clipferry.steps.schedule import Scheduler
+from clipferry.domain.chat.access import Access
+from clipferry.domain.chat.pacing import Rules, bulk_rate
+from clipferry.domain.media.limits import Limits
+from clipferry.steps.downloader.downloads import Downloader
+from clipferry.steps.scheduler.tasks import Scheduler
+from clipferry.steps.sender.dependencies import Sender
+from clipferry.steps.sender.pacing import Pacing
+from clipferry.steps.shared.broadcasts import Broadcaster
+from clipferry.steps.worker.dependencies import Worker
 from tests.simulation.world.media import Studio, scratch
 
 

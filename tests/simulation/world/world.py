@@ -5,15 +5,15 @@ from datetime import timedelta
 from functools import partial
 from itertools import count
 
-from clipferry.domain.peers import Peer
-from clipferry.domain.retries import update_outage_delay
-from clipferry.domain.updates import Command, Message, Origin, Press, Replied
-from clipferry.steps.dispatches import dispatch
-from clipferry.steps.downloads import download
-from clipferry.steps.errors import Defer
-from clipferry.steps.outbound import send
-from clipferry.steps.schedule import run_due_tasks
-from clipferry.steps.updates import handle_update
+from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.updates import Command, Message, Origin, Press, Replied
+from clipferry.domain.jobs.retries import update_outage_delay
+from clipferry.steps.downloader.downloads import download
+from clipferry.steps.ports.errors import Defer
+from clipferry.steps.scheduler.tasks import run_due_tasks
+from clipferry.steps.sender.broadcasts import dispatch
+from clipferry.steps.sender.outbound import send
+from clipferry.steps.worker.updates import handle_update
 from tests.simulation.world.deployment import deploy
 from tests.simulation.world.functions import EventSource
 from tests.simulation.world.kernel import Kernel

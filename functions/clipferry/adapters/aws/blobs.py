@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from botocore.exceptions import ClientError
 
 from clipferry.adapters.aws.clients import BULK, error_code, new_client, outages
-from clipferry.steps.errors import BlobMissing
+from clipferry.steps.ports.errors import BlobMissing
 
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client

@@ -12,7 +12,7 @@ from botocore.exceptions import ClientError
 
 from clipferry.adapters.aws.clients import BULK, error_code, new_client, outages
 from clipferry.domain.releases import Fault
-from clipferry.steps.releases import BadRelease
+from clipferry.steps.ports.releases import BadRelease
 
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client

@@ -9,7 +9,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 from botocore.session import Session
 
-from clipferry.steps.errors import Outage
+from clipferry.steps.ports.errors import Outage
 
 # botocore's own 60 s would outlast the worker and ingress. These calls take milliseconds.
 QUICK = Config(connect_timeout=1, read_timeout=2, retries={"mode": "standard", "max_attempts": 2})

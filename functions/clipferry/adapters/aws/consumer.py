@@ -13,16 +13,16 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import TypeAdapter
 
+from clipferry.adapters.aws.message_context import SqsTurn
 from clipferry.adapters.aws.queues import SqsQueue, trail_in
-from clipferry.adapters.aws.turns import SqsTurn
 from clipferry.adapters.formats import Corrupt, decode
 from clipferry.adapters.machine import now
 from clipferry.adapters.telemetry.logs import chat_hash, describe, handling, logger
 from clipferry.adapters.telemetry.traces import Trail, invocation_span, report_ingress
-from clipferry.domain.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay
-from clipferry.steps.errors import Defer
-from clipferry.steps.events import note, warn
-from clipferry.steps.ports import Turn
+from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay
+from clipferry.steps.ports.errors import Defer
+from clipferry.steps.ports.platform import Turn
+from clipferry.steps.shared.events import note, warn
 
 M = TypeVar("M")
 

@@ -12,7 +12,7 @@ from clipferry.adapters.aws.clients import QUICK, new_client, outages
 from clipferry.adapters.formats import encode
 from clipferry.adapters.telemetry.traces import Trail, current_trail
 from clipferry.domain.values import Queued
-from clipferry.steps.errors import Outage
+from clipferry.steps.ports.errors import Outage
 
 if TYPE_CHECKING:
     from types_boto3_sqs import SQSClient

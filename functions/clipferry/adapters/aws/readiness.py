@@ -7,8 +7,8 @@ from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.machine import now
 from clipferry.domain.operations import PAUSE_ID, Pause
-from clipferry.steps.errors import Defer
-from clipferry.steps.events import warn
+from clipferry.steps.ports.errors import Defer
+from clipferry.steps.shared.events import warn
 
 _MAX_AGE_SECONDS = 15  # Anyone can ask, so asking must not cost a call each time.
 

@@ -20,10 +20,10 @@ from pydantic import Field, TypeAdapter
 
 from clipferry.adapters.aws.clients import QUICK, new_client, outages
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode, encode
-from clipferry.domain.sites import SiteRule
+from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.values import Stored
-from clipferry.steps.errors import Outage
-from clipferry.steps.events import warn
+from clipferry.steps.ports.errors import Outage
+from clipferry.steps.shared.events import warn
 
 if TYPE_CHECKING:
     from types_boto3_ssm import SSMClient

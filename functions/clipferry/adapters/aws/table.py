@@ -12,9 +12,9 @@ from pydantic import TypeAdapter
 
 from clipferry.adapters.aws.clients import QUICK, error_code, new_client, outages
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode, encode
-from clipferry.steps.errors import Conflict, Outage
-from clipferry.steps.events import warn
-from clipferry.steps.ports import Clock, Found, Key, Listed, R
+from clipferry.steps.ports.errors import Conflict, Outage
+from clipferry.steps.ports.platform import Clock, Found, Key, Listed, R
+from clipferry.steps.shared.events import warn
 
 if TYPE_CHECKING:
     from types_boto3_dynamodb import DynamoDBClient

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from clipferry.adapters.ffmpeg.filters import filter_options
 from clipferry.adapters.ffmpeg.process import file_url, reading, run, run_paced
-from clipferry.domain.plans import Plan
-from clipferry.domain.routes import Encoding, Route
-from clipferry.domain.streams import Container, Picture
+from clipferry.domain.media.plans import Plan
+from clipferry.domain.media.strategies import Encoding, Route
+from clipferry.domain.media.streams import Container, Picture
 
 _MUXERS = {"mp4": "mp4", "m4a": "ipod", "mp3": "mp3", "webm": "webm", "mkv": "matroska"}
 _NO_TAGS = ("-map_metadata", "-1", "-map_chapters", "-1")  # Either could become a data track.

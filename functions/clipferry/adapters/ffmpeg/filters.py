@@ -1,6 +1,6 @@
 """The filter chain that turns any picture into 8-bit, limited-range, progressive 4:2:0."""
 
-from clipferry.domain.streams import USUAL_FRAMES_PER_SECOND, Hdr, Picture
+from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Hdr, Picture
 
 REFERENCE_WHITE_NITS = 203  # Where HDR puts a sheet of white paper (ITU-R BT.2408).
 DISPLAY_GAMMA = 2.4  # ITU-R BT.1886

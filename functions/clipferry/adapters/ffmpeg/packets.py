@@ -7,7 +7,7 @@ from math import inf
 from pathlib import Path
 
 from clipferry.adapters.ffmpeg.process import reading, running
-from clipferry.domain.streams import Run
+from clipferry.domain.media.streams import Run
 
 # Shorter runs are joined and later ones make one, so that memory does not grow with the file.
 MIN_RUN_SECONDS = 0.5

@@ -9,7 +9,7 @@ from clipferry.adapters.ffmpeg.framing import image_demuxer, read_framing
 from clipferry.adapters.ffmpeg.packets import Tally, tally_packets
 from clipferry.adapters.ffmpeg.process import reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.streams import Container, Hdr, Picture, Sound, Source
+from clipferry.domain.media.streams import Container, Hdr, Picture, Sound, Source
 from clipferry.domain.values import Value
 
 # Muxers round their durations, and some count an encoder's lead-in.

@@ -11,7 +11,7 @@ from threading import Timer
 from typing import IO, Literal
 
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.streams import MAX_SOURCE_PIXELS
+from clipferry.domain.media.streams import MAX_SOURCE_PIXELS
 
 Program = Literal["ffmpeg", "ffprobe"]
 

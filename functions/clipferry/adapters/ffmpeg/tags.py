@@ -7,8 +7,8 @@ from pydantic import ValidationError
 
 from clipferry.adapters.ffmpeg.process import reading, run
 from clipferry.domain.failures import VideoUnavailable
-from clipferry.domain.media import Tags
-from clipferry.domain.titles import clean_title
+from clipferry.domain.media.files import Tags
+from clipferry.domain.media.titles import clean_title
 from clipferry.domain.values import Value
 
 _ENTRIES = "format=format_name:format_tags=title,artist:stream_tags=title,artist"

@@ -12,7 +12,7 @@ from clipferry.adapters.ffmpeg.framing import image_demuxer
 from clipferry.adapters.ffmpeg.probing import probe_image
 from clipferry.adapters.ffmpeg.process import file_url, reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.streams import Picture, Source
+from clipferry.domain.media.streams import Picture, Source
 
 MAX_SIDE = 320  # Telegram's limit. At this size even pure noise stays within its 200 kB.
 ENOUGH_CONTRAST = 12  # The standard deviation of brightness, out of 255.

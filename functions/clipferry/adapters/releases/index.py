@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from clipferry.adapters.releases.wheels import pinned_solver, unpack_package
 from clipferry.domain.releases import Offer, is_version, offer_of
 from clipferry.domain.values import Value
-from clipferry.steps.errors import Outage
+from clipferry.steps.ports.errors import Outage
 
 MAX_PAGE_BYTES = 16 * 2**20
 MAX_WHEEL_BYTES = 32 * 2**20  # About ten times yt-dlp's.

@@ -24,12 +24,12 @@ from clipferry.adapters.releases.smoke_site import (
     smoke_site,
 )
 from clipferry.adapters.ytdlp.fork_server import bare_environment
-from clipferry.adapters.ytdlp.sites import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSites
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.orders import Order, Variant
+from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.media.specs import Order, Variant
 from clipferry.domain.releases import Fault
-from clipferry.domain.sites import SiteRule
-from clipferry.steps.releases import BadRelease
+from clipferry.steps.ports.releases import BadRelease
 
 TIME_PER_CHECK = timedelta(seconds=30)  # For each of the two programs, and for all links together.
 

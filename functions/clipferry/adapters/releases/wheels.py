@@ -10,7 +10,7 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from clipferry.domain.releases import Fault, is_version
-from clipferry.steps.releases import BadRelease
+from clipferry.steps.ports.releases import BadRelease
 
 # About ten times yt-dlp's. Two such wheels and their bundle fit in Lambda's default disk.
 MAX_FILES = 10_000

@@ -10,7 +10,7 @@ from typing import IO, Any, Protocol
 import httpx
 
 from clipferry.adapters.telemetry.traces import span
-from clipferry.steps.errors import (
+from clipferry.steps.ports.errors import (
     Blocked,
     ChatGone,
     FloodWait,
@@ -19,7 +19,7 @@ from clipferry.steps.errors import (
     Outage,
     Refused,
 )
-from clipferry.steps.events import warn
+from clipferry.steps.shared.events import warn
 
 Files = Mapping[str, tuple[str, IO[bytes], str]]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from clipferry.adapters.telegram.wire import Entity, Message
-from clipferry.domain.links import web_links
-from clipferry.domain.updates import Command
+from clipferry.domain.chat.updates import Command
+from clipferry.domain.links.urls import web_links
 
 MAX_ARGUMENTS_LENGTH = 100
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from clipferry.adapters.telegram.client import Files
 from clipferry.adapters.telegram.texts import Fields, caption_fields
-from clipferry.domain.caches import SentFile
-from clipferry.domain.media import Kind, MediaFile
+from clipferry.domain.media.caches import SentFile
+from clipferry.domain.media.files import Kind, MediaFile
 from clipferry.domain.values import ChatId
-from clipferry.steps.chat_ports import Caption, Sent, Upload
+from clipferry.steps.ports.chat import Caption, Sent, Upload
 
 # In this order, since the answer for an animation has a `document` too.
 _SEND_METHODS = {

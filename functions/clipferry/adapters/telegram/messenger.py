@@ -17,13 +17,20 @@ from clipferry.adapters.telegram.client import (
 )
 from clipferry.adapters.telegram.media import as_own_method, input_media, read_sent
 from clipferry.adapters.telegram.texts import Fields, keyboard_fields, text_fields
-from clipferry.domain.buttons import Text
-from clipferry.domain.caches import SentFile
-from clipferry.domain.media import Kind
-from clipferry.domain.updates import Origin
+from clipferry.domain.chat.buttons import Text
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.media.caches import SentFile
+from clipferry.domain.media.files import Kind
 from clipferry.domain.values import ChatId, MessageId
-from clipferry.steps.chat_ports import Caption, Sent, Upload
-from clipferry.steps.errors import ChatGone, Defer, FileIdRejected, MessageGone, Refused, SendFailed
+from clipferry.steps.ports.chat import Caption, Sent, Upload
+from clipferry.steps.ports.errors import (
+    ChatGone,
+    Defer,
+    FileIdRejected,
+    MessageGone,
+    Refused,
+    SendFailed,
+)
 
 _ACTION_SECONDS = 4  # A chat action shows for five.
 

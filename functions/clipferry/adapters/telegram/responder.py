@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.texts import Fields, caption_fields, keyboard_fields, text_fields
-from clipferry.domain.links import without_login
-from clipferry.domain.media import Kind
-from clipferry.domain.updates import Origin
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.links.urls import without_login
+from clipferry.domain.media.files import Kind
 from clipferry.domain.values import ChatId, UserId
-from clipferry.steps.chat_ports import KnownResult, PlaceholderResult
-from clipferry.steps.errors import Defer, Refused
-from clipferry.steps.events import note
+from clipferry.steps.ports.chat import KnownResult, PlaceholderResult
+from clipferry.steps.ports.errors import Defer, Refused
+from clipferry.steps.shared.events import note
 
 MAX_RESULTS = 50  # Telegram's limit.
 _MAX_LABEL_LENGTH = 100

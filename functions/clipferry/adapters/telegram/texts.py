@@ -5,9 +5,9 @@ Formatting goes as entities, never as markup, so no title can break a message or
 
 from typing import Any
 
-from clipferry.domain.buttons import Button, Text
-from clipferry.domain.links import without_login
-from clipferry.steps.chat_ports import Caption
+from clipferry.domain.chat.buttons import Button, Text
+from clipferry.domain.links.urls import without_login
+from clipferry.steps.ports.chat import Caption
 
 Fields = dict[str, Any]
 

@@ -8,11 +8,8 @@ from pydantic import ValidationError
 
 from clipferry.adapters.telegram import wire
 from clipferry.adapters.telegram.entities import command_in, links_in, spoilers_in
-from clipferry.domain.buttons import Action
-from clipferry.domain.links import MAX_LINKS_PER_MESSAGE, typed_link
-from clipferry.domain.operations import Probe
-from clipferry.domain.titles import plain_name
-from clipferry.domain.updates import (
+from clipferry.domain.chat.buttons import Action
+from clipferry.domain.chat.updates import (
     AnyUpdate,
     InlineChoice,
     InlineQuery,
@@ -23,6 +20,9 @@ from clipferry.domain.updates import (
     Press,
     Replied,
 )
+from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE, typed_link
+from clipferry.domain.media.titles import plain_name
+from clipferry.domain.operations import Probe
 from clipferry.domain.values import ChatId, UserId
 
 UPDATE_KINDS = sorted(wire.Update.model_fields.keys() - {"update_id", "clipferry_probe"})

@@ -5,7 +5,7 @@ import httpx
 from clipferry.adapters.telegram.client import BotApi, Token
 from clipferry.adapters.telegram.wire import SECRET_HEADER
 from clipferry.domain.operations import Probe
-from clipferry.steps.errors import Outage
+from clipferry.steps.ports.errors import Outage
 
 
 class TelegramWebhook:

@@ -16,7 +16,7 @@ from opentelemetry.sdk.trace.id_generator import IdGenerator
 from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.telemetry.traces import Trail
 from clipferry.adapters.telemetry.xray import XRayExporter
-from clipferry.steps.errors import Outage
+from clipferry.steps.ports.errors import Outage
 
 _EXPORT_SECONDS = 1  # A collector that is down must not hold a chat up for longer.
 

@@ -11,7 +11,7 @@ from aws_lambda_powertools import Logger
 
 from clipferry.adapters.telemetry.metrics import MetricsHandler
 from clipferry.adapters.telemetry.traces import Trail, following
-from clipferry.steps.events import log, warn
+from clipferry.steps.shared.events import log, warn
 
 
 class Bug(Exception):

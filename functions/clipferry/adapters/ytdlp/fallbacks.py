@@ -6,7 +6,7 @@ from clipferry.adapters.ytdlp.forecasts import Rendition
 from clipferry.adapters.ytdlp.messages import Offer, Resolved, Stream
 from clipferry.adapters.ytdlp.renditions import choose_all
 from clipferry.domain.failures import VideoUnavailable
-from clipferry.domain.orders import Form, Order
+from clipferry.domain.media.specs import Form, Order
 
 # yt-dlp ranks a watermarked copy one step down, and a preview or a damaged copy much further.
 _WATERMARK_PENALTY = 1

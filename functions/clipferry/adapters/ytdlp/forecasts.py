@@ -9,14 +9,14 @@ from math import inf
 from pathlib import Path
 
 from clipferry.adapters.ytdlp.messages import Offer, Stream
-from clipferry.domain.fitting import (
+from clipferry.domain.media.ladder import (
     GOOD_SIDE_PIXELS,
     WATCHABLE_360P_BITS_PER_SECOND,
     watchable_bits_per_second,
 )
-from clipferry.domain.orders import Variant
-from clipferry.domain.plans import Plan, plan_for
-from clipferry.domain.streams import MAX_SOURCE_SIDE, Container, Picture, Run, Sound, Source
+from clipferry.domain.media.plans import Plan, plan_for
+from clipferry.domain.media.specs import Variant
+from clipferry.domain.media.streams import MAX_SOURCE_SIDE, Container, Picture, Run, Sound, Source
 
 Rendition = tuple[Stream, ...]
 """One stream, or a picture and its sound."""

@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.profiles import PROFILES
-from clipferry.domain.sites import SiteRule
+from clipferry.domain.links.profiles import PROFILES
+from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.values import Value
 
 MAX_LINE_BYTES = 4 * 1024 * 1024

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from clipferry.adapters.ytdlp.forecasts import Rendition, expected_plan
 from clipferry.adapters.ytdlp.messages import Offer
 from clipferry.domain.failures import VideoUnavailable
-from clipferry.domain.fitting import GOOD_SIDE_PIXELS, Room, timely_routes
-from clipferry.domain.orders import MAX_PARTS, Order
-from clipferry.domain.plans import Plan
-from clipferry.domain.routes import Route
+from clipferry.domain.media.ladder import GOOD_SIDE_PIXELS, Room, timely_routes
+from clipferry.domain.media.plans import Plan
+from clipferry.domain.media.specs import MAX_PARTS, Order
+from clipferry.domain.media.strategies import Route
 
 WORTH_REENCODING = 1.5  # Re-encoding a sound loses more than a somewhat higher bit rate gains.
 

@@ -8,8 +8,8 @@ from clipferry.adapters.ytdlp.forecasts import Rendition, known_bytes, with_gues
 from clipferry.adapters.ytdlp.messages import Offer, Resolved, Stream
 from clipferry.adapters.ytdlp.ranking import WORTH_REENCODING, Candidate, is_good_side, rank
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.orders import MAX_PARTS, Form, Order, Variant
-from clipferry.domain.posts import Item, Post
+from clipferry.domain.media.posts import Item, Post
+from clipferry.domain.media.specs import MAX_PARTS, Form, Order, Variant
 
 # The downloader has 900 seconds, some of which go on resolving and fetching. This is a constant,
 # and not the time really left, so that the same order always gets the same rendition.

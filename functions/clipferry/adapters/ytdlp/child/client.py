@@ -17,11 +17,11 @@ from yt_dlp.utils import DownloadError, extract_basic_auth, sanitize_url
 
 from clipferry.adapters.ytdlp.child.backends import BACKENDS, redirected
 from clipferry.adapters.ytdlp.child.guard import Guard
-from clipferry.adapters.ytdlp.child.journal import Journal
+from clipferry.adapters.ytdlp.child.logger import Journal
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.sites import host_of
-from clipferry.domain.spellings import headers_for, is_login_page
+from clipferry.domain.links.sites import host_of
+from clipferry.domain.links.spellings import headers_for, is_login_page
 
 Info = dict[str, Any]
 """yt-dlp's description of a video, a playlist or a format."""

@@ -18,9 +18,9 @@ from clipferry.adapters.ytdlp.messages import (
     Stream,
 )
 from clipferry.domain.failures import Reason
-from clipferry.domain.links import is_web, normalise
-from clipferry.domain.profiles import traits_of
-from clipferry.domain.sites import is_on_video_site
+from clipferry.domain.links.profiles import traits_of
+from clipferry.domain.links.sites import is_on_video_site
+from clipferry.domain.links.urls import is_web, normalise
 from clipferry.domain.values import digest
 
 _PLAYABLE_PICTURES = ("avc", "h264")

@@ -14,7 +14,7 @@ from yt_dlp.utils import (
 
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.profiles import PROFILES, traits_of
+from clipferry.domain.links.profiles import PROFILES, traits_of
 
 # The first match wins, so a subclass stands before its base.
 _BY_TYPE = (

@@ -9,7 +9,7 @@ from yt_dlp.networking.exceptions import HTTPError
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.manifests import rank_hls_languages, read_dash, read_hls
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.profiles import traits_of
+from clipferry.domain.links.profiles import traits_of
 
 MAX_PLAYLIST_TRIES = 3
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any
 from urllib.parse import urlsplit
 
-from clipferry.domain.addresses import Endpoint, may_connect
+from clipferry.domain.links.addresses import Endpoint, may_connect
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "ftp": 21}
 _SOCKS_PORT = 1080

@@ -15,7 +15,7 @@ from clipferry.adapters.ytdlp.child.resolving import Found, resolve
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.sites import SiteRule, rule_for_host
+from clipferry.domain.links.sites import SiteRule, rule_for_host
 
 _REFUSALS = (Reason.BLOCKED, Reason.PRIVATE, Reason.AGE)
 # Any export soon holds expired cookies that never mattered.

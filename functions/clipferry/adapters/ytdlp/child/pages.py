@@ -8,16 +8,16 @@ from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
 from clipferry.adapters.ytdlp.child.sites import EXTRAS
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.links import is_web, web_links, without_noise
-from clipferry.domain.profiles import traits_of
-from clipferry.domain.sites import host_of, video_site
-from clipferry.domain.spellings import (
+from clipferry.domain.links.profiles import traits_of
+from clipferry.domain.links.sites import host_of, video_site
+from clipferry.domain.links.spellings import (
     canonical,
     for_guests,
     is_login_page,
     is_short_link,
     refusal_of,
 )
+from clipferry.domain.links.urls import is_web, web_links, without_noise
 
 _RETURN_PARAMETERS = ("next", "redirect_url", "redirect_after_login", "dest")
 

@@ -13,9 +13,9 @@ from clipferry.adapters.ytdlp.child.formats import with_formats
 from clipferry.adapters.ytdlp.messages import MAX_ENTRIES
 from clipferry.adapters.ytdlp.renditions import most_telling
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.links import is_web
-from clipferry.domain.orders import MAX_ITEMS
-from clipferry.domain.profiles import traits_of
+from clipferry.domain.links.profiles import traits_of
+from clipferry.domain.links.urls import is_web
+from clipferry.domain.media.specs import MAX_ITEMS
 
 MAX_HOPS = 10  # Pages that embed one another.
 

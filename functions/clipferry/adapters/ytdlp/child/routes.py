@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from clipferry.adapters.ytdlp.messages import MAX_NAME_CHARS
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.sites import SiteRule, host_of, rule_for
+from clipferry.domain.links.sites import SiteRule, host_of, rule_for
 
 # Backends disagree about what a host with a backslash or a percent sign means.
 _PLAIN_HOST = re.compile(r"[\w.:-]*")

@@ -16,9 +16,9 @@ from typing import NoReturn
 
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
+from clipferry.adapters.ytdlp.child.session import serve_visit
 from clipferry.adapters.ytdlp.child.sites import warm_up_sites
-from clipferry.adapters.ytdlp.child.visit import serve_visit
-from clipferry.domain.addresses import parse_endpoint
+from clipferry.domain.links.addresses import parse_endpoint
 
 
 class Server:

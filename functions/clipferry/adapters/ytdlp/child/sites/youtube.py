@@ -15,7 +15,7 @@ from yt_dlp.cache import Cache
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.shared_texts import SharedTexts
 from clipferry.adapters.ytdlp.child.sites.lazy_player import with_lazy_functions
-from clipferry.domain.profiles.youtube import PROFILE
+from clipferry.domain.links.profiles.youtube import PROFILE
 
 # Only YouTube can publish at such an address, and it gives each new script a new id.
 _PLAYER_URL = re.compile(r"https://www\.youtube\.com/s/player/[0-9a-f]+(/\w[\w.-]*)+\.js")

@@ -1,0 +1,81 @@
+"""A function's turn with an SQS message, and the heartbeat that shows it is still alive."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from threading import Event, Thread
+from types import TracebackType
+from typing import Self
+from uuid import uuid4
+
+from clipferry.adapters.telemetry.logs import describe
+from clipferry.steps.ports.errors import Outage
+from clipferry.steps.shared.events import warn
+
+_BEATS_PER_LEASE = 3
+# Most turns are over by then, and are spared the call.
+_FIRST_BEAT_SECONDS = 1
+
+
+class SqsTurn:
+    """While it is open, the message is hidden for only lease_time at a stretch.
+
+    The queue's own visibility is as long as the function's timeout. With the heartbeat, a killed
+    function frees its message, and so its group, in seconds.
+    """
+
+    def __init__(
+        self,
+        hide: Callable[[timedelta], None],
+        *,
+        message_age: timedelta,
+        deadline: datetime,
+        lease_time: timedelta,
+    ) -> None:
+        self.id = uuid4().hex
+        self.message_age, self.deadline, self.lease_time = message_age, deadline, lease_time
+        self._hide = hide
+        self._renewals: list[Callable[[], None]] = []
+        self._is_shortened = False
+        self._ended = Event()
+        self._heartbeat = Thread(target=self._beat, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._heartbeat.start()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        # A beat that came after a deferral would undo it.
+        self._ended.set()
+        self._heartbeat.join()
+
+    def expect_long_work(self) -> None:
+        """Does not wait for the first beat."""
+        if not self._is_shortened:
+            with suppress(Outage):  # The beat will try again.
+                self._shorten()
+
+    @contextmanager
+    def keep_alive(self, renew: Callable[[], None]) -> Iterator[None]:
+        self.expect_long_work()
+        self._renewals.append(renew)
+        try:
+            yield
+        finally:
+            self._renewals.remove(renew)
+
+    def _shorten(self) -> None:
+        self._hide(self.lease_time)
+        self._is_shortened = True
+
+    def _beat(self) -> None:
+        pause_seconds: float = _FIRST_BEAT_SECONDS
+        while not self._ended.wait(pause_seconds):
+            pause_seconds = self.lease_time.total_seconds() / _BEATS_PER_LEASE
+            for renew in (*self._renewals, self._shorten):
+                try:
+                    renew()
+                except Exception as error:  # noqa: BLE001 - the next beat may get through.
+                    warn("heartbeat_failed", **describe(error))

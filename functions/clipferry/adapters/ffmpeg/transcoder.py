@@ -1,0 +1,159 @@
+"""The Studio port, on ffmpeg: probe, plan, write only if needed, and describe what came out."""
+
+import shutil
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import mkdtemp
+
+from clipferry.adapters.ffmpeg.encoding import join, write
+from clipferry.adapters.ffmpeg.probing import probe
+from clipferry.adapters.ffmpeg.process import Lagging
+from clipferry.adapters.ffmpeg.tags import read_tags
+from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
+from clipferry.adapters.telemetry.traces import span
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.files import Fetched, Kind, Playable, Prepared, Shape, Tags
+from clipferry.domain.media.ladder import Room, choose_route, fewest_parts, is_limited_by_parts
+from clipferry.domain.media.plans import Plan, plan_for
+from clipferry.domain.media.specs import Order
+from clipferry.domain.media.streams import Source
+
+MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
+
+
+@dataclass(frozen=True)
+class _Made:
+    """The finished files, and what Prepared says about how they were made."""
+
+    results: list[Source]
+    is_reduced: bool = False
+    is_limited: bool = False
+    fewest_parts: int = 1
+
+
+@dataclass(frozen=True)
+class FfmpegStudio:
+    speed: float = 1
+    """How quick the machine is thought to be, against the rates in domain/routes.py."""
+
+    @span("prepare")
+    def prepare(
+        self,
+        fetched: Fetched,
+        order: Order,
+        *,
+        max_duration_seconds: float,
+        folder: Path,
+        deadline: datetime,
+    ) -> Prepared:
+        """Leaves the sources as they are, and adds to the folder only what it returns."""
+        is_over = sum(map(_size, fetched.sources)) > order.max_file_bytes
+        may_be_cut = is_over or order.variant.clip is not None
+        sources = [probe(it, deadline=deadline, reads_through=may_be_cut) for it in fetched.sources]
+        plan = plan_for(
+            sources, order.variant, max_duration_seconds=max_duration_seconds, loops=fetched.loops
+        )
+        workspace = Path(mkdtemp(dir=folder))  # The items of one post share the folder.
+        try:
+            made = self._make(plan, order, workspace, deadline)
+            results = made.results
+            if plan.kind is Kind.AUDIO:
+                cover = make_thumbnail(fetched.cover, sources, workspace, deadline=deadline)
+                parts = [_audio(result, cover) for result in results]
+            elif plan.kind is Kind.DOCUMENT:
+                cover = make_thumbnail(fetched.cover, results, workspace, deadline=deadline)
+                parts = [
+                    Playable(it.path, plan.kind, it.extension, Shape(), cover) for it in results
+                ]
+            else:
+                parts = [_video(result, plan, workspace, deadline) for result in results]
+        except BaseException:
+            shutil.rmtree(workspace)
+            raise
+        is_audio = plan.kind is Kind.AUDIO
+        tags = read_tags(fetched.sources[-1], deadline=deadline) if is_audio else Tags()
+        return Prepared(
+            tuple(parts),
+            made.is_reduced,
+            tags,
+            is_limited=made.is_limited,
+            fewest_parts=made.fewest_parts,
+        )
+
+    def _make(self, plan: Plan, order: Order, workspace: Path, deadline: datetime) -> _Made:
+        if plan.ready and _size(plan.ready.path) <= order.max_file_bytes:
+            return _Made([plan.ready])
+        if plan.kind is Kind.DOCUMENT:
+            return _Made([_probe_result(_joined(plan, order, workspace, deadline), deadline)])
+        return self._fitted(plan, order, workspace, deadline)
+
+    def _fitted(self, plan: Plan, order: Order, workspace: Path, deadline: datetime) -> _Made:
+        room = Room(part_bytes=order.max_file_bytes, max_parts=order.max_parts, speed=self.speed)
+        first_room, is_limited = room, False
+        for _ in range(MAX_TRIES):
+            seconds_left = (deadline - datetime.now(UTC)).total_seconds()
+            route = choose_route(plan, room, seconds_left=seconds_left)
+            # Any try counts: a chat with more parts would have gone another way from there on.
+            is_limited |= is_limited_by_parts(plan, room, seconds_left=seconds_left)
+            folder = Path(mkdtemp(dir=workspace))
+            try:
+                paths = write(plan, route, folder, deadline=deadline)
+            except Lagging as lag:
+                room = room.after_lag(route, plan, needed_seconds=lag.needed_seconds)
+                reason = Reason.TOO_SLOW
+            else:
+                largest_bytes = max(map(_size, paths))
+                if largest_bytes <= order.max_file_bytes:
+                    return _Made(
+                        [_probe_result(path, deadline) for path in paths],
+                        is_reduced=route.is_reduced or route.was_starved(largest_bytes),
+                        is_limited=is_limited,
+                        fewest_parts=fewest_parts(plan, replace(first_room, max_parts=len(paths))),
+                    )
+                room = room.after_overshoot(route, times=largest_bytes / order.max_file_bytes)
+                reason = Reason.TOO_LARGE
+            shutil.rmtree(folder)
+        raise VideoUnavailable(reason)
+
+
+def _joined(plan: Plan, order: Order, workspace: Path, deadline: datetime) -> Path:
+    streams = [track.stream for track in (plan.picture, plan.sound) if track]
+    least_bytes = sum(it.bits_per_second * (it.duration_seconds or 0) for it in streams) / 8
+    if plan.ready is None and least_bytes <= order.max_file_bytes:
+        path = join(plan, workspace, deadline=deadline)
+        if _size(path) <= order.max_file_bytes:
+            return path
+    raise VideoUnavailable(Reason.TOO_LARGE)
+
+
+def _probe_result(path: Path, deadline: datetime) -> Source:
+    try:
+        return probe(path, deadline=deadline)
+    except VideoUnavailable as failure:
+        # The source was whole, so fetching it again would give the same.
+        is_broken = failure.reason is Reason.INCOMPLETE
+        raise VideoUnavailable(Reason.UNPLAYABLE if is_broken else failure.reason) from None
+
+
+def _audio(result: Source, cover: Path | None) -> Playable:
+    if result.sound is None or not result.duration_seconds:
+        raise VideoUnavailable(Reason.UNPLAYABLE)
+    shape = Shape(duration_seconds=result.duration_seconds)
+    return Playable(result.path, Kind.AUDIO, result.extension, shape, cover)
+
+
+def _video(result: Source, plan: Plan, workspace: Path, deadline: datetime) -> Playable:
+    picture = result.picture or result.art  # A short clip, or a last part, can be one frame.
+    if picture is None:  # The sound of a clip can outlast the picture.
+        raise VideoUnavailable(Reason.CLIP_PAST_END if plan.clip else Reason.UNPLAYABLE)
+    thumbnail = make_thumbnail(None, [result], workspace, deadline=deadline)
+    if thumbnail is None:  # It is also the proof that the picture decodes.
+        raise VideoUnavailable(Reason.UNPLAYABLE)
+    width, height = picture.displayed_size
+    shape = Shape(width=width, height=height, duration_seconds=result.duration_seconds)
+    return Playable(result.path, plan.kind, "mp4", shape, thumbnail)
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size

@@ -1,0 +1,124 @@
+"""The function's side of one child: commands out, checked replies in, and its end."""
+
+import socket
+import time
+from collections import deque
+from contextlib import suppress
+from datetime import UTC, datetime
+from selectors import EVENT_READ, PollSelector
+from threading import Event, Timer
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from clipferry.adapters.ytdlp.fork_server import ForkServer
+from clipferry.adapters.ytdlp.messages import (
+    MAX_LINE_BYTES,
+    REPLIES,
+    Command,
+    Failed,
+    Logged,
+    Progress,
+    Reply,
+    as_line,
+)
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.steps.ports.media import Watcher
+
+END_TIMEOUT_SECONDS = 5
+WATCH_INTERVAL_SECONDS = 0.5
+MAX_LOG_LINES = 200
+READ_BYTES = 64 * 1024
+
+Expected = TypeVar("Expected")
+
+
+class Conversation:
+    def __init__(self, channel: socket.socket, lifeline: socket.socket, deadline: datetime) -> None:
+        self._channel = channel
+        self._lifeline = lifeline
+        self.log: deque[str] = deque(maxlen=MAX_LOG_LINES)
+        self._unread = bytearray()
+        self._selector = PollSelector()
+        self._selector.register(channel, EVENT_READ)
+        self._is_overdue = Event()
+        # A socket timeout would start anew with each byte, and would not run between calls.
+        self._timer = Timer((deadline - datetime.now(UTC)).total_seconds(), self._expire)
+        self._timer.daemon = True
+        self._timer.start()
+
+    @classmethod
+    def with_new_child(cls, server: ForkServer, *, deadline: datetime) -> "Conversation":
+        channel, their_channel = socket.socketpair()
+        lifeline, their_lifeline = socket.socketpair()
+        with their_channel, their_lifeline:
+            server.fork(channel=their_channel, lifeline=their_lifeline)
+        return cls(channel, lifeline, deadline)
+
+    def ask(
+        self, command: Command, *, expect: type[Expected], watcher: Watcher | None = None
+    ) -> Expected:
+        """What the watcher raises ends the child: nothing else stops a stalled download."""
+        with suppress(OSError):  # Reading finds the child gone.
+            self._channel.sendall(as_line(command))
+        try:
+            answer = self._wait_for_answer(watcher)
+        except BaseException:
+            self._hang_up()
+            raise
+        if isinstance(answer, expect):
+            return answer
+        failed = answer if isinstance(answer, Failed) else Failed(reason=Reason.CRASHED)
+        raise VideoUnavailable(
+            failed.reason, host=failed.host, has_used_login=failed.has_used_login
+        )
+
+    def close(self) -> None:
+        """Returns once the child is gone, so nothing writes to its folder afterwards."""
+        self._timer.cancel()
+        self._timer.join()
+        self._hang_up()
+        with self._channel, self._selector, self._lifeline, suppress(OSError):
+            self._lifeline.settimeout(END_TIMEOUT_SECONDS)
+            self._lifeline.recv(1)
+
+    def _wait_for_answer(self, watcher: Watcher | None) -> Reply:
+        progress, next_look = Progress(), time.monotonic()
+        while True:
+            if time.monotonic() >= next_look:
+                if watcher:
+                    watcher(progress.done_bytes, progress.total_bytes)
+                next_look = time.monotonic() + WATCH_INTERVAL_SECONDS
+            reply = self._read(timeout_seconds=next_look - time.monotonic())
+            if isinstance(reply, Progress):
+                progress = reply
+            elif isinstance(reply, Logged):
+                self.log.append(reply.line)
+            elif reply is not None:
+                return reply
+
+    def _read(self, *, timeout_seconds: float) -> Reply | None:
+        """None if no whole line has come yet."""
+        with suppress(OSError, ValidationError):
+            if length := self._unread.find(b"\n") + 1:
+                line = self._unread[:length]
+                del self._unread[:length]
+                return REPLIES.validate_json(line)
+            if not self._selector.select(timeout_seconds):
+                return None
+            if len(self._unread) <= MAX_LINE_BYTES and (more := self._channel.recv(READ_BYTES)):
+                self._unread += more
+                return None
+        self._hang_up()
+        return Failed(reason=Reason.TOO_SLOW if self._is_overdue.is_set() else Reason.CRASHED)
+
+    def _expire(self) -> None:
+        self._is_overdue.set()
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        # macOS refuses to shut a socket whose other end has closed.
+        with suppress(OSError):
+            self._lifeline.shutdown(socket.SHUT_WR)
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,33 @@
+"""Resolves and fetches links, each in a process of its own that can be killed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from clipferry.adapters.ytdlp.child_channel import Conversation
+from clipferry.adapters.ytdlp.fork_server import ForkServer
+from clipferry.adapters.ytdlp.session import YtDlpVisit
+from clipferry.domain.links.addresses import parse_endpoint
+from clipferry.domain.links.sites import SiteRule
+
+
+class YtDlpSites:
+    def __init__(self, allowed_sources: Sequence[str], release: Path | None = None) -> None:
+        """Starts to warm up at once. Each allowed HOST:PORT is exempt from the address guard."""
+        for source in allowed_sources:
+            parse_endpoint(source)  # Fail here, where the operator sees why.
+        self._server = ForkServer(allowed_sources, release)
+
+    def wait_until_ready(self) -> None:
+        self._server.wait_until_ready()
+
+    @contextmanager
+    def visit(
+        self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
+    ) -> Iterator[YtDlpVisit]:
+        with closing(Conversation.with_new_child(self._server, deadline=deadline)) as child:
+            yield YtDlpVisit(child, url=url, rules=rules, folder=folder.absolute())
+
+    def close(self) -> None:
+        self._server.close()

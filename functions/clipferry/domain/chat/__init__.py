@@ -1,0 +1,1 @@
+"""Chats and users: their updates, settings, access and limits."""

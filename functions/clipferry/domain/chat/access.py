@@ -1,0 +1,73 @@
+"""Who is served, and how much."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Self
+
+from clipferry.domain.chat.chat_profiles import Peer, Standing
+from clipferry.domain.records import Record
+from clipferry.domain.values import ChatId, UserId
+
+MAX_REQUESTS_A_DAY = 20  # Or strangers could flood the admins.
+
+
+class Day(Record):
+    """The whole bot's counts for one day in UTC."""
+
+    KIND = "day"
+    IS_CACHE = True
+
+    bytes_uploaded: int = 0
+    """A counter, since an upload that is repeated is also billed again."""
+    requests: tuple[ChatId, ...] = ()
+    """The chats that the admins were asked to approve."""
+
+    @classmethod
+    def of(cls, now: datetime) -> Self:
+        return cls(id=now.date().isoformat(), expires_at=now + timedelta(days=35))
+
+    @property
+    def date(self) -> date:
+        return date.fromisoformat(self.id)
+
+    def with_upload(self, size_bytes: int) -> Self:
+        return self.but(bytes_uploaded=self.bytes_uploaded + size_bytes)
+
+    def with_request(self, chat_id: ChatId) -> Self:
+        if chat_id in self.requests or len(self.requests) >= MAX_REQUESTS_A_DAY:
+            return self
+        return self.but(requests=(*self.requests, chat_id))
+
+
+@dataclass(frozen=True)
+class Access:
+    is_open: bool
+    admin_ids: frozenset[UserId]
+    daily_links: int
+    """For each user. 0 is no limit, as with daily_bytes."""
+    daily_bytes: int
+
+    def is_admin(self, user: Peer) -> bool:
+        return int(user.id) in self.admin_ids
+
+    def serves(self, user: Peer, chat: Peer) -> bool:
+        if self.is_admin(user):
+            return True
+        if Standing.REMOVED in (user.standing, chat.standing):
+            return False
+        return self.is_open or chat.standing is Standing.ALLOWED
+
+    def quota_of(self, user: Peer) -> int | None:
+        if user.daily_links is not None:
+            return user.daily_links
+        return None if self.is_admin(user) else self.daily_links or None
+
+    def is_spent(self, day: Day) -> bool:
+        return 0 < self.daily_bytes <= day.bytes_uploaded
+
+
+def read_peer_id(text: str) -> int | None:
+    """Phones turn a typed minus into a dash."""
+    text = re.sub("^[\u2010-\u2015\u2212]", "-", text.strip())
+    return int(text) if re.fullmatch(r"-?[1-9][0-9]{0,15}", text) else None

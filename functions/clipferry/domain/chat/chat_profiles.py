@@ -1,0 +1,159 @@
+"""What we keep about a user or a chat. A user and their private chat have one id and one record."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta
+from enum import StrEnum
+from typing import Self
+
+from clipferry.domain.chat.settings import Settings
+from clipferry.domain.chat.spam import Conduct
+from clipferry.domain.records import Listing, Record
+from clipferry.domain.values import ChatId, JobId, Stored
+
+MAX_DAILY_LINKS = 2000  # Each is listed in the record, which is written whole.
+AUDIENCE = "audience"
+"""Names the list of the chats that a broadcast to all goes to."""
+IDLE_LIFETIME = timedelta(days=400)
+_DECISION_LIFETIME = timedelta(days=36_500)
+
+
+class Standing(StrEnum):
+    STRANGER = "stranger"
+    ASKED = "asked"
+    """The admins have been asked to approve it."""
+    ALLOWED = "allowed"
+    REMOVED = "removed"
+
+
+class Charges(Stored):
+    day: date
+    references: tuple[str, ...] = ()
+    """Of jobs. Not a counter, so a repeat is charged nothing."""
+
+
+class Peer(Record):
+    KIND = "peer"
+
+    # The admins' decisions.
+    standing: Standing = Standing.STRANGER
+    daily_links: int | None = None
+    per_minute: int | None = None
+    """Its own pace. With 0, only the overall one holds."""
+
+    # Its own choices.
+    language: str | None = None
+    chosen: Settings | None = None
+    choices_made: int = 0
+    is_opted_out: bool = False
+
+    # What it has been doing.
+    active_on: date | None = None
+    is_known: bool = False
+    """It has been served in this very chat, and so the bot may write there."""
+    is_gone: bool = False
+    """It has blocked or removed the bot since."""
+    moved_to: ChatId | None = None
+    """The supergroup that it became."""
+    conduct: Conduct = Conduct()
+    charges: Charges | None = None
+    job_ids: tuple[JobId, ...] = ()
+    """The jobs that were open when it last sent a link. Only the worker writes them, dropping the
+    finished ones as it goes. So no job has to give its place back, and no crash can leak one."""
+
+    @classmethod
+    def new(cls, peer_id: int, now: datetime) -> Self:
+        return cls(id=str(peer_id), expires_at=now + IDLE_LIFETIME)
+
+    @property
+    def chat_id(self) -> ChatId:
+        return ChatId(int(self.id))
+
+    @property
+    def settings(self) -> Settings:
+        return self.chosen or Settings.default(is_private=self.chat_id > 0)
+
+    @property
+    def takes_broadcasts(self) -> bool:
+        return not (self.is_gone or self.is_opted_out or self.standing is Standing.REMOVED)
+
+    @property
+    def listing(self) -> Listing | None:
+        return Listing(AUDIENCE, self.id) if self.is_known and self.takes_broadcasts else None
+
+    def seen(self, at: datetime) -> Self:
+        """To the day, so that most updates find nothing to write."""
+        midnight = datetime.combine(at.date(), time(), at.tzinfo)
+        return self.but(expires_at=max(self.expires_at, midnight + IDLE_LIFETIME))
+
+    def choosing(self, name: str, value: int) -> Self:
+        chosen = self.settings.choosing(name, value)
+        if chosen in (None, self.settings):
+            return self
+        return self.but(chosen=chosen, choices_made=self.choices_made + 1)
+
+    def charged_on(self, day: date) -> tuple[str, ...]:
+        return self.charges.references if self.charges and self.charges.day >= day else ()
+
+    def charged(self, references: Iterable[str], *, quota: int, day: date) -> Self:
+        """Charges as many as the quota has room for."""
+        charged = self.charged_on(day)
+        new = [it for it in references if it not in charged][: max(quota - len(charged), 0)]
+        charges = (self.charges or Charges(day=day)).but(day=day, references=(*charged, *new))
+        return self.but(charges=charges) if new else self
+
+    def asking(self) -> Self:
+        return self.but(standing=Standing.ASKED) if self.standing is Standing.STRANGER else self
+
+    def succeeding(self, old: "Peer") -> Self:
+        """A supergroup takes over what was decided for its group, unless it has its own."""
+        is_decided = self.standing in (Standing.ALLOWED, Standing.REMOVED)
+        return self.but(
+            standing=self.standing if is_decided else old.standing,
+            daily_links=old.daily_links if self.daily_links is None else self.daily_links,
+            per_minute=old.per_minute if self.per_minute is None else self.per_minute,
+            chosen=self.chosen or old.chosen,
+            is_opted_out=self.is_opted_out or old.is_opted_out,
+            is_known=self.is_known or old.is_known,
+            expires_at=max(self.expires_at, old.expires_at),
+        )
+
+    def forgotten(self, now: datetime) -> Self:
+        """Decisions and today's counts stay, or /forget would lift every limit and an opt-out."""
+        blank = self.new(self.chat_id, now)
+        decided = blank.but(
+            standing=self.standing,
+            daily_links=self.daily_links,
+            per_minute=self.per_minute,
+            is_opted_out=self.is_opted_out,
+        )
+        return decided.but(
+            revision=self.revision,
+            expires_at=now + timedelta(days=1) if decided == blank else self.expires_at,
+            choices_made=self.choices_made,
+            conduct=self.conduct,
+            charges=self.charges,
+            job_ids=self.job_ids,
+        )
+
+    # What an admin can do.
+
+    def allowed(self, now: datetime) -> Self:
+        return self._decided(now, standing=Standing.ALLOWED)
+
+    def removed(self, now: datetime) -> Self:
+        return self._decided(now, standing=Standing.REMOVED)
+
+    def limited(self, daily_links: int, now: datetime) -> Self:
+        return self._decided(now, daily_links=daily_links)
+
+    def paced(self, per_minute: int | None, now: datetime) -> Self:
+        return self._decided(now, per_minute=per_minute)
+
+    def released(self) -> Self:
+        """Lifts its own limit and its mute, and starts its day afresh."""
+        return self.but(daily_links=None, conduct=Conduct(), charges=None)
+
+    def _decided(self, now: datetime, **decision: object) -> Self:
+        if self.but(**decision) == self:
+            return self
+        return self.but(**decision, expires_at=now + _DECISION_LIFETIME)

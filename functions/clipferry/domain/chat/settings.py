@@ -1,0 +1,40 @@
+"""What a chat has chosen with /settings."""
+
+from typing import Self
+
+from clipferry.domain.media.specs import BEST_SIDE_PIXELS
+from clipferry.domain.values import Stored
+
+# In the menu's order. A button steps to the next value.
+CHOICES: dict[str, tuple[int, ...]] = {
+    "quality": (BEST_SIDE_PIXELS, 720, 480, 360),
+    "captions": (True, False),
+    "confirm_minutes": (0, 5, 20, 60),
+    "adult": (True, False),
+    "automatic": (True, False),
+    "error_lines": (True, False),
+}
+
+
+class Settings(Stored):
+    quality: int = BEST_SIDE_PIXELS
+    captions: bool = True
+    confirm_minutes: int = 0
+    """A longer video asks first. With 0, none does."""
+    adult: bool = True
+    automatic: bool = True
+    """Whether a link without a command is fetched."""
+    error_lines: bool = True
+
+    @classmethod
+    def default(cls, *, is_private: bool) -> Self:
+        return cls() if is_private else cls(confirm_minutes=20, adult=False)
+
+    def next_choice(self, name: str) -> int:
+        choices, current = CHOICES[name], getattr(self, name)
+        return choices[(choices.index(current) + 1) % len(choices) if current in choices else 0]
+
+    def choosing(self, name: str, value: int) -> Self | None:
+        """None if there is no such choice."""
+        chosen = (choice for choice in CHOICES.get(name, ()) if choice == value)
+        return next((self.but(**{name: choice}) for choice in chosen), None)

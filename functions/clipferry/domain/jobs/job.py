@@ -1,0 +1,359 @@
+"""A job: one link of one message, from the request to its result.
+
+Each transition leaves a job that is in the wrong stage for it as it is. That is what makes a
+repeated or a late step harmless.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from math import ceil
+from typing import Self
+
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.failures import Reason
+from clipferry.domain.jobs.options import Wish
+from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME, Download, ShowJob
+from clipferry.domain.jobs.retries import (
+    MAX_ATTEMPTS,
+    MAX_DELIVERY_ATTEMPTS,
+    MAX_ROUNDS,
+    download_retry_delay,
+)
+from clipferry.domain.jobs.stages import Progress, Question, Stage, Status
+from clipferry.domain.links.sites import SiteRule, host_of, rule_for_host
+from clipferry.domain.links.urls import normalise, spelling
+from clipferry.domain.media.caches import LinkEntry
+from clipferry.domain.media.files import Media
+from clipferry.domain.media.results import ANY_SPELLING, Result
+from clipferry.domain.media.specs import MAX_PARTS, MAX_PARTS_IN_GROUP, Order
+from clipferry.domain.records import Listing, Record, history_of
+from clipferry.domain.values import JobId, UserId, digest
+
+# An edit makes no notification, and after this long the user has looked away.
+MAX_AGE_FOR_EDIT = timedelta(minutes=1)
+QUESTION_LIFETIME = timedelta(hours=6)
+# Above three attempts that each run to the downloader's timeout, and a lane's wait before them.
+MAX_STILLNESS = timedelta(hours=2)
+DUE = "due"
+"""Names the list of unfinished jobs, by when the scheduler should look at them."""
+
+
+def due_position(at: datetime) -> str:
+    return f"{ceil(at.timestamp()):012}"
+
+
+class Job(Record):
+    KIND = "job"
+
+    id: JobId
+    origin: Origin
+    url: str
+    wish: Wish
+    lane: str = ""
+    created_at: datetime
+    due_at: datetime
+    round: int = 1
+    """Each press of Retry begins another."""
+    stage: Stage = Stage.QUEUED
+    failure: Reason | None = None
+
+    attempts: int = 0
+    """Counted before the work, so that a crash counts too."""
+    retry_at: datetime | None = None
+    is_held: bool = False
+    """The operator has paused the bot."""
+    progress: Progress | None = None
+    is_video: bool = False
+    """Its site has said so."""
+    question: Question | None = None
+    media: Media | None = None
+    lost_media_stored_at: datetime | None = None
+    """The bucket had lost media of this age, so a cached result must be newer."""
+
+    status: Status | None = None
+    has_reaction: bool = False
+    delivery_attempts: int = 0
+    replaces_status: bool = False
+    parcels_sent: int = 0
+
+    @classmethod
+    def new(cls, origin: Origin, url: str, wish: Wish, now: datetime) -> Self:
+        # Not the quality, which is the chat's setting and may change before a repeat.
+        asked = wish.model_dump_json(include={"form", "clip"})
+        # An inline message has one job, or a forged button could put another's video there.
+        what = () if origin.inline_id else (normalise(url), asked)
+        return cls(
+            id=JobId(digest(origin.post, *what)[:32]),
+            origin=origin,
+            url=url,
+            wish=wish,
+            created_at=now,
+            due_at=now + MAX_STILLNESS,
+            expires_at=now + RECORD_LIFETIME,
+            status=Status(message_id=origin.message_id, at=now) if origin.inline_id else None,
+        )
+
+    @property
+    def listing(self) -> Listing:
+        if self.is_done:
+            return Listing(history_of(self.origin.user_id), self.id)
+        return Listing(DUE, f"{due_position(self.due_at)}:{self.id}")
+
+    @property
+    def download(self) -> Download:
+        return Download(job_id=self.id, chat_id=self.origin.chat_id, lane=self.lane)
+
+    @property
+    def show(self) -> ShowJob:
+        return ShowJob(
+            job_id=self.id,
+            chat_id=self.origin.chat_id,
+            is_inline=self.origin.inline_id is not None,
+            parcel_key=self.media.parcels[0].key if self.media else None,
+        )
+
+    @property
+    def needs_download(self) -> bool:
+        return self.stage in (Stage.QUEUED, Stage.FETCHING)
+
+    @property
+    def needs_delivery(self) -> bool:
+        return self.stage in (Stage.READY, Stage.DELIVERING)
+
+    @property
+    def is_done(self) -> bool:
+        return self.stage is Stage.DONE
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it takes one of its chat's places. Unanswered questions would take them all."""
+        return self.stage not in (Stage.DONE, Stage.ASKING)
+
+    @property
+    def current_attempt(self) -> int:
+        """The attempt that is running, or else the next one."""
+        return self.attempts if self.stage is Stage.FETCHING else self.attempts + 1
+
+    @property
+    def is_on_last_attempt(self) -> bool:
+        return self.attempts >= MAX_ATTEMPTS
+
+    @property
+    def is_sent(self) -> bool:
+        parcels = 1 if self.origin.inline_id or not self.media else len(self.media.parcels)
+        return self.parcels_sent >= parcels
+
+    @property
+    def can_retry(self) -> bool:
+        return self.failure not in (None, Reason.TELEGRAM_LINK) and self.round < MAX_ROUNDS
+
+    @property
+    def reference(self) -> str:
+        """Short enough to read out, and it finds the job's lines in the logs."""
+        return self.id[:8]
+
+    @property
+    def max_parts(self) -> int:
+        if self.origin.inline_id:
+            return 1
+        return MAX_PARTS if self.origin.is_private else MAX_PARTS_IN_GROUP
+
+    def order(self, max_upload_bytes: int) -> Order:
+        variant = self.wish.variant
+        return Order(variant=variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts)
+
+    # What other jobs have found out.
+
+    def can_use(self, result: Result) -> bool:
+        if not result.suits(self.max_parts):
+            return False
+        if result.media:
+            lost = self.lost_media_stored_at
+            return lost is None or result.media.stored_at > lost
+        if refusal := result.refusal:
+            # A failure that may be mended at any moment binds only those who were waiting for it.
+            is_remembered = refusal.reason.is_lasting and self.round == 1
+            is_current = is_remembered or self.created_at <= refusal.at
+            return is_current and result.spelling in (ANY_SPELLING, spelling(self.url))
+        return False
+
+    def answer_among(self, results: Iterable[Result]) -> Result | None:
+        return next(filter(self.can_use, results), None)
+
+    def answer_in(self, link: LinkEntry | None, now: datetime) -> Result | None:
+        """/verbose takes none, since there would be nothing to tell."""
+        return self.answer_among(link.results(now)) if link and not self.wish.is_verbose else None
+
+    def answered_by(self, result: Result, rules: Sequence[SiteRule], now: datetime) -> Self:
+        if result.media is None:
+            return self.fetch_failed(result.refusal.reason, now) if result.refusal else self
+        covering = (rule_for_host(host, rules) for host in (host_of(self.url), result.media.host))
+        if any(rule and rule.is_barred for rule in covering):
+            return self.fetch_failed(Reason.BARRED, now)
+        return self.ready(result.media, now)
+
+    def shared_refusal(self, reason: Reason, now: datetime) -> Result | None:
+        """What this job's failure tells other requests for its link."""
+        if reason.is_transient or reason is Reason.OPERATOR_ONLY or self.wish.is_verbose:
+            return None
+        max_parts = self.max_parts if reason.depends_on_parts else MAX_PARTS
+        return Result.refusing(reason, now, max_parts=max_parts, spelling=spelling(self.url))
+
+    # The downloader's transitions.
+
+    def fetching(self, now: datetime) -> Self:
+        if not self.needs_download:
+            return self
+        if self.is_on_last_attempt:  # The last one recorded no outcome.
+            return self.failed(Reason.CRASHED)
+        job = self.but(stage=Stage.FETCHING, attempts=self.attempts + 1, due_at=now + MAX_STILLNESS)
+        return job.but(retry_at=None, progress=None, is_held=False)
+
+    def held(self) -> Self:
+        return self.but(is_held=True) if self.needs_download else self
+
+    def progressed(self, progress: Progress) -> Self:
+        return self.but(progress=progress) if self.stage is Stage.FETCHING else self
+
+    def fetch_put_off(self) -> Self:
+        """Waiting costs no attempt."""
+        if self.stage is not Stage.FETCHING:
+            return self
+        return self.but(stage=Stage.QUEUED, attempts=self.attempts - 1)
+
+    def fetch_failed(self, reason: Reason, now: datetime, *, is_video: bool = False) -> Self:
+        if not self.needs_download:
+            return self
+        job = self.but(is_video=self.is_video or is_video)
+        if reason.is_transient and not self.is_on_last_attempt:
+            return job.but(stage=Stage.QUEUED, retry_at=now + download_retry_delay(self.attempts))
+        return job.failed(reason)
+
+    def screened(self, *, is_adult: bool, duration_seconds: float, now: datetime) -> Self:
+        """Holds the video to the chat's settings: on the site's word, and again on the file."""
+        settings = self.wish.settings
+        if not self.needs_download:
+            return self
+        if is_adult and not settings.adult:
+            return self.failed(Reason.ADULT)
+        if self.question or not 0 < settings.confirm_minutes * 60 < duration_seconds:
+            return self
+        question = Question(duration_seconds=duration_seconds, until=now + QUESTION_LIFETIME)
+        job = self.but(stage=Stage.ASKING, question=question, due_at=question.until)
+        return job.but(is_video=True, attempts=0)
+
+    def ready(self, media: Media, now: datetime) -> Self:
+        if not self.needs_download:
+            return self
+        job = self.but(media=media, is_video=True).screened(
+            is_adult=media.is_adult, duration_seconds=media.duration_seconds, now=now
+        )
+        return job.but(stage=Stage.READY) if job.needs_download else job
+
+    # The buttons' transitions.
+
+    def found_in(self, supergroup: Origin, now: datetime) -> Self:
+        """Its group was upgraded, and its question has turned up there."""
+        origin = self.origin.but(chat_id=supergroup.chat_id, message_id=0)
+        return self.but(origin=origin, status=Status(message_id=supergroup.message_id, at=now))
+
+    def cancelled(self) -> Self:
+        can_stop = self.needs_download or self.stage is Stage.READY
+        return self.failed(Reason.CANCELLED) if can_stop else self
+
+    def answered(self, *, is_wanted: bool, by: UserId, now: datetime) -> Self:
+        job = self.lapsed(now)
+        if job.stage is not Stage.ASKING or job.question is None:
+            return job
+        job = job.but(question=job.question.but(answered_by=by), due_at=now + MAX_STILLNESS)
+        if not is_wanted:
+            return job.failed(Reason.DECLINED)
+        return job.but(stage=Stage.READY if job.media else Stage.QUEUED)
+
+    def lapsed(self, now: datetime) -> Self:
+        is_over = self.stage is Stage.ASKING and self.question and self.question.until <= now
+        return self.failed(Reason.UNANSWERED) if is_over else self
+
+    def retried(self, round_: int, wish: Wish, now: datetime) -> Self:
+        is_next = round_ == self.round + 1 and self.can_retry
+        return self.but(wish=wish).reopened(now) if is_next else self
+
+    def reopened(self, now: datetime) -> Self:
+        """A failed job begins again. The operator's redrive does it too."""
+        if self.failure is None:
+            return self
+        fresh = self.new(self.origin, self.url, self.wish, now).model_copy(update=self.model_extra)
+        return fresh.but(
+            id=self.id,  # A later release may derive another id from the same link.
+            revision=self.revision,
+            lane=self.lane,
+            round=self.round + 1,
+            status=self.status,
+        )
+
+    # The sender's transitions.
+
+    def delivering(self, now: datetime) -> Self:
+        if not self.needs_delivery or self.media is None:
+            return self
+        if self.delivery_attempts >= MAX_DELIVERY_ATTEMPTS:
+            return self.failed(Reason.UNDELIVERABLE)
+        counted = self.but(stage=Stage.DELIVERING, delivery_attempts=self.delivery_attempts + 1)
+        if self.stage is Stage.DELIVERING:
+            # The way was fixed by the first attempt, which may have succeeded unrecorded.
+            return counted
+        is_quick = now - self.created_at <= MAX_AGE_FOR_EDIT and len(self.media.files) == 1
+        is_edit = self.status is not None and (is_quick or self.origin.inline_id is not None)
+        return counted.but(replaces_status=is_edit)
+
+    def delivery_put_off(self) -> Self:
+        if self.stage is not Stage.DELIVERING:
+            return self
+        return self.but(delivery_attempts=max(self.delivery_attempts - 1, 0))
+
+    def parcel_sent(self, index: int) -> Self:
+        """After the last one it is done, unless there is something to clear away."""
+        if self.media is None:  # A later sender found it lost, so the count has started over.
+            return self
+        job = self.but(parcels_sent=max(self.parcels_sent, index + 1), delivery_attempts=0)
+        is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
+        return job.done(self.round) if job.is_sent and is_tidy else job
+
+    def media_lost(self, media: Media, index: int, now: datetime) -> Self:
+        # A late sender must not discard what has been fetched again, or sent, meanwhile.
+        if (self.media, self.parcels_sent) != (media, index) or not self.needs_delivery:
+            return self
+        return self.but(
+            stage=Stage.QUEUED,
+            due_at=now + MAX_STILLNESS,
+            attempts=0,
+            media=None,
+            lost_media_stored_at=media.stored_at,
+            parcels_sent=0,  # The new parts may be cut elsewhere.
+        )
+
+    def showing(self, status: Status | None) -> Self:
+        return self.but(status=status, replaces_status=self.replaces_status and status is not None)
+
+    # The scheduler's transitions.
+
+    def overdue(self, now: datetime) -> Self:
+        """One that waits for the sender goes on waiting, since an outage can last for days."""
+        is_stuck = self.needs_download and self.due_at <= now
+        return self.failed(Reason.STALLED) if is_stuck else self.lapsed(now)
+
+    def reminded(self, now: datetime) -> Self:
+        if self.is_done or self.due_at > now:
+            return self
+        return self.but(due_at=now + max(now - self.created_at, MAX_STILLNESS))
+
+    # Anyone's transitions.
+
+    def failed(self, reason: Reason) -> Self:
+        if self.is_sent or self.stage in (Stage.FAILED, Stage.DONE):
+            return self
+        return self.but(stage=Stage.FAILED, failure=reason)
+
+    def done(self, round_: int) -> Self:
+        """The user can press Retry before the sender has recorded that it offered to."""
+        return self.but(stage=Stage.DONE) if round_ == self.round else self

@@ -1,0 +1,22 @@
+"""What a user asked of one link, and what the chat had chosen at the time."""
+
+from clipferry.domain.chat.settings import Settings
+from clipferry.domain.media.specs import Clip, Form, Variant
+from clipferry.domain.values import Stored
+
+
+class Wish(Stored):
+    form: Form = Form.VIDEO
+    clip: Clip | None = None
+    settings: Settings = Settings()
+    is_by_admin: bool = False
+    is_commanded: bool = False
+    is_verbose: bool = False
+    is_spoiler: bool = False
+
+    @property
+    def variant(self) -> Variant:
+        variant = Variant(form=self.form, clip=self.clip)
+        # Sound and originals have no quality to choose, so all chats share them.
+        is_video = self.form is Form.VIDEO
+        return variant.but(max_side_pixels=self.settings.quality) if is_video else variant

@@ -1,0 +1,102 @@
+"""What the downloads and outbound queues carry, and the records of what was sent."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
+
+from clipferry.domain.chat.buttons import Text
+from clipferry.domain.chat.updates import InChat, Origin
+from clipferry.domain.operations import Probe
+from clipferry.domain.records import Listing, Record, history_of
+from clipferry.domain.values import ChatId, JobId, MessageId, Queued, UserId, digest
+
+RECORD_LIFETIME = timedelta(days=15)  # A queue can deliver a message again for 14 days.
+DELETABLE_TIME = timedelta(hours=48)  # Telegram's limit.
+
+
+class Download(Queued):
+    kind: Literal["download"] = "download"
+    job_id: JobId
+    chat_id: ChatId
+    lane: str
+
+    @property
+    def group(self) -> str:
+        return self.lane
+
+
+ForDownloader = Annotated[Download | Probe, Field(discriminator="kind")]
+
+
+class ShowJob(Queued):
+    """Brings the chat up to date with the job, whatever state it is in by then."""
+
+    kind: Literal["job"] = "job"
+    job_id: JobId
+    chat_id: ChatId
+    is_inline: bool = False
+    parcel_key: str | None = None
+    """A hint, so that one read brings the job and what Telegram has of its first parcel."""
+
+    @property
+    def group(self) -> str:
+        return self.job_id if self.is_inline else str(self.chat_id)
+
+
+class Reply(InChat):
+    kind: Literal["reply"] = "reply"
+    id: str
+    text: Text
+    is_edit: bool = False
+    """It takes the place of the origin's message, which is one of ours."""
+
+    @classmethod
+    def to(cls, origin: Origin, text: Text | str, *, purpose: str) -> Self:
+        """A message gets one reply for each purpose, however often its update is handled."""
+        text = Text.of(text) if isinstance(text, str) else text
+        return cls(id=digest(origin.chat_id, origin.message_id, purpose), origin=origin, text=text)
+
+
+class Removal(InChat):
+    kind: Literal["removal"] = "removal"
+    message_ids: tuple[MessageId, ...]
+
+
+class SendReport(InChat):
+    """A broadcast's outcomes, as a CSV file."""
+
+    kind: Literal["report"] = "report"
+    id: str
+    broadcast_id: str
+
+
+Outbound = Annotated[ShowJob | Reply | Removal | SendReport | Probe, Field(discriminator="kind")]
+
+
+class Receipt(Record):
+    """Says that a reply has been sent."""
+
+    KIND = "reply"
+
+    @classmethod
+    def of(cls, reply_id: str, now: datetime) -> Self:
+        return cls(id=reply_id, expires_at=now + RECORD_LIFETIME)
+
+
+class Posted(Record):
+    """Says who asked for a video in a group, which a reply to the video does not tell."""
+
+    KIND = "posted"
+    IS_CACHE = True
+
+    user_id: UserId
+    album: tuple[MessageId, ...]
+
+    @staticmethod
+    def key(chat_id: ChatId, message_id: MessageId) -> str:
+        return f"{chat_id}:{message_id}"
+
+    @property
+    def listing(self) -> Listing:
+        return Listing(history_of(self.user_id), self.id)

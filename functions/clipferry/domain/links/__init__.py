@@ -1,0 +1,1 @@
+"""Links: how they are spelled, which site they belong to, and where they may lead."""

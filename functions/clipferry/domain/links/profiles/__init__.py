@@ -1,0 +1,47 @@
+"""What we know about each big site, as plain data. To add a site, add its module and list it."""
+
+from clipferry.domain.links.profiles import (
+    bluesky,
+    facebook,
+    instagram,
+    others,
+    pinterest,
+    reddit,
+    soundcloud,
+    threads,
+    tiktok,
+    twitch,
+    vimeo,
+    vk,
+    x,
+    youtube,
+)
+from clipferry.domain.links.profiles.profile import Profile, Traits
+
+PROFILES: dict[str, Profile] = {
+    profile.domain: profile
+    for profile in (
+        youtube.PROFILE,
+        instagram.PROFILE,
+        tiktok.PROFILE,
+        x.PROFILE,
+        reddit.PROFILE,
+        facebook.PROFILE,
+        threads.PROFILE,
+        pinterest.PROFILE,
+        bluesky.PROFILE,
+        vimeo.PROFILE,
+        twitch.PROFILE,
+        soundcloud.PROFILE,
+        vk.PROFILE,
+        *others.PROFILES,
+    )
+}
+
+_TRAITS = others.EXTRACTORS | {
+    key: traits for profile in PROFILES.values() for key, traits in profile.extractors.items()
+}
+
+
+def traits_of(extractor_key: str) -> Traits:
+    return _TRAITS.get(extractor_key, Traits())

@@ -1,0 +1,18 @@
+"""Bluesky."""
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.links.profiles.profile import END, Profile, Traits
+
+PROFILE = Profile(
+    domain="bsky.app",
+    mirrors=("fxbsky.app", "bskx.app", "bskyx.app"),
+    spellings={
+        r"bsky\.app/(profile/[\w.:%-]+/post/\w+)[/?]": r"https://bsky.app/\1",
+    },
+    refused_links={rf"bsky\.app/profile/[^/?]+(/(feed|lists)/[^/?]+)?{END}": Reason.PLAYLIST},
+    extractors={
+        # A post's id is unique only within its author, who can choose it. The API answers 400 for
+        # a post that does not exist.
+        "Bluesky": Traits(has_unique_ids=False, corrections={Reason.UNSUPPORTED: Reason.NOT_FOUND})
+    },
+)

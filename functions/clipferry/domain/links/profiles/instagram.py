@@ -1,0 +1,42 @@
+"""Instagram."""
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.links.profiles.profile import END, Profile, Traits
+
+_POST = r"instagram\.com/(?!share/)(?:[\w.]+/)?(?:p|tv|reels/videos|reels?(?!/audio/))/"
+_CODE = r"([\w-]{1,64})(?:/[^?]*)?\?"
+
+PROFILE = Profile(
+    domain="instagram.com",
+    other_domains=("instagr.am",),
+    mirrors=("ddinstagram.com", "kkinstagram.com", "instagramez.com", "vxinstagram.com"),
+    spellings={
+        rf"{_POST}{_CODE}(?:.*?&)??(img_index=\d\d?)(?:&|$)": r"https://www.instagram.com/p/\1/?\2",
+        rf"{_POST}{_CODE}": r"https://www.instagram.com/p/\1/",
+        rf"instagr\.am/(?:p|tv|reels?)/{_CODE}": r"https://www.instagram.com/p/\1/",
+    },
+    refused_links={
+        rf"instagram\.com/(?!share/)[\w.]+/(reels|tagged){END}": Reason.PLAYLIST,
+        r"instagram\.com/reels/audio/": Reason.PLAYLIST,
+        rf"{_POST}(?![\w-]{{1,64}}[/?])": Reason.NOT_FOUND,  # No post has such a code.
+    },
+    login_pages=r"instagram\.com/(accounts/login|challenge)[/?]",
+    # Instagram may answer a browser with a page that redirects by script.
+    headers={r"instagram\.com/share/": {"User-Agent": "curl/8"}},
+    refusals={
+        r"This content is only available for registered users who follow": Reason.PRIVATE,
+        r"Restricted Video": Reason.AGE,
+        r"Instagram sent an empty media response": Reason.BLOCKED,
+        r"There is no video in this post": Reason.NOT_VIDEO,
+    },
+    extractors={
+        # The extractor passes on Instagram's rulings against guests, whose wording varies.
+        "Instagram": Traits(
+            item_parameter="img_index", corrections={Reason.UNSUPPORTED: Reason.BLOCKED}
+        ),
+        # Stories are for members, and Instagram answers a guest with 429.
+        "InstagramStory": Traits(corrections={Reason.SITE_BUSY: Reason.BLOCKED}),
+        "InstagramUser": Traits(is_list=True),
+        "InstagramTag": Traits(is_list=True),
+    },
+)

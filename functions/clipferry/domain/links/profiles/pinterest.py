@@ -1,0 +1,15 @@
+"""Pinterest."""
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.links.profiles.profile import END, Profile, Traits
+
+PROFILE = Profile(
+    domain="pinterest.com",
+    other_domains=("pin.it",),
+    spellings={
+        r"(?:\w+\.)?pinterest\.com/pin/(?:[\w-]+--)?(\d+)[/?]": r"https://www.pinterest.com/pin/\1/"
+    },
+    refused_links={rf"(\w+\.)?pinterest\.com/[\w.-]+{END}": Reason.PLAYLIST},
+    short_links=r"api\.pinterest\.com/url_shortener/",
+    extractors={"PinterestCollection": Traits(is_list=True)},
+)

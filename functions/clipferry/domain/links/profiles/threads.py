@@ -1,0 +1,16 @@
+"""Threads. yt-dlp has no extractor for it, but a post's embed page holds a plain video tag."""
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.links.profiles.profile import END, Profile
+
+_HOST = r"(threads\.(?:com|net))"
+
+PROFILE = Profile(
+    domain="threads.com",
+    other_domains=("threads.net",),
+    spellings={
+        rf"{_HOST}/(@[\w.]+/post|t)/([\w-]+)(?![\w-]|/embed)": r"https://www.\1/\2/\3/embed"
+    },
+    refused_links={rf"{_HOST}/@[\w.]+(/(media|replies|reposts))?{END}": Reason.PLAYLIST},
+    login_pages=rf"{_HOST}/login\b",
+)

@@ -1,0 +1,37 @@
+"""TikTok."""
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.links.profiles.profile import END, Profile, Traits
+
+PROFILE = Profile(
+    domain="tiktok.com",
+    mirrors=("vxtiktok.com", "tnktok.com", "tiktxk.com"),
+    spellings={
+        # No extractor takes a slideshow's link, although its post is served as a video's is.
+        r"tiktok\.com/(@[\w.-]*)/(?:video|photo)/(\d+)": r"https://www.tiktok.com/\1/video/\2",
+        r"tiktok\.com/(?:v|embed/v2)/(\d+)": r"https://www.tiktok.com/@/video/\1",
+        r"tiktok\.com/t/(\w+)": r"https://www.tiktok.com/t/\1/",
+        # A mirror's short links lose their own subdomain with the mirror's name.
+        rf"tiktok\.com/(Z\w+){END}": r"https://vm.tiktok.com/\1/",
+    },
+    login_pages=r"tiktok\.com/login\b",
+    refusals={
+        # TikTok's wall comes and goes, so another attempt may pass.
+        r"Unable to extract (universal|challenge) data": Reason.SITE_BUSY,
+        r"Unexpected response from webpage request": Reason.SITE_BUSY,
+        r"You do not have permission to view this": Reason.PRIVATE,
+        r"This user's account is (likely either )?private": Reason.PRIVATE,
+        r"This post may not be comfortable": Reason.AGE,
+        r"Your IP address is blocked|Fresh cookies ": Reason.BLOCKED,
+        r"Video not available, status code": Reason.REMOVED,
+    },
+    extractors={
+        "TikTok": Traits(has_backing_music=True),
+        "TikTokVM": Traits(is_shortener=True),
+        "TikTokUser": Traits(is_list=True),
+        "TikTokSound": Traits(is_list=True),
+        "TikTokEffect": Traits(is_list=True),
+        "TikTokTag": Traits(is_list=True),
+        "TikTokCollection": Traits(is_list=True),
+    },
+)

@@ -1,0 +1,33 @@
+"""Vimeo."""
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.links.profiles.profile import END, Profile, Traits
+
+_HASH = r"([\da-f]{10})"  # It opens an unlisted video.
+
+PROFILE = Profile(
+    domain="vimeo.com",
+    spellings={
+        rf"vimeo\.com/(\d+)/{_HASH}{END}": r"https://vimeo.com/\1/\2",
+        rf"vimeo\.com/(\d+){END}(?:.*?&)??h={_HASH}": r"https://vimeo.com/\1/\2",
+        rf"vimeo\.com/(?:channels/[\w-]+/|groups/[\w-]+/videos/)?(\d+){END}": r"https://vimeo.com/\1",
+    },
+    # A video's own page wants a login from any address, where the player serves most videos.
+    guest_spellings={
+        rf"vimeo\.com/(\d+)/{_HASH}{END}": r"https://player.vimeo.com/video/\1?h=\2",
+        rf"vimeo\.com/(\d+){END}": r"https://player.vimeo.com/video/\1",
+    },
+    refusals={
+        r"This (video|album) is protected by a password": Reason.PRIVATE,
+        r"This event has not been made avail": Reason.PRIVATE,
+        r"Cannot download embed-only video|Because of its privacy settings": Reason.PRIVATE,
+        r"This request has been blocked": Reason.BLOCKED,
+    },
+    extractors={
+        "VimeoUser": Traits(is_list=True),
+        "VimeoChannel": Traits(is_list=True),
+        "VimeoAlbum": Traits(is_list=True),
+        "VimeoGroups": Traits(is_list=True),
+        "VimeoLikes": Traits(is_list=True),
+    },
+)

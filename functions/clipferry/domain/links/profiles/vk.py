@@ -1,0 +1,30 @@
+"""VK."""
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.links.profiles.profile import END, Profile, Traits
+
+_HOST = r"vk\.(?:com|ru)"
+_ITEM = r"(video|clip|wall|photo|story|doc|audio)"
+_WALL = r"(wall-?\d+_\d+)"
+
+PROFILE = Profile(
+    domain="vk.com",
+    other_domains=("vkvideo.ru", "vk.ru"),
+    # The extractor for wall posts takes only vk.com.
+    spellings={
+        rf"{_HOST}/(?!.*[?&]z=)[\w.-]*\?(?:.*?&)??w={_WALL}": r"https://vk.com/\1",
+        rf"{_HOST}/(?!.*[?&]z=){_WALL}{END}": r"https://vk.com/\1",
+    },
+    refused_links={rf"{_HOST}/(?!{_ITEM}-?\d|\w+\.php)[\w.]+{END}(?!.*\b[zw]=)": (Reason.PLAYLIST)},
+    refusals={
+        r"Access denied": Reason.PRIVATE,
+        r"Video \S+ is only available for registered users": Reason.BLOCKED,
+        r"Video \S+ is not available in your region": Reason.REGION,
+        r"Video \S+ is temporarily unavailable": Reason.SITE_ERROR,
+        r"Video \S+ (does not exist|is no longer available|has been removed)": Reason.REMOVED,
+    },
+    extractors={
+        "VKWallPost": Traits(has_linked_items=True),
+        "VKUserVideos": Traits(is_list=True),
+    },
+)

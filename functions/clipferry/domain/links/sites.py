@@ -1,0 +1,64 @@
+"""Which site a link belongs to, and what the operator has set for that site."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from clipferry.domain.links.profiles import PROFILES
+from clipferry.domain.values import Stored
+
+MAX_PARALLEL_DOWNLOADS = 20
+
+# Sites where a link nearly always means a video, each with its other domains. A fixed list, since
+# these names are also a metric's dimension, where each value is billed.
+VIDEO_SITES = {it.domain: (*it.other_domains, *it.mirrors) for it in PROFILES.values()}
+
+
+class SiteRule(Stored):
+    domain: str
+    """It covers its subdomains, and a known site's other domains."""
+    is_barred: bool = False
+    max_parallel: int | None = Field(default=None, ge=1, le=MAX_PARALLEL_DOWNLOADS)
+    proxy: str | None = Field(default=None, repr=False)
+    cookies: str | None = Field(default=None, repr=False)
+    """A clean Netscape cookie file."""
+    shares_login: bool = False
+    """The operator vouches that the cookies' account can see nothing private."""
+    extractor_args: dict[str, dict[str, list[str]]] = Field(default={}, repr=False)
+    """As yt-dlp's option of that name takes them."""
+
+
+def host_of(url: str) -> str:
+    """As DNS spells it, so that no look-alike dot or wide letter slips past a site's rule."""
+    host = urlsplit(url).hostname or ""
+    with suppress(UnicodeError):  # No such host can be reached.
+        host = host.encode("idna").decode()
+    return host.rstrip(".")
+
+
+def is_on_video_site(url: str) -> bool:
+    return video_site(host_of(url)) is not None
+
+
+def video_site(host: str) -> str | None:
+    for site, others in VIDEO_SITES.items():
+        if any(is_within(host, domain) for domain in (site, *others)):
+            return site
+    return None
+
+
+def rule_for(url: str, rules: Iterable[SiteRule]) -> SiteRule | None:
+    return rule_for_host(host_of(url), rules)
+
+
+def rule_for_host(host: str, rules: Iterable[SiteRule]) -> SiteRule | None:
+    """The most specific rule that covers it."""
+    site = video_site(host)
+    covering = (rule for rule in rules if is_within(host, rule.domain) or rule.domain == site)
+    return max(covering, key=lambda rule: rule.domain.count("."), default=None)
+
+
+def is_within(host: str, domain: str) -> bool:
+    return host == domain or host.endswith(f".{domain}")

@@ -1,0 +1,27 @@
+"""Which of a post's files travel together."""
+
+from collections.abc import Iterable
+
+from clipferry.domain.media.files import Kind, MediaFile, Parcel
+from clipferry.domain.media.specs import MAX_ITEMS
+
+
+def pack(files: Iterable[MediaFile], *, max_bytes: int) -> tuple[Parcel, ...]:
+    """Albums where possible, in order. The upload limit is on a whole request, not on each file."""
+    parcels: list[list[MediaFile]] = []
+    for file in files:
+        if parcels and _can_join(parcels[-1], file, max_bytes):
+            parcels[-1].append(file)
+        else:
+            parcels.append([file])
+    return tuple(Parcel(files=tuple(files)) for files in parcels)
+
+
+def _can_join(album: list[MediaFile], file: MediaFile, max_bytes: int) -> bool:
+    return (
+        file.kind is album[0].kind is not Kind.ANIMATION
+        # An album shows one caption, and each part needs its number.
+        and file.parts == album[0].parts == 1
+        and len(album) < MAX_ITEMS
+        and file.size_bytes + sum(other.size_bytes for other in album) <= max_bytes
+    )

@@ -1,0 +1,245 @@
+"""The ladder: the best route that fits the upload limit and finishes in time.
+
+A limit on parts only takes rungs away, and never reorders or alters the others. The caches rely on
+that when they share one result among chats with different limits.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from math import sqrt
+
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.plans import Plan
+from clipferry.domain.media.specs import MAX_PARTS
+from clipferry.domain.media.strategies import Encoding, Preset, Route
+from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Picture, Run
+
+GOOD_SIDE_PIXELS = 360  # Below this, parts are better than a smaller picture.
+SMALLER_SIDES = (1080, 720, 480, GOOD_SIDE_PIXELS)
+WATCHABLE_360P_BITS_PER_SECOND = 250_000
+SOUND_BITS_PER_SECOND = {1: (64_000, 48_000), 2: (128_000, 96_000, 64_000)}  # By channels.
+MAX_SOUND_SHARE = 0.25  # Of an encoded video's bits, unless the lowest rate takes more.
+MAX_BUFFER_SECONDS = 4
+WORK_SHARE = 0.7  # Of the time left. The rest is for a wrong guess, thumbnails and the bucket.
+
+_MARGIN = 0.97  # Encoders hold a rate only roughly.
+_HEADER_BYTES = 2_000
+_INDEX_BITS_PER_SECOND = 6_000  # An MP4 lists each frame and each packet of sound.
+_SILENCE_BITS_PER_SECOND = 1_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Room:
+    part_bytes: float
+    max_parts: int
+    speed: float = 1  # Seconds of a route's work that are done in one second.
+
+    def after_overshoot(self, route: Route, *, times: float) -> "Room":
+        """A part took so many times the limit. That route will not be chosen again."""
+        return replace(self, part_bytes=route.part_bytes / times * _MARGIN)
+
+    def after_lag(self, route: Route, plan: Plan, *, needed_seconds: float) -> "Room":
+        return replace(self, speed=route.work_seconds(plan) / needed_seconds)
+
+
+@dataclass(frozen=True)
+class _SoundChoice:
+    bits_per_second: float
+    encoded_at: int | None = None
+    is_reduced: bool = False
+
+
+def choose_route(plan: Plan, room: Room, *, seconds_left: float) -> Route:
+    """Raises TOO_LARGE if nothing fits, and TOO_SLOW if nothing that fits can finish."""
+    for route in timely_routes(plan, room, seconds_left=seconds_left):
+        return route
+    raise VideoUnavailable(Reason.TOO_SLOW if any(_ladder(plan, room)) else Reason.TOO_LARGE)
+
+
+def timely_routes(plan: Plan, room: Room, *, seconds_left: float) -> Iterator[Route]:
+    """Every rung that fits and can finish, best first."""
+    most_seconds = seconds_left * WORK_SHARE * room.speed
+    return (route for route in _ladder(plan, room) if route.work_seconds(plan) <= most_seconds)
+
+
+def is_limited_by_parts(plan: Plan, room: Room, *, seconds_left: float) -> bool:
+    """Whether a chat that allows more parts would take another rung."""
+    routes = timely_routes(plan, replace(room, max_parts=MAX_PARTS), seconds_left=seconds_left)
+    best = next(routes, None)
+    return best is not None and best.parts > room.max_parts
+
+
+def fewest_parts(plan: Plan, room: Room) -> int:
+    """The lowest limit on parts that leaves a rung, however slow. At most the room's own limit."""
+    limits = range(1, room.max_parts)
+    possible = (it for it in limits if any(_ladder(plan, replace(room, max_parts=it))))
+    return next(possible, room.max_parts)
+
+
+def watchable_bits_per_second(picture: Picture, size: tuple[int, int]) -> float:
+    """Grows more slowly than the pixels do: about 0.75 Mbit/s at 720p and 1.45 at 1080p."""
+    pixels = size[0] * size[1]
+    motion = sqrt(max(1, picture.frames_per_second / USUAL_FRAMES_PER_SECOND))
+    usual: float = WATCHABLE_360P_BITS_PER_SECOND * (pixels / (640 * 360)) ** 0.8 * motion
+    # Slides and talking heads need far less, as their source shows. Newer codecs take less still.
+    own: float = picture.bits_per_second * (pixels / (picture.width * picture.height)) ** 0.5
+    own *= 0.7 if picture.codec == "h264" else 1.2
+    return min(usual, own or usual)
+
+
+def _ladder(plan: Plan, room: Room) -> Iterator[Route]:
+    if plan.picture is None:
+        return _audio_ladder(plan, room)
+    return _video_ladder(plan, plan.picture.stream, room)
+
+
+def _video_ladder(plan: Plan, picture: Picture, room: Room) -> Iterator[Route]:
+    sides = [plan.max_side_pixels, *(it for it in SMALLER_SIDES if it < plan.max_side_pixels)]
+    sizes = list(dict.fromkeys(map(picture.encoded_size, sides)))
+    if not plan.must_shrink:
+        yield from _copied_whole(plan, room)
+    yield from _encoded(plan, room, sizes, parts=1)
+    if not plan.must_shrink:
+        yield from _copied_parts(plan, room)
+    for parts in range(2, room.max_parts + 1):
+        yield from _encoded(plan, room, sizes, parts=parts)
+    if plan.must_shrink:  # A larger picture than was asked for beats a poor one, or none.
+        yield from _copied_whole(plan, room)
+        yield from _copied_parts(plan, room)
+
+
+def _audio_ladder(plan: Plan, room: Room) -> Iterator[Route]:
+    """Whole at any rate; then the sound as it is, in parts; then the fewest parts."""
+    choices, several = _sound_choices(plan), range(2, room.max_parts + 1)
+    rungs = [(1, choice) for choice in choices]
+    rungs += [(parts, choices[0]) for parts in several if not choices[0].encoded_at]
+    rungs += [(parts, choice) for parts in several for choice in choices if choice.encoded_at]
+    for parts, sound in rungs:
+        seconds = plan.seconds / parts
+        part_bytes = sound.bits_per_second * seconds / 8
+        if parts > 1 or sound.encoded_at:  # A whole copy is cheap enough to try on a near miss.
+            part_bytes = part_bytes / _MARGIN + _HEADER_BYTES
+        if part_bytes <= room.part_bytes:
+            yield Route(
+                sound_bits_per_second=sound.encoded_at,
+                cut_seconds=_even_cuts(plan, parts),
+                part_bytes=part_bytes,
+                is_reduced=sound.is_reduced,
+            )
+
+
+def _sound_choices(plan: Plan) -> list[_SoundChoice]:
+    """Best first."""
+    if plan.sound is None:
+        return [_SoundChoice(_SILENCE_BITS_PER_SECOND if plan.adds_silence else 0)]
+    sound = plan.sound.stream
+    rates = SOUND_BITS_PER_SECOND[min(sound.channels, 2)]
+    best = _SoundChoice(rates[0], encoded_at=rates[0])
+    if plan.sound.can_be_copied:
+        best = _SoundChoice(sound.bits_per_second)
+    lower = [rate for rate in rates if rate < best.bits_per_second * 0.9]
+    return [best, *(_SoundChoice(rate, encoded_at=rate, is_reduced=True) for rate in lower)]
+
+
+def _copied_whole(plan: Plan, room: Room) -> Iterator[Route]:
+    """Counts no index, because a copy is cheap enough to try on a near miss."""
+    if plan.picture is None or not plan.picture.can_be_copied:
+        return
+    picture = plan.picture.stream
+    picture_bits = picture.bits_per_second * (picture.duration_seconds or plan.seconds)
+    sound_seconds = (plan.sound and plan.sound.stream.duration_seconds) or plan.seconds
+    for sound in _sound_choices(plan):
+        size_bytes = (picture_bits + sound.bits_per_second * sound_seconds) / 8
+        if size_bytes <= room.part_bytes:
+            yield Route(
+                sound_bits_per_second=sound.encoded_at,
+                part_bytes=size_bytes,
+                is_reduced=sound.is_reduced,
+            )
+
+
+def _encoded(
+    plan: Plan, room: Room, sizes: Sequence[tuple[int, int]], *, parts: int
+) -> Iterator[Route]:
+    """Each of the sizes that is watchable, at each preset."""
+    if plan.picture is None:
+        return
+    picture, seconds = plan.picture.stream, plan.seconds / parts
+    rate = (room.part_bytes * _MARGIN - _HEADER_BYTES) * 8 / seconds - _INDEX_BITS_PER_SECOND
+    choices = _sound_choices(plan)
+    sound = next(
+        (it for it in choices if it.bits_per_second <= rate * MAX_SOUND_SHARE), choices[-1]
+    )
+    # The encoder may spend its buffer on top of its rate.
+    buffer_seconds = min(MAX_BUFFER_SECONDS, seconds / 5)
+    cap = (rate - sound.bits_per_second) * seconds / (seconds + buffer_seconds)
+
+    is_only_to_fit = plan.picture.can_be_copied and not plan.must_shrink
+    for size in sizes:
+        for preset in Preset:
+            if cap >= watchable_bits_per_second(picture, size) * preset.appetite:
+                yield Route(
+                    encoding=Encoding(
+                        size=size,
+                        preset=preset,
+                        max_bits_per_second=int(cap),
+                        buffer_bits=int(cap * buffer_seconds),
+                    ),
+                    sound_bits_per_second=sound.encoded_at,
+                    cut_seconds=_even_cuts(plan, parts),
+                    part_bytes=room.part_bytes,
+                    is_reduced=is_only_to_fit or sound.is_reduced or size != sizes[0],
+                )
+
+
+def _copied_parts(plan: Plan, room: Room) -> Iterator[Route]:
+    if plan.picture is None or not plan.picture.can_be_copied:
+        return
+    for sound in _sound_choices(plan):
+        yield from _cut_between(plan.picture.stream.runs, sound, room)
+
+
+def _cut_between(runs: Sequence[Run], sound: _SoundChoice, room: Room) -> Iterator[Route]:
+    beside = (sound.bits_per_second + _INDEX_BITS_PER_SECOND) / 8
+    weights = [run.size_bytes + run.seconds * beside for run in runs]
+    most = room.part_bytes * _MARGIN - _HEADER_BYTES
+    if not runs or max(weights) > most:
+        return
+    parts = len(_starts(weights, most)) + 1
+    if not 1 < parts <= room.max_parts:
+        return
+    # As few parts, but even ones: filling each in turn would leave a last one of a few seconds.
+    too_little = max(weights)
+    while most - too_little > 1:
+        middle = (most + too_little) / 2
+        if len(_starts(weights, middle)) < parts:
+            most = middle
+        else:
+            too_little = middle
+    yield Route(
+        sound_bits_per_second=sound.encoded_at,
+        cut_frames=_frame_numbers(runs, _starts(weights, most)),
+        part_bytes=most + _HEADER_BYTES,
+        is_reduced=sound.is_reduced,
+    )
+
+
+def _starts(weights: Sequence[float], most: float) -> list[int]:
+    """Fills each part in turn, and tells which runs open the later ones."""
+    starts, filled = [], 0.0
+    for index, weight in enumerate(weights):
+        if filled + weight > most:
+            starts.append(index)
+            filled = 0
+        filled += weight
+    return starts
+
+
+def _frame_numbers(runs: Sequence[Run], indexes: Sequence[int]) -> tuple[int, ...]:
+    frames_before = list(accumulate((run.frames for run in runs), initial=0))
+    return tuple(frames_before[index] for index in indexes)
+
+
+def _even_cuts(plan: Plan, parts: int) -> tuple[float, ...]:
+    return tuple(plan.seconds * part / parts for part in range(1, parts))

@@ -1,0 +1,32 @@
+"""The operator's bounds on one link."""
+
+from dataclasses import dataclass
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.media.posts import Item, Post
+from clipferry.domain.media.specs import Variant
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_upload_bytes: int
+    max_download_bytes: int
+    max_duration_seconds: int
+
+    def refusal(self, item: Item, variant: Variant) -> Reason | None:
+        """What can be told from the site's word alone, before a byte is fetched."""
+        length, clip = item.duration_seconds, variant.clip
+        if item.failure or length is None:
+            return item.failure
+        if clip and clip.start_seconds > length + 1:  # Sites round their lengths.
+            return Reason.CLIP_PAST_END
+        return Reason.TOO_LONG if _seconds(item, variant) > self.max_duration_seconds else None
+
+    def seconds_to_fetch(self, post: Post, variant: Variant) -> float:
+        """As far as the site says."""
+        return sum(_seconds(it, variant) for it in post.items if not self.refusal(it, variant))
+
+
+def _seconds(item: Item, variant: Variant) -> float:
+    length, clip = item.duration_seconds or 0, variant.clip
+    return max(min(clip.end_seconds, length) - clip.start_seconds, 0) if clip else length

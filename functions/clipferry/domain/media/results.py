@@ -1,0 +1,92 @@
+"""What a download found out, and which later requests it also answers."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from clipferry.domain.failures import Reason
+from clipferry.domain.media.files import Kind, Media
+from clipferry.domain.media.specs import MAX_PARTS
+from clipferry.domain.values import Stored
+
+BRIEF_LIFETIME = timedelta(minutes=5)
+"""For a refusal, or media that lacks something. A private video, say, can be made public."""
+MAX_RESULTS = 8  # In one cache entry. Each limit on parts and each spelling can have its own.
+ANY_SPELLING = "*"
+
+
+class Refusal(Stored):
+    reason: Reason
+    at: datetime
+
+
+class Label(Stored):
+    """What one link says about its media. Another link to the same bytes may say otherwise."""
+
+    title: str
+    host: str
+    is_adult: bool
+
+    def on(self, media: Media) -> Media:
+        # Telegram stores a sound's title with its file_id, which every link to the sound shares.
+        is_sound = any(file.kind is Kind.AUDIO for file in media.files)
+        title = media.title if is_sound else self.title
+        return media.but(title=title, host=self.host, is_adult=self.is_adult)
+
+
+class Result(Stored):
+    """Media, a refusal, or the key of a blob that another job is still fetching."""
+
+    until: datetime
+    media: Media | None = None
+    refusal: Refusal | None = None
+    blob_key: str | None = None
+    label: Label | None = None
+    """The link's words for that blob."""
+    max_parts: int = MAX_PARTS
+    """A request that allows more parts than this could get a better answer."""
+    spelling: str = ""
+    """A refusal holds only for this spelling of the link, since the spelling may have caused it."""
+
+    @classmethod
+    def refusing(
+        cls, reason: Reason, now: datetime, *, max_parts: int = MAX_PARTS, spelling: str = ""
+    ) -> "Result":
+        refusal = Refusal(reason=reason, at=now)
+        until = now + BRIEF_LIFETIME
+        return cls(until=until, refusal=refusal, max_parts=max_parts, spelling=spelling)
+
+    @classmethod
+    def too_large(cls, *, fewest_parts: int, until: datetime, now: datetime) -> "Result":
+        """For requests that allow fewer parts. It was measured, so it lasts as the bytes do."""
+        result = cls.refusing(Reason.TOO_LARGE, now, max_parts=fewest_parts - 1)
+        return result.but(until=until, spelling=ANY_SPELLING)
+
+    def suits(self, max_parts: int) -> bool:
+        return (self.media.most_parts if self.media else 1) <= max_parts <= self.max_parts
+
+    def for_link(self, label: Label, *, max_parts: int, until: datetime) -> "Result":
+        """A blob's result as one link gives it, within that link's own bounds."""
+        return self.but(
+            media=self.media and label.on(self.media),
+            max_parts=min(self.max_parts, max_parts),
+            until=min(self.until, until),
+        )
+
+
+def merged(old: Iterable[Result], new: Sequence[Result]) -> list[Result]:
+    """Best first. Media gives way only to like media, and a success ends all earlier refusals."""
+    is_success = any(result.media for result in new)
+    replaced = {_scope(result) for result in new}
+    kept = [it for it in old if _scope(it) not in replaced and (it.media or not is_success)]
+    return sorted([*new, *kept], key=_rank)[:MAX_RESULTS]
+
+
+def _rank(result: Result) -> int:
+    """Whole media is best, then media with items missing, then a blob on its way."""
+    if result.media:
+        return int(result.media.items_failed > 0)
+    return 2 if result.blob_key else 3
+
+
+def _scope(result: Result) -> tuple[int, int, str]:
+    return _rank(result), result.max_parts, result.spelling

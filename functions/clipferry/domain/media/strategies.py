@@ -1,0 +1,68 @@
+"""One way to carry out a plan, and how long it would take."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from clipferry.domain.media.plans import Plan
+
+# What one core does in a second, rounded down from the measurements in docs/media.md.
+COPIED_BITS = 400e6
+DECODED_H264_PIXELS = 130e6  # With scaling.
+DECODED_OTHER_PIXELS = 80e6
+TONE_MAPPED_PIXELS = 40e6
+ENCODED_SOUND_SECONDS = 40
+
+
+class Preset(Enum):
+    """x264's, slowest first. Someone is waiting, and slower ones save few bytes."""
+
+    VERYFAST = 70e6, 1
+    SUPERFAST = 110e6, 1.3
+    ULTRAFAST = 250e6, 2
+
+    def __init__(self, pixels_per_second: float, appetite: float) -> None:
+        self.pixels_per_second = pixels_per_second
+        self.appetite = appetite  # Roughly how many times the bits it needs to look as good.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoding:
+    """The picture's. It takes the bits that it needs, up to the cap."""
+
+    size: tuple[int, int]
+    preset: Preset
+    max_bits_per_second: int
+    buffer_bits: int  # How far it may run ahead of the cap.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route:
+    """A stream with no encoding or bit rate is copied, if the plan has it."""
+
+    encoding: Encoding | None = None
+    sound_bits_per_second: int | None = None
+    cut_frames: tuple[int, ...] = ()  # Where a copied picture's later parts start.
+    cut_seconds: tuple[float, ...] = ()  # Where anything else's do.
+    part_bytes: float  # What the largest part is expected to take, at most.
+    is_reduced: bool = False
+
+    @property
+    def parts(self) -> int:
+        return 1 + len(self.cut_frames) + len(self.cut_seconds)
+
+    def was_starved(self, largest_bytes: int) -> bool:
+        """Only the result shows whether the picture wanted more bits than its cap."""
+        return self.encoding is not None and largest_bytes > 0.75 * self.part_bytes
+
+    def work_seconds(self, plan: Plan) -> float:
+        work = self.part_bytes * self.parts * 8 / COPIED_BITS if self.encoding is None else 0
+        if self.sound_bits_per_second:
+            work += plan.seconds / ENCODED_SOUND_SECONDS
+        if self.encoding and plan.picture:
+            picture, (width, height) = plan.picture.stream, self.encoding.size
+            decoded = DECODED_H264_PIXELS if picture.codec == "h264" else DECODED_OTHER_PIXELS
+            frame = picture.width * picture.height / decoded
+            frame += width * height / self.encoding.preset.pixels_per_second
+            frame += width * height / TONE_MAPPED_PIXELS if picture.hdr else 0
+            work += frame * picture.frames_per_second * plan.seconds
+        return work

@@ -1,0 +1,47 @@
+"""A site's title, made fit to be a caption or a file name."""
+
+import re
+import unicodedata
+
+from clipferry.domain.links.sites import host_of
+from clipferry.domain.media.posts import Post
+from clipferry.domain.media.results import Label
+
+MAX_TITLE_UNITS = 800  # A caption holds 1,024 UTF-16 units. The rest is for our own notes.
+MAX_NAME_BYTES = 120  # File systems allow 255, and clients add to the name.
+
+# What yt-dlp calls a post on a site that has no titles.
+_MADE_UP_TITLE = re.compile(r"(Video|Post|Story) by \S+|\w+ video #\S+")
+# Control characters, half characters, and the marks that can make text read backwards.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def title_of(post: Post) -> str:
+    title, description = clean_title(post.title), clean_title(post.description)
+    if description and (not title or _MADE_UP_TITLE.fullmatch(title)):
+        return description
+    return title or host_of(post.page_url)
+
+
+def label_of(post: Post) -> Label:
+    title = clean_title(post.wrapper_title) or title_of(post)
+    return Label(title=title, host=host_of(post.page_url), is_adult=post.is_adult)
+
+
+def clean_title(text: str) -> str:
+    line = " ".join(_UNPRINTABLE.sub("", text).split())
+    units = line.encode("utf-16-le")
+    if len(units) <= 2 * MAX_TITLE_UNITS:
+        return line
+    return units[: 2 * (MAX_TITLE_UNITS - 1)].decode("utf-16-le", "ignore").rstrip() + "…"
+
+
+def file_name(title: str, extension: str, *, suffix: str = "") -> str:
+    return f"{plain_name(title) or 'video'} {suffix}".rstrip() + f".{extension}"
+
+
+def plain_name(text: str) -> str:
+    """Letters, marks and digits of any script: nothing that reads as a path, link or command."""
+    kept = (c if unicodedata.category(c)[0] in "LMN" or c in "-_()" else " " for c in text)
+    name = " ".join("".join(kept).split()).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+    return name.strip(" -")

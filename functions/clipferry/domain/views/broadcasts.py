@@ -1,0 +1,54 @@
+"""A broadcast's progress, and the admin's message that shows and controls it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from math import ceil
+
+from clipferry.domain.broadcasts import Broadcast, Control, Fate, Phase
+from clipferry.domain.chat.buttons import Button, Text, Verb
+from clipferry.domain.views.wording import Words
+
+_CONTROLS = {
+    Phase.DRAFT: (Control.CONFIRM, Control.CANCEL),
+    Phase.SCHEDULED: (Control.CANCEL,),
+    Phase.RUNNING: (Control.PAUSE, Control.CANCEL, Control.REFRESH),
+    Phase.PAUSED: (Control.RESUME, Control.CANCEL, Control.REPORT),
+    Phase.CANCELLED: (Control.REPORT,),
+    Phase.DONE: (Control.REPORT,),
+}
+
+
+@dataclass(frozen=True)
+class Tally:
+    broadcast: Broadcast
+    fates: Mapping[Fate, int]
+    per_second: float
+
+    @property
+    def pending(self) -> int:
+        is_done = self.broadcast.phase is Phase.DONE
+        return 0 if is_done else max(self.broadcast.recipients - sum(self.fates.values()), 0)
+
+    @property
+    def time_left(self) -> timedelta:
+        return timedelta(seconds=ceil(self.pending / self.per_second))
+
+
+def panel(tally: Tally, words: Words) -> Text:
+    broadcast = tally.broadcast
+    lines = [words.broadcast.format(id=broadcast.id, phase=words.phases[broadcast.phase])]
+    if broadcast.phase in (Phase.DRAFT, Phase.SCHEDULED):
+        lines.append(words.broadcast_preview.format(count=tally.pending, time=tally.time_left))
+        if broadcast.start_at:
+            lines.append(words.broadcast_starts.format(at=f"{broadcast.start_at:%Y-%m-%d %H:%M}"))
+    else:
+        counts = {fate.value: tally.fates.get(fate, 0) for fate in Fate}
+        lines.append(words.broadcast_counts.format(**counts, pending=tally.pending))
+        if broadcast.phase is Phase.RUNNING:
+            lines.append(words.broadcast_time_left.format(time=tally.time_left))
+    buttons = (
+        Button.to(words.controls[control], Verb.BROADCAST, broadcast.id, control)
+        for control in _CONTROLS[broadcast.phase]
+    )
+    return Text.of("\n".join(lines), *buttons)

@@ -1,0 +1,64 @@
+"""The longer things that the bot shows: settings, a look-up, and the report of /verbose."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from clipferry.domain.chat.buttons import Button, Text, Verb
+from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.settings import CHOICES, Settings
+from clipferry.domain.failures import Reason
+from clipferry.domain.media.files import Media
+from clipferry.domain.media.posts import Post
+from clipferry.domain.views.statuses import megabytes
+from clipferry.domain.views.wording import Words
+
+MAX_REPORT_UNITS = 4000  # A message holds 4,096 UTF-16 units.
+_MAX_LINE_LENGTH = 200
+
+
+def settings_menu(settings: Settings, words: Words, *, is_private: bool) -> Text:
+    def button(name: str) -> Button:
+        value = getattr(settings, name)
+        shown = words.on if value else words.off
+        if name == "quality":
+            shown = f"{value}p"
+        elif name == "confirm_minutes" and value:
+            shown = words.minutes.format(minutes=value)
+        label = f"{words.setting_names[name]}: {shown}"
+        return Button.to(label, Verb.SET, name, int(settings.next_choice(name)))
+
+    # In private a failure is always explained.
+    names = [name for name in CHOICES if name != "error_lines" or not is_private]
+    return Text(words=words.settings, rows=tuple((button(name),) for name in names))
+
+
+def look_up(peer: Peer, words: Words, *, quota: int | None, now: datetime) -> str:
+    pace = (
+        [] if peer.per_minute is None else [words.own_pace.format(n=peer.per_minute or words.off)]
+    )
+    standing = words.looked_up.format(
+        id=peer.id,
+        standing=words.standings[peer.standing],
+        links=len(peer.charged_on(now.date())),
+        quota=words.off if quota is None else quota,
+        muted=words.on if peer.conduct.is_muted(now) else words.off,
+    )
+    return "\n".join([standing, *pace])
+
+
+def report(log: Sequence[str], post: Post | None, outcome: Media | Reason) -> Text:
+    """In yt-dlp's own terms, so not translated. Where it is too long, the log's start goes."""
+    lines = [*log, ""]
+    if post:
+        lines.append(f"extractor: {post.extractor}")
+        lines += [f"format: {item.failure or item.format}" for item in post.items[:10]]
+    if isinstance(outcome, Reason):
+        lines.append(f"failed: {outcome}")
+    else:
+        for file in outcome.files[:10]:
+            shape, size = file.shape, megabytes(file.size_bytes)
+            picture = f" {shape.width}x{shape.height}" if shape.width else ""
+            lines.append(f"{file.kind}:{picture} {shape.duration_seconds:.1f} s, {size} MB")
+    units = "\n".join(line[:_MAX_LINE_LENGTH] for line in lines).encode("utf-16-le", "replace")
+    words = units[-2 * MAX_REPORT_UNITS :].decode("utf-16-le", "ignore").strip()
+    return Text(words=words, is_literal=True)

@@ -1,0 +1,79 @@
+"""A job's status message: its progress, its question, or why it failed."""
+
+from clipferry.domain.chat.buttons import Button, Text, Verb
+from clipferry.domain.failures import Reason
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
+from clipferry.domain.jobs.retries import MAX_ATTEMPTS
+from clipferry.domain.jobs.stages import Progress, Stage
+from clipferry.domain.links.urls import looks_like_video
+from clipferry.domain.views.wording import Words, words_for
+
+_NO_VIDEO = {Reason.UNSUPPORTED, Reason.NOT_VIDEO, Reason.PLAYLIST, Reason.TELEGRAM_LINK}
+_SAID_ONLY_OF_VIDEOS = {
+    *(Reason.PRIVATE, Reason.REGION, Reason.AGE, Reason.DRM, Reason.LIVE),
+    *(Reason.TOO_LONG, Reason.ADULT, Reason.OPERATOR_ONLY),
+}
+_BY_CHOICE = {Reason.CANCELLED, Reason.DECLINED, Reason.UNANSWERED}
+
+
+def status_of(job: Job) -> Text | None:
+    """For a job that has no video to show. None is silence."""
+    words = words_for(job.origin.language)
+    if job.failure:
+        return _failure(job, job.failure, words)
+    if job.stage is Stage.ASKING and job.question:
+        return Text.of(
+            words.long_video.format(minutes=round(job.question.duration_seconds / 60)),
+            Button.to(words.accept, Verb.ACCEPT, job.id),
+            Button.to(words.decline, Verb.DECLINE, job.id),
+        )
+    if not job.origin.is_private and job.status is None:
+        return None
+    lines = [_progress(job.progress, words)] if job.stage is Stage.FETCHING and job.progress else []
+    if job.current_attempt > 1:
+        lines.insert(0, words.retrying.format(attempt=job.current_attempt, of=MAX_ATTEMPTS))
+    cancel = Button.to(words.cancel, Verb.CANCEL, job.id, job.round)
+    return Text.of("\n".join(lines) or (words.paused if job.is_held else words.getting), cancel)
+
+
+def explanation(reason: Reason, words: Words) -> str:
+    return words.failures[reason].format(open_jobs=MAX_OPEN_JOBS)
+
+
+def megabytes(size_bytes: int) -> str:
+    return f"{size_bytes / 1e6:.1f}"
+
+
+def _failure(job: Job, reason: Reason, words: Words) -> Text | None:
+    if not job.origin.is_private and not _concerns_group(job, reason):
+        return None
+    line = explanation(reason, words)
+    if reason not in _BY_CHOICE:
+        line += f" (ref {job.reference})"
+    if job.origin.is_private and job.can_retry:
+        return Text.of(line, Button.to(words.retry, Verb.RETRY, job.id, job.round + 1))
+    return Text.of(line)
+
+
+def _concerns_group(job: Job, reason: Reason) -> bool:
+    """Most links in a group were never meant for the bot."""
+    if reason in (Reason.DECLINED, Reason.CANCELLED):
+        return False
+    if job.wish.is_commanded or job.status:
+        return True
+    if not job.wish.settings.error_lines or reason in _NO_VIDEO:
+        return False
+    return job.is_video or looks_like_video(job.url) or reason in _SAID_ONLY_OF_VIDEOS
+
+
+def _progress(progress: Progress, words: Words) -> str:
+    done, total = progress.done_bytes, progress.total_bytes
+    if progress.is_converting:
+        return words.converting
+    if not done:
+        return words.getting
+    if not total:
+        return words.downloaded.format(done=megabytes(done))
+    total = max(total, done)  # For a stream in fragments it is an estimate.
+    return words.downloading.format(percent=100 * done // total, total=megabytes(total))

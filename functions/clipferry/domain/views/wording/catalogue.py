@@ -1,0 +1,97 @@
+"""The entries that every language has. A name in braces is filled in by the code."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from clipferry.domain.broadcasts import Control, Phase
+from clipferry.domain.chat.chat_profiles import Standing
+from clipferry.domain.failures import Reason
+
+
+@dataclass(frozen=True, kw_only=True)
+class Words:
+    # Commands
+    start: str
+    add_to_group: str
+    help: str
+    link_usage: str
+    clip_usage: str
+    delete_usage: str
+    no_link: str
+    links_left_out: str
+    forgotten: str
+    our_fault: str
+    muted: str
+
+    # A job's status
+    getting: str
+    paused: str
+    downloading: str
+    downloaded: str
+    converting: str
+    retrying: str
+    long_video: str
+    cancel: str
+    retry: str
+    accept: str
+    decline: str
+
+    # Under a video
+    part: str
+    preview: str
+    reduced: str
+    videos_left_out: str
+    photos_left_out: str
+    items_failed: str
+    others_not_inline: str
+
+    # Answers to buttons
+    please_wait: str
+    stale_button: str
+    too_late: str
+    already_declined: str
+    not_yours: str
+    admins_only: str
+
+    # Inline mode
+    inline_new: str
+    inline_start: str
+    inline_hint: str
+    inline_ask_first: str
+
+    # Settings
+    settings: str
+    on: str
+    off: str
+    minutes: str
+
+    # Access
+    private_bot: str
+    stranger: str
+    user_asks: str
+    group_asks: str
+    approve: str
+    welcome: str
+    admin_help: str
+    looked_up: str
+    own_pace: str
+    probe: str
+
+    # Broadcasts
+    broadcast_usage: str
+    broadcast: str
+    broadcast_preview: str
+    broadcast_starts: str
+    broadcast_counts: str
+    broadcast_time_left: str
+    too_many_broadcasts: str
+    unsubscribe: str
+    unsubscribed: str
+    subscribed: str
+
+    command_menu: Mapping[str, str]
+    phases: Mapping[Phase, str]
+    controls: Mapping[Control, str]
+    setting_names: Mapping[str, str]
+    standings: Mapping[Standing, str]
+    failures: Mapping[Reason, str]

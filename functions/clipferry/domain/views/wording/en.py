@@ -1,0 +1,201 @@
+"""English."""
+
+from clipferry.domain.broadcasts import Control, Phase
+from clipferry.domain.chat.chat_profiles import Standing
+from clipferry.domain.failures import Reason
+from clipferry.domain.views.wording.catalogue import Words
+
+WORDS = Words(
+    start="Send me a link to a video, and I'll send the video back, ready to play here.",
+    add_to_group="Add to a group",
+    help=(
+        "A message can hold up to {links} links, and I work on up to {open_jobs} at a time in"
+        " each chat.\n\n"
+        "/video LINK: the video\n"
+        "/audio LINK: only the sound\n"
+        "/clip LINK 1:05-1:30: only that part\n"
+        "/file LINK: the untouched original\n"
+        "/verbose LINK: the video, and how I got it\n"
+        "Each also works as a reply to a message with a link.\n\n"
+        "/delete, as a reply: remove a video that you asked for\n"
+        "/settings: quality, captions and more\n"
+        "/forget: delete what I hold about you\n"
+        "/unsubscribe: no announcements\n"
+        "#skip in a message: I leave it alone\n"
+        "@{bot} LINK: use me in any chat"
+    ),
+    link_usage="Send /{command} with a link, or as a reply to a message with one.",
+    clip_usage=(
+        "Send /clip with a link, or as a reply to one, and a start and a later end: "
+        "1:05-1:30, 65-90 or 1m5s-1m30s."
+    ),
+    delete_usage="Send /delete as a reply to a video of mine.",
+    no_link="I see no link there. Send me a link to a video, or /help.",
+    links_left_out="I take {links} links from a message. Send the other {count} in a new one.",
+    forgotten=(
+        "I've deleted your settings and the links that I've finished for you. Today's counts "
+        "go within a day. What the admins decided about your access stays."
+    ),
+    our_fault=(
+        "Something went wrong on my side, and I couldn't handle that. Please try again later."
+    ),
+    muted=(
+        "That's too fast for me. I'll ignore you for {seconds} seconds; send the rest again "
+        "after that."
+    ),
+    getting="Getting the video…",
+    paused="I'm paused for maintenance. Your link is kept for later.",
+    downloading="Downloading… {percent}% of {total} MB",
+    downloaded="Downloading… {done} MB",
+    converting="Making it playable…",
+    retrying="That didn't work, retrying, attempt {attempt} of {of}…",
+    long_video="That video is {minutes} min long. Do you want it here?",
+    cancel="Cancel",
+    retry="Retry",
+    accept="Accept",
+    decline="Decline",
+    part="Part {part} of {of}",
+    preview="This is only a preview: the site gives no more of it.",
+    reduced="Quality reduced to fit.",
+    videos_left_out="Videos left out, past the first ten: {count}.",
+    photos_left_out="Photos left out: {count}.",
+    items_failed="Items that I couldn't get: {count}.",
+    others_not_inline="More in this post: {count}. Send me the link for all.",
+    please_wait="Please wait…",
+    stale_button="That button no longer works.",
+    too_late="Too late: the video is on its way.",
+    already_declined="Too late: it has been declined.",
+    not_yours="Only the person who asked, or a group admin, can do that.",
+    admins_only="Only an admin can do that.",
+    inline_new="Send this video",
+    inline_start="Tap if nothing happens",
+    inline_hint="Type a link to a video",
+    inline_ask_first="Send me this link in private first",
+    settings="Settings for this chat. Tap one to change it.",
+    on="on",
+    off="off",
+    minutes="over {minutes} min",
+    private_bot="This bot is private.",
+    stranger="This bot is private. To get access, give its operator your id: {id}",
+    user_asks="{name} (user {id}) wants to use the bot.",
+    group_asks="{name} (chat {id}) wants to use the bot.",
+    approve="Approve",
+    welcome="You can use me now. Send a link to a video.",
+    admin_help=(
+        "For admins. Instead of an id, reply to the user, or send it in the group.\n"
+        "/allow ID\n"
+        "/remove ID\n"
+        "/limit ID LINKS: links a day, up to {most}\n"
+        "/release ID: lift its limit and mute, and reset today's count\n"
+        "/pace ID N: messages a minute, up to {fastest}; or none, or default\n"
+        "/lookup ID\n"
+        "/broadcast, as a reply: send that message to all"
+    ),
+    looked_up="{id}: {standing}\nDaily limit: {quota}\nCounted today: {links}\nMuted: {muted}",
+    broadcast_usage=(
+        "Reply to any message with /broadcast, to send it to all known chats. To send it "
+        "later, add a delay (+2h30m) or a time in UTC (2027-01-31 18:00), within {days} days."
+    ),
+    broadcast="Broadcast {id}: {phase}",
+    broadcast_preview="Chats: {count}. It will take about {time}.",
+    broadcast_starts="It starts at {at} UTC.",
+    broadcast_counts=(
+        "Sent {sent}, blocked {blocked}, failed {failed}, skipped {skipped}, pending {pending}."
+    ),
+    broadcast_time_left="About {time} left.",
+    too_many_broadcasts="There are {most} broadcasts already. Cancel one first.",
+    unsubscribe="Unsubscribe",
+    unsubscribed="No more announcements here. /subscribe brings them back.",
+    subscribed="You'll get announcements here. /unsubscribe stops them.",
+    probe="Self-check passed at {at} UTC.",
+    own_pace="Messages a minute: {n}",
+    command_menu={
+        "video": "Get the video from a link",
+        "audio": "Get only the sound",
+        "clip": "Get a part: LINK 1:05-1:30",
+        "file": "Get the untouched original",
+        "delete": "As a reply: remove a video that you asked for",
+        "settings": "Quality, captions and more",
+        "forget": "Delete what I hold about you",
+        "help": "What I can do",
+    },
+    phases={
+        Phase.DRAFT: "not sent yet",
+        Phase.SCHEDULED: "scheduled",
+        Phase.RUNNING: "running",
+        Phase.PAUSED: "paused",
+        Phase.CANCELLED: "cancelled",
+        Phase.DONE: "done",
+    },
+    controls={
+        Control.CONFIRM: "Send",
+        Control.PAUSE: "Pause",
+        Control.RESUME: "Resume",
+        Control.CANCEL: "Cancel",
+        Control.REFRESH: "Refresh",
+        Control.REPORT: "Report",
+    },
+    setting_names={
+        "quality": "Quality",
+        "captions": "Captions",
+        "confirm_minutes": "Ask first",
+        "adult": "Adult content",
+        "automatic": "Links without a command",
+        "error_lines": "Error lines",
+    },
+    standings={
+        Standing.STRANGER: "not on the list",
+        Standing.ASKED: "waiting for approval",
+        Standing.ALLOWED: "allowed",
+        Standing.REMOVED: "removed",
+    },
+    failures={
+        Reason.NETWORK: "I couldn't reach that site. Check the link, or try again later.",
+        Reason.SITE_ERROR: "That site is having trouble. Try again later.",
+        Reason.SITE_BUSY: "That site is turning requests away for now. Try again later.",
+        Reason.INCOMPLETE: "The site kept sending only a part of the video. Try again later.",
+        Reason.CRASHED: "Something went wrong on my side, and I couldn't get that video.",
+        Reason.UNSUPPORTED: "I found no video at that link, or its site is not supported.",
+        Reason.NOT_VIDEO: "That is not a video, but an article, a photo or a slideshow.",
+        Reason.NOT_FOUND: "The site says that this link was not found. Check it for typos.",
+        Reason.PRIVATE: "That video is private.",
+        Reason.REMOVED: "That video has been removed.",
+        Reason.REGION: "That video is not available in the country where this bot runs.",
+        Reason.AGE: "That video is age-restricted, and its site shows it only after a login.",
+        Reason.DRM: "That video is copy-protected (DRM), so I can't get it.",
+        Reason.LIVE: "That is a live stream. Send the link again when it has ended.",
+        Reason.PLAYLIST: "That is a whole playlist or channel. Send a link to one video.",
+        Reason.FORBIDDEN_ADDRESS: "That link leads to a private address, which I don't open.",
+        Reason.UNPLAYABLE: "What that link gave me is not a video that I can play.",
+        Reason.NO_SOUND: "That video has no sound.",
+        Reason.CLIP_PAST_END: "That video ends before your clip starts.",
+        Reason.TOO_LARGE: "That video is too large to send. Try /clip for a part, or /audio.",
+        Reason.TOO_LONG: "That video is too long to send. Ask for a part of it with /clip.",
+        Reason.BLOCKED: "That site refuses this bot, or wants a login.",
+        Reason.COOKIES_EXPIRED: "That site wants a login, and mine has expired. Tell my operator.",
+        Reason.EXTRACTOR_BROKEN: (
+            "That site has changed, and I can't read it yet. Try again in a day."
+        ),
+        Reason.BARRED: "This bot's operator has switched that site off.",
+        Reason.TOO_SLOW: "That video takes too long to get. Try /clip for a part, or /audio.",
+        Reason.OPERATOR_ONLY: "That video needs a login, which only this bot's operator may use.",
+        Reason.TELEGRAM_LINK: "That is a link within Telegram, not a video.",
+        Reason.TOO_MANY_JOBS: (
+            "I'm already working on {open_jobs} links here, so I left some out. Send them "
+            "again when these have arrived."
+        ),
+        Reason.NO_RIGHTS: "I'm not allowed to send videos in this chat.",
+        Reason.UNDELIVERABLE: "I got the video, but Telegram wouldn't take it. Try again later.",
+        Reason.STALLED: "That took too long, and I gave up on it.",
+        Reason.ADULT: (
+            "That video is marked as adult content, which is off in this chat's /settings."
+        ),
+        Reason.QUOTA: "That is over today's limit of links. It starts afresh at midnight UTC.",
+        Reason.BUDGET: (
+            "I've used up today's budget for new videos. It starts afresh at midnight UTC."
+        ),
+        Reason.CANCELLED: "Cancelled.",
+        Reason.DECLINED: "Declined.",
+        Reason.UNANSWERED: "Nobody asked for that long video in six hours, so I left it.",
+    },
+)

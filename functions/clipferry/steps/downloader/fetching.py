@@ -1,0 +1,141 @@
+"""From a resolved post to stored media: fetch each item, make it playable, put it in the bucket."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.links.sites import host_of
+from clipferry.domain.media.caches import blob_lifetime
+from clipferry.domain.media.files import Media, MediaFile, Prepared
+from clipferry.domain.media.groups import pack
+from clipferry.domain.media.limits import Limits
+from clipferry.domain.media.posts import Post
+from clipferry.domain.media.results import BRIEF_LIFETIME, Result
+from clipferry.domain.media.specs import MAX_PARTS, Order
+from clipferry.domain.media.titles import clean_title, file_name, title_of
+from clipferry.steps.ports.media import Studio, Visit
+from clipferry.steps.ports.platform import Blobs, Clock
+from clipferry.steps.shared.events import note
+
+
+class Onlooker(Protocol):
+    """What either call raises ends the fetch."""
+
+    def fetching(self, done_bytes: int, total_bytes: int | None) -> None: ...
+
+    def converting(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Haul:
+    media: Media
+    results: tuple[Result, ...]
+    """What the blob's cache entry may keep. Nothing, if another try might bring missing items."""
+
+
+@dataclass
+class Fetch:
+    visit: Visit
+    post: Post
+    order: Order
+    limits: Limits
+    studio: Studio
+    blobs: Blobs
+    reporter: Onlooker
+    prefix: str
+    folder: Path
+    deadline: datetime
+    now: Clock
+    bytes_fetched: int = 0
+    has_fallen_back: bool = False
+
+    def run(self, *, is_last_attempt: bool) -> Haul:
+        """A broken item loses no other. Raises VideoUnavailable if there is nothing to send."""
+        post, title, performer = self.post, title_of(self.post), clean_title(self.post.performer)
+        refusals = [self.limits.refusal(item, self.order.variant) for item in post.items]
+        wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
+        failures = [refusal for refusal in refusals if refusal]
+        files: list[MediaFile] = []
+        done: list[Prepared] = []
+        is_reduced = False
+        for position, index in enumerate(wanted):
+            try:
+                prepared = self._prepare(index, items_left=len(wanted) - position)
+            except VideoUnavailable as failure:
+                if failure.reason.is_transient and not is_last_attempt:
+                    raise
+                failures.append(failure.reason)
+                continue
+            if post.is_generic and len(post.items) == 1:  # Its title is often just a file name.
+                title = prepared.tags.title or title
+                performer = prepared.tags.performer or performer
+            is_reduced |= prepared.is_reduced or post.items[index].is_reduced
+            done.append(prepared)
+            files += self._store(prepared, title, number=position + 1 if len(wanted) > 1 else None)
+
+        photos = failures.count(Reason.NOT_VIDEO)
+        if not files:
+            raise VideoUnavailable(min(failures, key=lambda reason: reason is Reason.NOT_VIDEO))
+        media = Media(
+            title=title,
+            performer=performer,
+            host=host_of(post.page_url),
+            parcels=pack(files, max_bytes=self.order.max_file_bytes),
+            stored_at=self.now(),
+            is_adult=post.is_adult,
+            is_reduced=is_reduced or self.has_fallen_back,
+            is_preview=post.is_preview,
+            videos_past_limit=post.videos_past_limit,
+            photos_left_out=photos,
+            items_failed=len(failures) - photos,
+        )
+        return Haul(media, tuple(self._results(media, done, failures)))
+
+    def _results(
+        self, media: Media, done: Sequence[Prepared], failures: Sequence[Reason]
+    ) -> Iterator[Result]:
+        if not all(reason.is_lasting for reason in failures):
+            return
+        is_lacking = media.items_failed or self.has_fallen_back
+        until = media.stored_at + (BRIEF_LIFETIME if is_lacking else blob_lifetime(self.post))
+        is_limited = any(it.is_limited for it in done) or any(
+            reason.depends_on_parts for reason in failures
+        )
+        max_parts = self.order.max_parts if is_limited else MAX_PARTS
+        yield Result(until=until, media=media, max_parts=max_parts)
+        if (fewest_parts := min(it.fewest_parts for it in done)) > 1:
+            yield Result.too_large(fewest_parts=fewest_parts, until=until, now=media.stored_at)
+
+    def _prepare(self, index: int, *, items_left: int) -> Prepared:
+        bytes_left = self.limits.max_download_bytes - self.bytes_fetched
+        fetched = self.visit.fetch(index, max_bytes=bytes_left, watcher=self.reporter.fetching)
+        size_bytes = sum(source.stat().st_size for source in fetched.sources)
+        self.bytes_fetched += size_bytes
+        self.has_fallen_back |= fetched.is_fallback
+        note("fetched", size_bytes=size_bytes)
+        self.reporter.converting()
+        return self.studio.prepare(
+            fetched,
+            self.order,
+            max_duration_seconds=self.limits.max_duration_seconds,
+            folder=self.folder,
+            # An equal share, or the first item would plan to spend the time of all.
+            deadline=self.now() + (self.deadline - self.now()) / items_left,
+        )
+
+    def _store(self, prepared: Prepared, title: str, *, number: int | None) -> Iterator[MediaFile]:
+        parts = len(prepared.parts)
+        for part, playable in enumerate(prepared.parts, start=1):
+            numbers = [str(it) for it in (number, part if parts > 1 else None) if it]
+            yield MediaFile(
+                key=self.blobs.put(self.prefix, playable.path, playable.thumbnail),
+                kind=playable.kind,
+                name=file_name(title, playable.extension, suffix="-".join(numbers)),
+                size_bytes=playable.path.stat().st_size,
+                shape=playable.shape,
+                part=part,
+                parts=parts,
+            )

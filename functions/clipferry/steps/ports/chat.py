@@ -1,0 +1,121 @@
+"""What the steps need from the chat platform. Any call can raise Outage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from clipferry.domain.chat.buttons import Text
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.media.caches import SentFile
+from clipferry.domain.media.files import MediaFile
+from clipferry.domain.operations import Probe
+from clipferry.domain.values import ChatId, MessageId, UserId
+
+
+@dataclass(frozen=True)
+class Caption:
+    title: str
+    link: str
+    performer: str = ""
+    notes: tuple[str, ...] = ()
+    shows_title: bool = True
+    is_spoiler: bool = False
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A stored file, brought to the sender's disk."""
+
+    file: MediaFile
+    path: Path
+    thumbnail: Path | None
+
+
+@dataclass(frozen=True)
+class Sent:
+    chat_id: ChatId
+    """Not the origin's, if that has become a supergroup."""
+    message_ids: tuple[MessageId, ...] = ()
+    files: tuple[SentFile, ...] = ()
+    """Empty if they cannot be reused."""
+
+
+class Messenger(Protocol):
+    """The sender's calls. Any can raise FloodWait or a kind of Refused."""
+
+    def bot_id(self) -> int: ...
+
+    def ping(self) -> None: ...
+
+    def send_text(self, origin: Origin, text: Text) -> MessageId: ...
+
+    def edit_text(self, origin: Origin, message_id: MessageId, text: Text) -> None: ...
+
+    def copy(self, origin: Origin, source: Origin, buttons: Text) -> None:
+        """Sends the source's message again, with the buttons of this text."""
+
+    def delete(self, origin: Origin, message_id: MessageId) -> None: ...
+
+    def clear_reaction(self, origin: Origin) -> None: ...
+
+    def send_media(
+        self,
+        origin: Origin,
+        contents: Sequence[Upload | SentFile],
+        caption: Caption,
+        *,
+        replacing: MessageId | None,
+    ) -> Sent:
+        """Several make an album. Raises SendFailed."""
+
+
+@dataclass(frozen=True)
+class KnownResult:
+    file: SentFile
+    caption: Caption
+
+
+@dataclass(frozen=True)
+class PlaceholderResult:
+    offer_id: str
+    title: str
+    link: str
+    text: Text
+
+
+class Responder(Protocol):
+    """The worker's calls, which the platform does not pace.
+
+    What expires in seconds is not worth a retry, so toast, offer and react never raise.
+    """
+
+    def bot_id(self) -> int: ...
+
+    def bot_username(self) -> str: ...
+
+    def invitation(self) -> str:
+        """A link that adds the bot to a group."""
+
+    def is_admin(self, chat_id: ChatId, user_id: UserId) -> bool: ...
+
+    def toast(self, query_id: str, words: str | None) -> None: ...
+
+    def offer(
+        self, query_id: str, results: Sequence[KnownResult | PlaceholderResult], *, hint: str | None
+    ) -> bool:
+        """Answers an inline query, for its user alone, and says if that was accepted.
+
+        A tap on the hint opens the bot's chat.
+        """
+
+    def react(self, origin: Origin) -> None: ...
+
+
+class Webhook(Protocol):
+    """Our own public address, as the platform sees it."""
+
+    def backlog(self) -> int:
+        """The updates that the platform has yet to get through to us."""
+
+    def post(self, probe: Probe) -> None: ...

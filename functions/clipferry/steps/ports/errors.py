@@ -1,0 +1,82 @@
+"""What the ports raise, named for what happened. None holds a user's text or a secret."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from clipferry.domain.jobs.retries import outage_delay
+from clipferry.domain.records import Record
+
+if TYPE_CHECKING:  # Ingress needs these errors, but not the models of every cache.
+    from clipferry.domain.media.caches import SentFile
+
+
+class Defer(Exception):
+    """The message goes back to its queue and waits there, holding no function."""
+
+    def __init__(self, reason: str, delay: timedelta | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.delay = delay
+        """None when nobody knows: the wait then grows with the message's age."""
+
+    def wait(self, message_age: timedelta) -> timedelta:
+        return outage_delay(message_age) if self.delay is None else self.delay
+
+
+class Outage(Defer):
+    """A service fails for everyone, or turns our credentials down."""
+
+
+class FloodWait(Defer):
+    def __init__(self, delay: timedelta) -> None:
+        super().__init__("flood_wait", delay)
+
+
+class LeaseHeld(Defer):
+    """Another function is making the result that this one needs."""
+
+
+class Conflict(Exception):
+    """The stored record is not the one that the write derived from."""
+
+    def __init__(self, stored: Record | None) -> None:
+        super().__init__()
+        self.stored = stored
+
+
+class Halted(Exception):
+    """The job no longer wants its download: it was cancelled, refused, or must ask first."""
+
+
+class BlobMissing(Exception):
+    pass
+
+
+class Refused(Exception):
+    """The chat platform will never accept this call."""
+
+
+class ChatGone(Refused):
+    """The bot was blocked or removed, or the chat is no more."""
+
+
+class Blocked(ChatGone):
+    """It is the chat that turned the bot away."""
+
+
+class NoRights(Refused):
+    pass
+
+
+class MessageGone(Refused):
+    pass
+
+
+class FileIdRejected(Refused):
+    def __init__(self, sent: tuple["SentFile", ...]) -> None:
+        super().__init__("file_id_rejected")
+        self.sent = sent
+
+
+class SendFailed(Exception):
+    """The platform is up, but this file got an error or no answer. It may have arrived."""

@@ -1,0 +1,38 @@
+"""What the updater needs from the package index and the bucket."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+from clipferry.domain.releases import (
+    Fault,
+    Offer,
+)
+
+
+class BadRelease(Exception):
+    """Another try would end the same way. The detail is a fixed word, for the log."""
+
+    def __init__(self, fault: Fault, detail: str) -> None:
+        super().__init__(detail)
+        self.fault, self.detail = fault, detail
+
+
+class Index(Protocol):
+    """Raises Outage for whatever a later run may not meet, a wrong hash included."""
+
+    def offers(self) -> Sequence[Offer]: ...
+
+    def install(self, offer: Offer, folder: Path) -> None:
+        """Unpacks it, with the yt-dlp-ejs that it pins. Raises BadRelease."""
+
+
+class Bundles(Protocol):
+    def put(self, folder: Path) -> str:
+        """Returns the bundle's SHA-256, which names it."""
+
+    def unpack(self, sha256: str, folder: Path) -> None:
+        """Raises BadRelease if it is gone or altered."""
+
+    def prune(self, *, keep: Collection[str], stored_before: datetime) -> None: ...

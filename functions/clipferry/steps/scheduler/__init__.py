@@ -1,0 +1,1 @@
+"""The scheduler does what is due, once a minute. Start at tasks.py."""

@@ -1,0 +1,81 @@
+"""The scheduler's minute. Each task is a conditional write, so two schedulers do it once."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from clipferry.domain.broadcasts import ACTIVE, MAX_ACTIVE, Broadcast, Phase
+from clipferry.domain.jobs.job import DUE, MAX_STILLNESS, Job, due_position
+from clipferry.domain.jobs.queue_messages import Outbound, Reply
+from clipferry.domain.operations import PAUSE_ID, Pause
+from clipferry.domain.views.broadcasts import panel
+from clipferry.domain.views.wording import words_for
+from clipferry.steps.ports.platform import Clock, Queue, Table
+from clipferry.steps.shared.broadcasts import Broadcaster
+from clipferry.steps.shared.events import note
+from clipferry.steps.shared.records import change
+
+_JOBS_PER_PAGE = 100
+
+
+@dataclass(frozen=True)
+class Scheduler:
+    table: Table
+    broadcaster: Broadcaster
+    outbound: Queue[Outbound]
+    now: Clock
+
+
+def run_due_tasks(scheduler: Scheduler, deadline: datetime) -> None:
+    """What there is no time for waits for the next minute."""
+    now, pause = scheduler.now(), scheduler.table.get(Pause, PAUSE_ID)
+    ends_jobs = not (pause and pause.explains_stillness(MAX_STILLNESS, now))
+    _sweep(scheduler, now + (deadline - now) / 3, ends_jobs=ends_jobs)
+    if pause and pause.is_on:
+        return
+    active = scheduler.table.listed(ACTIVE, limit=2 * MAX_ACTIVE)
+    found = scheduler.table.get_many([(Broadcast, it.id) for it in active])
+    for broadcast in sorted(found.all(Broadcast), key=lambda it: it.created_at):
+        _advance(scheduler, broadcast, deadline)
+
+
+def _sweep(scheduler: Scheduler, deadline: datetime, *, ends_jobs: bool) -> None:
+    table, after, now = scheduler.table, "", scheduler.now()
+    while scheduler.now() < deadline:
+        page = table.listed(DUE, after=after, limit=_JOBS_PER_PAGE)
+        due = [it for it in page if it.position.partition(":")[0] <= due_position(now)]
+        if not due:
+            return
+        for job in table.get_many([(Job, it.id) for it in due]).all(Job):
+            if not job.is_done and job.due_at <= now:
+                note("job_overdue", job_id=job.id, stage=job.stage)
+                # It stays due until the chat's message is queued, so a crash here loses nothing.
+                job = change(table, job, partial(Job.overdue if ends_jobs else Job.lapsed, now=now))
+                scheduler.outbound.send(job.show)
+                change(table, job, partial(Job.reminded, now=now))
+        after = due[-1].position
+
+
+def _advance(scheduler: Scheduler, broadcast: Broadcast, deadline: datetime) -> None:
+    table, broadcaster = scheduler.table, scheduler.broadcaster
+    broadcast = change(table, broadcast, partial(Broadcast.begun, now=scheduler.now()))
+    if broadcast.phase is not Phase.RUNNING:
+        return
+    is_idle = broadcaster.queue.depth() == 0
+    broadcast, is_complete = broadcaster.settle(
+        broadcast, deadline=deadline - (deadline - scheduler.now()) / 2
+    )
+    if is_complete or broadcast.is_source_gone:
+        _show(scheduler, broadcast.finished())  # First: once it is done, nobody looks again.
+        change(table, broadcast, Broadcast.finished)
+        return
+    if is_idle and broadcast.settled < broadcast.cursor:
+        # Someone is pending and not queued: a chat that became known behind the cursor, say.
+        broadcast = change(table, broadcast, Broadcast.rewound)
+    _show(scheduler, broadcaster.feed(broadcast, deadline=deadline))
+
+
+def _show(scheduler: Scheduler, broadcast: Broadcast) -> None:
+    if place := broadcast.panel:
+        text = panel(scheduler.broadcaster.tally(broadcast), words_for(place.language))
+        scheduler.outbound.send(Reply.to(place, text, purpose=text.digest).but(is_edit=True))

@@ -1,0 +1,23 @@
+"""Checks the webhook from outside: it posts the probe, and reads Telegram's backlog."""
+
+from datetime import datetime
+
+from clipferry.domain.operations import Probe
+from clipferry.steps.ports.chat import Webhook
+from clipferry.steps.ports.errors import Defer, Refused
+from clipferry.steps.shared.events import note, warn
+
+
+def check_webhook(webhook: Webhook, *, probe_minutes: int, now: datetime) -> None:
+    """A failure is only logged. What pages is that no probe passes."""
+    minute = int(now.timestamp()) // 60
+    try:
+        if probe_minutes and minute % probe_minutes == 0:
+            # Telegram's ids are positive, and a second scheduler's probe is a duplicate.
+            webhook.post(Probe(id=-minute, at=now))
+    except Defer as failure:
+        warn("probe_failed", reason=failure.reason)
+    try:
+        note("webhook_checked", pending=webhook.backlog())
+    except (Defer, Refused) as failure:
+        warn("webhook_check_failed", reason=str(failure))

@@ -1,0 +1,1 @@
+"""The sender makes every call that Telegram paces. Start at outbound.py."""

@@ -1,0 +1,185 @@
+"""Getting a job's media into its chat: by file_id where there is one, else by one upload."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from clipferry.domain.chat.access import Day
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.failures import Reason
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.queue_messages import DELETABLE_TIME, Posted
+from clipferry.domain.jobs.retries import delivery_retry_delay
+from clipferry.domain.jobs.stages import Stage
+from clipferry.domain.media.caches import FILE_ID_LIFETIME, SentFile, UploadEntry, upload_key
+from clipferry.domain.media.files import Media, MediaFile
+from clipferry.domain.values import digest
+from clipferry.domain.views.captions import caption_notes
+from clipferry.steps.ports.chat import Caption, Sent, Upload
+from clipferry.steps.ports.errors import (
+    BlobMissing,
+    ChatGone,
+    Defer,
+    FileIdRejected,
+    MessageGone,
+    NoRights,
+    Outage,
+    Refused,
+    SendFailed,
+)
+from clipferry.steps.ports.platform import Found, Key, Turn
+from clipferry.steps.sender.dependencies import Sender
+from clipferry.steps.shared.events import note, warn
+from clipferry.steps.shared.leases import claim
+from clipferry.steps.shared.records import add_if_absent, change
+
+
+def delivery_keys(sender: Sender, parcel_key: str) -> tuple[Key, Key]:
+    upload = upload_key(sender.messenger.bot_id(), parcel_key)
+    return (UploadEntry, upload), (Day, Day.of(sender.now()).id)
+
+
+def deliver(sender: Sender, job: Job, turn: Turn, found: Found) -> Job:
+    """Makes one attempt at the next parcel, and records how it ended. May raise Defer.
+
+    What was found need not hold that parcel's records: a wrong guess only costs a write.
+    """
+    table = sender.table
+    job = change(table, job, partial(Job.delivering, now=sender.now()))
+    if job.stage is not Stage.DELIVERING or job.is_sent or job.media is None:
+        return job
+    delivery = _Delivery(sender, job, job.media, turn)
+    try:
+        delivery.run(found)
+        return delivery.job
+    except Defer:
+        change(table, delivery.job, Job.delivery_put_off)
+        raise
+    except SendFailed:
+        raise Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
+    except BlobMissing:
+        warn("blob_missing", job_id=job.id)
+        rule = partial(
+            Job.media_lost, media=delivery.media, index=job.parcels_sent, now=sender.now()
+        )
+        return change(table, delivery.job, rule)
+    except Refused as refusal:
+        warn("media_refused", job_id=job.id, reason=str(refusal))
+        if isinstance(refusal, ChatGone):
+            return change(table, delivery.job, partial(Job.done, round_=job.round))
+        reason = Reason.NO_RIGHTS if isinstance(refusal, NoRights) else Reason.UNDELIVERABLE
+        return change(table, delivery.job, partial(Job.failed, reason=reason))
+
+
+@dataclass
+class _Delivery:
+    sender: Sender
+    job: Job
+    media: Media
+    turn: Turn
+
+    def run(self, found: Found) -> None:
+        sender, day = self.sender, Day.of(self.sender.now())
+        key = upload_key(sender.messenger.bot_id(), self.media.parcels[self.job.parcels_sent].key)
+        entry = found.get(UploadEntry, key) or UploadEntry.empty(key, sender.now())
+        day = found.get(Day, day.id) or day
+        try:
+            self._send_or_upload(entry, day, rejected=())
+        except FileIdRejected as rejection:
+            warn("file_id_rejected", job_id=self.job.id)
+            self._send_or_upload(entry, day, rejected=rejection.sent)
+
+    def _send_or_upload(
+        self, entry: UploadEntry, day: Day, *, rejected: Sequence[SentFile]
+    ) -> None:
+        sender, files = self.sender, self.media.parcels[self.job.parcels_sent].files
+
+        def usable(entry: UploadEntry) -> tuple[SentFile, ...] | None:
+            return (
+                entry.sent if entry.sent and not any(it in rejected for it in entry.sent) else None
+            )
+
+        with claim(sender.table, entry, find=usable, turn=self.turn, now=sender.now) as upload:
+            if upload.answer:
+                self._send(upload.answer)
+                return
+            with sender.scratch() as folder:
+                uploads = [_bring(sender, file, folder) for file in files]
+                # An inline message takes only what Telegram already has.
+                sent = self._store(uploads) if self.job.origin.inline_id else self._send(uploads)
+            expires_at = sender.now() + FILE_ID_LIFETIME
+            upload.fill(lambda it: it.but(sent=sent.files, expires_at=expires_at))
+        _count_upload(sender, day, sum(file.size_bytes for file in files))
+        if self.job.origin.inline_id:
+            self._send(sent.files)
+
+    def _send(self, contents: Sequence[Upload | SentFile]) -> Sent:
+        sender, job, caption = self.sender, self.job, self._caption()
+        send = partial(sender.messenger.send_media, job.origin)
+        replacing = job.status.message_id if job.status and job.replaces_status else None
+        try:
+            sent = send(
+                contents[:1] if replacing is not None else contents, caption, replacing=replacing
+            )
+        except MessageGone:  # The user deleted the status message.
+            self.job = change(sender.table, job, partial(Job.showing, status=None))
+            sent = send(contents, caption, replacing=None)
+        note("parcel_sent" if job.parcels_sent else "video_sent", job_id=job.id)
+        # Before anything else: until this is written, a crash sends the parcel twice.
+        self.job = change(sender.table, self.job, partial(Job.parcel_sent, index=job.parcels_sent))
+        if not job.origin.is_private:
+            _note_requester(sender, job, sent)
+        return sent
+
+    def _store(self, uploads: Sequence[Upload]) -> Sent:
+        sender = self.sender
+        if sender.storage_chat_id is None:
+            raise Refused("no_storage_chat")
+        place = Origin.chat(sender.storage_chat_id)
+        caption = Caption(self.media.title, "", self.media.performer, shows_title=False)
+        try:
+            sent = sender.messenger.send_media(place, uploads, caption, replacing=None)
+        except Refused as refusal:  # It is not the user's chat that is gone or closed.
+            raise Refused(f"storage_chat_{refusal}") from None
+        if not sent.files:
+            raise Refused("storage_chat_gave_no_file")
+        return sent
+
+    def _caption(self) -> Caption:
+        job, media = self.job, self.media
+        return Caption(
+            media.title,
+            job.url,
+            media.performer,
+            caption_notes(job, media),
+            shows_title=job.wish.settings.captions,
+            is_spoiler=job.wish.is_spoiler,
+        )
+
+
+def _bring(sender: Sender, file: MediaFile, folder: Path) -> Upload:
+    path = folder / digest(file.key)
+    return Upload(file, path, sender.blobs.get(file.key, path))
+
+
+def _note_requester(sender: Sender, job: Job, sent: Sent) -> None:
+    try:
+        for message_id in sent.message_ids:
+            posted = Posted(
+                id=Posted.key(sent.chat_id, message_id),
+                user_id=job.origin.user_id,
+                album=sent.message_ids,
+                expires_at=sender.now() + DELETABLE_TIME,
+            )
+            add_if_absent(sender.table, posted)
+    except Outage as outage:  # The video has arrived, and an admin can still delete it.
+        warn("cache_write_failed", kind=Posted.KIND, reason=outage.reason)
+
+
+def _count_upload(sender: Sender, day: Day, size_bytes: int) -> None:
+    note("uploaded", size_bytes=size_bytes)
+    try:
+        change(sender.table, day, lambda it: it.with_upload(size_bytes))
+    except Outage as outage:
+        warn("cache_write_failed", kind=Day.KIND, reason=outage.reason)

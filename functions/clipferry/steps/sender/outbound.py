@@ -1,0 +1,167 @@
+"""The sender: says what there is to say, and shows each job as it stands now."""
+
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+
+from clipferry.domain.chat.buttons import Text
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.failures import Reason
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.queue_messages import (
+    Outbound,
+    Receipt,
+    Removal,
+    Reply,
+    SendReport,
+    ShowJob,
+)
+from clipferry.domain.jobs.stages import Stage, Status
+from clipferry.domain.operations import Probe
+from clipferry.domain.values import MessageId
+from clipferry.domain.views.statuses import status_of
+from clipferry.steps.ports.errors import ChatGone, Defer, MessageGone, NoRights, Refused
+from clipferry.steps.ports.platform import Found, Turn
+from clipferry.steps.sender.broadcasts import send_report
+from clipferry.steps.sender.deliveries import deliver, delivery_keys
+from clipferry.steps.sender.dependencies import Sender
+from clipferry.steps.sender.pacing import Pacer
+from clipferry.steps.sender.probe import finish_probe
+from clipferry.steps.shared.events import note, warn
+from clipferry.steps.shared.records import add_if_absent, change
+
+MIN_PROGRESS_GAP = timedelta(seconds=3)
+
+
+def send(sender: Sender, message: Outbound, turn: Turn) -> None:
+    sender, pacer = sender.paced()
+    if isinstance(message, Probe):
+        finish_probe(sender, message)
+    elif isinstance(message, ShowJob):
+        hinted = delivery_keys(sender, message.parcel_key) if message.parcel_key else ()
+        found = pacer.read(message.chat_id, (Job, message.job_id), *hinted)
+        if job := found.get(Job, message.job_id):
+            _show_job(sender, pacer, job, turn, found)
+    elif isinstance(message, Removal):
+        for message_id in message.message_ids:
+            with suppress(Refused):
+                sender.messenger.delete(message.origin, message_id)
+    elif not pacer.read(message.chat_id, (Receipt, message.id)).get(Receipt, message.id):
+        _send_once(sender, message)
+
+
+def abandon_send(sender: Sender, message: Outbound) -> None:
+    """Ends the job of a message that is about to become a dead letter."""
+    if isinstance(message, ShowJob) and (job := sender.table.get(Job, message.job_id)):
+        job = change(sender.table, job, partial(Job.failed, reason=Reason.CRASHED))
+        _finish(sender.paced()[0], job)
+
+
+def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
+    try:
+        if isinstance(reply, SendReport):
+            send_report(sender, reply)
+        elif reply.is_edit:
+            sender.messenger.edit_text(reply.origin, reply.origin.message_id, reply.text)
+        else:
+            sender.messenger.send_text(reply.origin, reply.text)
+            if not reply.text.is_literal:  # A report has waited for its download.
+                _note_reply(reply.origin)
+    except Refused as refusal:
+        warn("reply_refused", reason=str(refusal))
+    add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))
+
+
+def _show_job(sender: Sender, pacer: Pacer, job: Job, turn: Turn, found: Found) -> None:
+    if job.needs_delivery and not job.is_sent and job.media:
+        # First, so that a chat that has to wait costs no write and no read of the bytes.
+        pacer.check(job.origin.chat_id, len(job.media.parcels[job.parcels_sent].files))
+        job = deliver(sender, job, turn, found)
+        if job.is_done:
+            note("job_finished", job_id=job.id)
+    if job.needs_delivery and not job.is_sent:
+        # A turn for each, so that ten large parts need not fit in one invocation.
+        raise Defer("next_parcel", timedelta())
+    if job.needs_download and job.lost_media_stored_at and job.attempts == 0:
+        sender.downloads.send(job.download)
+    # A first reply is never skipped as progress is, or the chat's next one would overtake it.
+    if job.stage is Stage.FETCHING and job.progress and job.status:
+        _show_progress(sender, pacer, job)
+    elif job.needs_download or job.stage is Stage.ASKING:
+        _show_status(sender, job)
+    elif not job.is_done:
+        _finish(sender, job)
+
+
+def _show_progress(sender: Sender, pacer: Pacer, job: Job) -> None:
+    """It is never waited for: it would hold back a result, and a newer one will come."""
+    is_due = job.status and sender.now() - job.status.at >= MIN_PROGRESS_GAP
+    if is_due and pacer.has_room_to_spare(job.origin.chat_id):
+        with suppress(Defer):
+            _show_status(sender, job)
+
+
+def _finish(sender: Sender, job: Job) -> None:
+    """Leaves the chat with the video alone, or with the reason that there is none."""
+    if job.is_done:
+        return
+    if job.failure:
+        note("job_failed", job_id=job.id, reason=job.failure, type=job.failure.type)
+    if job.failure and status_of(job):
+        _show_status(sender, job)
+    elif job.status and not (job.is_sent and job.replaces_status):
+        with suppress(Refused):
+            sender.messenger.delete(job.origin, job.status.message_id)
+    _close(sender, job)
+
+
+def _close(sender: Sender, job: Job) -> None:
+    if job.has_reaction:
+        with suppress(Refused):
+            sender.messenger.clear_reaction(job.origin)
+    change(sender.table, job, partial(Job.done, round_=job.round))
+    note("job_finished", job_id=job.id)
+
+
+def _show_status(sender: Sender, job: Job) -> None:
+    text = status_of(job)
+    if text is None or (job.status and job.status.shown == text.digest):
+        return
+    try:
+        message_id = _write_status(sender, job, text)
+    except (ChatGone, NoRights) as refusal:
+        note("job_unwanted", job_id=job.id, reason=str(refusal))
+        _close(sender, job)
+    except Refused as refusal:
+        warn("status_refused", job_id=job.id, reason=str(refusal))
+    else:
+        status = Status(message_id=message_id, shown=text.digest, at=sender.now())
+        stored = change(sender.table, job, partial(Job.showing, status=status))
+        if stored.is_done or stored.stage is Stage.ASKING:
+            _take_back(sender, stored, is_new=not job.status or job.status.message_id != message_id)
+
+
+def _take_back(sender: Sender, job: Job, *, is_new: bool) -> None:
+    """A sender that outlived its message's visibility may have written over a later one's last
+    word. No message is left in the queue to put that right."""
+    if job.stage is Stage.ASKING or (job.failure and status_of(job)):
+        _show_status(sender, job)
+    elif job.status and is_new:
+        with suppress(Refused):
+            sender.messenger.delete(job.origin, job.status.message_id)
+
+
+def _write_status(sender: Sender, job: Job, text: Text) -> MessageId:
+    if job.status:
+        with suppress(MessageGone):
+            sender.messenger.edit_text(job.origin, job.status.message_id, text)
+            return job.status.message_id
+    message_id = sender.messenger.send_text(job.origin, text)
+    if job.status is None:
+        _note_reply(job.origin)
+    return message_id
+
+
+def _note_reply(origin: Origin) -> None:
+    """A group's replies wait for its pace by design, so they are no measure of ours."""
+    note("reply_sent" if origin.is_private else "group_reply_sent")

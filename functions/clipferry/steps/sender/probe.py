@@ -1,0 +1,39 @@
+"""The end of the probe's way: the sender reaches Telegram, and reports how long it all took."""
+
+from contextlib import suppress
+
+from clipferry.domain.chat.buttons import Text
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.operations import PROBE_LIFETIME, Probe, ProbeMessage
+from clipferry.domain.views.wording import words_for
+from clipferry.steps.ports.errors import Defer, MessageGone, Refused
+from clipferry.steps.sender.dependencies import Sender
+from clipferry.steps.shared.events import note, warn
+from clipferry.steps.shared.records import change
+
+
+def finish_probe(sender: Sender, probe: Probe) -> None:
+    """It never waits, or its age would be taken for a user's."""
+    if sender.now() - probe.at > PROBE_LIFETIME:
+        return
+    try:
+        if sender.probe_chat_id is None:
+            sender.messenger.ping()
+        else:
+            _show(sender, Origin.chat(sender.probe_chat_id), probe)
+    except (Defer, Refused) as failure:
+        warn("probe_failed", reason=str(failure))
+    else:
+        note("probe_passed", seconds=(sender.now() - probe.at).total_seconds())
+
+
+def _show(sender: Sender, place: Origin, probe: Probe) -> None:
+    key = f"{sender.messenger.bot_id()}:{place.chat_id}"
+    shown = sender.table.get(ProbeMessage, key) or ProbeMessage(id=key)
+    text = Text.of(words_for(None).probe.format(at=f"{probe.at:%Y-%m-%d %H:%M}"))
+    if shown.message_id:
+        with suppress(MessageGone):
+            sender.messenger.edit_text(place, shown.message_id, text)
+            return
+    message_id = sender.messenger.send_text(place, text)
+    change(sender.table, shown, lambda it: it.but(message_id=message_id))

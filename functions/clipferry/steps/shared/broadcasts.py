@@ -1,0 +1,157 @@
+"""Running a broadcast. The worker, the scheduler and the operator's CLI all do it through here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import NamedTuple
+
+from clipferry.domain.broadcasts import (
+    ACTIVE,
+    IDS_PER_PAGE,
+    LIFETIME,
+    MAX_ACTIVE,
+    QUEUED_AHEAD,
+    Broadcast,
+    Control,
+    Dispatch,
+    Fate,
+    ListPage,
+    Outcome,
+    Phase,
+    outcomes_of,
+)
+from clipferry.domain.chat.chat_profiles import AUDIENCE
+from clipferry.domain.chat.updates import Origin
+from clipferry.domain.values import ChatId
+from clipferry.domain.views.broadcasts import Tally
+from clipferry.steps.ports.platform import BulkQueue, Clock, Table
+from clipferry.steps.shared.records import add_if_absent, all_listed, change
+
+_RECIPIENTS_PER_STEP = 100  # What a crash can make us queue twice.
+_TIME_FOR_FIRST_FEED = timedelta(seconds=8)  # Well within the worker's timeout.
+
+
+class TooManyBroadcasts(Exception):
+    pass
+
+
+class Recipient(NamedTuple):
+    position: str
+    chat_id: ChatId
+
+
+@dataclass(frozen=True)
+class Broadcaster:
+    table: Table
+    queue: BulkQueue[Dispatch]
+    per_second: float
+    now: Clock
+
+    def draft(
+        self,
+        broadcast_id: str,
+        content: Origin | str,
+        *,
+        start_at: datetime | None = None,
+        chat_ids: Sequence[ChatId] | None = None,
+    ) -> Broadcast:
+        """For these distinct chats, or all known ones. Nothing is sent until it is confirmed."""
+        now = self.now()
+        for number, start in enumerate(range(0, len(chat_ids or ()), IDS_PER_PAGE)):
+            ids = tuple((chat_ids or ())[start : start + IDS_PER_PAGE])
+            key = ListPage.key(broadcast_id, number)
+            add_if_absent(self.table, ListPage(id=key, chat_ids=ids, expires_at=now + LIFETIME))
+        draft = Broadcast(
+            id=broadcast_id,
+            source=None if isinstance(content, str) else content,
+            text=content if isinstance(content, str) else "",
+            has_own_list=chat_ids is not None,
+            recipients=self.table.count(AUDIENCE) if chat_ids is None else len(chat_ids),
+            created_at=now,
+            start_at=start_at,
+            expires_at=now + LIFETIME,
+        )
+        return add_if_absent(self.table, draft)
+
+    def control(self, broadcast: Broadcast, control: Control) -> Broadcast:
+        """Raises TooManyBroadcasts."""
+        is_new = (control, broadcast.phase) == (Control.CONFIRM, Phase.DRAFT)
+        if is_new and self.table.count(ACTIVE) >= MAX_ACTIVE:
+            raise TooManyBroadcasts
+        broadcast = change(self.table, broadcast, lambda it: it.controlled(control, self.now()))
+        if control in (Control.CONFIRM, Control.RESUME):
+            return self.feed(broadcast, deadline=self.now() + _TIME_FOR_FIRST_FEED)
+        return broadcast
+
+    def feed(self, broadcast: Broadcast, *, deadline: datetime) -> Broadcast:
+        """Tops the queue up. Only the scheduler repeats this: a function that fed its own queue,
+        page after page, would meet Lambda's recursion detection."""
+        room = int(self.per_second * QUEUED_AHEAD.total_seconds()) - self.queue.depth()
+        while broadcast.phase is Phase.RUNNING and room > 0 and self.now() < deadline:
+            before, page = broadcast, audience(self.table, broadcast, after=broadcast.cursor)
+            if not page:
+                break
+            # The queue first: a crash here queues the page again, but misses nobody.
+            pending = _pending(self.table, broadcast, page) if broadcast.rewinds else page
+            self.queue.send_many([_dispatch(broadcast, it) for it in pending])
+            rule = partial(Broadcast.fed, before=before, cursor=page[-1].position)
+            broadcast, room = change(self.table, broadcast, rule), room - len(pending)
+        return broadcast
+
+    def settle(self, broadcast: Broadcast, *, deadline: datetime) -> tuple[Broadcast, bool]:
+        """Moves `settled` up to the first pending recipient, and says if there is none."""
+        position, is_complete = broadcast.settled, False
+        while self.now() < deadline:
+            page = audience(self.table, broadcast, after=position)
+            pending = _pending(self.table, broadcast, page)
+            if settled := page[: page.index(pending[0])] if pending else page:
+                position = settled[-1].position
+            if pending or not page:
+                is_complete = not page
+                break
+        return change(self.table, broadcast, lambda it: it.settled_to(position)), is_complete
+
+    def tally(self, broadcast: Broadcast) -> Tally:
+        has_begun = broadcast.phase not in (Phase.DRAFT, Phase.SCHEDULED)
+        fates = {it: self.table.count(outcomes_of(broadcast.id, it)) for it in Fate if has_begun}
+        return Tally(broadcast, fates, self.per_second)
+
+
+def audience(table: Table, broadcast: Broadcast, *, after: str) -> list[Recipient]:
+    """The next few, in order. None at all means the end."""
+    if not broadcast.has_own_list:
+        known = table.listed(AUDIENCE, after=after, limit=_RECIPIENTS_PER_STEP)
+        return [Recipient(it.position, ChatId(int(it.id))) for it in known]
+    start = int(after or 0)
+    page = table.get(ListPage, ListPage.key(broadcast.id, start // IDS_PER_PAGE))
+    chat_ids = page.chat_ids[start % IDS_PER_PAGE :][:_RECIPIENTS_PER_STEP] if page else ()
+    return [Recipient(f"{number:09}", it) for number, it in enumerate(chat_ids, start + 1)]
+
+
+def report_lines(table: Table, broadcast: Broadcast) -> Iterator[str]:
+    """CSV. It holds numbers and fixed words only, so nothing needs quoting."""
+    # The pending first, or one that is sent meanwhile would be in neither part.
+    pending: set[int] = set()
+    position = broadcast.settled
+    while broadcast.phase is not Phase.DONE and (
+        page := audience(table, broadcast, after=position)
+    ):
+        pending.update(it.chat_id for it in _pending(table, broadcast, page))
+        position = page[-1].position
+    yield "chat_id,status\n"
+    for fate in Fate:
+        for outcome in all_listed(table, outcomes_of(broadcast.id, fate)):
+            pending.discard(int(outcome.position))
+            yield f"{outcome.position},{fate}\n"
+    yield from (f"{chat_id},pending\n" for chat_id in sorted(pending))
+
+
+def _dispatch(broadcast: Broadcast, recipient: Recipient) -> Dispatch:
+    return Dispatch(broadcast_id=broadcast.id, chat_id=recipient.chat_id)
+
+
+def _pending(table: Table, broadcast: Broadcast, page: Sequence[Recipient]) -> list[Recipient]:
+    keys = {it: _dispatch(broadcast, it).key for it in page}
+    found = table.get_many([(Outcome, key) for key in keys.values()])
+    return [it for it, key in keys.items() if found.get(Outcome, key) is None]

@@ -1,0 +1,93 @@
+"""Doing shared work once: use the cached result, or take the lease and make it, or wait."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Generic, TypeVar
+
+from clipferry.domain.jobs.retries import lease_delay
+from clipferry.domain.media.caches import Entry, Lease
+from clipferry.steps.ports.errors import LeaseHeld, Outage
+from clipferry.steps.ports.platform import Clock, Table, Turn
+from clipferry.steps.shared.events import warn
+from clipferry.steps.shared.records import change
+
+E = TypeVar("E", bound=Entry)
+T = TypeVar("T")
+
+
+class Claim(Generic[E, T]):
+    """An entry in which an answer was found, or else whose lease we hold."""
+
+    def __init__(self, table: Table, entry: E, answer: T | None, turn: Turn, now: Clock) -> None:
+        self.entry, self.answer = entry, answer
+        self._table, self._turn, self._now = table, turn, now
+
+    def fill(self, rule: Callable[[E], E] = lambda entry: entry) -> None:
+        """Changes the entry and gives the lease back. Does nothing for one who lost the lease."""
+        self._write(lambda entry: rule(entry).but(lease=None))
+
+    def renew(self) -> None:
+        lease = _lease(self._turn, self._now)
+        self._write(lambda entry: entry.leased(lease, self._now()))
+
+    def _write(self, rule: Callable[[E], E]) -> None:
+        try:
+            self.entry = change(
+                self._table,
+                self.entry,
+                lambda entry: rule(entry) if entry.is_held_by(self._turn.id) else entry,
+            )
+        except Outage as outage:
+            # The job has its own copy of the result, and the lease will run out by itself.
+            warn("cache_write_failed", kind=self.entry.KIND, reason=outage.reason)
+
+
+@contextmanager
+def claim(
+    table: Table, entry: E, *, find: Callable[[E], T | None], turn: Turn, now: Clock
+) -> Iterator[Claim[E, T]]:
+    """Finds an answer in the entry, or takes its lease until the block ends.
+
+    Raises LeaseHeld if there is no answer and another function is making one.
+    """
+    answer: T | None = None
+
+    def take(entry: E) -> E:
+        nonlocal answer
+        if (answer := find(entry)) is not None:
+            return entry
+        if entry.is_leased(now()):
+            raise wait_for(entry, turn)
+        return entry.leased(_lease(turn, now), now())
+
+    entry = change(table, entry, take)
+    claimed = Claim(table, entry, answer, turn, now)
+    if answer is not None:
+        yield claimed
+        return
+    try:
+        with turn.keep_alive(claimed.renew):
+            yield claimed
+    finally:
+        claimed.fill()
+
+
+@contextmanager
+def claim_any(table: Table, slots: Sequence[E], turn: Turn, now: Clock) -> Iterator[None]:
+    """Holds the lease on one of these. Raises LeaseHeld if all are taken."""
+    with ExitStack() as held:
+        for slot in slots:
+            with suppress(LeaseHeld):
+                held.enter_context(claim(table, slot, find=lambda _: None, turn=turn, now=now))
+                break
+        else:
+            raise wait_for(slots[0], turn)
+        yield
+
+
+def wait_for(entry: Entry, turn: Turn) -> LeaseHeld:
+    return LeaseHeld(f"{entry.KIND}_leased", lease_delay(turn.message_age))
+
+
+def _lease(turn: Turn, now: Clock) -> Lease:
+    return Lease(holder=turn.id, until=now() + turn.lease_time)

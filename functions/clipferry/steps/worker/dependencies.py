@@ -1,0 +1,42 @@
+"""The worker's settings and ports."""
+
+from dataclasses import dataclass
+
+from clipferry.domain.chat.access import Access
+from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
+from clipferry.steps.ports.chat import Responder
+from clipferry.steps.ports.media import SiteRules
+from clipferry.steps.ports.platform import Clock, Queue, Table
+from clipferry.steps.shared.broadcasts import Broadcaster
+
+
+@dataclass(frozen=True)
+class Worker:
+    access: Access
+    max_upload_bytes: int
+    has_storage_chat: bool
+    table: Table
+    site_rules: SiteRules
+    downloads: Queue[ForDownloader]
+    outbound: Queue[Outbound]
+    responder: Responder
+    broadcaster: Broadcaster
+    now: Clock
+
+    def peer(self, peer_id: int) -> Peer:
+        return self.table.get(Peer, str(peer_id)) or Peer.new(peer_id, self.now())
+
+    def current_peer(self, peer_id: int) -> Peer:
+        """For a group that has become a supergroup, that one."""
+        peer = self.peer(peer_id)
+        return self.peer(peer.moved_to) if peer.moved_to else peer
+
+    def advance(self, job: Job) -> None:
+        """Queues what the job needs next. Its status goes first, so that it keeps its place."""
+        is_quiet = job.needs_download and not job.origin.is_private and job.status is None
+        if not job.is_done and not is_quiet:
+            self.outbound.send(job.show)
+        if job.needs_download:
+            self.downloads.send(job.download)

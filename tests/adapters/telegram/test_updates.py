@@ -1,0 +1,87 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clipferry.adapters.telegram.updates import read_update
+from clipferry.domain.links.urls import normalise, web_links
+
+NOW = datetime(2026, 12, 1, tzinfo=UTC)
+PRIVATE, GROUP = {"id": 5, "type": "private"}, {"id": -5, "type": "supergroup"}
+
+
+def read(chat=PRIVATE, **fields):
+    message = {"message_id": 1, "chat": chat, "from": {"id": 5}, **fields}
+    return read_update(json.dumps({"update_id": 1, "message": message}).encode(), NOW)
+
+
+def units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters=":")))
+def test_a_link_is_found_after_any_text(before):
+    entity = {"type": "url", "offset": units(before), "length": 13}
+    assert read(text=f"{before}example.com/a!", entities=[entity]).links == (
+        "https://example.com/a",
+    )
+
+
+def test_a_link_that_telegram_did_not_mark_is_found_without_its_punctuation():
+    text = "see (http://intranet/a), then https://example.com/b."
+    assert read(text=text).links == ("http://intranet/a", "https://example.com/b")
+
+
+def test_a_hidden_link_wins_over_the_link_that_its_text_shows():
+    entity = {"type": "text_link", "offset": 0, "length": 19, "url": "https://real.example/"}
+    assert read(text="https://example.com", entities=[entity]).links == ("https://real.example/",)
+
+
+@pytest.mark.parametrize(
+    ("written", "link"),
+    [
+        ("example.com/a?u=http://b", "https://example.com/a?u=http://b"),
+        ("example.com:8080/a", "http://example.com:8080/a"),
+        ("192.0.2.1/a", "http://192.0.2.1/a"),
+        ("HTTPS://example.com/A", "https://example.com/A"),
+        ("https://example.com/a#__youtubedl_smuggle=%7B%7D", "https://example.com/a"),
+        ("file:///etc/passwd", None),
+        ("tg://user?id=1", None),
+        ("mailto:someone@example.com", None),
+        ("http://example.com:99999/", None),
+        ("http://[", None),
+        ("https://example.com/" + "a" * 5000, None),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_only_web_links_count_and_each_gets_a_scheme(written, link):
+    assert web_links([written]) == ([link] if link else [])
+
+
+def test_a_link_written_twice_counts_once():
+    assert web_links(["https://Example.com:443", "example.com/"]) == ["https://Example.com:443"]
+
+
+@given(st.text(), st.sampled_from(["", "http://", "https://a.b"]))
+def test_whatever_passes_for_a_link_can_be_made_a_key(text, start):
+    assert all(normalise(link) for link in web_links([start + text]))
+
+
+def test_group_chatter_and_service_messages_are_dropped():
+    assert read(GROUP, text="hello") is None
+    assert read(pinned_message={}) is None
+    assert read_update(b'{"update_id": 1, "poll": {}}', NOW) is None
+
+
+def test_a_private_sticker_is_passed_on_so_that_it_gets_a_hint():
+    assert read(sticker={}).links == ()
+
+
+def test_an_anonymous_admin_counts_as_the_chat_that_they_speak_for():
+    assert read(GROUP, text="http://a.b", sender_chat=GROUP).origin.user_id == GROUP["id"]
+
+
+def test_a_reply_thread_is_not_a_topic():
+    assert read(GROUP, text="http://a.b", message_thread_id=3).origin.topic_id is None

@@ -1,0 +1,95 @@
+"""The sites and the studio in memory behave as yt-dlp and ffmpeg do."""
+
+from datetime import timedelta
+
+import pytest
+
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.files import Fetched, Kind
+from clipferry.domain.media.specs import Form, Order, Variant
+from clipferry.steps.ports.errors import Halted
+from tests.support.ports import not_simulated, side
+from tests.support.sessions import PLENTY, fetch, resolve
+
+__all__ = ["side"]
+
+
+def visit(side, url, work):
+    def run():
+        deadline = side.now() + timedelta(minutes=1)
+        with side.sites.visit(url, rules=(), folder=side.folder, deadline=deadline) as opened:
+            return work(opened, resolve(opened))
+
+    return side.run(run)
+
+
+def prepare(side, form=Form.VIDEO, max_seconds=3600):
+    return side.studio.prepare(
+        Fetched((side.film(),)),
+        Order(variant=Variant(form=form), max_file_bytes=PLENTY),
+        max_duration_seconds=max_seconds,
+        folder=side.folder,
+        deadline=side.now() + timedelta(minutes=1),
+    )
+
+
+def test_a_post_keeps_its_id_and_shares_it_with_no_other_of_its_title(side):
+    url, namesake = side.publish("Film"), side.publish("Film")
+    first, again, other = (visit(side, it, lambda _, post: post) for it in (url, url, namesake))
+
+    assert (first.title, len(first.items)) == ("Film", 1)
+    assert first.id == again.id != other.id
+
+
+def test_each_item_of_an_album_is_fetched_to_bytes_of_its_own(side):
+    def work(opened, post):
+        return [fetch(opened, index).sources[0] for index in range(len(post.items))]
+
+    sources = visit(side, side.publish("Album", items=2), work)
+
+    assert len({side.blobs.put("blobs/x", it) for it in sources}) == 2
+    assert all(it.stat().st_size for it in sources)
+
+
+def test_a_page_without_a_video_says_so(side):
+    with pytest.raises(VideoUnavailable) as raised:
+        visit(side, side.page_without_video(), lambda *_: None)
+    assert raised.value.reason is Reason.NOT_VIDEO
+
+
+def test_what_the_watcher_raises_ends_the_fetch(side):
+    def halt(*_):
+        raise Halted
+
+    with pytest.raises(Halted):
+        visit(side, side.publish("Held", held=True), lambda it, _: fetch(it, watcher=halt))
+
+
+@pytest.mark.parametrize(
+    ("form", "kind", "extension"),
+    [
+        (Form.VIDEO, Kind.VIDEO, "mp4"),
+        (Form.AUDIO, Kind.AUDIO, "m4a"),
+        (Form.FILE, Kind.DOCUMENT, "mp4"),
+    ],
+)
+def test_the_studio_makes_one_file_of_the_form_that_was_ordered(side, form, kind, extension):
+    prepared = prepare(side, form)
+    (part,) = prepared.parts
+
+    assert (part.kind, part.extension, prepared.is_reduced) == (kind, extension, False)
+    assert part.path.stat().st_size > 0
+
+
+@not_simulated("A fetch ignores max_bytes")
+def test_a_fetch_past_its_limit_is_refused(side):
+    with pytest.raises(VideoUnavailable) as raised:
+        visit(side, side.publish("Film"), lambda it, _: fetch(it, max_bytes=100))
+    assert raised.value.reason is Reason.TOO_LARGE
+
+
+@not_simulated("The studio ignores max_duration_seconds")
+def test_a_video_past_the_longest_is_refused(side):
+    with pytest.raises(VideoUnavailable) as raised:
+        prepare(side, max_seconds=1)
+    assert raised.value.reason is Reason.TOO_LONG

@@ -1,0 +1,66 @@
+"""Fixtures for tests that take the real yt-dlp adapter to a loopback site."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.media.specs import Order, Variant
+from tests.support.site import Site
+
+__all__ = ["download", "failure", "site", "sites", "visit"]
+
+PLENTY = 10**9
+
+
+def resolve(opened, *, fit_bytes=PLENTY, **variant):
+    order = Order(variant=Variant(**variant), max_file_bytes=fit_bytes)
+    return opened.resolve(order, max_download_bytes=PLENTY)
+
+
+def fetch(opened, index=0, *, max_bytes=PLENTY, watcher=lambda *_: None):
+    return opened.fetch(index, max_bytes=max_bytes, watcher=watcher)
+
+
+@pytest.fixture(scope="module")
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def sites(site):
+    """It may reach the site by two names, which rules take for two sites."""
+    sites = YtDlpSites([site.address, site.address.replace("127.0.0.1", "localhost")])
+    sites.wait_until_ready()
+    yield sites
+    sites.close()
+
+
+@pytest.fixture
+def visit(sites, tmp_path):
+    def visit(url, seconds=60, rules=()):
+        deadline = datetime.now(UTC) + timedelta(seconds=seconds)
+        return sites.visit(url, rules=rules, folder=tmp_path, deadline=deadline)
+
+    return visit
+
+
+@pytest.fixture
+def download(visit):
+    def download(url, *, max_bytes=PLENTY, fit_bytes=PLENTY, seconds=60, rules=()):
+        with visit(url, seconds, rules) as opened:
+            return resolve(opened, fit_bytes=fit_bytes), fetch(opened, max_bytes=max_bytes).sources
+
+    return download
+
+
+@pytest.fixture
+def failure(download):
+    def failure(url, **limits):
+        with pytest.raises(VideoUnavailable) as raised:
+            download(url, **limits)
+        return raised.value.reason
+
+    return failure
