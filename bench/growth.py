@@ -8,10 +8,10 @@ from bench.report import Options, Section, verdict
 from bench.rig import Rig, running_rig
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.machine import now
-from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.options import Wish
+from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.media.caches import BlobEntry
 
 SIZES = (200, 2000)
@@ -45,7 +45,9 @@ def _store(rig: Rig, numbers: range) -> None:
     table = DynamoTable(rig.stack.resources["Table"], now, rig.stack.aws("dynamodb"))
     s3 = rig.stack.aws("s3")
     for number in numbers:
-        table.save(Peer.new(number, now()).but(is_known=True))
-        table.save(Job.new(Origin.chat(number), "https://example.com/1", Wish(), now()).done(1))
+        table.save(ChatProfile.new(number, now()).but(is_known=True))
+        table.save(
+            Job.new(Origin.chat(number), "https://example.com/1", RequestOptions(), now()).done(1)
+        )
         table.save(BlobEntry(id=str(number), expires_at=now() + timedelta(days=1)))
         s3.put_object(Bucket=rig.stack.resources["Bucket"], Key=f"blobs/{number}", Body=b"")

@@ -10,7 +10,7 @@ from tests.simulation.world.latencies import Latencies
 _ROUNDS = 40
 _VIRAL_SECONDS = 10
 # What no other chat can affect is fixed, or its spread would hide the difference.
-_STEADY = Latencies(resolve=(1, 1), studio=(0.3, 0.3), upload=(0.5, 0.5), blobs=(0.1, 0.1))
+_STEADY = Latencies(resolve=(1, 1), transcoder=(0.3, 0.3), upload=(0.5, 0.5), blobs=(0.1, 0.1))
 
 
 def run(options: Options) -> Section:

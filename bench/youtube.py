@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from bench.report import verdict
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry_ops.programs import ensure_programs
 from tests.support.sessions import resolve
 from tests.support.stand_ins.web import Web
@@ -26,7 +26,7 @@ def main(
     rounds: Annotated[int, typer.Option(min=1, max=100, help="Resolves after the first.")] = 10,
 ) -> None:
     os.environ["PATH"] = f"{ensure_programs()}{os.pathsep}{os.environ['PATH']}"
-    with Web() as web, closing(YtDlpSites(web.addresses, release=web.python_path)) as sites:
+    with Web() as web, closing(YtDlpSiteClient(web.addresses, release=web.python_path)) as sites:
         youtube = YouTube(web)
         youtube.release_player(player.read_text())
         # These videos have no formats unless the challenge is solved, so a failure cannot pass.
@@ -44,20 +44,20 @@ def main(
     typer.echo(verdict("At most 1 CPU second when warm", max(later) <= 1))
 
 
-def _resolve_seconds(sites: YtDlpSites, url: str) -> float:
+def _resolve_seconds(sites: YtDlpSiteClient, url: str) -> float:
     before = _seconds_of_ended_visits(sites)
     deadline = datetime.now(UTC) + timedelta(minutes=2)
     with (
         TemporaryDirectory() as folder,
-        sites.visit(url, rules=[], folder=Path(folder), deadline=deadline) as visit,
+        sites.session(url, rules=[], folder=Path(folder), deadline=deadline) as session,
     ):
-        resolve(visit)
+        resolve(session)
     return _seconds_of_ended_visits(sites) - before
 
 
-def _seconds_of_ended_visits(sites: YtDlpSites) -> float:
+def _seconds_of_ended_visits(sites: YtDlpSiteClient) -> float:
     """The kernel adds a child's time, with QuickJS's, to the fork server's when it is reaped."""
-    # The server may answer once before it reaps the child whose visit has just ended.
+    # The server may answer once before it reaps the child whose session has just ended.
     sites.wait_until_ready()
     sites.wait_until_ready()
     (server,) = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()

@@ -11,7 +11,7 @@ from clipferry.domain.chat.chat_profiles import AUDIENCE
 from clipferry.domain.chat.pacing import bulk_rate
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.values import ChatId
-from clipferry.domain.views.broadcasts import Tally
+from clipferry.domain.views.broadcasts import BroadcastProgress
 from clipferry.steps.shared.broadcasts import Broadcaster, TooManyBroadcasts, report_lines
 from clipferry.steps.shared.records import all_listed
 from clipferry_ops.connection import Connection
@@ -29,12 +29,12 @@ class BroadcastStore:
         queue = SqsQueue(url, connection.client("sqs"))
         self._broadcaster = Broadcaster(self._table, queue, _rate(connection), now)
 
-    def preview(self, chat_ids: Sequence[ChatId] | None) -> Tally:
+    def preview(self, chat_ids: Sequence[ChatId] | None) -> BroadcastProgress:
         """Stores nothing, so a broadcast that is declined leaves no list behind."""
         with table_errors_explained():
             count = self._table.count(AUDIENCE) if chat_ids is None else len(chat_ids)
         imagined = Broadcast(id="", recipients=count, created_at=now(), expires_at=now())
-        return self._broadcaster.tally(imagined)
+        return self._broadcaster.progress(imagined)
 
     def draft(
         self, content: Origin | str, start_at: datetime | None, chat_ids: Sequence[ChatId] | None
@@ -63,9 +63,9 @@ class BroadcastStore:
             )
         return found
 
-    def tally(self, broadcast: Broadcast) -> Tally:
+    def progress(self, broadcast: Broadcast) -> BroadcastProgress:
         with table_errors_explained():
-            return self._broadcaster.tally(broadcast)
+            return self._broadcaster.progress(broadcast)
 
     def count_running(self) -> int:
         return sum(it.phase is Phase.RUNNING for it in self.latest(ended=0))

@@ -12,14 +12,14 @@ from pydantic import TypeAdapter
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode
 from clipferry.adapters.machine import now
-from clipferry.domain.broadcasts import Broadcast, Dispatch, Fate, Outcome
+from clipferry.domain.broadcasts import Broadcast, BroadcastSend, DeliveryOutcome, DeliveryStatus
 from clipferry.domain.chat.updates import Update
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Download, ForDownloader, Outbound, ShowJob
 from clipferry.domain.values import Queued
 from clipferry.steps.ports.platform import Listed
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.queues import Depth, QueueName
 from clipferry_ops.records import open_table, table_errors_explained
@@ -28,13 +28,13 @@ _FORMATS: dict[QueueName, Any] = {
     QueueName.UPDATES: Update,
     QueueName.DOWNLOADS: ForDownloader,
     QueueName.OUTBOUND: Outbound,
-    QueueName.BROADCASTS: Dispatch,
+    QueueName.BROADCASTS: BroadcastSend,
 }
 _MESSAGES_PER_RECEIVE = 10  # SQS's limit.
 _HIDDEN_SECONDS = 120  # If the command is killed, what it held comes back after this.
 
 
-class Result(StrEnum):
+class RedriveResult(StrEnum):
     SENT = "sent"
     REOPENED = "reopened"
     OBSOLETE = "obsolete"
@@ -76,7 +76,7 @@ class DeadLetters:
             self._release([*held.values()])
         return [*held.values()]
 
-    def redrive(self, limit: int) -> Iterator[Result]:
+    def redrive(self, limit: int) -> Iterator[RedriveResult]:
         """A letter is deleted last, so a failure loses nothing, and a second run is harmless."""
         while limit > 0 and (batch := self._receive(limit)):
             limit -= len(batch)
@@ -90,36 +90,38 @@ class DeadLetters:
             finally:
                 self._release(batch)
 
-    def _revive(self, letter: Letter) -> Result:
+    def _revive(self, letter: Letter) -> RedriveResult:
         if isinstance(letter.message, Download | ShowJob):
             return self._revive_job(letter.message)
-        if isinstance(letter.message, Dispatch) and not self._make_pending(letter.message):
-            return Result.OBSOLETE
+        if isinstance(letter.message, BroadcastSend) and not self._make_pending(letter.message):
+            return RedriveResult.OBSOLETE
         self._source.send_body(letter.body, group=letter.group)
-        return Result.SENT if letter.message else Result.UNREADABLE
+        return RedriveResult.SENT if letter.message else RedriveResult.UNREADABLE
 
-    def _revive_job(self, message: Download | ShowJob) -> Result:
+    def _revive_job(self, message: Download | ShowJob) -> RedriveResult:
         """The message says only "look at this job", so we queue what the job needs now."""
         if (stored := self._table.get(Job, message.job_id)) is None:
-            return Result.OBSOLETE
-        job = change(self._table, stored, _reopened_if_our_fault)
+            return RedriveResult.OBSOLETE
+        job = update_record(self._table, stored, _reopened_if_our_fault)
         if job.is_done:
-            return Result.OBSOLETE
+            return RedriveResult.OBSOLETE
         # As in Worker.advance: the status goes first, and a group's download has none.
         if not job.needs_download or job.origin.is_private or job.status:
             self._queues[QueueName.OUTBOUND].send(job.show)
         if job.needs_download:
             self._queues[QueueName.DOWNLOADS].send(job.download)
-        return Result.REOPENED if job.round > stored.round else Result.SENT
+        return RedriveResult.REOPENED if job.round > stored.round else RedriveResult.SENT
 
-    def _make_pending(self, message: Dispatch) -> bool:
+    def _make_pending(self, message: BroadcastSend) -> bool:
         broadcast = self._table.get(Broadcast, message.broadcast_id)
-        outcome = self._table.get(Outcome, message.key)
-        if not (broadcast and broadcast.is_active) or (outcome and outcome.fate is not Fate.FAILED):
+        outcome = self._table.get(DeliveryOutcome, message.key)
+        if not (broadcast and broadcast.is_active) or (
+            outcome and outcome.fate is not DeliveryStatus.FAILED
+        ):
             return False
-        self._table.delete([Listed(Outcome.KIND, message.key, "")])
+        self._table.delete([Listed(DeliveryOutcome.KIND, message.key, "")])
         # The sender drops a dispatch during a pause. Unsettled, it is then queued again.
-        change(self._table, broadcast, lambda it: it.but(settled=""))
+        update_record(self._table, broadcast, lambda it: it.but(settled=""))
         return True
 
     def _receive(self, limit: int) -> list[Letter]:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel
 
 from clipferry.adapters.machine import now
-from clipferry.domain.chat.access import Day
+from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry_ops.broadcasts import BroadcastStore
 from clipferry_ops.connection import Connection, LocalConnection
@@ -62,7 +62,7 @@ def read_health(connection: Connection) -> Health:
             dead_letters=Depth.read(sqs, connection.resource(queue.dead_letters_id)).total,
         )
     with table_errors_explained():
-        pause, day = table.get(Pause, PAUSE_ID), table.get(Day, Day.of(now()).id)
+        pause, day = table.get(Pause, PAUSE_ID), table.get(DailyTotals, DailyTotals.of(now()).id)
     probes = Search("message", ["probe_passed"], now() - PROBE_WINDOW, "sender").run(connection)
     return Health(
         stack=connection.name,

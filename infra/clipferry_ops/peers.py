@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
-from clipferry.domain.chat.chat_profiles import Peer, Standing
-from clipferry.steps.shared.records import change
+from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
+from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, table_errors_explained
 
@@ -14,18 +14,18 @@ _WRITERS = 8  # Within botocore's pool of ten connections.
 _BATCH = 100  # One read's worth, and the most that Ctrl-C has to wait for.
 
 
-class PeerStore:
+class ChatProfileStore:
     def __init__(self, connection: Connection) -> None:
         self.now = datetime.now(UTC)
         self._table = open_table(connection, lambda: self.now)
 
-    def get(self, peer_id: int) -> Peer:
+    def get(self, peer_id: int) -> ChatProfile:
         with table_errors_explained():
             return self._current(self._stored(peer_id))
 
-    def decide(self, peer_id: int, rule: Callable[[Peer], Peer]) -> Peer:
+    def decide(self, peer_id: int, rule: Callable[[ChatProfile], ChatProfile]) -> ChatProfile:
         with table_errors_explained():
-            return change(self._table, self.get(peer_id), rule)
+            return update_record(self._table, self.get(peer_id), rule)
 
     def allow_all(self, ids: Sequence[int], advance: Callable[[int], None]) -> Counter[str]:
         """Counts them as allowed, already_allowed or still_removed. A repeat writes nothing."""
@@ -33,25 +33,27 @@ class PeerStore:
         with table_errors_explained(), ThreadPoolExecutor(_WRITERS) as writers:
             for start in range(0, len(ids), _BATCH):
                 batch = ids[start : start + _BATCH]
-                found = self._table.get_many([(Peer, str(it)) for it in batch])
-                peers = [found.get(Peer, str(it)) or Peer.new(it, self.now) for it in batch]
+                found = self._table.get_many([(ChatProfile, str(it)) for it in batch])
+                peers = [
+                    found.get(ChatProfile, str(it)) or ChatProfile.new(it, self.now) for it in batch
+                ]
                 outcomes.update(writers.map(self._admit, peers))
                 advance(len(batch))
         return outcomes
 
-    def _stored(self, peer_id: int) -> Peer:
-        return self._table.get(Peer, str(peer_id)) or Peer.new(peer_id, self.now)
+    def _stored(self, peer_id: int) -> ChatProfile:
+        return self._table.get(ChatProfile, str(peer_id)) or ChatProfile.new(peer_id, self.now)
 
-    def _current(self, peer: Peer) -> Peer:
+    def _current(self, peer: ChatProfile) -> ChatProfile:
         """A group's old id stands for the supergroup that it became."""
         return self._stored(peer.moved_to) if peer.moved_to else peer
 
-    def _admit(self, peer: Peer) -> str:
-        def unless_removed(it: Peer) -> Peer:
+    def _admit(self, peer: ChatProfile) -> str:
+        def unless_removed(it: ChatProfile) -> ChatProfile:
             """An old list must not let back in someone who has been removed since."""
-            return it if it.standing is Standing.REMOVED else it.allowed(self.now)
+            return it if it.standing is AccessStatus.REMOVED else it.allowed(self.now)
 
         peer = self._current(peer)
-        if change(self._table, peer, unless_removed).standing is Standing.REMOVED:
+        if update_record(self._table, peer, unless_removed).standing is AccessStatus.REMOVED:
             return "still_removed"
-        return "already_allowed" if peer.standing is Standing.ALLOWED else "allowed"
+        return "already_allowed" if peer.standing is AccessStatus.ALLOWED else "allowed"

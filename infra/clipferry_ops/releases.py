@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from clipferry.adapters.machine import now
-from clipferry.domain.releases import POINTER_ID, CannotMove, Channel, Pointer
-from clipferry.steps.shared.records import change
+from clipferry.domain.releases import POINTER_ID, CannotMove, Channel, ReleasePointer
+from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.records import open_table, table_errors_explained
@@ -18,13 +18,13 @@ class ReleaseStore:
         self._table = open_table(connection, now)
         self.channel = Channel(connection.parameters.get("YtDlpUpdates", Channel.OFF))
         with table_errors_explained():
-            self.pointer = self._table.get(Pointer, POINTER_ID) or Pointer()
+            self.pointer = self._table.get(ReleasePointer, POINTER_ID) or ReleasePointer()
 
     def in_use(self) -> str:
         current = self.pointer.current
         return current.version if current and self.channel is not Channel.OFF else LAYER
 
-    def move(self, rule: Callable[[Pointer], Pointer]) -> None:
+    def move(self, rule: Callable[[ReleasePointer], ReleasePointer]) -> None:
         if self.channel is Channel.OFF:
             raise CommandFailed(
                 "YtDlpUpdates is off, so the layer's yt-dlp runs whatever the pointer says. "
@@ -32,14 +32,14 @@ class ReleaseStore:
             )
         try:
             with table_errors_explained():
-                self.pointer = change(self._table, self.pointer, rule)
+                self.pointer = update_record(self._table, self.pointer, rule)
         except CannotMove as error:
             raise CommandFailed(str(error)) from None
 
     def rollback(self) -> None:
         seen = self.pointer.current
 
-        def rule(pointer: Pointer) -> Pointer:
+        def rule(pointer: ReleasePointer) -> ReleasePointer:
             if pointer.current != seen:  # Or we would reject a release that nobody has tried.
                 raise CannotMove("The release has just changed. See `clipferry ytdlp status`.")
             return pointer.rollback()

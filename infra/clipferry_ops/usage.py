@@ -8,7 +8,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode
 from clipferry.adapters.machine import now
-from clipferry.domain.chat.access import Day
+from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.jobs.job import Job
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, table_errors_explained
@@ -72,7 +72,9 @@ def _jobs(connection: Connection) -> Iterator[Job | None]:
 
 
 def _uploaded_bytes(connection: Connection, starts: list[datetime]) -> dict[str, int]:
-    ids = [Day.of(start).id for start in starts]
+    ids = [DailyTotals.of(start).id for start in starts]
     with table_errors_explained():
-        found = open_table(connection, now).get_many([(Day, it) for it in ids]).all(Day)
+        found = (
+            open_table(connection, now).get_many([(DailyTotals, it) for it in ids]).all(DailyTotals)
+        )
     return dict.fromkeys(ids, 0) | {day.id: day.bytes_uploaded for day in found}

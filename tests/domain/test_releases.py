@@ -7,13 +7,13 @@ from clipferry.domain.releases import (
     Build,
     CannotMove,
     Channel,
-    Fault,
+    IndexWheel,
     Install,
-    Offer,
     PinNotOffered,
-    Pointer,
     Rejection,
+    RejectionReason,
     Release,
+    ReleasePointer,
     Retest,
     UseLayer,
     Withdraw,
@@ -26,7 +26,7 @@ OLDER, A, B, NIGHTLY = "2025.12.31", "2026.1.10", "2026.2.1", "2026.2.3.232754.d
 
 
 def offer(version, **details):
-    return Offer(version=version, url="https://index.invalid/x", sha256="0" * 64, **details)
+    return IndexWheel(version=version, url="https://index.invalid/x", sha256="0" * 64, **details)
 
 
 def release(version, tested_with="this"):
@@ -34,14 +34,14 @@ def release(version, tested_with="this"):
 
 
 def on(*versions):
-    pointer = Pointer()
+    pointer = ReleasePointer()
     for version in versions:
         pointer = pointer.switch(release(version))
     return pointer
 
 
 def failed(version, tested_with):
-    return Rejection(version=version, fault=Fault.SMOKE_TEST, tested_with=tested_with)
+    return Rejection(version=version, fault=RejectionReason.SMOKE_TEST, tested_with=tested_with)
 
 
 ALL = [offer(it) for it in (B, NIGHTLY, OLDER, A)]

@@ -140,8 +140,8 @@ def test_only_prod_keeps_anything_and_it_can_be_restored(environment, kept):
     recovery = resources["Table"]["Properties"]["PointInTimeRecoverySpecification"]
 
     for policy in ("DeletionPolicy", "UpdateReplacePolicy"):
-        fates = template.resolve({name: it.get(policy) for name, it in resources.items()})
-        assert [name for name in fates if fates[name] == "Retain"] == kept
+        counts = template.resolve({name: it.get(policy) for name, it in resources.items()})
+        assert [name for name in counts if counts[name] == "Retain"] == kept
     assert template.resolve(recovery) == {"PointInTimeRecoveryEnabled": bool(kept)}
 
 

@@ -89,7 +89,7 @@ def test_a_broadcast_is_quiet(start):
 
 def test_links_that_are_no_videos_page_nobody(start):
     world, watch = start()
-    watch.fail("Visit.resolve", VideoUnavailable(Reason.PRIVATE))
+    watch.fail("SiteSession.resolve", VideoUnavailable(Reason.PRIVATE))
     ask(world, 20)
     world.run(20 * MINUTE)
     assert watch.ever_fired() == set()
@@ -142,7 +142,7 @@ def test_crashes_page_when_they_are_both_many_and_common(start, good, bad, firin
     world, watch = start()
     ask(world, good)
     world.settle()
-    watch.fail("Visit.resolve", VideoUnavailable(Reason.CRASHED))
+    watch.fail("SiteSession.resolve", VideoUnavailable(Reason.CRASHED))
     ask(world, bad)
     assert_fires_then_recovers(watch, firing, within=2 * MINUTE)
 
@@ -177,7 +177,7 @@ def test_a_webhook_backlog_pages_once_it_lasts(start):
 )
 def test_a_site_that_fails_raises_only_its_notice(start, reason, name):
     world, watch = start()
-    watch.fail("Visit.resolve", VideoUnavailable(reason))
+    watch.fail("SiteSession.resolve", VideoUnavailable(reason))
     ask(world, 6)
     assert_fires_then_recovers(watch, {name}, within=2 * MINUTE)
 
@@ -190,10 +190,10 @@ def test_a_stalled_broadcast_raises_its_notice(start):
 
 
 def test_an_index_that_is_down_raises_the_updaters_notice(start):
-    def offers():
+    def wheels():
         raise Outage("index_down")
 
     world, watch = start()
-    index, now = SimpleNamespace(offers=offers), world.kernel.now
+    index, now = SimpleNamespace(wheels=wheels), world.kernel.now
     update(Updater("stable", this_build(), world.table, index, None, None, None, now))
     assert_fires_then_recovers(watch, {"UpdaterFailed"}, within=MINUTE)

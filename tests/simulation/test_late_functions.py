@@ -74,7 +74,9 @@ def test_a_late_part_does_not_end_a_job_that_is_being_fetched_again(world):
 def test_a_late_sender_keeps_what_was_fetched_again(world):
     link, resolves = world.sites.video("Film"), []
     world.kernel.watchers.append(
-        lambda call: call.name == "Visit.resolve" and call.has_happened and resolves.append(call)
+        lambda call: (
+            call.name == "SiteSession.resolve" and call.has_happened and resolves.append(call)
+        )
     )
 
     def miss_late():
@@ -99,7 +101,7 @@ def test_a_late_failure_spares_the_attempt_that_has_taken_over(world):
         fail()
 
     link = world.sites.video("Film", fetch_seconds=50)
-    acts = stage(world, "Visit.resolve", fail, fail_late)
+    acts = stage(world, "SiteSession.resolve", fail, fail_late)
     update = world.say(10, link)
     world.settle()
     assert not acts

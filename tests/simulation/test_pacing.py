@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS, Pace, Rules
+from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS, Pace, RateLimits
 from clipferry.steps.sender.pacing import NoSlot, Pacer
 from clipferry_ops.simulator import Refusal
 from clipferry_ops.simulator.flood import FloodLimits
@@ -148,15 +148,15 @@ def test_it_fails_if_senders_overwrite_each_others_slots(monkeypatch):
 
 
 def test_it_fails_without_a_groups_window(monkeypatch):
-    for_chat = Rules.for_chat
-    monkeypatch.setattr(Rules, "for_chat", lambda *it: replace(for_chat(*it), window=None))
+    for_chat = RateLimits.for_chat
+    monkeypatch.setattr(RateLimits, "for_chat", lambda *it: replace(for_chat(*it), window=None))
     with pytest.raises(AssertionError, match="Too many in a group"):
         check_all()
 
 
 def test_it_fails_if_a_chat_may_burst_further(monkeypatch):
-    for_chat = Rules.for_chat
-    monkeypatch.setattr(Rules, "for_chat", lambda *it: replace(for_chat(*it), burst=7))
+    for_chat = RateLimits.for_chat
+    monkeypatch.setattr(RateLimits, "for_chat", lambda *it: replace(for_chat(*it), burst=7))
     with pytest.raises(AssertionError, match="Too many in a chat"):
         check_all()
 

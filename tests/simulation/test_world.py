@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from clipferry.domain.chat.chat_profiles import AUDIENCE, Peer
+from clipferry.domain.chat.chat_profiles import AUDIENCE, ChatProfile
 from clipferry.steps.ports.errors import Conflict
 from tests.simulation.world import Latencies, World
 
@@ -27,7 +27,7 @@ def test_a_seed_replays_exactly_and_another_differs():
 
 def test_a_stale_write_is_refused_and_the_index_lags():
     with World(0) as world:
-        peer = Peer.new(10, world.kernel.now()).but(is_known=True)
+        peer = ChatProfile.new(10, world.kernel.now()).but(is_known=True)
         world.table.save(peer)
         with pytest.raises(Conflict):
             world.table.save(peer)
@@ -57,4 +57,4 @@ def test_a_heartbeat_holds_a_message_for_as_long_as_its_function_lives(is_killed
             world.kernel.kill(*world.sources[1].running)
         world.settle(timedelta(minutes=3).total_seconds())
         assert [bool(it.file) for it in world.answers(update)] == [True]
-        assert calls.count("Visit.resolve") == resolves
+        assert calls.count("SiteSession.resolve") == resolves

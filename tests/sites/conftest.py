@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from clipferry.adapters.formats import encode
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.links.sites import SiteRule
 from tests.support.pipeline import Pipeline
 from tests.support.stand_ins.web import Web
@@ -19,7 +19,7 @@ def shared_web():
 
 @pytest.fixture(scope="session")
 def extractor(shared_web):
-    with closing(YtDlpSites(shared_web.addresses, release=shared_web.python_path)) as sites:
+    with closing(YtDlpSiteClient(shared_web.addresses, release=shared_web.python_path)) as sites:
         yield sites
 
 

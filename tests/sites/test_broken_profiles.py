@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yt_dlp
 
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from tests.support.chats import ask, played
 from tests.support.stand_ins.instagram import Instagram
 from tests.support.stand_ins.x import X
@@ -32,7 +32,7 @@ def extractor(shared_web, tmp_path_factory):
     for name, old, new in EDITS:
         path = release / "yt_dlp" / "extractor" / name
         path.write_text(path.read_text().replace(old, new))
-    with closing(YtDlpSites(shared_web.addresses, release=release)) as sites:
+    with closing(YtDlpSiteClient(shared_web.addresses, release=release)) as sites:
         yield sites
 
 

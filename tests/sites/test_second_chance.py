@@ -21,15 +21,15 @@ def post(web):
 
 
 @pytest.fixture
-def visit(extractor, tmp_path):
+def session(extractor, tmp_path):
     deadline = datetime.now(UTC) + timedelta(minutes=1)
-    return lambda url: extractor.visit(url, rules=(), folder=tmp_path, deadline=deadline)
+    return lambda url: extractor.session(url, rules=(), folder=tmp_path, deadline=deadline)
 
 
 @pytest.fixture
-def download(visit, tmp_path):
+def download(session, tmp_path):
     def download(url):
-        with visit(url) as opened:
+        with session(url) as opened:
             resolve(opened)
             fetched = fetch(opened)
         assert set(tmp_path.iterdir()) == set(fetched.sources)
@@ -149,9 +149,9 @@ def test_half_a_video_is_not_delivered(streams, download, tmp_path, refused):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_progress_counts_the_picture_and_the_sound_together(streams, visit):
+def test_progress_counts_the_picture_and_the_sound_together(streams, session):
     heard = []
-    with visit(streams["manifest"].url) as opened:
+    with session(streams["manifest"].url) as opened:
         resolve(opened)
         fetch(opened, watcher=lambda done, total: heard.append(done))
 
@@ -159,13 +159,13 @@ def test_progress_counts_the_picture_and_the_sound_together(streams, visit):
     assert heard[-1] >= len(b"720")
 
 
-def test_a_post_is_resolved_afresh_once_for_all_its_items(web, visit):
+def test_a_post_is_resolved_afresh_once_for_all_its_items(web, session):
     old = [web.file(f"https://films.example/old-{n}.mp4", b"").fail(403) for n in range(3)]
     new = [web.file(f"https://films.example/new-{n}.mp4", b"%d" % n) for n in range(3)]
     new[1].fail(403)
     web.at(PAGE, in_turn(players(*old), players(*new)))
 
-    with visit(PAGE) as opened:
+    with session(PAGE) as opened:
         resolve(opened)
         assert fetch(opened, 0).sources[0].read_bytes() == b"0"
         with pytest.raises(VideoUnavailable, match="blocked"):
@@ -173,12 +173,12 @@ def test_a_post_is_resolved_afresh_once_for_all_its_items(web, visit):
         assert fetch(opened, 2).sources[0].read_bytes() == b"2"
 
 
-def test_other_media_from_a_fresh_resolve_is_not_delivered_as_the_first(web, visit):
+def test_other_media_from_a_fresh_resolve_is_not_delivered_as_the_first(web, session):
     old = [web.file(f"https://films.example/old-{n}.mp4", b"").fail(403) for n in range(2)]
     new = [web.file(f"https://films.example/new-{n}.mp4", b"other") for n in range(3)]
     web.at(PAGE, in_turn(players(*old), players(*new)))
 
-    with visit(PAGE) as opened:
+    with session(PAGE) as opened:
         resolve(opened)
         for index, reason in enumerate(["blocked", "incomplete"]):
             with pytest.raises(VideoUnavailable, match=reason):

@@ -1,4 +1,4 @@
-"""What one visit to YouTube leaves for the next, through the real fork server and QuickJS."""
+"""What one session to YouTube leaves for the next, through the real fork server and QuickJS."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from clipferry.adapters.ytdlp.child.shared_texts import MAX_ENTRIES
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.failures import VideoUnavailable
 from tests.support.sessions import fetch, resolve
 from tests.support.stand_ins.web import html
@@ -39,7 +39,7 @@ def quickjs_folder(tmp_path_factory):
 def sites(shared_web, quickjs_folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(quickjs_folder), prepend=os.pathsep)
-        sites = YtDlpSites(shared_web.addresses, release=shared_web.python_path)
+        sites = YtDlpSiteClient(shared_web.addresses, release=shared_web.python_path)
     with closing(sites):
         yield sites
 
@@ -65,9 +65,9 @@ def download(sites, youtube, tmp_path):
     def download(url=None):
         url = url or youtube.video(needs_player=True).url
         deadline = datetime.now(UTC) + timedelta(seconds=60)
-        with sites.visit(url, rules=[], folder=tmp_path, deadline=deadline) as visit:
-            resolve(visit)
-            fetch(visit)
+        with sites.session(url, rules=[], folder=tmp_path, deadline=deadline) as session:
+            resolve(session)
+            fetch(session)
 
     return download
 

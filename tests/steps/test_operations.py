@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from clipferry.domain.operations import PAUSE_ID, Pause, Probe
-from clipferry.steps.downloader.dry_run import Trial, try_link
-from clipferry.steps.shared.records import change
+from clipferry.steps.downloader.dry_run import DryRun, try_link
+from clipferry.steps.shared.records import update_record
 from clipferry_ops.simulator import Refusal
 from tests.support.chats import ask, methods, only_text, seen, titles
 
@@ -18,7 +18,7 @@ def probe(bot):
 def pause(bot, *, is_on):
     table = bot.scheduler.table
     stored = table.get(Pause, PAUSE_ID) or Pause(since=bot.now())
-    change(table, stored, lambda it: it.switched(is_on=is_on, now=bot.now()))
+    update_record(table, stored, lambda it: it.switched(is_on=is_on, now=bot.now()))
 
 
 def test_probes_edit_one_message_and_replace_it_if_it_is_deleted(bot, telegram, measured):
@@ -61,7 +61,7 @@ def test_a_pause_holds_new_links_for_as_long_as_it_lasts(bot, telegram, site):
 @pytest.mark.parametrize("status", [None, 403])
 def test_a_trial_tells_all_and_leaves_nothing(bot, backend, site, status):
     link = site.status(status) if status else site.video("Cats")
-    verdict = try_link(bot.downloader, Trial(url=link.url), bot.now() + timedelta(minutes=1))
+    verdict = try_link(bot.downloader, DryRun(url=link.url), bot.now() + timedelta(minutes=1))
 
     assert (verdict.failure, verdict.media is None) == (status and "blocked", bool(status))
     assert any("generic" in line for line in verdict.log)

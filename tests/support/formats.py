@@ -6,7 +6,7 @@ from pkgutil import walk_packages
 from typing import Annotated, Literal, get_args, get_origin
 
 from clipferry import domain
-from clipferry.domain.broadcasts import Dispatch
+from clipferry.domain.broadcasts import BroadcastSend
 from clipferry.domain.chat.updates import Update
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
 from clipferry.domain.links.sites import SiteRule
@@ -21,7 +21,7 @@ def kinds():
         "updates": Update,
         "downloads": ForDownloader,
         "outbound": Outbound,
-        "broadcasts": Dispatch,
+        "broadcasts": BroadcastSend,
     }
     return {**queues, "site_rule": SiteRule, **dict(_record_kinds(Record))}
 

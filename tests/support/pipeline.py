@@ -23,15 +23,15 @@ from clipferry.adapters import machine
 from clipferry.adapters.aws import clients
 from clipferry.adapters.formats import decode, encode
 from clipferry.adapters.telegram.updates import read_update
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
-from clipferry.domain.broadcasts import Dispatch
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
+from clipferry.domain.broadcasts import BroadcastSend
 from clipferry.domain.chat.updates import Update
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
 from clipferry.handlers import downloader, scheduler, sender, settings, worker
 from clipferry.steps.downloader.downloads import download
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.scheduler.tasks import run_due_tasks
-from clipferry.steps.sender.broadcasts import dispatch
+from clipferry.steps.sender.broadcasts import send_broadcast
 from clipferry.steps.sender.outbound import send
 from clipferry.steps.worker.updates import handle_update
 from clipferry_ops.local.aws import LocalAws
@@ -56,7 +56,7 @@ _FORMATS = {
     "updates": TypeAdapter(Update),
     "downloads": TypeAdapter(ForDownloader),
     "outbound": TypeAdapter(Outbound),
-    "broadcasts": TypeAdapter(Dispatch),
+    "broadcasts": TypeAdapter(BroadcastSend),
 }
 
 
@@ -78,7 +78,7 @@ class Backend:
         self.bucket = self.template.references["Bucket"]
         # Making its clients anew would take most of a short test's time.
         self.session = SimpleNamespace(create_client=cache(Session().create_client))
-        self.sites = YtDlpSites([self.site.address])
+        self.sites = YtDlpSiteClient([self.site.address])
         self._cleanup.callback(self.sites.close)
         environment = {
             "AWS_ENDPOINT_URL": self.aws.url,
@@ -125,7 +125,7 @@ class Queued:
 
 
 @dataclass
-class FakeTurn:
+class FakeMessageContext:
     id: str
     message_age: timedelta
     deadline: datetime
@@ -168,7 +168,7 @@ class Pipeline:
             with patch.object(clients, "_session", lambda: self.backend.session):
                 return self._watched(module.wire(kind.model_validate(environment), self.now, *more))
 
-        with patch.object(downloader, "YtDlpSites", lambda *_, **__: self._sites):
+        with patch.object(downloader, "YtDlpSiteClient", lambda *_, **__: self._sites):
             self.downloader = wire(downloader, settings.DownloaderSettings, "DownloaderFunction")
         self.worker = wire(worker, settings.WorkerSettings, "WorkerFunction")
         self.sender = wire(sender, settings.SenderSettings, "SenderFunction", self._sleep)
@@ -238,12 +238,12 @@ class Pipeline:
 
     def _handle(self, message):
         age = self.now() - message.sent_at
-        turn = FakeTurn(uuid4().hex, age, self.now() + self.time_for_work)
+        turn = FakeMessageContext(uuid4().hex, age, self.now() + self.time_for_work)
         step = {
             "updates": lambda update, _: handle_update(self.worker, update),
             "downloads": partial(download, self.downloader),
             "outbound": partial(send, self.sender),
-            "broadcasts": lambda message, _: dispatch(self.sender, message),
+            "broadcasts": lambda message, _: send_broadcast(self.sender, message),
         }[message.queue]
         try:
             step(decode(_FORMATS[message.queue], message.body), turn)

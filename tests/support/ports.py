@@ -14,10 +14,10 @@ from pydantic import TypeAdapter
 
 from clipferry.adapters import machine
 from clipferry.adapters.aws.blobs import S3Blobs
-from clipferry.adapters.aws.message_context import SqsTurn
+from clipferry.adapters.aws.message_context import SqsMessageContext
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.table import DynamoTable
-from clipferry.adapters.ffmpeg.transcoder import FfmpegStudio
+from clipferry.adapters.ffmpeg.transcoder import FfmpegTranscoder
 from clipferry.adapters.formats import decode
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
@@ -25,7 +25,7 @@ from clipferry.adapters.telegram.responder import TelegramResponder
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.jobs.queue_messages import Download
 from tests.simulation.world import World
-from tests.simulation.world.functions import Turn
+from tests.simulation.world.functions import MessageContext
 from tests.simulation.world.media import Content, MemoryPath
 from tests.support.sessions import fetch
 
@@ -56,7 +56,7 @@ class Real:
 
     def __init__(self, fixture):
         self._fixture, self._skipped = fixture, timedelta()
-        self.studio = FfmpegStudio()
+        self.transcoder = FfmpegTranscoder()
 
     def now(self):
         return machine.now() + self._skipped
@@ -74,7 +74,9 @@ class Real:
             sleep(0.01)
 
     def turn(self, hide):
-        return SqsTurn(hide, message_age=timedelta(), deadline=self.now(), lease_time=LEASE_TIME)
+        return SqsMessageContext(
+            hide, message_age=timedelta(), deadline=self.now(), lease_time=LEASE_TIME
+        )
 
     # AWS
 
@@ -197,14 +199,14 @@ class InMemory:
         self._queue = world.queues["downloads"]
         self._queue.on_visible = lambda: None  # The test is its consumer.
         self.now, self.folder, self.sites = world.kernel.now, MemoryPath(), world.sites
-        self.table, self.blobs, self.queue, self.messenger, self.studio = (
+        self.table, self.blobs, self.queue, self.messenger, self.transcoder = (
             _InKernel(port, self.run)
             for port in (
                 world.table,
                 world.blobs,
                 self._queue,
                 world.telegram,
-                world.steps.downloader.studio,
+                world.steps.downloader.transcoder,
             )
         )
         self.responder = self.messenger
@@ -229,7 +231,7 @@ class InMemory:
 
     def turn(self, hide):
         limits = self._world.deployment.sources["outbound"]._replace(lease_time=LEASE_TIME)
-        return Turn(self._kernel, hide, timedelta(), limits)
+        return MessageContext(self._kernel, hide, timedelta(), limits)
 
     def receive(self):
         self._world.run(0)
@@ -248,7 +250,7 @@ class InMemory:
     def film(self):
         def download():
             url = self.publish("Film")
-            with self.sites.visit(url, rules=(), folder=self.folder, deadline=None) as opened:
+            with self.sites.session(url, rules=(), folder=self.folder, deadline=None) as opened:
                 return fetch(opened).sources[0]
 
         return self.run(download)

@@ -4,18 +4,18 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.failures import VideoUnavailable
-from clipferry.domain.media.specs import Order, Variant
+from clipferry.domain.media.specs import DownloadSpec, Variant
 from tests.support.site import Site
 
-__all__ = ["download", "failure", "site", "sites", "visit"]
+__all__ = ["download", "failure", "session", "site", "sites"]
 
 PLENTY = 10**9
 
 
 def resolve(opened, *, fit_bytes=PLENTY, **variant):
-    order = Order(variant=Variant(**variant), max_file_bytes=fit_bytes)
+    order = DownloadSpec(variant=Variant(**variant), max_file_bytes=fit_bytes)
     return opened.resolve(order, max_download_bytes=PLENTY)
 
 
@@ -32,25 +32,25 @@ def site():
 @pytest.fixture(scope="module")
 def sites(site):
     """It may reach the site by two names, which rules take for two sites."""
-    sites = YtDlpSites([site.address, site.address.replace("127.0.0.1", "localhost")])
+    sites = YtDlpSiteClient([site.address, site.address.replace("127.0.0.1", "localhost")])
     sites.wait_until_ready()
     yield sites
     sites.close()
 
 
 @pytest.fixture
-def visit(sites, tmp_path):
-    def visit(url, seconds=60, rules=()):
+def session(sites, tmp_path):
+    def session(url, seconds=60, rules=()):
         deadline = datetime.now(UTC) + timedelta(seconds=seconds)
-        return sites.visit(url, rules=rules, folder=tmp_path, deadline=deadline)
+        return sites.session(url, rules=rules, folder=tmp_path, deadline=deadline)
 
-    return visit
+    return session
 
 
 @pytest.fixture
-def download(visit):
+def download(session):
     def download(url, *, max_bytes=PLENTY, fit_bytes=PLENTY, seconds=60, rules=()):
-        with visit(url, seconds, rules) as opened:
+        with session(url, seconds, rules) as opened:
             return resolve(opened, fit_bytes=fit_bytes), fetch(opened, max_bytes=max_bytes).sources
 
     return download

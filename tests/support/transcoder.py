@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from clipferry.adapters.ffmpeg.transcoder import FfmpegStudio
+from clipferry.adapters.ffmpeg.transcoder import FfmpegTranscoder
 from clipferry.domain.failures import VideoUnavailable
 from clipferry.domain.media.files import Fetched
-from clipferry.domain.media.specs import MAX_PARTS, Clip, Order, Variant
+from clipferry.domain.media.specs import MAX_PARTS, Clip, DownloadSpec, Variant
 
 
 def after(seconds):
@@ -27,9 +27,9 @@ def prepare(
 ):
     clip = clip and Clip(start_seconds=clip[0], end_seconds=clip[1])
     variant = Variant(clip=clip, **variant)
-    return FfmpegStudio(speed).prepare(
+    return FfmpegTranscoder(speed).prepare(
         Fetched(sources, cover),
-        Order(variant=variant, max_file_bytes=max_bytes, max_parts=max_parts),
+        DownloadSpec(variant=variant, max_file_bytes=max_bytes, max_parts=max_parts),
         max_duration_seconds=max_seconds,
         folder=sources[0].parent,
         deadline=after(seconds_left),

@@ -33,11 +33,11 @@ class NewerFormat(Defer):
         super().__init__("newer_format")
 
 
-def encode(value: Stored, *, trail: object = None) -> str:
+def encode(value: Stored, *, trace: object = None) -> str:
     """A queue message's trace context travels beside its fields, and is no part of its format."""
     fields = {"v": _version_needed(value), **value.model_dump(mode="json", exclude_none=True)}
     # All ASCII, since SQS takes only the characters that XML does.
-    return json.dumps(fields | ({"trail": trail} if trail else {}), separators=(",", ":"))
+    return json.dumps(fields | ({"trail": trace} if trace else {}), separators=(",", ":"))
 
 
 def decode(kind: TypeAdapter[T], text: str) -> T:

@@ -45,7 +45,7 @@ class Control(IntEnum):
     REPORT = 5
 
 
-class Fate(StrEnum):
+class DeliveryStatus(StrEnum):
     SENT = "sent"
     BLOCKED = "blocked"
     FAILED = "failed"
@@ -133,7 +133,7 @@ class ListPage(Record):
         return f"{broadcast_id}:{number}"
 
 
-class Dispatch(Queued):
+class BroadcastSend(Queued):
     """One recipient's job. It is pending until it has an Outcome."""
 
     broadcast_id: str
@@ -148,10 +148,10 @@ class Dispatch(Queued):
         return f"{self.broadcast_id}:{self.chat_id}"
 
 
-class Outcome(Record):
+class DeliveryOutcome(Record):
     KIND = "outcome"
 
-    fate: Fate
+    fate: DeliveryStatus
 
     @property
     def listing(self) -> Listing:
@@ -159,8 +159,8 @@ class Outcome(Record):
         return Listing(outcomes_of(broadcast_id, self.fate), chat_id)
 
 
-def outcomes_of(broadcast_id: str, fate: Fate) -> str:
-    return f"{fate}:{broadcast_id}"
+def outcomes_of(broadcast_id: str, status: DeliveryStatus) -> str:
+    return f"{status}:{broadcast_id}"
 
 
 def read_start(text: str, now: datetime) -> datetime | None:

@@ -27,7 +27,7 @@ class Channel(StrEnum):
     OFF = "off"
 
 
-class Fault(StrEnum):
+class RejectionReason(StrEnum):
     """Why a release is not used. Stored: add values, never rename one."""
 
     BAD_PACKAGE = "bad_package"
@@ -60,7 +60,7 @@ class Build:
     """Changes with whatever a release must work with: our child code, Python and the layers."""
 
 
-class Offer(Value):
+class IndexWheel(Value):
     """A wheel on the package index."""
 
     version: str
@@ -80,12 +80,12 @@ class Release(Stored):
 
 class Rejection(Stored):
     version: str
-    fault: Fault
+    fault: RejectionReason
     tested_with: str | None = None
     """Set if the fault may be that build's, so that the next deploy gives it another try."""
 
 
-class Pointer(Record):
+class ReleasePointer(Record):
     KIND: ClassVar[str] = "release"
 
     id: str = POINTER_ID
@@ -114,7 +114,9 @@ class Pointer(Record):
         """Rejects the current release. Updates go on with the next one that is published."""
         if self.current is None:
             raise CannotMove("There is nothing to roll back: the layer's yt-dlp is in use.")
-        return self.unpin().reject(Rejection(version=self.current.version, fault=Fault.OPERATOR))
+        return self.unpin().reject(
+            Rejection(version=self.current.version, fault=RejectionReason.OPERATOR)
+        )
 
     def switch(self, release: Release | None) -> Self:
         if release and self.current and rank(release.version) == rank(self.current.version):
@@ -139,7 +141,7 @@ class Pointer(Record):
 
 @dataclass(frozen=True)
 class Install:
-    offer: Offer
+    wheel: IndexWheel
 
 
 @dataclass(frozen=True)
@@ -166,23 +168,23 @@ Move = Install | Retest | Withdraw | UseLayer | PinNotOffered
 
 
 def next_move(
-    pointer: Pointer, offers: Sequence[Offer], channel: Channel, build: Build
+    pointer: ReleasePointer, wheels: Sequence[IndexWheel], channel: Channel, build: Build
 ) -> Move | None:
     """What the updater does next, or None once the pointer is as it should be."""
     current = pointer.release_for(build.layer_version)
     if current is None and pointer.current:
         return UseLayer()
-    if current and not pointer.pinned and _is_yanked(current.version, offers):
+    if current and not pointer.pinned and _is_yanked(current.version, wheels):
         return Withdraw(current.version)
     if current and current.tested_with != build.fingerprint:
         return Retest(current)
     if pointer.pinned:
-        return _toward_pin(pointer, pointer.pinned, offers, build)
+        return _toward_pin(pointer, pointer.pinned, wheels, build)
 
     # An operator who leaves the nightly channel leaves its releases too.
     kept = current if current and _is_in(channel, current.version) else None
-    open_offers = [it for it in offers if _is_in(channel, it.version) and not it.is_yanked]
-    newest = max(open_offers, key=lambda it: rank(it.version), default=None)
+    open_wheels = [it for it in wheels if _is_in(channel, it.version) and not it.is_yanked]
+    newest = max(open_wheels, key=lambda it: rank(it.version), default=None)
     # Only ever forward: an index that serves a stale page must not move us back.
     floor = rank(kept.version if kept else build.layer_version)
     if newest and rank(newest.version) > floor and not pointer.rejects(newest.version, build):
@@ -190,24 +192,26 @@ def next_move(
     return UseLayer() if current and not kept else None
 
 
-def _toward_pin(pointer: Pointer, pin: str, offers: Sequence[Offer], build: Build) -> Move | None:
+def _toward_pin(
+    pointer: ReleasePointer, pin: str, wheels: Sequence[IndexWheel], build: Build
+) -> Move | None:
     if rank(pin) <= rank(build.layer_version):
         return UseLayer() if pointer.current else None
     if pointer.rejects(pin, build) or (
         pointer.current and rank(pointer.current.version) == rank(pin)
     ):
         return None
-    offer = offer_of(pin, offers)
-    return Install(offer) if offer else PinNotOffered()
+    wheel = wheel_of(pin, wheels)
+    return Install(wheel) if wheel else PinNotOffered()
 
 
-def offer_of(version: str, offers: Sequence[Offer]) -> Offer | None:
-    return next((it for it in offers if rank(it.version) == rank(version)), None)
+def wheel_of(version: str, wheels: Sequence[IndexWheel]) -> IndexWheel | None:
+    return next((it for it in wheels if rank(it.version) == rank(version)), None)
 
 
-def _is_yanked(version: str, offers: Sequence[Offer]) -> bool:
-    offer = offer_of(version, offers)
-    return offer is not None and offer.is_yanked
+def _is_yanked(version: str, wheels: Sequence[IndexWheel]) -> bool:
+    wheel = wheel_of(version, wheels)
+    return wheel is not None and wheel.is_yanked
 
 
 def _is_in(channel: Channel, version: str) -> bool:

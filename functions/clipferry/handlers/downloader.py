@@ -16,43 +16,43 @@ from clipferry.adapters.aws.consumer import FifoConsumer, deadline_of
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.site_rules import SsmSiteRules
 from clipferry.adapters.aws.table import DynamoTable
-from clipferry.adapters.ffmpeg.transcoder import FfmpegStudio
-from clipferry.adapters.releases.updating_client import FreshSites
+from clipferry.adapters.ffmpeg.transcoder import FfmpegTranscoder
+from clipferry.adapters.releases.updating_client import UpdatingSiteClient
 from clipferry.adapters.telemetry.logs import handling
-from clipferry.adapters.telemetry.traces import Trail
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.adapters.telemetry.traces import TraceContext
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.jobs.queue_messages import ForDownloader
-from clipferry.domain.media.limits import Limits
+from clipferry.domain.media.limits import DownloadLimits
 from clipferry.domain.releases import Channel
 from clipferry.handlers.settings import DownloaderSettings
 from clipferry.steps.downloader.downloads import Downloader, abandon_download, download
-from clipferry.steps.downloader.dry_run import Trial, try_link
-from clipferry.steps.ports.media import Sites
+from clipferry.steps.downloader.dry_run import DryRun, try_link
+from clipferry.steps.ports.media import SiteClient
 from clipferry.steps.ports.platform import Clock
 
 
 def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
-    sites = _sites(settings, now)  # First, so that it warms up meanwhile.
+    site_client = _site_client(settings, now)  # First, so that it warms up meanwhile.
     return Downloader(
-        limits=Limits(
+        limits=DownloadLimits(
             settings.max_upload_bytes, settings.max_download_bytes, settings.max_duration_seconds
         ),
         table=DynamoTable(settings.table_name, now),
         site_rules=SsmSiteRules(settings.site_rules_path),
         blobs=S3Blobs(settings.bucket_name),
-        sites=sites,
-        studio=FfmpegStudio(),
+        site_client=site_client,
+        transcoder=FfmpegTranscoder(),
         scratch=machine.scratch,
         outbound=SqsQueue(settings.outbound_queue_url),
         now=now,
     )
 
 
-def _sites(settings: DownloaderSettings, now: Clock) -> Sites:
+def _site_client(settings: DownloaderSettings, now: Clock) -> SiteClient:
     if settings.yt_dlp_updates is Channel.OFF:
-        return YtDlpSites(settings.allowed_sources)
-    return FreshSites(
-        partial(YtDlpSites, settings.allowed_sources),
+        return YtDlpSiteClient(settings.allowed_sources)
+    return UpdatingSiteClient(
+        partial(YtDlpSiteClient, settings.allowed_sources),
         table=DynamoTable(settings.table_name, now),
         bundles=S3Bundles(settings.bucket_name),
         root=Path(gettempdir(), "clipferry-releases"),
@@ -83,6 +83,6 @@ def _consumer() -> FifoConsumer[ForDownloader]:
 def handler(event: dict[str, Any], context: LambdaContext) -> Mapping[str, object]:
     if "Records" in event:
         return _consumer().consume(event, context)
-    with handling(Trail.new(), handler="trial"):  # The operator has invoked it.
-        verdict = try_link(_downloader(), Trial.model_validate(event), deadline_of(context))
-    return verdict.model_dump(mode="json")
+    with handling(TraceContext.new(), handler="trial"):  # The operator has invoked it.
+        result = try_link(_downloader(), DryRun.model_validate(event), deadline_of(context))
+    return result.model_dump(mode="json")

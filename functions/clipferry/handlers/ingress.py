@@ -17,12 +17,12 @@ from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.readiness import Readiness
 from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.machine import now
-from clipferry.adapters.telegram.updates import Unreadable, read_update
+from clipferry.adapters.telegram.updates import UnreadableUpdate, read_update
 from clipferry.adapters.telegram.wire import SECRET_HEADER
 from clipferry.adapters.telemetry.logs import handling
-from clipferry.adapters.telemetry.traces import Trail, seconds_since_update
+from clipferry.adapters.telemetry.traces import TraceContext, seconds_since_update
 from clipferry.steps.ports.errors import Outage
-from clipferry.steps.shared.events import note, warn
+from clipferry.steps.shared.events import log_event, log_warning
 
 MAX_BODY_BYTES = 1_000_000  # The largest real update, a reply full of entities, is far smaller.
 
@@ -36,7 +36,7 @@ def _ports() -> tuple[SsmSecret, SqsQueue, Readiness]:
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    with handling(Trail.of_update(), handler="ingress"):
+    with handling(TraceContext.of_update(), handler="ingress"):
         secret, updates, readiness = _ports()
         match event.get("routeKey"):
             case "GET /healthz":
@@ -55,15 +55,15 @@ def _answer_webhook(event: dict[str, Any], secret: SsmSecret, updates: SqsQueue)
             return HTTPStatus.UNAUTHORIZED
         if update := read_update(_body(event), now()):
             updates.send(update, deduplication_id=str(update.id))
-            note(
+            log_event(
                 "update_queued",
                 kind=update.kind,
                 duration_ms=round(1000 * (seconds_since_update() or 0)),
             )
-    except Unreadable:
-        warn("update_unreadable")
+    except UnreadableUpdate:
+        log_warning("update_unreadable")
     except Outage as outage:
-        warn("update_not_queued", reason=outage.reason)
+        log_warning("update_not_queued", reason=outage.reason)
         return HTTPStatus.SERVICE_UNAVAILABLE
     return HTTPStatus.OK
 
@@ -79,5 +79,5 @@ def _body(event: dict[str, Any]) -> bytes:
     text = event.get("body") or ""
     body = b64decode(text) if event.get("isBase64Encoded") else text.encode(errors="replace")
     if len(body) > MAX_BODY_BYTES:
-        raise Unreadable
+        raise UnreadableUpdate
     return body

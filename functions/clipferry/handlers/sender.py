@@ -16,12 +16,12 @@ from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.messenger import TelegramMessenger
-from clipferry.domain.broadcasts import Dispatch
-from clipferry.domain.chat.pacing import Rules
+from clipferry.domain.broadcasts import BroadcastSend
+from clipferry.domain.chat.pacing import RateLimits
 from clipferry.domain.jobs.queue_messages import Outbound
 from clipferry.handlers.settings import SenderSettings
 from clipferry.steps.ports.platform import Clock, Sleep
-from clipferry.steps.sender.broadcasts import abandon_dispatch, dispatch
+from clipferry.steps.sender.broadcasts import abandon_broadcast_send, send_broadcast
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.sender.outbound import abandon_send, send
 from clipferry.steps.sender.pacing import Pacing
@@ -32,7 +32,7 @@ _SHARE_OF_TIME_FOR_UPLOAD = 0.75
 
 def wire(settings: SenderSettings, now: Clock, sleep: Sleep = time.sleep) -> Sender:
     table = DynamoTable(settings.table_name, now)
-    rules = Rules(
+    rules = RateLimits(
         overall_per_second=settings.pace_overall_per_second,
         group_per_minute=settings.pace_group_per_minute,
         chat_per_minute=settings.pace_chat_per_minute,
@@ -58,7 +58,7 @@ def wire(settings: SenderSettings, now: Clock, sleep: Sleep = time.sleep) -> Sen
 
 
 @cache
-def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[Dispatch]]:
+def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[BroadcastSend]]:
     settings = SenderSettings.read()
     sender = wire(settings, machine.now)
     outbound: FifoConsumer[Outbound] = FifoConsumer(
@@ -72,9 +72,9 @@ def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[Dispatch]]:
     )
     broadcasts = FifoConsumer(
         name="broadcast sender",
-        format=TypeAdapter(Dispatch),
-        step=lambda message, turn: dispatch(sender, message),
-        abandon=partial(abandon_dispatch, sender),
+        format=TypeAdapter(BroadcastSend),
+        step=lambda message, message_context: send_broadcast(sender, message),
+        abandon=partial(abandon_broadcast_send, sender),
         queue=SqsQueue(settings.broadcasts_queue_url),
         dead_letters=SqsQueue(settings.broadcasts_dead_letters_url),
         lease_time=settings.lease_time,

@@ -15,7 +15,7 @@ from clipferry.adapters.aws.site_rules import SsmSiteRules
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.responder import TelegramResponder
-from clipferry.domain.chat.access import Access
+from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.updates import Update
 from clipferry.domain.jobs.retries import update_outage_delay
 from clipferry.handlers.settings import WorkerSettings
@@ -29,7 +29,7 @@ def wire(settings: WorkerSettings, now: Clock) -> Worker:
     table = DynamoTable(settings.table_name, now)
     broadcasts = SqsQueue(settings.broadcasts_queue_url)
     return Worker(
-        access=Access(
+        access=AccessPolicy(
             is_open=settings.access == "open",
             admin_ids=settings.admin_ids,
             daily_links=settings.daily_links,
@@ -56,7 +56,7 @@ def _consumer() -> FifoConsumer[Update]:
     return FifoConsumer(
         name="worker",
         format=TypeAdapter(Update),
-        step=lambda update, turn: handle_update(worker, update),
+        step=lambda update, message_context: handle_update(worker, update),
         abandon=partial(apologise, worker),
         queue=SqsQueue(settings.updates_queue_url),
         dead_letters=SqsQueue(settings.dead_letters_url),

@@ -10,14 +10,14 @@ from clipferry.domain.releases import (
     POINTER_ID,
     Build,
     Channel,
-    Fault,
+    IndexWheel,
     Install,
     Move,
-    Offer,
     PinNotOffered,
-    Pointer,
     Rejection,
+    RejectionReason,
     Release,
+    ReleasePointer,
     Retest,
     UseLayer,
     Withdraw,
@@ -26,8 +26,8 @@ from clipferry.domain.releases import (
 from clipferry.steps.ports.errors import Defer, Outage
 from clipferry.steps.ports.platform import Clock, Scratch, Table
 from clipferry.steps.ports.releases import BadRelease, Bundles, Index
-from clipferry.steps.shared.events import note, warn
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.events import log_event, log_warning
+from clipferry.steps.shared.records import update_record
 
 MAX_MOVES = 4  # Both stored releases withdrawn, a new one installed, and one to spare.
 # Far longer than a run, so no bundle goes between its upload and the switch to it.
@@ -52,17 +52,17 @@ def update(updater: Updater) -> None:
     try:
         _follow_index(updater)
     except Defer as outage:
-        warn("updater_failed", reason=outage.reason)
+        log_warning("updater_failed", reason=outage.reason)
     except Exception:
-        warn("updater_failed", reason="bug")
+        log_warning("updater_failed", reason="bug")
         raise
 
 
 def _follow_index(updater: Updater) -> None:
     plan = partial(
-        next_move, offers=updater.index.offers(), channel=updater.channel, build=updater.build
+        next_move, wheels=updater.index.wheels(), channel=updater.channel, build=updater.build
     )
-    before = pointer = updater.table.get(Pointer, POINTER_ID) or Pointer()
+    before = pointer = updater.table.get(ReleasePointer, POINTER_ID) or ReleasePointer()
     for _ in range(MAX_MOVES):
         if (move := plan(pointer)) is None:
             break
@@ -73,45 +73,55 @@ def _follow_index(updater: Updater) -> None:
 
 
 def _make(
-    updater: Updater, move: Move, pointer: Pointer, plan: Callable[[Pointer], Move | None]
-) -> Pointer:
+    updater: Updater,
+    move: Move,
+    pointer: ReleasePointer,
+    plan: Callable[[ReleasePointer], Move | None],
+) -> ReleasePointer:
     rule = _prepare(updater, move)
     # A pin or a rollback that came during the smoke test wins.
-    moved = change(updater.table, pointer, lambda it: rule(it) if plan(it) == move else it)
+    moved = update_record(updater.table, pointer, lambda it: rule(it) if plan(it) == move else it)
     if moved.current != pointer.current:
-        note("release_switched", version=moved.current.version if moved.current else "layer")
+        log_event("release_switched", version=moved.current.version if moved.current else "layer")
     return moved
 
 
-def _prepare(updater: Updater, move: Move) -> Callable[[Pointer], Pointer]:
+def _prepare(updater: Updater, move: Move) -> Callable[[ReleasePointer], ReleasePointer]:
     """Does the move's work, and returns what that makes of the pointer."""
     match move:
-        case Install(offer):
-            return _tested(updater, offer)
+        case Install(wheel):
+            return _tested(updater, wheel)
         case Retest(release):
             return _tested(updater, release)
         case Withdraw(version):
-            warn("release_yanked", version=version)
-            return partial(Pointer.reject, rejection=Rejection(version=version, fault=Fault.YANKED))
+            log_warning("release_yanked", version=version)
+            return partial(
+                ReleasePointer.reject,
+                rejection=Rejection(version=version, fault=RejectionReason.YANKED),
+            )
         case UseLayer():
-            return partial(Pointer.switch, release=None)
+            return partial(ReleasePointer.switch, release=None)
         case PinNotOffered():
             raise Outage("pin_not_on_index")
 
 
-def _tested(updater: Updater, source: Offer | Release) -> Callable[[Pointer], Pointer]:
+def _tested(
+    updater: Updater, source: IndexWheel | Release
+) -> Callable[[ReleasePointer], ReleasePointer]:
     version, fingerprint = source.version, updater.build.fingerprint
     try:
         with updater.scratch() as folder:
-            if isinstance(source, Offer):
+            if isinstance(source, IndexWheel):
                 updater.index.install(source, folder)
             else:
                 updater.bundles.unpack(source.sha256, folder)
             updater.smoke_test(folder, version)
-            sha256 = updater.bundles.put(folder) if isinstance(source, Offer) else source.sha256
+            sha256 = (
+                updater.bundles.put(folder) if isinstance(source, IndexWheel) else source.sha256
+            )
     except BadRelease as bad:
-        warn("updater_failed", reason=bad.detail, version=version)
+        log_warning("updater_failed", reason=bad.detail, version=version)
         rejection = Rejection(version=version, fault=bad.fault, tested_with=fingerprint)
-        return partial(Pointer.reject, rejection=rejection)
+        return partial(ReleasePointer.reject, rejection=rejection)
     release = Release(version=version, sha256=sha256, tested_with=fingerprint)
-    return partial(Pointer.switch, release=release)
+    return partial(ReleasePointer.switch, release=release)

@@ -10,9 +10,9 @@ from clipferry_ops.commands.base import Report, on_stack
 from clipferry_ops.errors import CommandFailed
 
 if TYPE_CHECKING:
-    from clipferry.domain.chat.chat_profiles import Peer
+    from clipferry.domain.chat.chat_profiles import ChatProfile
     from clipferry_ops.connection import Connection
-    from clipferry_ops.peers import PeerStore
+    from clipferry_ops.peers import ChatProfileStore
 
 MAX_IMPORTED_IDS = 10_000  # Each is a conditional write from the operator's machine.
 
@@ -149,13 +149,13 @@ def import_(
     )
 
 
-def _store(connection: "Connection") -> "PeerStore":
-    from clipferry_ops.peers import PeerStore
+def _store(connection: "Connection") -> "ChatProfileStore":
+    from clipferry_ops.peers import ChatProfileStore
 
-    return PeerStore(connection)
+    return ChatProfileStore(connection)
 
 
-def _report(peer: "Peer", now: datetime) -> Report:
+def _report(peer: "ChatProfile", now: datetime) -> Report:
     is_user, is_muted = peer.chat_id > 0, peer.conduct.is_muted(now)
     links_today = len(peer.charged_on(now.date()))
     return Report(

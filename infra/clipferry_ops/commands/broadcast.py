@@ -70,7 +70,7 @@ def send(
         raise CommandFailed(f"{error} First check with {check} that it is a draft.") from None
     if wait:
         return broadcast_views.watch(store, broadcast)
-    return broadcast_views.standing(store.tally(broadcast))
+    return broadcast_views.standing(store.progress(broadcast))
 
 
 @app.command("list")
@@ -98,7 +98,7 @@ def status(
     store = _store(connection)
     if watch:
         return broadcast_views.watch(store, store.get(which))
-    return broadcast_views.standing(store.tally(store.get(which)))
+    return broadcast_views.standing(store.progress(store.get(which)))
 
 
 @app.command()
@@ -162,7 +162,7 @@ def _control(connection: "Connection", which: str, verb: str, *, wanted: str) ->
     broadcast = store.control(store.get(which), Control[verb.upper()])
     if broadcast.phase != wanted:
         raise CommandFailed(f"Cannot {verb} broadcast {broadcast.id}: it is {broadcast.phase}.")
-    return standing(store.tally(broadcast))
+    return standing(store.progress(broadcast))
 
 
 def _write(lines: Iterable[str], path: str) -> int:

@@ -8,9 +8,9 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from clipferry.domain.broadcasts import Broadcast, Fate, Phase
+from clipferry.domain.broadcasts import Broadcast, DeliveryStatus, Phase
 from clipferry.domain.chat.updates import Origin
-from clipferry.domain.views.broadcasts import Tally
+from clipferry.domain.views.broadcasts import BroadcastProgress
 from clipferry_ops.broadcasts import BroadcastStore
 from clipferry_ops.commands.base import Report
 from clipferry_ops.errors import CommandFailed
@@ -23,12 +23,17 @@ _SUMMARY_LENGTH = 30
 
 
 def show_preview(
-    content: Origin | str, tally: Tally, start_at: datetime | None, *, repeats: int, running: int
+    content: Origin | str,
+    progress: BroadcastProgress,
+    start_at: datetime | None,
+    *,
+    repeats: int,
+    running: int,
 ) -> None:
     lines = [
         content if isinstance(content, str) else _summary(content),
         "",
-        f"Chats: {tally.pending:,}. It will take about {tally.time_left}.",
+        f"Chats: {progress.pending:,}. It will take about {progress.time_left}.",
         f"It starts at {_moment(start_at)}." if start_at else "It starts at once.",
     ]
     if repeats:
@@ -56,17 +61,19 @@ def listing(broadcasts: list[Broadcast]) -> Report:
     )
 
 
-def standing(tally: Tally) -> Report:
-    broadcast = tally.broadcast
-    counts = {it.value: tally.fates.get(it, 0) for it in Fate} | {"pending": tally.pending}
+def standing(progress: BroadcastProgress) -> Report:
+    broadcast = progress.broadcast
+    counts = {it.value: progress.counts.get(it, 0) for it in DeliveryStatus} | {
+        "pending": progress.pending
+    }
     rows = [("broadcast", broadcast.id), ("phase", broadcast.phase.value)]
     if broadcast.start_at:
         rows.append(("starts", _moment(broadcast.start_at)))
     rows += [(name, f"{count:,}") for name, count in counts.items()]
     seconds_left = None
     if broadcast.is_active:
-        seconds_left = int(tally.time_left.total_seconds())
-        rows.append(("time left", str(tally.time_left)))
+        seconds_left = int(progress.time_left.total_seconds())
+        rows.append(("time left", str(progress.time_left)))
     return Report(
         _facts(broadcast) | counts | {"seconds_left": seconds_left},
         rows=rows,
@@ -80,42 +87,42 @@ def watch(store: BroadcastStore, broadcast: Broadcast) -> Report:
         raise CommandFailed(f"Broadcast {broadcast.id} has not been confirmed.")
     goes_on = f"Broadcast {broadcast.id} is not affected: see `clipferry broadcast status`."
     try:
-        tally = _follow(store, broadcast)
+        progress = _follow(store, broadcast)
     except KeyboardInterrupt:
         typer.echo(f"Stopped watching. {goes_on}", err=True)
         raise typer.Exit(EXIT_INTERRUPTED) from None
     except CommandFailed as error:
         raise CommandFailed(f"{error} {goes_on}") from None
-    if tally.broadcast.phase is Phase.CANCELLED:
-        return replace(standing(tally), exit_code=EXIT_CANCELLED)
-    has_failed = tally.fates[Fate.FAILED] or not tally.fates[Fate.SENT]
-    return replace(standing(tally), exit_code=EXIT_FAILURES if has_failed else 0)
+    if progress.broadcast.phase is Phase.CANCELLED:
+        return replace(standing(progress), exit_code=EXIT_CANCELLED)
+    has_failed = progress.counts[DeliveryStatus.FAILED] or not progress.counts[DeliveryStatus.SENT]
+    return replace(standing(progress), exit_code=EXIT_FAILURES if has_failed else 0)
 
 
-def _follow(store: BroadcastStore, broadcast: Broadcast) -> Tally:
+def _follow(store: BroadcastStore, broadcast: Broadcast) -> BroadcastProgress:
     console = Console(stderr=True)
     columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"))
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task, shown = bar.add_task("", total=broadcast.recipients), ""
-        while (tally := store.tally(store.get(broadcast.id))).broadcast.is_active:
-            tried, state = sum(tally.fates.values()), _state(tally)
-            bar.update(task, completed=tried, total=tried + tally.pending, description=state)
-            line = f"{tried:,}/{tried + tally.pending:,} {state}"
+        while (progress := store.progress(store.get(broadcast.id))).broadcast.is_active:
+            tried, state = sum(progress.counts.values()), _state(progress)
+            bar.update(task, completed=tried, total=tried + progress.pending, description=state)
+            line = f"{tried:,}/{tried + progress.pending:,} {state}"
             if not console.is_terminal and line != shown:  # A log gets a line for each change.
                 typer.echo(shown := line, err=True)
             time.sleep(min(max(tried / _COUNTED_PER_SECOND, 1), _MAX_POLL_SECONDS))
-    return tally
+    return progress
 
 
-def _state(tally: Tally) -> str:
-    broadcast = tally.broadcast
+def _state(progress: BroadcastProgress) -> str:
+    broadcast = progress.broadcast
     if broadcast.phase is Phase.SCHEDULED and broadcast.start_at:
         return f"starts at {_moment(broadcast.start_at)}"
     if broadcast.phase is Phase.PAUSED:
         return "paused"
-    return f"{tally.time_left} left" if tally.pending else "ends at the scheduler's next run"
+    return f"{progress.time_left} left" if progress.pending else "ends at the scheduler's next run"
 
 
 def _facts(broadcast: Broadcast) -> dict[str, object]:

@@ -73,7 +73,7 @@ def redrive(
     from rich.console import Console
     from rich.progress import track
 
-    from clipferry_ops.dead_letters import DeadLetters, Result
+    from clipferry_ops.dead_letters import DeadLetters, RedriveResult
 
     store, console = DeadLetters(connection, queue), Console(stderr=True)
     total = store.count()
@@ -88,7 +88,7 @@ def redrive(
             disable=not console.is_terminal,
         )
     )
-    counts = {it.value: results[it] for it in Result} | {"left": total - results.total()}
+    counts = {it.value: results[it] for it in RedriveResult} | {"left": total - results.total()}
     advice = {
         "obsolete": "Obsolete ones were dropped: their job or broadcast has ended.",
         "unreadable": "Unreadable ones were sent as they are, and may be set aside again.",

@@ -10,7 +10,7 @@ from clipferry_ops.terminal import one_line, size, waiting
 
 if TYPE_CHECKING:
     from clipferry.domain.media.files import MediaFile
-    from clipferry.steps.downloader.dry_run import Verdict
+    from clipferry.steps.downloader.dry_run import DryRunResult
     from clipferry_ops.connection import Connection
 
 
@@ -26,36 +26,36 @@ def try_(
 
     from clipferry.domain.links.urls import web_links
     from clipferry.domain.media.specs import Form, Variant
-    from clipferry.steps.downloader.dry_run import Trial, Verdict
+    from clipferry.steps.downloader.dry_run import DryRun, DryRunResult
 
     if audio and file:
         raise CommandFailed("Pass --audio or --file, not both.")
     if not (links := web_links([url.strip()])):
         raise CommandFailed("That is no web link. Pass one such as https://example.com/video.")
     form = Form.AUDIO if audio else Form.FILE if file else Form.VIDEO
-    trial = Trial(url=links[0], variant=Variant(form=form))
+    dry_run = DryRun(url=links[0], variant=Variant(form=form))
     with waiting("Downloading, for up to 15 minutes"):
-        answer = connection.invoke("DownloaderFunction", trial.model_dump_json())
+        answer = connection.invoke("DownloaderFunction", dry_run.model_dump_json())
     try:
-        verdict = Verdict.model_validate_json(answer)
+        result = DryRunResult.model_validate_json(answer)
     except ValidationError:
         raise CommandFailed("This release cannot read the answer. Upgrade clipferry.") from None
     return Report(
-        verdict.model_dump(mode="json"),
-        notes=[one_line(line) for line in _told(verdict)],
-        exit_code=EXIT_TROUBLE if verdict.failure else 0,
+        result.model_dump(mode="json"),
+        notes=[one_line(line) for line in _told(result)],
+        exit_code=EXIT_TROUBLE if result.failure else 0,
     )
 
 
-def _told(verdict: "Verdict") -> list[str]:
-    lines = [f"| {line}" for entry in verdict.log for line in entry.splitlines()]
-    if post := verdict.post:
+def _told(result: "DryRunResult") -> list[str]:
+    lines = [f"| {line}" for entry in result.log for line in entry.splitlines()]
+    if post := result.post:
         lines.append(f"Found by {post.extractor}: {post.title}")
-    if verdict.media:
-        lines += map(_described, verdict.media.files)
-        if verdict.media.items_failed:
-            lines.append(f"Items that failed: {verdict.media.items_failed}.")
-    return [*lines, f"It failed: {verdict.failure}." if verdict.failure else "It works."]
+    if result.media:
+        lines += map(_described, result.media.files)
+        if result.media.items_failed:
+            lines.append(f"Items that failed: {result.media.items_failed}.")
+    return [*lines, f"It failed: {result.failure}." if result.failure else "It works."]
 
 
 def _described(file: "MediaFile") -> str:

@@ -1,4 +1,4 @@
-"""Where moto differs from AWS in ways that would break our promises, and the cure for each."""
+"""Where moto differs from AWS in ways that would break our promises, and the patch for each."""
 
 import copy
 import os
@@ -30,14 +30,14 @@ _moto_validate_message = SQSBackend._validate_message
 def install() -> None:
     """Patches moto for the rest of this process's life."""
     os.environ["MOTO_S3_DEFAULT_KEY_BUFFER_SIZE"] = str(SPILL_BYTES)
-    for owner, name, cure in [
+    for owner, name, patch in [
         (SQSBackend, "receive_message", _receive_message),
         (SQSBackend, "_validate_message", _validate_message),
         (Queue, "add_message", _add_message),
         # Only for speed: moto lists a class's methods anew for every call.
         (moto.core.responses, "method_names_from_class", cache(method_names_from_class)),
     ]:
-        setattr(owner, name, cure)
+        setattr(owner, name, patch)
 
 
 @contextmanager

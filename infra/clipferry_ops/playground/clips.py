@@ -19,7 +19,7 @@ DASH = ("-seg_duration", "2")
 
 
 @dataclass(frozen=True)
-class Clip:
+class SampleClip:
     file_name: str
     packaging: tuple[str, ...]
     colours: tuple[str, str, str]
@@ -35,7 +35,7 @@ class Clips:
         self._folder = folder
         self._lock = threading.Lock()
 
-    def folder_of(self, clip: Clip) -> Path:
+    def folder_of(self, clip: SampleClip) -> Path:
         folder = self._folder / clip.file_name
         if not folder.exists():
             with self._lock:
@@ -44,7 +44,7 @@ class Clips:
         return folder
 
 
-def _make(clip: Clip, folder: Path) -> None:
+def _make(clip: SampleClip, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Made aside and then moved, so that an interrupted run leaves no half of a clip to be served.
     with TemporaryDirectory(dir=folder.parent) as scratch:
@@ -69,7 +69,7 @@ def _ffmpeg(folder: Path, *arguments: str) -> None:
     subprocess.run(command, cwd=folder, check=True, timeout=_TIMEOUT_SECONDS)
 
 
-def _graph(clip: Clip) -> str:
+def _graph(clip: SampleClip) -> str:
     first, second, third = clip.colours
     # Three plucked notes a second, wandering over a pentatonic scale.
     semitones = "floor(2.4*mod(3*floor(3*t),7))"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from flask import Flask, Response, abort, send_from_directory
 
-from clipferry_ops.playground.clips import DASH, HLS, LONG_HLS, MP4, Clip, Clips
+from clipferry_ops.playground.clips import DASH, HLS, LONG_HLS, MP4, Clips, SampleClip
 from clipferry_ops.playground.origins import refuse_foreign_requests
 
 
@@ -41,15 +41,17 @@ BURST_PATHS = ("/file/Sunrise.mp4", "/watch/lagoon", "/hls/Aurora.m3u8", "/dash/
 SLOW_SECONDS = 15
 _SLOW_PIECES = 150
 _CLIPS = {
-    "file": Clip("Sunrise.mp4", MP4, ("0x5f2c82", "0xff5f6d", "0xffc371"), pitch_hz=262),
-    "embed": Clip("Lagoon.mp4", MP4, ("0x0b3d91", "0x00a8c5", "0x7bf1c8"), pitch_hz=220),
-    "hls": Clip("Aurora.m3u8", HLS, ("0x0f2027", "0x11998e", "0x8e54e9"), pitch_hz=196),
-    "dash": Clip("Nebula.mpd", DASH, ("0x1a1a60", "0x8e2de2", "0xff6ec4"), pitch_hz=294),
-    "flaky": Clip("Ember.mp4", MP4, ("0x2b0a0a", "0xc31432", "0xf7b733"), pitch_hz=175),
-    "first": Clip("Meadow.mp4", MP4, ("0x134e5e", "0x56ab2f", "0xf9f871"), pitch_hz=247),
-    "second": Clip("Dune.mp4", MP4, ("0x7a3e1d", "0xe08e45", "0xf8e1a1"), pitch_hz=208),
-    "slow": Clip("Glacier.mp4", MP4, ("0x1c3f60", "0x5b9bd5", "0xd7f0ff"), pitch_hz=330),
-    "long": Clip("Marathon.m3u8", LONG_HLS, ("0x232526", "0x3a6073", "0xe96443"), 233, repeats=251),
+    "file": SampleClip("Sunrise.mp4", MP4, ("0x5f2c82", "0xff5f6d", "0xffc371"), pitch_hz=262),
+    "embed": SampleClip("Lagoon.mp4", MP4, ("0x0b3d91", "0x00a8c5", "0x7bf1c8"), pitch_hz=220),
+    "hls": SampleClip("Aurora.m3u8", HLS, ("0x0f2027", "0x11998e", "0x8e54e9"), pitch_hz=196),
+    "dash": SampleClip("Nebula.mpd", DASH, ("0x1a1a60", "0x8e2de2", "0xff6ec4"), pitch_hz=294),
+    "flaky": SampleClip("Ember.mp4", MP4, ("0x2b0a0a", "0xc31432", "0xf7b733"), pitch_hz=175),
+    "first": SampleClip("Meadow.mp4", MP4, ("0x134e5e", "0x56ab2f", "0xf9f871"), pitch_hz=247),
+    "second": SampleClip("Dune.mp4", MP4, ("0x7a3e1d", "0xe08e45", "0xf8e1a1"), pitch_hz=208),
+    "slow": SampleClip("Glacier.mp4", MP4, ("0x1c3f60", "0x5b9bd5", "0xd7f0ff"), pitch_hz=330),
+    "long": SampleClip(
+        "Marathon.m3u8", LONG_HLS, ("0x232526", "0x3a6073", "0xe96443"), 233, repeats=251
+    ),
 }
 # Given outright, since what Python would guess depends on the machine.
 _MIME_TYPES = {

@@ -10,7 +10,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 _STOP_POLL_SECONDS = 0.05
 
 
-class _Handler(WSGIRequestHandler):
+class _ApiHandler(WSGIRequestHandler):
     disable_nagle_algorithm = True
 
     def log(self, type: str, message: str, *args: object) -> None:
@@ -20,7 +20,7 @@ class _Handler(WSGIRequestHandler):
 @contextmanager
 def serve(app: WSGIApplication, port: int = 0) -> Iterator[str]:
     """Yields the address, as HOST:PORT. Port 0 picks a free one."""
-    server = make_server("127.0.0.1", port, app, threaded=True, request_handler=_Handler)
+    server = make_server("127.0.0.1", port, app, threaded=True, request_handler=_ApiHandler)
     thread = threading.Thread(target=server.serve_forever, args=[_STOP_POLL_SECONDS], daemon=True)
     thread.start()
     try:

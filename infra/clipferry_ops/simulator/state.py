@@ -172,7 +172,7 @@ class InlineRequest(Query):
 
 
 @dataclass
-class Webhook:
+class WebhookState:
     url: str
     secret: str | None
 
@@ -200,7 +200,7 @@ class World:
         self.pending_updates: list[Json] = []
         self.polled_updates: list[Json] = []
         self.allowed_updates: list[str] = []  # Empty means all.
-        self.webhook: Webhook | None = None
+        self.webhook: WebhookState | None = None
         self.webhook_error: Json = {}
 
     def push_update(self, update: Json) -> Json:

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from clipferry_ops.simulator.calls import Json
-from clipferry_ops.simulator.state import Webhook, World, chat_id_of
+from clipferry_ops.simulator.state import WebhookState, World, chat_id_of
 
 _RETRY_SECONDS = 0.2
 _TIMEOUT_SECONDS = 10
@@ -37,7 +37,7 @@ def deliver_updates(world: World) -> None:
 
 def _wait_for_due_update(
     world: World, retry_at: dict[object, float]
-) -> tuple[Webhook, Json] | None:
+) -> tuple[WebhookState, Json] | None:
     with world.changed:
         while not world.is_closed:
             if world.webhook and world.pending_updates:
@@ -55,7 +55,7 @@ def _line_of(update: Json) -> object:
     return chat_id_of(update) or update["update_id"]
 
 
-def _post(client: httpx.Client, webhook: Webhook, update: Json) -> str | None:
+def _post(client: httpx.Client, webhook: WebhookState, update: Json) -> str | None:
     """Returns what went wrong, if anything did."""
     if not is_loopback(webhook.url):
         return "The simulator delivers to this machine only"

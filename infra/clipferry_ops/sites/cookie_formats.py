@@ -45,14 +45,14 @@ class Cookie:
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableCookies:
     """A faulty entry. It matters only if it may be one of the site's cookies."""
 
     host: str | None
     problem: str
 
 
-def read_cookies(text: str, domain: str) -> list[Cookie | Unreadable]:
+def read_cookies(text: str, domain: str) -> list[Cookie | UnreadableCookies]:
     """`domain` is for a Cookie header, which names none."""
     start = text.lstrip("\ufeff \t\r\n")
     for signature, kind in _OTHER_FILES.items():
@@ -84,7 +84,7 @@ def as_netscape(cookies: Iterable[Cookie]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _from_netscape(text: str) -> Iterator[Cookie | Unreadable]:
+def _from_netscape(text: str) -> Iterator[Cookie | UnreadableCookies]:
     for number, raw in enumerate(re.split(r"\r*\n|\r", text), start=1):
         line = re.sub(r"(?i)^#HttpOnly_", "", raw.strip("\ufeff\x1a \t\xa0"))
         if not line or line.startswith("#"):
@@ -98,10 +98,10 @@ def _from_netscape(text: str) -> Iterator[Cookie | Unreadable]:
         else:
             is_cut_short = len(columns) > 1 and columns[1].lower() in _FLAGS
             problem = f"{place} has {len(columns)} of a cookie's 7 columns. {_EXPORT_AGAIN}"
-            yield Unreadable(_host(columns[0]) if is_cut_short else None, problem)
+            yield UnreadableCookies(_host(columns[0]) if is_cut_short else None, problem)
 
 
-def _from_json(text: str) -> Iterator[Cookie | Unreadable]:
+def _from_json(text: str) -> Iterator[Cookie | UnreadableCookies]:
     try:
         found = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -117,14 +117,14 @@ def _from_json(text: str) -> Iterator[Cookie | Unreadable]:
         yield _from_json_entry(f"Entry {number} of the cookie file", entry)
 
 
-def _from_json_entry(place: str, entry: Any) -> Cookie | Unreadable:
+def _from_json_entry(place: str, entry: Any) -> Cookie | UnreadableCookies:
     """The names ending in "raw" are those of Firefox's Cookie Quick Manager."""
     fields = {key.lower(): entry[key] for key in entry} if isinstance(entry, dict) else {}
     host = _first(fields, "domain", "host", "host raw")
     name, value = _first(fields, "name", "name raw"), _first(fields, "value", "content raw")
     if host is None or name is None or value is None:
         problem = f"{place} lacks a domain, a name or a value. {_EXPORT_AGAIN}"
-        return Unreadable(_host(host or ""), problem)
+        return UnreadableCookies(_host(host or ""), problem)
     is_host_only = _first(fields, "hostonly", "this domain only raw") or "true"
     return _cookie(
         place,
@@ -143,7 +143,7 @@ def _first(fields: Mapping[str, Any], *keys: str) -> str | None:
     return next(map(str, found), None)
 
 
-def _from_header(text: str, domain: str) -> Iterator[Cookie | Unreadable]:
+def _from_header(text: str, domain: str) -> Iterator[Cookie | UnreadableCookies]:
     pairs = [pair.strip() for pair in re.split(r"[;\r\n]", text) if pair.strip()]
     if len(pairs) == 1 and not pairs[0].partition("=")[2].strip("="):
         raise CommandFailed("The cookie file holds a value with no name. Write it as name=value.")
@@ -151,7 +151,7 @@ def _from_header(text: str, domain: str) -> Iterator[Cookie | Unreadable]:
         name, equals, value = pair.partition("=")
         if not equals or re.search(r"\s", name) or value.endswith("…"):
             problem = f"Part {number} of the Cookie header is not a whole name=value. Copy it raw."
-            yield Unreadable(None, problem)
+            yield UnreadableCookies(None, problem)
         else:
             # A header does not say which cookies need HTTPS. The known sites all use it.
             is_secure = bool(video_site(domain)) or name.startswith(("__Secure-", "__Host-"))
@@ -168,15 +168,17 @@ def _cookie(
     expiry: str,
     name: str,
     value: str = "",
-) -> Cookie | Unreadable:
+) -> Cookie | UnreadableCookies:
     host = _host(domain)
     if subdomains.lower() not in _FLAGS or secure.lower() not in _FLAGS:
         problem = f"{place} lacks the TRUE or FALSE of a cookie's two flags. {_EXPORT_AGAIN}"
-        return Unreadable(host if subdomains.lower() in _FLAGS else None, problem)
+        return UnreadableCookies(host if subdomains.lower() in _FLAGS else None, problem)
     try:
         expires_at = _expiry(expiry)
     except (ValueError, OverflowError):
-        return Unreadable(host, f"{place} has an expiry that is neither a timestamp nor a date.")
+        return UnreadableCookies(
+            host, f"{place} has an expiry that is neither a timestamp nor a date."
+        )
     # Exporters often get one of the two signs wrong, so either will do.
     covers = _FLAGS[subdomains.lower()] or domain.rpartition("://")[2].startswith(".")
     is_secure = _FLAGS[secure.lower()]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from clipferry.domain.links.sites import VIDEO_SITES
 from clipferry_ops.errors import CommandFailed
-from clipferry_ops.sites.cookie_formats import Cookie, Unreadable, as_netscape, read_cookies
+from clipferry_ops.sites.cookie_formats import Cookie, UnreadableCookies, as_netscape, read_cookies
 
 MAX_COOKIES_KB = 64  # Far more than a server takes in one request's headers.
 
@@ -18,7 +18,9 @@ def import_cookies(text: str, domain: str) -> tuple[str, list[str]]:
     if not entries:
         raise CommandFailed("The cookie file holds no cookies. Export it while logged in.")
     for entry in entries:
-        if isinstance(entry, Unreadable) and (not entry.host or _is_related(entry.host, domain)):
+        if isinstance(entry, UnreadableCookies) and (
+            not entry.host or _is_related(entry.host, domain)
+        ):
             raise CommandFailed(entry.problem)
 
     own = [entry for entry in entries if isinstance(entry, Cookie) and _reaches(entry, domain)]

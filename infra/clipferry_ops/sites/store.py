@@ -5,7 +5,7 @@ from secrets import token_hex
 
 from clipferry.adapters.aws.site_rules import (
     MAX_PARTS,
-    Pointer,
+    RulePointer,
     StoredRule,
     parameters_in,
     read_rules,
@@ -68,7 +68,7 @@ class RuleStore:
             parts = split(rule)
             if len(parts) > MAX_PARTS:
                 raise CommandFailed("The rule is too large. Clear its cookies or its arguments.")
-            pointer = Pointer(edition=token_hex(8), parts=len(parts))
+            pointer = RulePointer(edition=token_hex(8), parts=len(parts))
             for number, part in enumerate(parts):
                 self._put(f"{name}/{pointer.edition}/{number}", part)
         self._put(name, encode(pointer or rule))

@@ -15,14 +15,14 @@ from clipferry.adapters.aws import table
 from clipferry.adapters.releases import index as index_adapter
 from clipferry.adapters.releases import wheels
 from clipferry.adapters.releases.smoke import smoke_test
-from clipferry.adapters.releases.updating_client import CHECK_INTERVAL, FreshSites
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
-from clipferry.domain.media.specs import Order, Variant
-from clipferry.domain.releases import POINTER_ID, Fault, Pointer
+from clipferry.adapters.releases.updating_client import CHECK_INTERVAL, UpdatingSiteClient
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
+from clipferry.domain.media.specs import DownloadSpec, Variant
+from clipferry.domain.releases import POINTER_ID, RejectionReason, ReleasePointer
 from clipferry.handlers.settings import UpdaterSettings
 from clipferry.handlers.updater import wire
 from clipferry.steps.ports.releases import BadRelease
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.records import update_record
 from clipferry.steps.updater import UNUSED_BUNDLE_LIFETIME, update
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.loopback import Response
@@ -52,16 +52,16 @@ class World:
             PACKAGE_INDEX_URL=index.simple_url,
         )
         self.updater = wire(settings, self.now)
-        self.move(lambda it: Pointer(revision=it.revision))
+        self.move(lambda it: ReleasePointer(revision=it.revision))
 
     def now(self):
         return machine.now() + self.skipped
 
     def pointer(self):
-        return self.updater.table.get(Pointer, POINTER_ID) or Pointer()
+        return self.updater.table.get(ReleasePointer, POINTER_ID) or ReleasePointer()
 
     def move(self, rule):
-        change(self.updater.table, self.pointer(), rule)
+        update_record(self.updater.table, self.pointer(), rule)
 
     def update(self, **changes):
         update(replace(self.updater, **changes))
@@ -134,7 +134,7 @@ def test_a_wrong_hash_changes_nothing_and_is_tried_again(world, failures, projec
     world.index.publish(FIRST, hollow_files(FIRST))
     world.index.listed[project][version]["hashes"]["sha256"] = "0" * 64
 
-    assert world.update() == world.update() == Pointer(revision=world.pointer().revision)
+    assert world.update() == world.update() == ReleasePointer(revision=world.pointer().revision)
     assert failures() == ["hash_mismatch"] * 2
 
 
@@ -237,7 +237,7 @@ def test_a_yanked_release_is_rolled_back_and_later_removed(first, world, tmp_pat
 
     pointer = world.update()
 
-    assert (pointer.current, pointer.rejected[0].fault) == (first, Fault.YANKED)
+    assert (pointer.current, pointer.rejected[0].fault) == (first, RejectionReason.YANKED)
     assert world.stored() == {f"releases/{first.sha256}.tar.gz"}
 
 
@@ -262,21 +262,23 @@ def test_a_pin_that_comes_during_the_smoke_test_wins(first, world):
 
 def downloader(world, site, root):
     ports = {"table": world.updater.table, "bundles": world.updater.bundles}
-    start = partial(YtDlpSites, [site.address])
-    return closing(FreshSites(start, root=root, now=world.now, **ports))
+    start = partial(YtDlpSiteClient, [site.address])
+    return closing(UpdatingSiteClient(start, root=root, now=world.now, **ports))
 
 
 @contextmanager
-def visiting(sites, site, folder):
+def in_session(sites, site, folder):
     """Gives a function that resolves. Our releases put their version in the title."""
     deadline = machine.now() + timedelta(minutes=2)
-    order = Order(variant=Variant(), max_file_bytes=10**7)
-    with sites.visit(site.video("Layer").url, rules=(), folder=folder, deadline=deadline) as visit:
-        yield lambda: visit.resolve(order, max_download_bytes=10**7).title
+    order = DownloadSpec(variant=Variant(), max_file_bytes=10**7)
+    with sites.session(
+        site.video("Layer").url, rules=(), folder=folder, deadline=deadline
+    ) as session:
+        yield lambda: session.resolve(order, max_download_bytes=10**7).title
 
 
 def version_in_use(sites, site, folder):
-    with visiting(sites, site, folder) as resolve:
+    with in_session(sites, site, folder) as resolve:
         return resolve()
 
 
@@ -296,7 +298,7 @@ def test_a_warm_downloader_moves_on_while_a_running_job_keeps_its_release(
         assert world.aws.calls() == calls
 
         world.skipped += CHECK_INTERVAL
-        with visiting(sites, site, tmp_path) as resolve_running_job:
+        with in_session(sites, site, tmp_path) as resolve_running_job:
             sites.wait_for_check()
             assert version_in_use(sites, site, tmp_path) == SECOND
             assert resolve_running_job() == FIRST
@@ -316,7 +318,7 @@ def test_a_downloader_falls_back_to_the_layer_and_stays_there(
 
     with downloader(world, site, tmp_path / "releases") as sites:
         for release in (hollow, altered, older_than_layer, hollow):
-            world.move(partial(Pointer.switch, release=release))
+            world.move(partial(ReleasePointer.switch, release=release))
             world.skipped += CHECK_INTERVAL
             assert version_in_use(sites, site, tmp_path) == "Layer"
             sites.wait_for_check()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from clipferry.adapters.formats import decode, encode
-from clipferry.adapters.telegram.updates import UPDATE_KINDS, Unreadable, read_update
+from clipferry.adapters.telegram.updates import UPDATE_KINDS, UnreadableUpdate, read_update
 from clipferry.domain.broadcasts import MAX_LEAD, read_start
 from clipferry.domain.chat.access import read_peer_id
 from clipferry.domain.chat.buttons import Action, Verb
@@ -78,7 +78,7 @@ UPDATES = st.one_of(
 def test_an_update_is_refused_dropped_or_fit_for_its_queue(kind_and_body):
     kind, body = kind_and_body
     update = None
-    with suppress(Unreadable):
+    with suppress(UnreadableUpdate):
         update = read_update(json.dumps({"update_id": 1, kind: body}).encode(), NOW)
 
     if update is not None:

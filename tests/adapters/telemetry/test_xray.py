@@ -21,7 +21,7 @@ def daemon(monkeypatch):
 
 
 def test_spans_reach_the_daemon_as_linked_segments_without_an_errors_text(daemon):
-    trail = traces.Trail.of_update()
+    trail = traces.TraceContext.of_update()
     with traces.following(trail), traces.invocation_span("worker"):
         traces.report_ingress(trail, queued_at=trail.received_at + 0.01)
         with suppress(KeyError), traces.span("call"):

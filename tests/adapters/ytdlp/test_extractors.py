@@ -12,7 +12,7 @@ from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.renditions import as_post, choose_all
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
-from clipferry.domain.media.specs import Clip, Form, Order, Variant
+from clipferry.domain.media.specs import Clip, DownloadSpec, Form, Variant
 
 # No request is made: these extractors stand in for the real ones, which are taken out.
 URL = "https://vimeo.com/watch"
@@ -55,10 +55,10 @@ def post_of():
         TubeIE.result = result
         client.routes = Routes(rules)
         client.cookiejar.clear()
-        client.journal.are_cookies_rejected = False
+        client.logger.are_cookies_rejected = False
         found, is_restricted = resolve_with_logins(client, url)
         resolved = describe(found, is_restricted=is_restricted)
-        order = Order(variant=Variant(**variant), max_file_bytes=max_bytes)
+        order = DownloadSpec(variant=Variant(**variant), max_file_bytes=max_bytes)
         return as_post(resolved, choose_all(resolved, order, max_download_bytes=download_bytes))
 
     return post_of

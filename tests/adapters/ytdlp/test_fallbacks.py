@@ -1,13 +1,13 @@
 import pytest
 
-from clipferry.adapters.ytdlp.fallbacks import Plan, is_lesser
-from clipferry.adapters.ytdlp.messages import Offer, Resolved, Stream
+from clipferry.adapters.ytdlp.fallbacks import FirstChoices, is_lesser
+from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
 from clipferry.domain.failures import Reason
-from clipferry.domain.media.specs import Form, Order, Variant
+from clipferry.domain.media.specs import DownloadSpec, Form, Variant
 
 
 def stream(name, side=None, *, sound=True, kbps=None, preference=-1, language=10):
-    return Stream(
+    return OfferedStream(
         id=name,
         has_picture=side is not None,
         has_sound=sound,
@@ -32,7 +32,7 @@ STREAMS = [
     stream("aac", kbps=128),
     stream("thin", kbps=48),
 ]
-OFFER = Offer(duration_seconds=10, streams=STREAMS)
+OFFER = ItemFormats(duration_seconds=10, streams=STREAMS)
 POST = Resolved(
     extractor="Generic",
     id="1",
@@ -43,14 +43,14 @@ POST = Resolved(
     is_generic=True,
     is_adult=False,
     is_restricted=False,
-    offers=[OFFER],
+    items=[OFFER],
     videos_past_limit=0,
 )
 
 
 def plan(form=Form.VIDEO):
-    order = Order(variant=Variant(form=form), max_file_bytes=10**9)
-    return Plan(POST, order, max_download_bytes=10**9)
+    order = DownloadSpec(variant=Variant(form=form), max_file_bytes=10**9)
+    return FirstChoices(POST, order, max_download_bytes=10**9)
 
 
 @pytest.mark.parametrize(
@@ -86,13 +86,13 @@ def test_a_substitute_is_never_mute_sound_only_a_dub_or_a_preview(
         {"id": "2"},
         {"extractor": "Other"},
         {"title": "Dogs"},
-        {"offers": [OFFER, OFFER]},
-        {"offers": [OFFER.but(duration_seconds=20)]},
-        {"offers": [Offer(failure=Reason.NOT_VIDEO)]},
+        {"items": [OFFER, OFFER]},
+        {"items": [OFFER.but(duration_seconds=20)]},
+        {"items": [ItemFormats(failure=Reason.NOT_VIDEO)]},
         {"is_restricted": True},
         {"is_adult": True},
     ],
 )
 def test_a_fresh_resolve_must_find_the_same_media(change):
-    assert plan().is_for(POST.but(offers=[OFFER.but(streams=STREAMS[1:])]))
+    assert plan().is_for(POST.but(items=[OFFER.but(streams=STREAMS[1:])]))
     assert not plan().is_for(POST.but(**change))

@@ -34,9 +34,9 @@ def dash(site, *, roles=("", ""), kind="static"):
 
 
 @pytest.fixture
-def item_of(visit):
+def item_of(session):
     def item_of(link, **order):
-        with visit(link.url) as opened:
+        with session(link.url) as opened:
             (item,) = resolve(opened, **order).items
         return item
 

@@ -1,4 +1,4 @@
-"""Posts, sound, progress and the visit's log, with the real yt-dlp against a loopback site."""
+"""Posts, sound, progress and the session's log, with the real yt-dlp against a loopback site."""
 
 import pytest
 
@@ -9,12 +9,12 @@ from tests.support.sessions import fetch, resolve
 JPEG = b"\xff\xd8\xff\xe0\x00\x10JFIF\x00" + bytes(100)
 
 
-def test_a_photo_or_a_broken_item_loses_no_other_and_leaves_no_file(site, visit, tmp_path):
+def test_a_photo_or_a_broken_item_loses_no_other_and_leaves_no_file(site, session, tmp_path):
     first, last = site.video("First"), site.video("Last")
     cut = site.video("Cut", size_bytes=1_000_000).cut_off()
     link = site.post("Trip", first, site.file(JPEG, "photo.jpg"), cut, last)
 
-    with visit(link.url) as opened:
+    with session(link.url) as opened:
         post = resolve(opened)
         with pytest.raises(VideoUnavailable, match="incomplete"):
             fetch(opened, 2)
@@ -41,12 +41,12 @@ def test_tracking_does_not_change_the_id_but_another_parameter_does(site, downlo
 
 
 @pytest.mark.parametrize("has_cover", [True, False])
-def test_sound_comes_with_its_cover_or_without_a_missing_one(site, visit, has_cover):
+def test_sound_comes_with_its_cover_or_without_a_missing_one(site, session, has_cover):
     song = site.file(b"ID3 song", "song.mp3")
     cover = site.file(JPEG, "cover.jpg") if has_cover else site.status(404)
     page = f'<html><meta property="og:image" content="{cover.url}"><audio src="{song.url}"></audio>'
 
-    with visit(site.file(page.encode(), "song.html").url) as opened:
+    with session(site.file(page.encode(), "song.html").url) as opened:
         resolve(opened)
         fetched = fetch(opened)
 
@@ -63,7 +63,7 @@ def test_a_locked_stream_is_refused_before_any_fragment(site, failure):
     assert not any(request.is_download for request in link.requests)
 
 
-def test_the_watcher_hears_of_a_stalled_download_and_can_end_it(site, visit):
+def test_the_watcher_hears_of_a_stalled_download_and_can_end_it(site, session):
     link = site.video("Stalled", held=True, size_bytes=2_000_000)
     heard = []
 
@@ -72,7 +72,7 @@ def test_the_watcher_hears_of_a_stalled_download_and_can_end_it(site, visit):
         if done_bytes and heard.count(heard[-1]) == 2:
             raise InterruptedError  # An OSError, which must not be taken for the child's death.
 
-    with visit(link.url) as opened:
+    with session(link.url) as opened:
         resolve(opened)
         with pytest.raises(InterruptedError):
             fetch(opened, watcher=watcher)
@@ -82,10 +82,10 @@ def test_the_watcher_hears_of_a_stalled_download_and_can_end_it(site, visit):
     assert link.downloads == 0
 
 
-def test_the_log_tells_what_failed_without_the_query(site, visit):
+def test_the_log_tells_what_failed_without_the_query(site, session):
     url = site.status(503).url
 
-    with visit(f"{url}?token=hunter2") as opened, pytest.raises(VideoUnavailable):
+    with session(f"{url}?token=hunter2") as opened, pytest.raises(VideoUnavailable):
         resolve(opened)
 
     assert f"[generic] Extracting URL: {url}" in opened.log

@@ -6,11 +6,11 @@ from random import Random
 import pytest
 
 from clipferry.adapters.ytdlp.forecasts import expected_plan, known_bytes, with_guesses
-from clipferry.adapters.ytdlp.messages import MAX_STREAMS, Offer, Resolved, Stream
+from clipferry.adapters.ytdlp.messages import MAX_STREAMS, ItemFormats, OfferedStream, Resolved
 from clipferry.adapters.ytdlp.renditions import PLANNED_SECONDS, choose_all
 from clipferry.domain.failures import VideoUnavailable
-from clipferry.domain.media.ladder import Room, choose_route
-from clipferry.domain.media.specs import Clip, Form, Order, Variant
+from clipferry.domain.media.ladder import SizeBudget, choose_strategy
+from clipferry.domain.media.specs import Clip, DownloadSpec, Form, Variant
 
 MB = 1_000_000
 LIMIT = 50 * MB
@@ -18,7 +18,7 @@ PRIVATE, GROUP, INLINE = 10, 3, 1
 
 
 def picture(side, megabytes=None, codec="", **facts):
-    usual = Stream(
+    usual = OfferedStream(
         id=f"{side}{codec}",
         has_picture=True,
         has_sound=False,
@@ -41,12 +41,12 @@ def sound(name, megabytes=None, **facts):
 
 
 def offer(minutes, *streams):
-    return Offer(duration_seconds=minutes and minutes * 60, streams=list(streams))
+    return ItemFormats(duration_seconds=minutes and minutes * 60, streams=list(streams))
 
 
 def choices(offers, max_parts=PRIVATE, download_bytes=2000 * MB, **variant):
-    order = Order(variant=Variant(**variant), max_file_bytes=LIMIT, max_parts=max_parts)
-    resolved = Resolved.model_construct(offers=offers)
+    order = DownloadSpec(variant=Variant(**variant), max_file_bytes=LIMIT, max_parts=max_parts)
+    resolved = Resolved.model_construct(items=offers)
     return choose_all(resolved, order, max_download_bytes=download_bytes)
 
 
@@ -61,8 +61,8 @@ def climb(video, ids, max_parts, **variant):
     rendition = tuple(next(it for it in video.streams if it.id == name) for name in ids.split("+"))
     try:
         plan = expected_plan(rendition, video, Variant(**variant))
-        room = Room(part_bytes=LIMIT, max_parts=max_parts)
-        route = choose_route(plan, room, seconds_left=PLANNED_SECONDS)
+        room = SizeBudget(part_bytes=LIMIT, max_parts=max_parts)
+        route = choose_strategy(plan, room, seconds_left=PLANNED_SECONDS)
     except VideoUnavailable:
         return None
     return min(route.encoding.size if route.encoding else plan.picture.stream.displayed_size), route
@@ -214,7 +214,7 @@ def test_the_items_of_a_post_share_the_time_to_encode():
 def test_absurd_numbers_still_give_a_choice(seconds, absurd):
     streams = [picture(720, 9).but(**absurd), sound("aac", 1).but(**absurd)]
 
-    choice = choose(Offer(duration_seconds=seconds, streams=streams))
+    choice = choose(ItemFormats(duration_seconds=seconds, streams=streams))
 
     assert choice.rendition == tuple(streams)
 

@@ -11,7 +11,7 @@ from clipferry.adapters.ytdlp.child import fetching
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
 from clipferry.adapters.ytdlp.child.resuming import MAX_RETRIES
-from clipferry.adapters.ytdlp.messages import Fetch
+from clipferry.adapters.ytdlp.messages import FetchCommand
 from clipferry.domain.failures import Reason, VideoUnavailable
 from tests.support.sessions import *  # noqa: F403 - Fixtures.
 from tests.support.site import Cut, Refuse, Reset, Short
@@ -219,7 +219,9 @@ def in_chunks(client, tmp_path):
         stream = {"format_id": "a", "url": link.url, "protocol": "http", "http_headers": {}}
         stream |= {"downloader_options": {"http_chunk_size": SIZE // 4}} | details
         video = {"is_generic": True, "formats": [stream]}
-        command = Fetch(index=0, stream_id="a", path=tmp_path / "a", cover=None, max_bytes=SIZE)
+        command = FetchCommand(
+            index=0, stream_id="a", path=tmp_path / "a", cover=None, max_bytes=SIZE
+        )
         fetching.fetch(client, video, command, report=lambda _: None)
         return command.path.read_bytes()
 

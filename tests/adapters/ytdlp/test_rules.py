@@ -142,10 +142,10 @@ def test_an_expired_login_is_told_from_a_block(site, failure, cookies, reason):
     assert failure(link.url, rules=login(*cookies)) is reason
 
 
-def test_the_log_hides_a_cookie_wherever_it_turns_up(site, visit):
+def test_the_log_hides_a_cookie_wherever_it_turns_up(site, session):
     link = site.video("hunter2").require_cookie("session=hunter2")
 
-    with visit(link.url, rules=login(("session", "hunter2", FUTURE))) as opened:
+    with session(link.url, rules=login(("session", "hunter2", FUTURE))) as opened:
         resolve(opened)
 
     assert any(line.endswith("/***.mp4") for line in opened.log)

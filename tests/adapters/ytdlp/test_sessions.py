@@ -285,15 +285,17 @@ FUNCTION = """
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from clipferry.adapters.ytdlp.sites import YtDlpSites
-from clipferry.domain.orders import Order, Variant
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
+from clipferry.domain.media.specs import DownloadSpec, Variant
 
 address, url, folder = sys.argv[1:]
 deadline = datetime.now(UTC) + timedelta(hours=1)
-with YtDlpSites([address]).visit(url, rules=[], folder=Path(folder), deadline=deadline) as visit:
-    visit.resolve(Order(variant=Variant(), max_file_bytes=10**9), max_download_bytes=10**9)
+client = YtDlpSiteClient([address])
+with client.session(url, rules=[], folder=Path(folder), deadline=deadline) as session:
+    spec = DownloadSpec(variant=Variant(), max_file_bytes=10**9)
+    session.resolve(spec, max_download_bytes=10**9)
     print("yt_dlp" in sys.modules, flush=True)
-    visit.fetch(0, max_bytes=10**9, watcher=lambda *_: None)
+    session.fetch(0, max_bytes=10**9, watcher=lambda *_: None)
 """
 
 

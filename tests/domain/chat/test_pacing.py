@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS, Pace, Rules
+from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS, Pace, RateLimits
 
-RULES = Rules(overall_per_second=27, group_per_minute=19, chat_per_minute=57, chat_burst=4)
+RULES = RateLimits(overall_per_second=27, group_per_minute=19, chat_per_minute=57, chat_burst=4)
 START = 1_800_000_000
 
 

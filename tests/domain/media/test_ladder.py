@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.ladder import (
     WORK_SHARE,
-    Room,
-    choose_route,
+    SizeBudget,
+    choose_strategy,
     fewest_parts,
     is_limited_by_parts,
-    timely_routes,
+    timely_strategies,
     watchable_bits_per_second,
 )
 from clipferry.domain.media.plans import plan_for
@@ -23,7 +23,7 @@ from clipferry.domain.media.specs import Form, Variant
 from clipferry.domain.media.streams import Run
 from tests.domain.media.test_streams import PICTURE, RIGHT, SOUND
 
-ROOM = Room(part_bytes=50_000_000, max_parts=10)
+ROOM = SizeBudget(part_bytes=50_000_000, max_parts=10)
 
 
 def video(minutes, megabits, *, codec="h264", height=1080, **variant):
@@ -43,7 +43,7 @@ def video(minutes, megabits, *, codec="h264", height=1080, **variant):
 
 def rung(plan, seconds_left=850, **room):
     try:
-        route = choose_route(plan, replace(ROOM, **room), seconds_left=seconds_left)
+        route = choose_strategy(plan, replace(ROOM, **room), seconds_left=seconds_left)
     except VideoUnavailable as failure:
         return failure.reason
     encoding = route.encoding
@@ -101,7 +101,7 @@ def test_a_cap_that_there_is_no_time_for_gives_way_to_a_copy():
 
 
 def test_the_sound_is_lowered_before_the_picture_is_touched():
-    route = choose_route(video(10, 0.56), ROOM, seconds_left=850)
+    route = choose_strategy(video(10, 0.56), ROOM, seconds_left=850)
 
     assert (route.encoding, route.sound_bits_per_second, route.is_reduced) == (None, 96_000, True)
 
@@ -138,10 +138,10 @@ def test_a_limit_on_parts_changes_the_route_only_as_the_caches_are_told(
     routes = {}
     for limit, room in rooms.items():
         try:
-            routes[limit] = choose_route(plan, room, seconds_left=seconds_left)
+            routes[limit] = choose_strategy(plan, room, seconds_left=seconds_left)
         except VideoUnavailable as failure:
             routes[limit] = failure.reason
-    possible = [it for it in rooms if any(timely_routes(plan, rooms[it], seconds_left=inf))]
+    possible = [it for it in rooms if any(timely_strategies(plan, rooms[it], seconds_left=inf))]
 
     for limit, route in routes.items():
         if not isinstance(route, Reason):
@@ -152,7 +152,7 @@ def test_a_limit_on_parts_changes_the_route_only_as_the_caches_are_told(
 
 
 def test_copied_parts_are_even():
-    assert choose_route(video(1, 8), ROOM, seconds_left=10).cut_frames == (900,)
+    assert choose_strategy(video(1, 8), ROOM, seconds_left=10).cut_frames == (900,)
 
 
 @given(
@@ -170,7 +170,7 @@ def test_a_route_keeps_every_limit_and_is_not_repeated_after_a_miss(
     plan = video(minutes, megabits, codec=codec, height=height, form=form)
     room = replace(ROOM, max_parts=max_parts)
     try:
-        route = choose_route(plan, room, seconds_left=seconds_left)
+        route = choose_strategy(plan, room, seconds_left=seconds_left)
     except VideoUnavailable:
         return
 

@@ -11,12 +11,12 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Kind
 from clipferry.domain.media.plans import plan_for
 from clipferry.domain.media.specs import Clip, Form, Variant
-from clipferry.domain.media.streams import Container, Hdr, Picture, Sound, Source
+from clipferry.domain.media.streams import AudioStream, Container, Hdr, Source, VideoStream
 
-PICTURE = Picture(
+PICTURE = VideoStream(
     index=0, codec="h264", profile="High", pixel_format="yuv420p", width=1280, height=720
 )
-SOUND = Sound(index=1, codec="aac", profile="LC", channels=2, sample_rate_hz=48_000)
+SOUND = AudioStream(index=1, codec="aac", profile="LC", channels=2, sample_rate_hz=48_000)
 RIGHT = Source(
     path=Path("video"),
     container=Container.STREAMABLE_MP4,

@@ -4,7 +4,7 @@ from string import Formatter
 
 import pytest
 
-from clipferry.domain.chat.chat_profiles import Standing
+from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.chat.settings import CHOICES
 from clipferry.domain.failures import Reason
 from clipferry.domain.views.wording import LANGUAGES
@@ -23,5 +23,5 @@ def test_a_translation_has_the_same_entries_and_blanks(language):
 
 def test_every_reason_standing_and_setting_has_words():
     words = LANGUAGES["en"]
-    assert (words.failures.keys(), words.standings.keys()) == (set(Reason), set(Standing))
+    assert (words.failures.keys(), words.standings.keys()) == (set(Reason), set(AccessStatus))
     assert words.setting_names.keys() == CHOICES.keys()

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from clipferry.domain.chat.chat_profiles import Peer
-from clipferry.steps.shared.records import change
+from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.steps.shared.records import update_record
 from clipferry_ops import broadcasts
 from clipferry_ops.cli import app
 from clipferry_ops.commands import broadcast_views, inputs
@@ -150,11 +150,11 @@ def test_waiting_tells_failure_cancelling_and_ctrl_c_apart(run, chats, monkeypat
 
 def test_a_pace_given_to_a_groups_old_id_goes_to_its_supergroup(bot, run):
     table = bot.worker.table
-    change(table, Peer.new(-5, bot.now()), lambda it: it.but(moved_to=-1005))
+    update_record(table, ChatProfile.new(-5, bot.now()), lambda it: it.but(moved_to=-1005))
 
     for rate, stored in [("30", 30), ("None", 0), ("default", None)]:
         assert data(run("pace", -5, rate, "--json", group="admin"))["id"] == -1005
-        assert table.get(Peer, "-1005").per_minute == stored
+        assert table.get(ChatProfile, "-1005").per_minute == stored
     assert [run("pace", -5, it, group="admin").exit_code for it in (0, 601, "x")] == [1, 1, 1]
     run("import", "-", stdin="-5", group="admin")
-    assert table.get(Peer, "-1005").standing == "allowed"
+    assert table.get(ChatProfile, "-1005").standing == "allowed"

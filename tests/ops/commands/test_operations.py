@@ -9,11 +9,17 @@ import pytest
 from typer.testing import CliRunner
 
 from clipferry.adapters.formats import encode
-from clipferry.domain.broadcasts import Broadcast, Dispatch, Fate, Outcome, Phase
+from clipferry.domain.broadcasts import (
+    Broadcast,
+    BroadcastSend,
+    DeliveryOutcome,
+    DeliveryStatus,
+    Phase,
+)
 from clipferry.domain.jobs.job import DUE, Job
-from clipferry.domain.releases import Pointer, Release
+from clipferry.domain.releases import Release, ReleasePointer
 from clipferry.steps.downloader.downloads import abandon_download
-from clipferry.steps.sender.broadcasts import abandon_dispatch
+from clipferry.steps.sender.broadcasts import abandon_broadcast_send
 from clipferry_ops.cli import app
 from clipferry_ops.queues import QueueName
 from tests.support.chats import ask, only_text, titles
@@ -124,20 +130,22 @@ def test_show_admits_what_fifo_hides_and_redrive_reaches_it_in_order(operator):
     assert [it.body for it in operator.bot.queued] == bodies
 
 
-@pytest.mark.parametrize(("phase", "fate"), [(Phase.RUNNING, Fate.SENT), (Phase.DONE, Fate.FAILED)])
+@pytest.mark.parametrize(
+    ("phase", "fate"), [(Phase.RUNNING, DeliveryStatus.SENT), (Phase.DONE, DeliveryStatus.FAILED)]
+)
 def test_a_dispatch_is_redriven_while_its_broadcast_lasts(bot, telegram, operator, phase, fate):
     chat, table, later = ask(bot, "/start"), bot.worker.table, bot.now() + timedelta(days=1)
     news = Broadcast(id="b", text="News", recipients=1, created_at=bot.now(), expires_at=later)
     table.save(news.but(phase=phase))
-    message = Dispatch(broadcast_id="b", chat_id=chat.id)
-    abandon_dispatch(bot.sender, message)
+    message = BroadcastSend(broadcast_id="b", chat_id=chat.id)
+    abandon_broadcast_send(bot.sender, message)
     operator.bury("broadcasts", encode(message))
 
     operator.run("dlq", "redrive", "broadcasts")
     operator.hand_to_bot()
     bot.run()
-    assert table.get(Outcome, message.key).fate is fate
-    assert (chat.bot_messages()[-1].text == "News") == (fate is Fate.SENT)
+    assert table.get(DeliveryOutcome, message.key).fate is fate
+    assert (chat.bot_messages()[-1].text == "News") == (fate is DeliveryStatus.SENT)
 
 
 def test_a_pause_holds_a_link_until_resume_and_usage_counts_it(bot, telegram, site, operator):
@@ -164,7 +172,7 @@ def test_a_pause_holds_a_link_until_resume_and_usage_counts_it(bot, telegram, si
 
 def test_a_release_is_pinned_and_rolled_back_as_far_as_the_layer(bot, operator):
     old, new = (Release(version=f"2030.1.{day}", sha256="0" * 64, tested_with="") for day in "12")
-    bot.worker.table.save(Pointer(current=new, previous=old))
+    bot.worker.table.save(ReleasePointer(current=new, previous=old))
     assert operator.data("ytdlp", "pin", "2030.1.2")["pinned"] == "2030.1.2"
     assert "looks like" in operator.run("ytdlp", "pin", "latest", exits=1)
 

@@ -1,4 +1,4 @@
-"""Each test shows something that AWS does, and that moto does only once it is cured."""
+"""Each test shows something that AWS does, and that moto does only once it is patched."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from clipferry.domain.broadcasts import Broadcast, Control, Phase
 from clipferry.domain.chat.buttons import Verb
-from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import QUESTION_LIFETIME
@@ -155,7 +155,7 @@ class Checks:
         for request in self._links:
             owed[request.origin.user_id].append(request.job_id[:8])
         for user_id, references in owed.items():
-            charges = self._world.table.get(Peer, str(user_id)).charges
+            charges = self._world.table.get(ChatProfile, str(user_id)).charges
             paid = sorted(charges.references if charges else ())
             require(paid == sorted(references), "no duplicates", f"{user_id} was charged {paid}")
 

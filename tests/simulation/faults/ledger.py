@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from clipferry.domain.broadcasts import Outcome
+from clipferry.domain.broadcasts import DeliveryOutcome
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Receipt
 from clipferry.domain.media.caches import BlobEntry, Entry
-from clipferry.steps.ports.chat import Upload
+from clipferry.steps.ports.chat import FileUpload
 
 PACED_CALLS = {f"Telegram.{it}" for it in ("send_text", "edit_text", "copy", "accept_media")}
 
@@ -91,13 +91,13 @@ class Ledger:
         task, seconds = self._kernel.task, self._kernel.seconds
         if not has_happened:
             self.calls[task].append(seconds)
-            if name == "Visit.resolve":
+            if name == "SiteSession.resolve":
                 self.resolves[self.jobs[task.message.job_id][0].url].append(Work(seconds, task))
             elif name in PACED_CALLS:
                 self.paced_calls.append((arguments[0].chat_id, Work(seconds, task)))
         elif name == "Table.save":
             record = arguments[0]
-            if type(record) in (Job, Receipt, Outcome):
+            if type(record) in (Job, Receipt, DeliveryOutcome):
                 self._unrecorded.pop(task, None)
             if type(record) is Job:
                 self.jobs[record.id].append(record)
@@ -105,9 +105,9 @@ class Ledger:
                 self._note_entry(record, task if task.owner is None else task.owner)
         elif name == "Blobs.put":
             self.stored |= {key: it.label for key, it in self._world.blobs.contents.items()}
-        elif name == "Visit.finish_fetch":
+        elif name == "SiteSession.finish_fetch":
             self.fetches[arguments].append(Work(seconds, task))
-        elif name == "Telegram.accept_media" and isinstance(arguments[1][0], Upload):
+        elif name == "Telegram.accept_media" and isinstance(arguments[1][0], FileUpload):
             labels = tuple(it.path.content.label for it in arguments[1])
             self.uploads[labels].append(Work(seconds, task))
 

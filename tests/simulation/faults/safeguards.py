@@ -10,7 +10,7 @@ from textwrap import dedent
 from types import CodeType
 from typing import NamedTuple
 
-from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.jobs.job import Job
 from clipferry.steps.downloader import downloads
 from clipferry.steps.scheduler import tasks
@@ -109,7 +109,7 @@ SAFEGUARDS = [
         "scene.worker.advance(job)",
         "toast or scene.worker.advance(job)",
     ),
-    _line("worker re-emits an inline job", 35, inline.start_offer, "worker.advance(job)"),
+    _line("worker re-emits an inline job", 35, inline.start_inline_link, "worker.advance(job)"),
     Safeguard(
         "downloader re-emits",
         115,
@@ -132,12 +132,16 @@ SAFEGUARDS = [
         "add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))",
     ),
     Safeguard(
-        "a recipient's outcome", 653, broadcasts.dispatch, " or found.get(Outcome, message.key)", ""
+        "a recipient's outcome",
+        653,
+        broadcasts.send_broadcast,
+        " or found.get(Outcome, message.key)",
+        "",
     ),
     Safeguard(
         "a status message's record", 1, outbound._show_status, "status=status", "status=job.status"
     ),
-    Safeguard("a charge counts once", 62, Peer.charged, " if it not in charged", ""),
+    Safeguard("a charge counts once", 62, ChatProfile.charged, " if it not in charged", ""),
     # Transitions
     Safeguard(
         "Cancel is too late once delivering",

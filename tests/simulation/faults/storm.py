@@ -26,9 +26,9 @@ CHANCES = {
 }
 _MOST_FAULTS = 10
 _MOST_FOR_AN_UPDATE = 4  # A fifth makes a dead letter, which waits for the operator.
-_NEVER_RAISE = {"Telegram.toast", "Telegram.offer", "Telegram.react"}
-_AT_THE_SITE = {"Visit.resolve", "Visit.finish_fetch"}
-_ON_THE_MACHINE = {"Studio.prepare", *_AT_THE_SITE}
+_NEVER_RAISE = {"Telegram.toast", "Telegram.answer_inline", "Telegram.react"}
+_AT_THE_SITE = {"SiteSession.resolve", "SiteSession.finish_fetch"}
+_ON_THE_MACHINE = {"Transcoder.prepare", *_AT_THE_SITE}
 
 
 class Storm:

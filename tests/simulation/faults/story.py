@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from clipferry.domain.broadcasts import Control
 from clipferry.domain.chat.buttons import Verb
-from clipferry.domain.chat.chat_profiles import Peer
-from clipferry.domain.chat.updates import InlineChoice, InlineQuery, Origin, Press
+from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.updates import InlineChoice, InlineQueryUpdate, Origin, Press
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.options import Wish
+from clipferry.domain.jobs.options import RequestOptions
 from clipferry.steps.ports.chat import PlaceholderResult
 from tests.simulation.world.telegram import Shown
 from tests.simulation.world.world import ADMIN_ID
@@ -55,7 +55,7 @@ class Story:
         self._places = random.sample(_PLACES, random.choice((1, 2, 3)))
         world.telegram.admins.add((_GROUP, _GROUP_ADMIN))
         if random.random() < 0.5:
-            peer = Peer.new(10, self._kernel.now())
+            peer = ChatProfile.new(10, self._kernel.now())
             world.table.save(peer.choosing("confirm_minutes", 5))
 
         acts = {self._link: 40, self._help: 6, self._inline: 5, self._burst: 1, self._announce: 1}
@@ -111,7 +111,7 @@ class Story:
         self._kernel.after(seconds, act)
 
     def _expect(self, origin, video=None, url=None):
-        job_id = url and Job.new(origin, url, Wish(), self._kernel.now()).id
+        job_id = url and Job.new(origin, url, RequestOptions(), self._kernel.now()).id
         self.requests[origin.post] = request = Request(origin, self._kernel.seconds, video, job_id)
         what = f"{url} ({video.failure or video.kind}), job {job_id[:8]}" if url else "/help"
         self._tell(f"USER {origin.user_id} in {place_of(origin)} sends {what}")
@@ -137,7 +137,7 @@ class Story:
         video, origin = self._random.choice(self._videos), Origin.chat(13)
         if video.kind != "parts":  # An inline message holds one file.
             query_id = self._kernel.new_id()
-            self._world.update(InlineQuery, origin, query_id=query_id, link=video.urls[0])
+            self._world.update(InlineQueryUpdate, origin, query_id=query_id, link=video.urls[0])
             self.last_act_seconds = max(self.last_act_seconds, self._kernel.seconds + 1)
             self._kernel.after(1, self._choose, query_id, origin, video)
 
@@ -156,7 +156,7 @@ class Story:
         world = self._world
         if self.broadcast is None:
             for chat_id in SUBSCRIBERS:
-                world.table.save(Peer.new(chat_id, self._kernel.now()).but(is_known=True))
+                world.table.save(ChatProfile.new(chat_id, self._kernel.now()).but(is_known=True))
             source_id = world.telegram.next_message_id(ADMIN_ID)
             self.broadcast = world.say(ADMIN_ID, command="broadcast", reply_to=source_id)
             self._tell("ADMIN previews a broadcast")

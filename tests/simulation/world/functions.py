@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
-from clipferry.steps.ports.errors import Defer, Halted
+from clipferry.steps.ports.errors import Defer, JobStopped
 
 _SHARE_OF_TIME_FOR_WORK = 0.9
 _FIRST_BEAT_SECONDS = 1
@@ -49,7 +49,9 @@ class EventSource:
     def _handle(self, receipt):
         age = timedelta(seconds=self._kernel.seconds - receipt.envelope.sent_seconds)
         try:
-            with Turn(self._kernel, partial(self.queue.hide, receipt), age, self._limits) as turn:
+            with MessageContext(
+                self._kernel, partial(self.queue.hide, receipt), age, self._limits
+            ) as turn:
                 self._step(receipt.envelope.message, turn)
         except Defer as deferral:
             self.queue.hide(receipt, max(deferral.wait(age), self._least_wait(receipt.receives)))
@@ -57,7 +59,7 @@ class EventSource:
             self.queue.delete(receipt)
 
 
-class Turn:
+class MessageContext:
     """Each beat is a task of its own, so that it races with the step as the real thread does."""
 
     def __init__(self, kernel, hide, message_age, limits):
@@ -103,6 +105,6 @@ class Turn:
 
     def _beat(self):
         for renew in (*self._renewals, self._shorten):
-            with suppress(Defer, Halted):
+            with suppress(Defer, JobStopped):
                 renew()
         self._kernel.after(self.lease_time.total_seconds() / _BEATS_PER_LEASE, self._start_beat)

@@ -17,4 +17,4 @@ class Latencies(NamedTuple):
     upload: Span = (0.3, 1)  # Before the call to Telegram that carries it.
     resolve: Span = (0.5, 2)
     fetch: Span = (0.5, 3)
-    studio: Span = (0.1, 0.5)
+    transcoder: Span = (0.1, 0.5)

@@ -73,7 +73,7 @@ class Blobs:
         path.content = self.contents[key]
 
 
-class Sites:
+class SiteClient:
     """Also the SiteRules port."""
 
     def __init__(self, kernel):
@@ -98,11 +98,11 @@ class Sites:
     def current(self):
         return self.rules
 
-    def visit(self, url, *, rules, folder, deadline):
-        return nullcontext(Visit(self, url))
+    def session(self, url, *, rules, folder, deadline):
+        return nullcontext(SiteSession(self, url))
 
 
-class Visit:
+class SiteSession:
     log = ()
 
     def __init__(self, sites, url):
@@ -130,11 +130,11 @@ class Visit:
         return Fetched((MemoryPath("source", content, self._traits),))
 
 
-class Studio:
+class Transcoder:
     def __init__(self, kernel):
         self.kernel = kernel
 
-    @remote("studio")
+    @remote("transcoder")
     def prepare(self, fetched, order, *, max_duration_seconds, folder, deadline):
         kind, extension = _KINDS.get(order.variant.form, (Kind.VIDEO, "mp4"))
         (source,) = paths = fetched.sources

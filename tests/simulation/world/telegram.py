@@ -7,7 +7,7 @@ from itertools import count
 
 from clipferry.domain.chat.buttons import Text
 from clipferry.domain.media.caches import SentFile
-from clipferry.steps.ports.chat import Sent, Upload
+from clipferry.steps.ports.chat import FileUpload, Sent
 from clipferry.steps.ports.errors import Blocked, FileIdRejected, FloodWait, MessageGone
 from clipferry_ops.simulator import Refusal
 from clipferry_ops.simulator.flood import FloodLimits
@@ -79,7 +79,9 @@ class Telegram:
         self.reactions.discard((origin.chat_id, origin.message_id))
 
     def send_media(self, origin, contents, caption, *, replacing):
-        if isinstance(contents[0], Upload):  # As in the simulator, it counts once it is all there.
+        if isinstance(
+            contents[0], FileUpload
+        ):  # As in the simulator, it counts once it is all there.
             self.kernel.sleep(self.kernel.draw("upload"))
         return self.accept_media(origin, contents, caption, replacing)
 
@@ -112,7 +114,7 @@ class Telegram:
         self.answers[query_id] = words
 
     @remote("telegram")
-    def offer(self, query_id, results, *, hint):
+    def answer_inline(self, query_id, results, *, hint):
         self.answers[query_id] = results
         return True
 

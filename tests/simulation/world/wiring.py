@@ -3,16 +3,16 @@
 from dataclasses import fields
 from typing import NamedTuple
 
-from clipferry.domain.chat.access import Access
-from clipferry.domain.chat.pacing import Rules, bulk_rate
-from clipferry.domain.media.limits import Limits
+from clipferry.domain.chat.access import AccessPolicy
+from clipferry.domain.chat.pacing import RateLimits, bulk_rate
+from clipferry.domain.media.limits import DownloadLimits
 from clipferry.steps.downloader.downloads import Downloader
 from clipferry.steps.scheduler.tasks import Scheduler
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.sender.pacing import Pacing
 from clipferry.steps.shared.broadcasts import Broadcaster
 from clipferry.steps.worker.dependencies import Worker
-from tests.simulation.world.media import Studio, scratch
+from tests.simulation.world.media import Transcoder, scratch
 
 
 class Steps(NamedTuple):
@@ -26,7 +26,7 @@ def wire(world):
     """Each dataclass takes the ports that its fields name, so a new port is one more line."""
     deployment, kernel, parameters = world.deployment, world.kernel, world.deployment.parameters
     storage_chat_id = int(parameters["StorageChatId"] or 0) or None
-    rules = Rules(
+    rules = RateLimits(
         overall_per_second=deployment["PaceOverallPerSecond"],
         group_per_minute=deployment["PaceGroupPerMinute"],
         chat_per_minute=deployment["PaceChatPerMinute"],
@@ -35,7 +35,7 @@ def wire(world):
     bulk_senders = deployment.sources["broadcasts"].concurrency
     per_second = bulk_rate(rules.overall_per_second, senders=bulk_senders)
     ports = {
-        "access": Access(
+        "access": AccessPolicy(
             is_open=parameters["Access"] == "open",
             admin_ids=frozenset(map(int, parameters["AdminIds"].replace(",", " ").split())),
             daily_links=deployment["DailyLinks"],
@@ -45,7 +45,7 @@ def wire(world):
         "broadcaster": Broadcaster(world.table, world.queues["broadcasts"], per_second, kernel.now),
         "downloads": world.queues["downloads"],
         "has_storage_chat": storage_chat_id is not None,
-        "limits": Limits(
+        "limits": DownloadLimits(
             deployment["MaxUploadBytes"],
             deployment["MaxDownloadBytes"],
             deployment["MaxDurationSeconds"],
@@ -58,11 +58,11 @@ def wire(world):
         "rules": rules,
         "scratch": scratch,
         "site_rules": world.sites,
-        "sites": world.sites,
+        "site_client": world.sites,
         "sleep": kernel.sleep,
         "storage_chat_id": storage_chat_id,
         "probe_chat_id": None,
-        "studio": Studio(kernel),
+        "transcoder": Transcoder(kernel),
         "table": world.table,
     }
 

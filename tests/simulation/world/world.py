@@ -5,20 +5,20 @@ from datetime import timedelta
 from functools import partial
 from itertools import count
 
-from clipferry.domain.chat.chat_profiles import Peer
-from clipferry.domain.chat.updates import Command, Message, Origin, Press, Replied
+from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.updates import Command, MessageUpdate, Origin, Press, Replied
 from clipferry.domain.jobs.retries import update_outage_delay
 from clipferry.steps.downloader.downloads import download
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.scheduler.tasks import run_due_tasks
-from clipferry.steps.sender.broadcasts import dispatch
+from clipferry.steps.sender.broadcasts import send_broadcast
 from clipferry.steps.sender.outbound import send
 from clipferry.steps.worker.updates import handle_update
 from tests.simulation.world.deployment import deploy
 from tests.simulation.world.functions import EventSource
 from tests.simulation.world.kernel import Kernel
 from tests.simulation.world.latencies import Latencies
-from tests.simulation.world.media import Blobs, Sites
+from tests.simulation.world.media import Blobs, SiteClient
 from tests.simulation.world.queues import Queue
 from tests.simulation.world.table import Table
 from tests.simulation.world.telegram import Telegram
@@ -37,7 +37,7 @@ class World:
         parameters = {"Access": "open", "AdminIds": ADMIN_ID} | parameters
         self.seed, self.deployment = seed, deploy(**parameters)
         self.kernel = kernel = Kernel(seed, latencies, max_skew_seconds)
-        self.table, self.blobs, self.sites = Table(kernel), Blobs(kernel), Sites(kernel)
+        self.table, self.blobs, self.sites = Table(kernel), Blobs(kernel), SiteClient(kernel)
         self.telegram = Telegram(kernel)
         limits = self.deployment.sources
         self.queues = {
@@ -59,7 +59,7 @@ class World:
             ),
             source("downloads", partial(download, downloader)),
             source("outbound", partial(send, sender)),
-            source("broadcasts", lambda message, turn: dispatch(sender, message)),
+            source("broadcasts", lambda message, turn: send_broadcast(sender, message)),
         ]
         self._update_ids = count(1)
         self.scheduler_period_seconds = _SCHEDULER_PERIOD_SECONDS
@@ -96,13 +96,13 @@ class World:
     def know(self, chat_ids):
         """These chats have used the bot before."""
         for chat_id in chat_ids:
-            self.table.save(Peer.new(chat_id, self.kernel.now()).but(is_known=True))
+            self.table.save(ChatProfile.new(chat_id, self.kernel.now()).but(is_known=True))
         self.run(max(self.kernel.latencies.index))
 
     def say(self, chat_id, *links, command=None, arguments="", by=None, reply_to=None):
         origin = self._origin(chat_id, self.telegram.next_message_id(chat_id), by)
         return self.update(
-            Message,
+            MessageUpdate,
             origin,
             links=links,
             command=command and Command(name=command, arguments=arguments),

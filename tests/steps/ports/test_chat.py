@@ -7,7 +7,7 @@ import pytest
 from clipferry.domain.chat.buttons import Text
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Kind, MediaFile, Shape
-from clipferry.steps.ports.chat import Caption, Upload
+from clipferry.steps.ports.chat import Caption, FileUpload
 from clipferry.steps.ports.errors import Blocked, ChatGone, FileIdRejected, FloodWait, MessageGone
 from tests.support.ports import not_simulated, side
 
@@ -20,7 +20,7 @@ def upload(side):
     path, shape = side.film(), Shape(width=160, height=90, duration_seconds=3)
     size_bytes = path.stat().st_size
     file = MediaFile(key="k", kind=Kind.VIDEO, name="a.mp4", size_bytes=size_bytes, shape=shape)
-    return Upload(file, path, None)
+    return FileUpload(file, path, None)
 
 
 def send(side, origin, *contents, replacing=None):
@@ -120,7 +120,7 @@ def test_responses_that_come_too_late_raise_nothing_and_leave_no_message(side):
     side.responder.toast("404", "Done")
     side.responder.react(origin.but(message_id=404))
 
-    assert side.responder.offer(side.inline_query(), [], hint="Hint")
+    assert side.responder.answer_inline(side.inline_query(), [], hint="Hint")
     assert side.shown() == {}
 
 
@@ -134,7 +134,7 @@ def test_a_ping_leaves_no_message(side):
 
 @not_simulated("Every offer is accepted")
 def test_an_offer_for_an_unknown_query_is_not_accepted(side):
-    assert not side.responder.offer("404", [], hint=None)
+    assert not side.responder.answer_inline("404", [], hint=None)
 
 
 @not_simulated("A repeated edit reports its message and file again")

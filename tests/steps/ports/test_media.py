@@ -6,27 +6,27 @@ import pytest
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Fetched, Kind
-from clipferry.domain.media.specs import Form, Order, Variant
-from clipferry.steps.ports.errors import Halted
+from clipferry.domain.media.specs import DownloadSpec, Form, Variant
+from clipferry.steps.ports.errors import JobStopped
 from tests.support.ports import not_simulated, side
 from tests.support.sessions import PLENTY, fetch, resolve
 
 __all__ = ["side"]
 
 
-def visit(side, url, work):
+def session(side, url, work):
     def run():
         deadline = side.now() + timedelta(minutes=1)
-        with side.sites.visit(url, rules=(), folder=side.folder, deadline=deadline) as opened:
+        with side.sites.session(url, rules=(), folder=side.folder, deadline=deadline) as opened:
             return work(opened, resolve(opened))
 
     return side.run(run)
 
 
 def prepare(side, form=Form.VIDEO, max_seconds=3600):
-    return side.studio.prepare(
+    return side.transcoder.prepare(
         Fetched((side.film(),)),
-        Order(variant=Variant(form=form), max_file_bytes=PLENTY),
+        DownloadSpec(variant=Variant(form=form), max_file_bytes=PLENTY),
         max_duration_seconds=max_seconds,
         folder=side.folder,
         deadline=side.now() + timedelta(minutes=1),
@@ -35,7 +35,7 @@ def prepare(side, form=Form.VIDEO, max_seconds=3600):
 
 def test_a_post_keeps_its_id_and_shares_it_with_no_other_of_its_title(side):
     url, namesake = side.publish("Film"), side.publish("Film")
-    first, again, other = (visit(side, it, lambda _, post: post) for it in (url, url, namesake))
+    first, again, other = (session(side, it, lambda _, post: post) for it in (url, url, namesake))
 
     assert (first.title, len(first.items)) == ("Film", 1)
     assert first.id == again.id != other.id
@@ -45,7 +45,7 @@ def test_each_item_of_an_album_is_fetched_to_bytes_of_its_own(side):
     def work(opened, post):
         return [fetch(opened, index).sources[0] for index in range(len(post.items))]
 
-    sources = visit(side, side.publish("Album", items=2), work)
+    sources = session(side, side.publish("Album", items=2), work)
 
     assert len({side.blobs.put("blobs/x", it) for it in sources}) == 2
     assert all(it.stat().st_size for it in sources)
@@ -53,16 +53,16 @@ def test_each_item_of_an_album_is_fetched_to_bytes_of_its_own(side):
 
 def test_a_page_without_a_video_says_so(side):
     with pytest.raises(VideoUnavailable) as raised:
-        visit(side, side.page_without_video(), lambda *_: None)
+        session(side, side.page_without_video(), lambda *_: None)
     assert raised.value.reason is Reason.NOT_VIDEO
 
 
 def test_what_the_watcher_raises_ends_the_fetch(side):
     def halt(*_):
-        raise Halted
+        raise JobStopped
 
-    with pytest.raises(Halted):
-        visit(side, side.publish("Held", held=True), lambda it, _: fetch(it, watcher=halt))
+    with pytest.raises(JobStopped):
+        session(side, side.publish("Held", held=True), lambda it, _: fetch(it, watcher=halt))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_the_studio_makes_one_file_of_the_form_that_was_ordered(side, form, kind
 @not_simulated("A fetch ignores max_bytes")
 def test_a_fetch_past_its_limit_is_refused(side):
     with pytest.raises(VideoUnavailable) as raised:
-        visit(side, side.publish("Film"), lambda it, _: fetch(it, max_bytes=100))
+        session(side, side.publish("Film"), lambda it, _: fetch(it, max_bytes=100))
     assert raised.value.reason is Reason.TOO_LARGE
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from clipferry.steps.downloader.progress import Reporter
+from clipferry.steps.downloader.progress import ProgressReporter
 from clipferry_ops.simulator import Refusal
 from tests.support.chats import ask, history, methods, only_text, press, seen, titles
 
@@ -20,7 +20,7 @@ def while_fetching(bot, monkeypatch):
     """Plays these acts, one each time that the download reports. Two seconds pass before each."""
 
     def stage(*acts):
-        acts, fetching = list(acts), Reporter.fetching
+        acts, fetching = list(acts), ProgressReporter.fetching
 
         def watched(reporter, done_bytes, total_bytes):
             if acts and total_bytes:
@@ -28,7 +28,7 @@ def while_fetching(bot, monkeypatch):
                 acts.pop(0)()
             fetching(reporter, done_bytes, total_bytes)
 
-        monkeypatch.setattr(Reporter, "fetching", watched)
+        monkeypatch.setattr(ProgressReporter, "fetching", watched)
 
     return stage
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from botocore.exceptions import ClientError
 
 from clipferry.adapters.aws.clients import BULK, error_code, new_client, outages
-from clipferry.domain.releases import Fault
+from clipferry.domain.releases import RejectionReason
 from clipferry.steps.ports.releases import BadRelease
 
 if TYPE_CHECKING:
@@ -41,10 +41,10 @@ class S3Bundles:
                 body = self._client.get_object(Bucket=self._bucket, Key=_key(sha256))["Body"].read()
             except ClientError as error:
                 if error_code(error) == "NoSuchKey":
-                    raise BadRelease(Fault.BAD_PACKAGE, "bundle_missing") from None
+                    raise BadRelease(RejectionReason.BAD_PACKAGE, "bundle_missing") from None
                 raise
         if hashlib.sha256(body).hexdigest() != sha256:
-            raise BadRelease(Fault.BAD_PACKAGE, "bundle_altered")
+            raise BadRelease(RejectionReason.BAD_PACKAGE, "bundle_altered")
         with tarfile.open(fileobj=BytesIO(body)) as archive:
             # Python has the filter from 3.11.4 on. Before that, the hash vouches for the names.
             archive.extraction_filter = getattr(tarfile, "data_filter", None)

@@ -13,16 +13,16 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import TypeAdapter
 
-from clipferry.adapters.aws.message_context import SqsTurn
-from clipferry.adapters.aws.queues import SqsQueue, trail_in
+from clipferry.adapters.aws.message_context import SqsMessageContext
+from clipferry.adapters.aws.queues import SqsQueue, trace_in
 from clipferry.adapters.formats import Corrupt, decode
 from clipferry.adapters.machine import now
 from clipferry.adapters.telemetry.logs import chat_hash, describe, handling, logger
-from clipferry.adapters.telemetry.traces import Trail, invocation_span, report_ingress
+from clipferry.adapters.telemetry.traces import TraceContext, invocation_span, report_ingress
 from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay
 from clipferry.steps.ports.errors import Defer
-from clipferry.steps.ports.platform import Turn
-from clipferry.steps.shared.events import note, warn
+from clipferry.steps.ports.platform import MessageContext
+from clipferry.steps.shared.events import log_event, log_warning
 
 M = TypeVar("M")
 
@@ -42,7 +42,7 @@ class _ComesBack(Exception):
 class FifoConsumer(Generic[M]):
     name: str
     format: TypeAdapter[M]
-    step: Callable[[M, Turn], None]
+    step: Callable[[M, MessageContext], None]
     abandon: Callable[[M], None]
     """Tells the user, before a message that keeps meeting a bug is set aside."""
     queue: SqsQueue
@@ -69,17 +69,17 @@ class FifoConsumer(Generic[M]):
         receives = int(record.attributes.approximate_receive_count)
         sent_at, started = int(record.attributes.sent_timestamp) / 1000, monotonic()
         age = now() - datetime.fromtimestamp(sent_at, UTC)
-        trail = trail_in(record.body) or Trail.new()
+        trace = trace_in(record.body) or TraceContext.new()
         keys = {"message_id": record.message_id, "receives": receives, "chat": None}
-        with handling(trail, handler=self.name, **keys), invocation_span(self.name):
+        with handling(trace, handler=self.name, **keys), invocation_span(self.name):
             if self.follows_ingress and receives == 1:
-                report_ingress(trail, queued_at=sent_at)
+                report_ingress(trace, queued_at=sent_at)
             try:
                 wait = self._try(context, record, receives, age)
             except Defer as deferral:
                 wait = max(deferral.wait(age), self.least_wait(receives))
-                note("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
-            note("message_handled", duration_ms=round((monotonic() - started) * 1000))
+                log_event("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
+            log_event("message_handled", duration_ms=round((monotonic() - started) * 1000))
         if wait is not None:
             self.queue.hide(record.receipt_handle, wait)
             raise _ComesBack
@@ -97,19 +97,19 @@ class FifoConsumer(Generic[M]):
         if chat_id := getattr(message, "chat_id", None):
             logger().append_keys(chat=chat_hash(chat_id))
         try:
-            with SqsTurn(
+            with SqsMessageContext(
                 partial(self.queue.hide, record.receipt_handle),
                 message_age=age,
                 deadline=deadline_of(context),
                 lease_time=self.lease_time,
-            ) as turn:
+            ) as message_context:
                 if self.is_long_work:
-                    turn.expect_long_work()
-                self.step(message, turn)
+                    message_context.expect_long_work()
+                self.step(message, message_context)
         except Defer:
             raise
         except Exception as error:  # noqa: BLE001 - every bug ends here.
-            warn("message_failed", type="bug", **describe(error))
+            log_warning("message_failed", type="bug", **describe(error))
             if receives < MAX_RECEIVES_WITH_BUG:
                 return bug_retry_delay(receives)
             self._abandon(message)
@@ -122,10 +122,10 @@ class FifoConsumer(Generic[M]):
         except Defer:
             raise
         except Exception as error:  # noqa: BLE001 - it may well meet the same bug.
-            warn("abandon_failed", **describe(error))
+            log_warning("abandon_failed", **describe(error))
 
     def _set_aside(self, record: SQSRecord, *, reason: str) -> None:
         # SQS would do it after maxReceiveCount, but the group would be held back until then.
-        warn("message_dead_lettered", reason=reason)
+        log_warning("message_dead_lettered", reason=reason)
         group = record.attributes.message_group_id or record.message_id
         self.dead_letters.send_body(record.body, group=group, deduplication_id=record.message_id)

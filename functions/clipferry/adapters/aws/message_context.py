@@ -10,14 +10,14 @@ from uuid import uuid4
 
 from clipferry.adapters.telemetry.logs import describe
 from clipferry.steps.ports.errors import Outage
-from clipferry.steps.shared.events import warn
+from clipferry.steps.shared.events import log_warning
 
 _BEATS_PER_LEASE = 3
 # Most turns are over by then, and are spared the call.
 _FIRST_BEAT_SECONDS = 1
 
 
-class SqsTurn:
+class SqsMessageContext:
     """While it is open, the message is hidden for only lease_time at a stretch.
 
     The queue's own visibility is as long as the function's timeout. With the heartbeat, a killed
@@ -78,4 +78,4 @@ class SqsTurn:
                 try:
                     renew()
                 except Exception as error:  # noqa: BLE001 - the next beat may get through.
-                    warn("heartbeat_failed", **describe(error))
+                    log_warning("heartbeat_failed", **describe(error))

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from clipferry.adapters.aws.clients import QUICK, new_client, outages
 from clipferry.adapters.formats import encode
-from clipferry.adapters.telemetry.traces import Trail, current_trail
+from clipferry.adapters.telemetry.traces import TraceContext, current_trace
 from clipferry.domain.values import Queued
 from clipferry.steps.ports.errors import Outage
 
@@ -28,16 +28,16 @@ def _client() -> "SQSClient":
     return client
 
 
-def trail_in(body: str) -> Trail | None:
+def trace_in(body: str) -> TraceContext | None:
     try:
-        return Trail.model_validate(json.loads(body)["trail"])
+        return TraceContext.model_validate(json.loads(body)["trail"])
     except (ValueError, KeyError, TypeError):
         return None
 
 
-def _with_trail(message: Queued) -> str:
-    trail = current_trail()
-    return encode(message, trail=trail and trail.model_dump(exclude_none=True))
+def _with_trace(message: Queued) -> str:
+    trace = current_trace()
+    return encode(message, trace=trace and trace.model_dump(exclude_none=True))
 
 
 class SqsQueue:
@@ -46,7 +46,7 @@ class SqsQueue:
         self._client = client or _client()
 
     def send(self, message: Queued, *, deduplication_id: str | None = None) -> None:
-        self.send_body(_with_trail(message), group=message.group, deduplication_id=deduplication_id)
+        self.send_body(_with_trace(message), group=message.group, deduplication_id=deduplication_id)
 
     def send_body(self, body: str, *, group: str, deduplication_id: str | None = None) -> None:
         with outages():

@@ -8,7 +8,7 @@ from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.machine import now
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.steps.ports.errors import Defer
-from clipferry.steps.shared.events import warn
+from clipferry.steps.shared.events import log_warning
 
 _MAX_AGE_SECONDS = 15  # Anyone can ask, so asking must not cost a call each time.
 
@@ -30,6 +30,6 @@ class Readiness:
             # Made only now, so that the webhook's cold start does not pay for a third client.
             DynamoTable(self._table_name, now).get(Pause, PAUSE_ID)
         except Defer as outage:
-            warn("not_ready", reason=outage.reason)
+            log_warning("not_ready", reason=outage.reason)
             return False
         return True

@@ -23,7 +23,7 @@ from clipferry.adapters.formats import Corrupt, NewerFormat, decode, encode
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.values import Stored
 from clipferry.steps.ports.errors import Outage
-from clipferry.steps.shared.events import warn
+from clipferry.steps.shared.events import log_warning
 
 if TYPE_CHECKING:
     from types_boto3_ssm import SSMClient
@@ -36,13 +36,13 @@ _MAX_AGE_SECONDS = 30
 _TIME_TO_SETTLE = timedelta(minutes=1)  # A listing may lag behind a write.
 
 
-class Pointer(Stored):
+class RulePointer(Stored):
     edition: str = Field(pattern=r"^[0-9a-f]{16}$")
     parts: int = Field(ge=1, le=MAX_PARTS)
 
 
 _RULE = TypeAdapter(SiteRule)
-_RULE_OR_POINTER: TypeAdapter[SiteRule | Pointer] = TypeAdapter(SiteRule | Pointer)
+_RULE_OR_POINTER: TypeAdapter[SiteRule | RulePointer] = TypeAdapter(SiteRule | RulePointer)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class StoredRule:
     """Its parameter's."""
     rule: SiteRule
     changed_at: datetime
-    pointer: Pointer | None = None
+    pointer: RulePointer | None = None
     is_unreadable: bool = False
     """Then `rule` bars the site: the lost one may have barred it, or hidden us behind a proxy."""
 
@@ -93,7 +93,7 @@ def read_rules(
 
 
 def _read(
-    client: "SSMClient", parameter: "ParameterTypeDef", editions: dict[Pointer, SiteRule]
+    client: "SSMClient", parameter: "ParameterTypeDef", editions: dict[RulePointer, SiteRule]
 ) -> StoredRule:
     name, changed_at, pointer = parameter["Name"], parameter["LastModifiedDate"], None
     with suppress(Corrupt, NewerFormat):
@@ -125,7 +125,7 @@ class SsmSiteRules:
             try:
                 self._stored = self._read_anew()
             except Outage as outage:
-                warn("site_rules_stale", reason=str(outage))
+                log_warning("site_rules_stale", reason=str(outage))
                 self._read_at = monotonic()  # Or every job would sit out the timeouts.
         return [stored.rule for stored in self._stored]
 
@@ -135,5 +135,5 @@ class SsmSiteRules:
         self._read_at = monotonic()
         for stored in rules:
             if stored.is_unreadable:
-                warn("site_rule_unreadable", site=stored.rule.domain)
+                log_warning("site_rule_unreadable", site=stored.rule.domain)
         return rules

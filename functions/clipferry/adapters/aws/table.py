@@ -13,8 +13,8 @@ from pydantic import TypeAdapter
 from clipferry.adapters.aws.clients import QUICK, error_code, new_client, outages
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode, encode
 from clipferry.steps.ports.errors import Conflict, Outage
-from clipferry.steps.ports.platform import Clock, Found, Key, Listed, R
-from clipferry.steps.shared.events import warn
+from clipferry.steps.ports.platform import Clock, Key, Listed, R, RecordBatch
+from clipferry.steps.shared.events import log_warning
 
 if TYPE_CHECKING:
     from types_boto3_dynamodb import DynamoDBClient
@@ -53,7 +53,7 @@ class DynamoTable:
             )
         return self._read(kind, answer.get("Item"))
 
-    def get_many(self, keys: Collection[Key]) -> Found:
+    def get_many(self, keys: Collection[Key]) -> RecordBatch:
         items: dict[str, Item] = {}
         for batch in _batches([_key(kind.KIND, key) for kind, key in {*keys}], _KEYS_PER_READ):
             with outages():
@@ -63,7 +63,7 @@ class DynamoTable:
             if answer.get("UnprocessedKeys"):
                 raise Outage("aws_throttled")
             items |= {item["pk"]["S"]: item for item in answer["Responses"][self._name]}
-        return _Found(items, self._read)
+        return _ItemBatch(items, self._read)
 
     def save(self, record: R) -> R:
         # Random, where a counter would start again after an expiry and let a stale write through.
@@ -147,7 +147,7 @@ class DynamoTable:
         except (Corrupt, NewerFormat):
             if not kind.IS_CACHE:
                 raise
-        warn("cache_entry_corrupt", kind=kind.KIND)
+        log_warning("cache_entry_corrupt", kind=kind.KIND)
         # Unconditional: at worst it drops a newer entry too, which costs one more download.
         with outages():
             self._client.delete_item(TableName=self._name, Key={"pk": item["pk"]})
@@ -155,7 +155,7 @@ class DynamoTable:
 
 
 @dataclass(frozen=True)
-class _Found:
+class _ItemBatch:
     items: Mapping[str, Item]
     read: Callable[[type[Any], Item | None], Any]
 

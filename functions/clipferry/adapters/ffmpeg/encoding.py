@@ -6,8 +6,8 @@ from pathlib import Path
 from clipferry.adapters.ffmpeg.filters import filter_options
 from clipferry.adapters.ffmpeg.process import file_url, reading, run, run_paced
 from clipferry.domain.media.plans import Plan
-from clipferry.domain.media.strategies import Encoding, Route
-from clipferry.domain.media.streams import Container, Picture
+from clipferry.domain.media.strategies import Encoding, EncodingStrategy
+from clipferry.domain.media.streams import Container, VideoStream
 
 _MUXERS = {"mp4": "mp4", "m4a": "ipod", "mp3": "mp3", "webm": "webm", "mkv": "matroska"}
 _NO_TAGS = ("-map_metadata", "-1", "-map_chapters", "-1")  # Either could become a data track.
@@ -15,32 +15,36 @@ _MAX_BITS = 100_000_000  # Far above what any picture takes, and within H.264 le
 _MIN_BITS = 1_000  # x264 counts in thousands, and takes 0 for no cap.
 
 
-def write(plan: Plan, route: Route, folder: Path, *, deadline: datetime) -> list[Path]:
+def write(
+    plan: Plan, strategy: EncodingStrategy, folder: Path, *, deadline: datetime
+) -> list[Path]:
     """The parts, in order, in a folder that was empty. Can raise Lagging."""
     seek_seconds = _seek_seconds(plan)
     arguments = _streams(plan, seek_seconds)
     if plan.picture:
-        arguments += _picture_options(plan, plan.picture.stream, route)
-    arguments += _sound_options(plan, route)
+        arguments += _picture_options(plan, plan.picture.stream, strategy)
+    arguments += _sound_options(plan, strategy)
     if plan.clip:
         skipped_seconds = plan.clip.start_seconds - seek_seconds
         arguments += ["-ss", f"{skipped_seconds:.6f}", "-t", f"{plan.seconds:.6f}"]
-    arguments += [*_NO_TAGS, *_output(route, folder, _extension(plan, route))]
+    arguments += [*_NO_TAGS, *_output(strategy, folder, _extension(plan, strategy))]
     run_paced(arguments, media_seconds=plan.seconds, deadline=deadline)
     return sorted(folder.iterdir())
 
 
 def join(plan: Plan, folder: Path, *, deadline: datetime) -> Path:
     """Puts streams that came apart into one file, as they are."""
-    output = _output(Route(part_bytes=0), folder, plan.joined_extension)
+    output = _output(EncodingStrategy(part_bytes=0), folder, plan.joined_extension)
     run("ffmpeg", [*_streams(plan, 0), "-c", "copy", *output], deadline=deadline)
     return next(folder.iterdir())
 
 
-def _extension(plan: Plan, route: Route) -> str:
+def _extension(plan: Plan, strategy: EncodingStrategy) -> str:
     if plan.picture or not plan.sound:
         return "mp4"
-    return "mp3" if plan.sound.stream.codec == "mp3" and not route.sound_bits_per_second else "m4a"
+    return (
+        "mp3" if plan.sound.stream.codec == "mp3" and not strategy.sound_bits_per_second else "m4a"
+    )
 
 
 def _seek_seconds(plan: Plan) -> float:
@@ -67,17 +71,17 @@ def _streams(plan: Plan, seek_seconds: float) -> list[str]:
     return arguments
 
 
-def _picture_options(plan: Plan, picture: Picture, route: Route) -> list[str]:
-    if route.encoding is None:
+def _picture_options(plan: Plan, picture: VideoStream, strategy: EncodingStrategy) -> list[str]:
+    if strategy.encoding is None:
         return ["-c:v", "copy", "-tag:v", "avc1"]
-    cuts = ["-force_key_frames", _times(route)] if route.cut_seconds else []
+    cuts = ["-force_key_frames", _times(strategy)] if strategy.cut_seconds else []
     # A cut inside a pause would lose the frame that is on show.
     fills_pauses = picture.has_pauses and bool(plan.clip or cuts)
     return [
-        *filter_options(picture, route.encoding.size, fills_pauses=fills_pauses),
+        *filter_options(picture, strategy.encoding.size, fills_pauses=fills_pauses),
         # Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
         *("-fps_mode", "vfr", "-enc_time_base:v", "1:90000"),
-        *_x264_options(route.encoding),
+        *_x264_options(strategy.encoding),
         *cuts,
     ]
 
@@ -94,7 +98,7 @@ def _x264_options(encoding: Encoding) -> list[str]:
     ]
 
 
-def _sound_options(plan: Plan, route: Route) -> list[str]:
+def _sound_options(plan: Plan, strategy: EncodingStrategy) -> list[str]:
     if plan.adds_silence:
         # Given its length, since -shortest overshoots while the picture's encoder lags.
         seconds = plan.clip.start_seconds - _seek_seconds(plan) if plan.clip else 0
@@ -102,24 +106,24 @@ def _sound_options(plan: Plan, route: Route) -> list[str]:
         return ["-filter_complex", silence, "-map", "[silence]", "-c:a", "aac"]
     if plan.sound is None:
         return ["-bf", "0"]  # With B-frames, an animation would lose the pause on its last frame.
-    if route.sound_bits_per_second is None:
+    if strategy.sound_bits_per_second is None:
         return ["-c:a", "copy"]
     return [
         *("-af", "aformat=sample_rates=44100|48000"),
         *("-ac", str(min(plan.sound.stream.channels, 2))),
-        *("-c:a", "aac", "-b:a", str(route.sound_bits_per_second)),
+        *("-c:a", "aac", "-b:a", str(strategy.sound_bits_per_second)),
     ]
 
 
-def _output(route: Route, folder: Path, extension: str) -> list[str]:
+def _output(strategy: EncodingStrategy, folder: Path, extension: str) -> list[str]:
     muxer, has_index = _MUXERS[extension], extension in ("mp4", "m4a")
-    if route.parts == 1:
+    if strategy.parts == 1:
         index_first = ["-movflags", "+faststart"] if has_index else []
         return [*index_first, "-f", muxer, file_url(folder / f"whole.{extension}")]
-    if route.cut_frames:
-        cuts = ["-segment_frames", ",".join(map(str, route.cut_frames))]
+    if strategy.cut_frames:
+        cuts = ["-segment_frames", ",".join(map(str, strategy.cut_frames))]
     else:
-        cuts = ["-segment_times", _times(route), "-segment_time_delta", "0.001"]
+        cuts = ["-segment_times", _times(strategy), "-segment_time_delta", "0.001"]
     return [
         *("-f", "segment", "-segment_format", muxer, *cuts, "-reset_timestamps", "1"),
         *(("-segment_format_options", "movflags=+faststart") if has_index else ()),
@@ -127,5 +131,5 @@ def _output(route: Route, folder: Path, extension: str) -> list[str]:
     ]
 
 
-def _times(route: Route) -> str:
-    return ",".join(f"{seconds:.3f}" for seconds in route.cut_seconds)
+def _times(strategy: EncodingStrategy) -> str:
+    return ",".join(f"{seconds:.3f}" for seconds in strategy.cut_seconds)

@@ -1,6 +1,6 @@
 """The filter chain that turns any picture into 8-bit, limited-range, progressive 4:2:0."""
 
-from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Hdr, Picture
+from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Hdr, VideoStream
 
 REFERENCE_WHITE_NITS = 203  # Where HDR puts a sheet of white paper (ITU-R BT.2408).
 DISPLAY_GAMMA = 2.4  # ITU-R BT.1886
@@ -27,7 +27,7 @@ _BT2020_TO_BT709 = (  # On linear light (ITU-R BT.2407).
 _TAG_AS_BT709 = "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 
 
-def filter_options(picture: Picture, size: tuple[int, int], *, fills_pauses: bool) -> list[str]:
+def filter_options(picture: VideoStream, size: tuple[int, int], *, fills_pauses: bool) -> list[str]:
     """The size is as displayed: ffmpeg has applied any rotation before these filters run."""
     resize = f"scale={size[0]}:{size[1]}"
     to_bt709 = ["scale=out_color_matrix=bt709:out_range=tv", "format=yuv420p", _TAG_AS_BT709]

@@ -19,7 +19,7 @@ _JUMP_SECONDS = 10
 
 
 @dataclass
-class Tally:
+class PacketCounts:
     """One stream's packets."""
 
     packets: int = 0
@@ -69,9 +69,11 @@ class Tally:
         return [Run(self.packets - packets, until - at, self.size_bytes - size_bytes)]
 
 
-def tally_packets(path: Path, *, clock_may_jump: bool, deadline: datetime) -> dict[int, Tally]:
+def count_packets(
+    path: Path, *, clock_may_jump: bool, deadline: datetime
+) -> dict[int, PacketCounts]:
     """By stream index."""
-    tallies: dict[int, Tally] = defaultdict(Tally)
+    tallies: dict[int, PacketCounts] = defaultdict(PacketCounts)
     arguments = [*reading(path), "-show_entries", _ENTRIES, "-of", "csv"]
     with running("ffprobe", arguments, deadline=deadline) as lines:
         for line in lines:
@@ -79,11 +81,11 @@ def tally_packets(path: Path, *, clock_may_jump: bool, deadline: datetime) -> di
             if fields[0] != b"packet" or len(fields) < 8:  # A killed ffprobe stops in mid-line.
                 continue
             kind, index, shown_at, decoded_at, duration, size, flags = fields[1:8]
-            tally, seconds = tallies[int(index)], _number(duration) or 0
+            counts, seconds = tallies[int(index)], _number(duration) or 0
             if clock_may_jump and (moment := _number(decoded_at)) is not None:
-                tally.close_jump(moment, seconds)
+                counts.close_jump(moment, seconds)
             at = _number(decoded_at if shown_at == b"N/A" else shown_at)
-            tally.add(at, seconds, int(size), opens_run=kind == b"video" and b"K" in flags)
+            counts.add(at, seconds, int(size), opens_run=kind == b"video" and b"K" in flags)
     return dict(tallies)
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from clipferry.adapters.ffmpeg.framing import image_demuxer, read_framing
-from clipferry.adapters.ffmpeg.packets import Tally, tally_packets
+from clipferry.adapters.ffmpeg.packets import PacketCounts, count_packets
 from clipferry.adapters.ffmpeg.process import reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media.streams import Container, Hdr, Picture, Sound, Source
+from clipferry.domain.media.streams import AudioStream, Container, Hdr, Source, VideoStream
 from clipferry.domain.values import Value
 
 # Muxers round their durations, and some count an encoder's lead-in.
@@ -92,9 +92,9 @@ def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Sou
     # Not every player knows avc3, H.264's other label in MP4. A copy relabels it.
     is_avc3 = any(stream.codec_tag_string == "avc3" for stream in report.streams)
     is_indexed = framing.is_streamable_mp4 and not is_avc3  # It accounts for every byte.
-    tallies: dict[int, Tally] = {}
+    tallies: dict[int, PacketCounts] = {}
     if reads_through or not is_indexed:
-        tallies = tally_packets(path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, deadline=deadline)
+        tallies = count_packets(path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, deadline=deadline)
     pictures = _pictures(report, tallies)
     picture = next((it for it in pictures if not it.is_still), None)
     sound = _main_sound(report, tallies)
@@ -102,7 +102,7 @@ def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Sou
     declared_seconds = report.format.duration if demuxer in _DECLARE_A_DURATION else None
     if declared_seconds and not is_indexed and (picture or sound):
         slack_seconds = END_TOLERANCE_SECONDS + (picture.frame_seconds if picture else 0)
-        end_seconds = max((tally.end_seconds for tally in tallies.values()), default=0)
+        end_seconds = max((counts.end_seconds for counts in tallies.values()), default=0)
         if end_seconds < declared_seconds - slack_seconds:
             raise VideoUnavailable(Reason.INCOMPLETE)
     measured_seconds = max((it.duration_seconds or 0 for it in (picture, sound) if it), default=0)
@@ -123,7 +123,7 @@ def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Sou
     )
 
 
-def probe_image(source: list[str], *, deadline: datetime) -> Picture | None:
+def probe_image(source: list[str], *, deadline: datetime) -> VideoStream | None:
     """The source is the arguments that open it."""
     return next(iter(_pictures(_report(source, deadline), {})), None)
 
@@ -136,20 +136,20 @@ def _report(source: list[str], deadline: datetime) -> _Report:
         raise VideoUnavailable(Reason.UNPLAYABLE) from None
 
 
-def _pictures(report: _Report, tallies: dict[int, Tally]) -> list[Picture]:
+def _pictures(report: _Report, tallies: dict[int, PacketCounts]) -> list[VideoStream]:
     """The main one first."""
     streams = [stream for stream in report.streams if stream.codec_type == "video"]
     streams.sort(key=lambda s: (s.disposition.default, s.width * s.height), reverse=True)
     return [_picture(stream, tallies.get(stream.index), report) for stream in streams]
 
 
-def _picture(stream: _Stream, tally: Tally | None, report: _Report) -> Picture:
-    seconds, bits_per_second = _extent(stream, tally, report)
-    frames = tally.packets if tally else stream.nb_frames
+def _picture(stream: _Stream, counts: PacketCounts | None, report: _Report) -> VideoStream:
+    seconds, bits_per_second = _extent(stream, counts, report)
+    frames = counts.packets if counts else stream.nb_frames
     frames_per_second = _ratio(stream.avg_frame_rate, "/")
-    if tally and tally.seconds:  # Matroska declares 1,000 a second where the rate varies.
-        frames_per_second = tally.packets / tally.seconds
-    return Picture(
+    if counts and counts.seconds:  # Matroska declares 1,000 a second where the rate varies.
+        frames_per_second = counts.packets / counts.seconds
+    return VideoStream(
         index=stream.index,
         codec=stream.codec_name,
         profile=stream.profile,
@@ -165,12 +165,12 @@ def _picture(stream: _Stream, tally: Tally | None, report: _Report) -> Picture:
         is_interlaced=stream.field_order in ("tt", "bb", "tb", "bt"),
         is_still=frames == 1 or stream.disposition.attached_pic,
         bits_per_second=bits_per_second,
-        runs=tally.runs if tally else (),
-        has_pauses=tally is not None and tally.longest_pause_seconds >= PAUSE_SECONDS,
+        runs=counts.runs if counts else (),
+        has_pauses=counts is not None and counts.longest_pause_seconds >= PAUSE_SECONDS,
     )
 
 
-def _main_sound(report: _Report, tallies: dict[int, Tally]) -> Sound | None:
+def _main_sound(report: _Report, tallies: dict[int, PacketCounts]) -> AudioStream | None:
     # MPEG-TS can announce a track that never comes, which then has no channels.
     stream = max(
         (s for s in report.streams if s.codec_type == "audio" and s.channels),
@@ -180,7 +180,7 @@ def _main_sound(report: _Report, tallies: dict[int, Tally]) -> Sound | None:
     if stream is None:
         return None
     seconds, bits_per_second = _extent(stream, tallies.get(stream.index), report)
-    return Sound(
+    return AudioStream(
         index=stream.index,
         codec=stream.codec_name,
         profile=stream.profile,
@@ -191,13 +191,15 @@ def _main_sound(report: _Report, tallies: dict[int, Tally]) -> Sound | None:
     )
 
 
-def _extent(stream: _Stream, tally: Tally | None, report: _Report) -> tuple[float | None, float]:
+def _extent(
+    stream: _Stream, counts: PacketCounts | None, report: _Report
+) -> tuple[float | None, float]:
     """A stream's seconds, and its bits in each."""
-    if tally is None or not tally.seconds:
+    if counts is None or not counts.seconds:
         return stream.duration, stream.bit_rate
     is_edited = report.format.format_name.startswith("mov") and stream.duration
-    seconds = min(tally.seconds, stream.duration or 0) if is_edited else tally.seconds
-    return seconds, tally.size_bytes * 8 / seconds
+    seconds = min(counts.seconds, stream.duration or 0) if is_edited else counts.seconds
+    return seconds, counts.size_bytes * 8 / seconds
 
 
 def _ratio(text: str, separator: str) -> float | None:

@@ -19,7 +19,7 @@ class _Section(Value):
     tags: dict[str, str] = {}  # noqa: RUF012 - pydantic copies it.
 
 
-class _Report(Value):
+class _TagReport(Value):
     format: _Section
     streams: tuple[_Section, ...] = ()
 
@@ -28,7 +28,7 @@ def read_tags(path: Path, *, deadline: datetime) -> Tags:
     """Apart from the probe, so that a tag past the bound on ffprobe's output loses only itself."""
     arguments = [*reading(path), "-select_streams", "a:0", "-show_entries", _ENTRIES, "-of", "json"]
     try:
-        report = _Report.model_validate_json(run("ffprobe", arguments, deadline=deadline))
+        report = _TagReport.model_validate_json(run("ffprobe", arguments, deadline=deadline))
     except (VideoUnavailable, ValidationError):
         return Tags()
     # Ogg tags its streams. Elsewhere a stream's title is a label, such as "Stereo".

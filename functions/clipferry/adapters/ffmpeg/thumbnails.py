@@ -12,7 +12,7 @@ from clipferry.adapters.ffmpeg.framing import image_demuxer
 from clipferry.adapters.ffmpeg.probing import probe_image
 from clipferry.adapters.ffmpeg.process import file_url, reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media.streams import Picture, Source
+from clipferry.domain.media.streams import Source, VideoStream
 
 MAX_SIDE = 320  # Telegram's limit. At this size even pure noise stays within its 200 kB.
 ENOUGH_CONTRAST = 12  # The standard deviation of brightness, out of 255.
@@ -68,7 +68,7 @@ def _best_frame(video: Source, folder: Path, deadline: datetime) -> Path | None:
 
 def _images(
     cover: Path | None, sources: Sequence[Source], deadline: datetime
-) -> Iterator[tuple[list[str], Picture]]:
+) -> Iterator[tuple[list[str], VideoStream]]:
     if cover and cover.is_file():
         source = reading(cover, demuxer=image_demuxer(cover))
         with _unless_undecodable():
@@ -86,7 +86,9 @@ def _unless_undecodable() -> Iterator[None]:
             raise
 
 
-def _grab(source: list[str], picture: Picture, folder: Path, deadline: datetime) -> _Frame | None:
+def _grab(
+    source: list[str], picture: VideoStream, folder: Path, deadline: datetime
+) -> _Frame | None:
     """Saves one frame, and measures a tiny grey copy of it in the same run."""
     target = folder / f"{uuid4().hex}.jpg"
     scale = min(1, MAX_SIDE / max(picture.displayed_size))

@@ -1,4 +1,4 @@
-"""The Studio port, on ffmpeg: probe, plan, write only if needed, and describe what came out."""
+"""The Transcoder port, on ffmpeg: probe, plan, write only if needed, and describe what came out."""
 
 import shutil
 from dataclasses import dataclass, replace
@@ -14,9 +14,14 @@ from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
 from clipferry.adapters.telemetry.traces import span
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Fetched, Kind, Playable, Prepared, Shape, Tags
-from clipferry.domain.media.ladder import Room, choose_route, fewest_parts, is_limited_by_parts
+from clipferry.domain.media.ladder import (
+    SizeBudget,
+    choose_strategy,
+    fewest_parts,
+    is_limited_by_parts,
+)
 from clipferry.domain.media.plans import Plan, plan_for
-from clipferry.domain.media.specs import Order
+from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.media.streams import Source
 
 MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
@@ -33,30 +38,30 @@ class _Made:
 
 
 @dataclass(frozen=True)
-class FfmpegStudio:
+class FfmpegTranscoder:
     speed: float = 1
-    """How quick the machine is thought to be, against the rates in domain/routes.py."""
+    """How quick the machine is thought to be, against the rates in domain/media/strategies.py."""
 
     @span("prepare")
     def prepare(
         self,
         fetched: Fetched,
-        order: Order,
+        spec: DownloadSpec,
         *,
         max_duration_seconds: float,
         folder: Path,
         deadline: datetime,
     ) -> Prepared:
         """Leaves the sources as they are, and adds to the folder only what it returns."""
-        is_over = sum(map(_size, fetched.sources)) > order.max_file_bytes
-        may_be_cut = is_over or order.variant.clip is not None
+        is_over = sum(map(_size, fetched.sources)) > spec.max_file_bytes
+        may_be_cut = is_over or spec.variant.clip is not None
         sources = [probe(it, deadline=deadline, reads_through=may_be_cut) for it in fetched.sources]
         plan = plan_for(
-            sources, order.variant, max_duration_seconds=max_duration_seconds, loops=fetched.loops
+            sources, spec.variant, max_duration_seconds=max_duration_seconds, loops=fetched.loops
         )
         workspace = Path(mkdtemp(dir=folder))  # The items of one post share the folder.
         try:
-            made = self._make(plan, order, workspace, deadline)
+            made = self._make(plan, spec, workspace, deadline)
             results = made.results
             if plan.kind is Kind.AUDIO:
                 cover = make_thumbnail(fetched.cover, sources, workspace, deadline=deadline)
@@ -81,48 +86,52 @@ class FfmpegStudio:
             fewest_parts=made.fewest_parts,
         )
 
-    def _make(self, plan: Plan, order: Order, workspace: Path, deadline: datetime) -> _Made:
-        if plan.ready and _size(plan.ready.path) <= order.max_file_bytes:
+    def _make(self, plan: Plan, spec: DownloadSpec, workspace: Path, deadline: datetime) -> _Made:
+        if plan.ready and _size(plan.ready.path) <= spec.max_file_bytes:
             return _Made([plan.ready])
         if plan.kind is Kind.DOCUMENT:
-            return _Made([_probe_result(_joined(plan, order, workspace, deadline), deadline)])
-        return self._fitted(plan, order, workspace, deadline)
+            return _Made([_probe_result(_joined(plan, spec, workspace, deadline), deadline)])
+        return self._fitted(plan, spec, workspace, deadline)
 
-    def _fitted(self, plan: Plan, order: Order, workspace: Path, deadline: datetime) -> _Made:
-        room = Room(part_bytes=order.max_file_bytes, max_parts=order.max_parts, speed=self.speed)
-        first_room, is_limited = room, False
+    def _fitted(self, plan: Plan, spec: DownloadSpec, workspace: Path, deadline: datetime) -> _Made:
+        budget = SizeBudget(
+            part_bytes=spec.max_file_bytes, max_parts=spec.max_parts, speed=self.speed
+        )
+        first_budget, is_limited = budget, False
         for _ in range(MAX_TRIES):
             seconds_left = (deadline - datetime.now(UTC)).total_seconds()
-            route = choose_route(plan, room, seconds_left=seconds_left)
+            strategy = choose_strategy(plan, budget, seconds_left=seconds_left)
             # Any try counts: a chat with more parts would have gone another way from there on.
-            is_limited |= is_limited_by_parts(plan, room, seconds_left=seconds_left)
+            is_limited |= is_limited_by_parts(plan, budget, seconds_left=seconds_left)
             folder = Path(mkdtemp(dir=workspace))
             try:
-                paths = write(plan, route, folder, deadline=deadline)
+                paths = write(plan, strategy, folder, deadline=deadline)
             except Lagging as lag:
-                room = room.after_lag(route, plan, needed_seconds=lag.needed_seconds)
+                budget = budget.after_lag(strategy, plan, needed_seconds=lag.needed_seconds)
                 reason = Reason.TOO_SLOW
             else:
                 largest_bytes = max(map(_size, paths))
-                if largest_bytes <= order.max_file_bytes:
+                if largest_bytes <= spec.max_file_bytes:
                     return _Made(
                         [_probe_result(path, deadline) for path in paths],
-                        is_reduced=route.is_reduced or route.was_starved(largest_bytes),
+                        is_reduced=strategy.is_reduced or strategy.was_starved(largest_bytes),
                         is_limited=is_limited,
-                        fewest_parts=fewest_parts(plan, replace(first_room, max_parts=len(paths))),
+                        fewest_parts=fewest_parts(
+                            plan, replace(first_budget, max_parts=len(paths))
+                        ),
                     )
-                room = room.after_overshoot(route, times=largest_bytes / order.max_file_bytes)
+                budget = budget.after_overshoot(strategy, times=largest_bytes / spec.max_file_bytes)
                 reason = Reason.TOO_LARGE
             shutil.rmtree(folder)
         raise VideoUnavailable(reason)
 
 
-def _joined(plan: Plan, order: Order, workspace: Path, deadline: datetime) -> Path:
+def _joined(plan: Plan, spec: DownloadSpec, workspace: Path, deadline: datetime) -> Path:
     streams = [track.stream for track in (plan.picture, plan.sound) if track]
     least_bytes = sum(it.bits_per_second * (it.duration_seconds or 0) for it in streams) / 8
-    if plan.ready is None and least_bytes <= order.max_file_bytes:
+    if plan.ready is None and least_bytes <= spec.max_file_bytes:
         path = join(plan, workspace, deadline=deadline)
-        if _size(path) <= order.max_file_bytes:
+        if _size(path) <= spec.max_file_bytes:
             return path
     raise VideoUnavailable(Reason.TOO_LARGE)
 

@@ -10,7 +10,7 @@ import httpx
 from pydantic import ValidationError
 
 from clipferry.adapters.releases.wheels import pinned_solver, unpack_package
-from clipferry.domain.releases import Offer, is_version, offer_of
+from clipferry.domain.releases import IndexWheel, is_version, wheel_of
 from clipferry.domain.values import Value
 from clipferry.steps.ports.errors import Outage
 
@@ -44,27 +44,27 @@ class SimpleIndex:
             event_hooks={"request": [self._refuse_downgrade]},
         )
 
-    def offers(self, project: str = "yt-dlp") -> Sequence[Offer]:
+    def wheels(self, project: str = "yt-dlp") -> Sequence[IndexWheel]:
         body, page_url = self._get(f"{self._url}/{project}/", _JSON, MAX_PAGE_BYTES)
         try:
             files = _Page.model_validate_json(body).files
-            return [offer for file in files if (offer := _offer(file, project, page_url))]
+            return [wheel for file in files if (wheel := _wheel(file, project, page_url))]
         except (ValidationError, ValueError):
             raise Outage("index_not_simple_json") from None
 
-    def install(self, offer: Offer, folder: Path) -> None:
-        wheel = self._wheel(offer)
-        solver = offer_of(pinned_solver(wheel), self.offers("yt-dlp-ejs"))
+    def install(self, wheel: IndexWheel, folder: Path) -> None:
+        content = self._download(wheel)
+        solver = wheel_of(pinned_solver(content), self.wheels("yt-dlp-ejs"))
         if solver is None:
             raise Outage("solver_not_on_index")  # A mirror can lag.
-        unpack_package(wheel, "yt_dlp", folder)
-        unpack_package(self._wheel(solver), "yt_dlp_ejs", folder)
+        unpack_package(content, "yt_dlp", folder)
+        unpack_package(self._download(solver), "yt_dlp_ejs", folder)
 
-    def _wheel(self, offer: Offer) -> bytes:
-        wheel, _ = self._get(offer.url, "*/*", MAX_WHEEL_BYTES)
-        if sha256(wheel).hexdigest() != offer.sha256:
+    def _download(self, wheel: IndexWheel) -> bytes:
+        content, _ = self._get(wheel.url, "*/*", MAX_WHEEL_BYTES)
+        if sha256(content).hexdigest() != wheel.sha256:
             raise Outage("hash_mismatch")
-        return wheel
+        return content
 
     def _get(self, url: str, accept: str, max_bytes: int) -> tuple[bytes, str]:
         """The body, and the address that it came from in the end."""
@@ -89,14 +89,14 @@ class SimpleIndex:
             raise Outage("index_left_https")
 
 
-def _offer(file: _File, project: str, page_url: str) -> Offer | None:
+def _wheel(file: _File, project: str, page_url: str) -> IndexWheel | None:
     """Only a pure-Python wheel with a SHA-256 will do: nothing is built, or taken on trust."""
     name, _, rest = file.filename.partition("-")
     version, _, tags = rest.partition("-")
     is_wheel = name == project.replace("-", "_") and tags.endswith("py3-none-any.whl")
     if not (is_wheel and is_version(version) and "sha256" in file.hashes):
         return None
-    return Offer(
+    return IndexWheel(
         version=version,
         url=urljoin(page_url, file.url),
         sha256=file.hashes["sha256"].lower(),

@@ -24,11 +24,11 @@ from clipferry.adapters.releases.smoke_site import (
     smoke_site,
 )
 from clipferry.adapters.ytdlp.fork_server import bare_environment
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
-from clipferry.domain.media.specs import Order, Variant
-from clipferry.domain.releases import Fault
+from clipferry.domain.media.specs import DownloadSpec, Variant
+from clipferry.domain.releases import RejectionReason
 from clipferry.steps.ports.releases import BadRelease
 
 TIME_PER_CHECK = timedelta(seconds=30)  # For each of the two programs, and for all links together.
@@ -54,15 +54,17 @@ def smoke_test(release: Path, version: str) -> None:
     _run(release, "pair_check", str(release), version)
     with smoke_site() as allowed, smoke_site() as forbidden:
         _run(release, "backend_check", f"http://{allowed}/go?/page")
-        with closing(YtDlpSites([allowed], release=release)) as sites:
+        with closing(YtDlpSiteClient([allowed], release=release)) as client:
             try:
-                sites.wait_until_ready()
+                client.wait_until_ready()
             except VideoUnavailable as failure:
-                raise BadRelease(Fault.SMOKE_TEST, f"download_{failure.reason.value}") from None
+                raise BadRelease(
+                    RejectionReason.SMOKE_TEST, f"download_{failure.reason.value}"
+                ) from None
             deadline = datetime.now(UTC) + TIME_PER_CHECK
             for case in _cases(f"http://{allowed}", f"http://{forbidden}"):
-                if problem := _problem(sites, case, deadline):
-                    raise BadRelease(Fault.SMOKE_TEST, f"{case.name}_{problem}")
+                if problem := _problem(client, case, deadline):
+                    raise BadRelease(RejectionReason.SMOKE_TEST, f"{case.name}_{problem}")
 
 
 def _cases(site: str, forbidden: str) -> Iterator[_Case]:
@@ -92,21 +94,21 @@ def _run(release: Path, program: str, *arguments: str) -> None:
             check=True,
         )
     except subprocess.SubprocessError:
-        raise BadRelease(Fault.SMOKE_TEST, f"{program}_failed") from None
+        raise BadRelease(RejectionReason.SMOKE_TEST, f"{program}_failed") from None
 
 
-def _problem(sites: YtDlpSites, case: _Case, deadline: datetime) -> str | None:
+def _problem(client: YtDlpSiteClient, case: _Case, deadline: datetime) -> str | None:
     """A fixed word for what went wrong, if anything did."""
-    order = Order(variant=Variant(), max_file_bytes=_MAX_BYTES)
+    spec = DownloadSpec(variant=Variant(), max_file_bytes=_MAX_BYTES)
     try:
         with (
             TemporaryDirectory() as folder,
-            sites.visit(
+            client.session(
                 case.url, rules=case.rules, folder=Path(folder), deadline=deadline
-            ) as visit,
+            ) as session,
         ):
-            post = visit.resolve(order, max_download_bytes=_MAX_BYTES)
-            fetched = visit.fetch(0, max_bytes=_MAX_BYTES, watcher=lambda done, total: None)
+            post = session.resolve(spec, max_download_bytes=_MAX_BYTES)
+            fetched = session.fetch(0, max_bytes=_MAX_BYTES, watcher=lambda done, total: None)
             contents = tuple(source.read_bytes() for source in fetched.sources)
     except VideoUnavailable as failure:
         return None if failure.reason is case.outcome else failure.reason.value
@@ -116,7 +118,7 @@ def _problem(sites: YtDlpSites, case: _Case, deadline: datetime) -> str | None:
         return "wrong_bytes"
     if post.items[0].duration_seconds != case.seconds:
         return "wrong_duration"
-    log = "\n".join(visit.log)
+    log = "\n".join(session.log)
     if _LOGIN in case.rules and (COOKIE_VALUE in log or "***" not in log):
         return "not_hidden"
     return None

@@ -11,14 +11,14 @@ from threading import Lock, Thread
 
 from clipferry.adapters.releases.build import layer_version
 from clipferry.adapters.telemetry.logs import describe
-from clipferry.adapters.ytdlp.site_client import YtDlpSites
+from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.failures import VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
-from clipferry.domain.releases import POINTER_ID, Pointer, Release
-from clipferry.steps.ports.media import Visit
+from clipferry.domain.releases import POINTER_ID, Release, ReleasePointer
+from clipferry.steps.ports.media import SiteSession
 from clipferry.steps.ports.platform import Clock, Table
 from clipferry.steps.ports.releases import BadRelease, Bundles
-from clipferry.steps.shared.events import note, warn
+from clipferry.steps.shared.events import log_event, log_warning
 
 CHECK_INTERVAL = timedelta(minutes=1)
 
@@ -27,13 +27,13 @@ CHECK_INTERVAL = timedelta(minutes=1)
 class _Copy:
     """One running yt-dlp. The layer's has no release and no folder."""
 
-    sites: YtDlpSites
+    client: YtDlpSiteClient
     release: Release | None = None
     folder: Path | None = None
-    holders: int = 1  # Each visit, and FreshSites until it moves on.
+    holders: int = 1  # Each session, and UpdatingSiteClient until it moves on.
 
 
-class FreshSites:
+class UpdatingSiteClient:
     """The pointer is read, and a new release warmed up, beside a job and not ahead of it.
 
     Only an instance's first job waits for that: the layer's copy may be weeks old.
@@ -41,7 +41,7 @@ class FreshSites:
 
     def __init__(
         self,
-        start: Callable[[Path | None], YtDlpSites],
+        start: Callable[[Path | None], YtDlpSiteClient],
         *,
         table: Table,
         bundles: Bundles,
@@ -57,13 +57,13 @@ class FreshSites:
         self._begin_check()
 
     @contextmanager
-    def visit(
+    def session(
         self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
-    ) -> Iterator[Visit]:
+    ) -> Iterator[SiteSession]:
         copy = self._hold_working_copy()
         try:
-            with copy.sites.visit(url, rules=rules, folder=folder, deadline=deadline) as visit:
-                yield visit
+            with copy.client.session(url, rules=rules, folder=folder, deadline=deadline) as session:
+                yield session
         finally:
             self._let_go(copy)
 
@@ -95,14 +95,14 @@ class FreshSites:
 
     def _follow_pointer(self) -> None:
         try:
-            pointer = self._table.get(Pointer, POINTER_ID) or Pointer()
+            pointer = self._table.get(ReleasePointer, POINTER_ID) or ReleasePointer()
             wanted = pointer.release_for(layer_version())
             if wanted and not self._runs(wanted) and wanted.sha256 not in self._broken:
                 self._bring_up(wanted)
             if (wanted is None or wanted.sha256 in self._broken) and not self._runs(None):
                 self._bring_up_layer()
         except Exception as error:  # noqa: BLE001 - No trouble with updates may fail a download.
-            warn("release_check_failed", **describe(error))
+            log_warning("release_check_failed", **describe(error))
 
     def _runs(self, release: Release | None) -> bool:
         if (active := self._active) is None:
@@ -129,13 +129,13 @@ class FreshSites:
     def _bring_up_layer(self) -> None:
         copy = _Copy(self._start(None))
         try:
-            copy.sites.wait_until_ready()
+            copy.client.wait_until_ready()
         finally:
             self._activate(copy)  # Ready or not: there is nothing further to fall back on.
 
     def _is_ready(self, copy: _Copy) -> bool:
         try:
-            copy.sites.wait_until_ready()
+            copy.client.wait_until_ready()
         except VideoUnavailable:
             if copy.release:
                 self._give_up(copy.release, "does_not_start")
@@ -144,13 +144,13 @@ class FreshSites:
 
     def _give_up(self, release: Release, reason: str) -> None:
         self._broken.add(release.sha256)
-        warn("release_fell_back", version=release.version, reason=reason)
+        log_warning("release_fell_back", version=release.version, reason=reason)
 
     def _activate(self, copy: _Copy | None) -> None:
         with self._lock:
             old, self._active = self._active, copy
         if copy:
-            note("release_in_use", version=copy.release.version if copy.release else "layer")
+            log_event("release_in_use", version=copy.release.version if copy.release else "layer")
         if old:
             self._let_go(old)
 
@@ -159,6 +159,6 @@ class FreshSites:
             copy.holders -= 1
             if copy.holders:
                 return
-        copy.sites.close()
+        copy.client.close()
         if copy.folder:  # Not sooner: a child imports its extractor only when it needs it.
             rmtree(copy.folder, ignore_errors=True)

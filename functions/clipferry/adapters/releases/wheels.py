@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from clipferry.domain.releases import Fault, is_version
+from clipferry.domain.releases import RejectionReason, is_version
 from clipferry.steps.ports.releases import BadRelease
 
 # About ten times yt-dlp's. Two such wheels and their bundle fit in Lambda's default disk.
@@ -32,7 +32,7 @@ def pinned_solver(wheel: bytes) -> str:
             if (found := _SOLVER_PIN.match(str(line)))
         }
     if len(pins) != 1 or not is_version(pin := pins.pop()):
-        raise BadRelease(Fault.BAD_PACKAGE, "solver_not_pinned")
+        raise BadRelease(RejectionReason.BAD_PACKAGE, "solver_not_pinned")
     return pin
 
 
@@ -51,7 +51,7 @@ def _opened(wheel: bytes) -> Iterator[ZipFile]:
         with ZipFile(BytesIO(wheel)) as archive:
             files = archive.infolist()
             if len(files) > MAX_FILES or sum(it.file_size for it in files) > MAX_UNPACKED_BYTES:
-                raise BadRelease(Fault.BAD_PACKAGE, "wheel_too_large")
+                raise BadRelease(RejectionReason.BAD_PACKAGE, "wheel_too_large")
             yield archive
     except (BadZipFile, EOFError, NotImplementedError, zlib.error):
-        raise BadRelease(Fault.BAD_PACKAGE, "wheel_unreadable") from None
+        raise BadRelease(RejectionReason.BAD_PACKAGE, "wheel_unreadable") from None

@@ -19,7 +19,7 @@ from clipferry.steps.ports.errors import (
     Outage,
     Refused,
 )
-from clipferry.steps.shared.events import warn
+from clipferry.steps.shared.events import log_warning
 
 Files = Mapping[str, tuple[str, IO[bytes], str]]
 
@@ -97,10 +97,10 @@ class BotApi:
             with span(f"telegram {method}"):
                 return self._call(method, fields, files)
         except FloodWait:
-            warn("telegram_flood_wait", method=method)
+            log_warning("telegram_flood_wait", method=method)
             raise
         except Outage as outage:
-            warn("telegram_retry", method=method, reason=outage.reason)
+            log_warning("telegram_retry", method=method, reason=outage.reason)
             raise
 
     def _call(self, method: str, fields: Mapping[str, Any], files: Files | None) -> Any:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from clipferry.adapters.telegram.wire import Entity, Message
+from clipferry.adapters.telegram.wire import Entity, WireMessage
 from clipferry.domain.chat.updates import Command
 from clipferry.domain.links.urls import web_links
 
@@ -13,7 +13,7 @@ MAX_ARGUMENTS_LENGTH = 100
 _UNMARKED_LINK = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?')\]]""", re.IGNORECASE)
 
 
-def command_in(message: Message) -> Command | None:
+def command_in(message: WireMessage) -> Command | None:
     first = next(iter(message.marks), None)
     if not first or first.type != "bot_command" or first.offset != 0:
         return None
@@ -25,17 +25,17 @@ def command_in(message: Message) -> Command | None:
     return Command(name=name, addressee=addressee or None, arguments=arguments)
 
 
-def links_in(message: Message) -> list[str]:
+def links_in(message: WireMessage) -> list[str]:
     return web_links(link for _, link in sorted(_written_links(message)))
 
 
-def spoilers_in(message: Message) -> list[str]:
+def spoilers_in(message: WireMessage) -> list[str]:
     spoilers = [entity for entity in message.marks if entity.type == "spoiler"]
     written = sorted(_written_links(message))
     return web_links(link for offset, link in written if any(it.holds(offset) for it in spoilers))
 
 
-def _written_links(message: Message) -> Iterator[tuple[int, str]]:
+def _written_links(message: WireMessage) -> Iterator[tuple[int, str]]:
     """Each link, after its offset."""
     text = message.words
     marked = [entity for entity in message.marks if entity.type in ("url", "text_link")]

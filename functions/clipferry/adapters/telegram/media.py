@@ -11,7 +11,7 @@ from clipferry.adapters.telegram.texts import Fields, caption_fields
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Kind, MediaFile
 from clipferry.domain.values import ChatId
-from clipferry.steps.ports.chat import Caption, Sent, Upload
+from clipferry.steps.ports.chat import Caption, FileUpload, Sent
 
 # In this order, since the answer for an animation has a `document` too.
 _SEND_METHODS = {
@@ -25,7 +25,7 @@ _ATTACH = "attach://"
 
 @contextmanager
 def input_media(
-    contents: Sequence[Upload | SentFile], caption: Caption
+    contents: Sequence[FileUpload | SentFile], caption: Caption
 ) -> Iterator[tuple[list[Fields], Files]]:
     """An InputMedia for each, and the open files that they refer to."""
     with ExitStack() as opened:

@@ -22,7 +22,7 @@ from clipferry.domain.chat.updates import Origin
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Kind
 from clipferry.domain.values import ChatId, MessageId
-from clipferry.steps.ports.chat import Caption, Sent, Upload
+from clipferry.steps.ports.chat import Caption, FileUpload, Sent
 from clipferry.steps.ports.errors import (
     ChatGone,
     Defer,
@@ -71,7 +71,7 @@ class TelegramMessenger:
     def send_media(
         self,
         origin: Origin,
-        contents: Sequence[Upload | SentFile],
+        contents: Sequence[FileUpload | SentFile],
         caption: Caption,
         *,
         replacing: MessageId | None,
@@ -103,7 +103,7 @@ class TelegramMessenger:
     def _send_media(
         self,
         origin: Origin,
-        contents: Sequence[Upload | SentFile],
+        contents: Sequence[FileUpload | SentFile],
         caption: Caption,
         replacing: MessageId | None,
     ) -> Any:
@@ -116,7 +116,7 @@ class TelegramMessenger:
             return self._send(method, origin, fields, files)
 
     @contextmanager
-    def _showing_upload(self, origin: Origin, content: Upload | SentFile) -> Iterator[None]:
+    def _showing_upload(self, origin: Origin, content: FileUpload | SentFile) -> Iterator[None]:
         if not origin.is_private or isinstance(content, SentFile):
             yield
             return

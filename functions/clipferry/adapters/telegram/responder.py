@@ -10,7 +10,7 @@ from clipferry.domain.media.files import Kind
 from clipferry.domain.values import ChatId, UserId
 from clipferry.steps.ports.chat import KnownResult, PlaceholderResult
 from clipferry.steps.ports.errors import Defer, Refused
-from clipferry.steps.shared.events import note
+from clipferry.steps.shared.events import log_event
 
 MAX_RESULTS = 50  # Telegram's limit.
 _MAX_LABEL_LENGTH = 100
@@ -50,7 +50,7 @@ class TelegramResponder:
     def toast(self, query_id: str, words: str | None) -> None:
         self._try("answerCallbackQuery", {"callback_query_id": query_id, "text": words})
 
-    def offer(
+    def answer_inline(
         self, query_id: str, results: Sequence[KnownResult | PlaceholderResult], *, hint: str | None
     ) -> bool:
         answer = {
@@ -71,7 +71,7 @@ class TelegramResponder:
         try:
             self._api.call(method, fields)
         except (Defer, Refused) as failure:
-            note("response_dropped", method=method, reason=str(failure))
+            log_event("response_dropped", method=method, reason=str(failure))
             return False
         return True
 

@@ -12,9 +12,9 @@ from clipferry.domain.chat.buttons import Action
 from clipferry.domain.chat.updates import (
     AnyUpdate,
     InlineChoice,
-    InlineQuery,
+    InlineQueryUpdate,
     Membership,
-    Message,
+    MessageUpdate,
     Migration,
     Origin,
     Press,
@@ -25,7 +25,7 @@ from clipferry.domain.media.titles import plain_name
 from clipferry.domain.operations import Probe
 from clipferry.domain.values import ChatId, UserId
 
-UPDATE_KINDS = sorted(wire.Update.model_fields.keys() - {"update_id", "clipferry_probe"})
+UPDATE_KINDS = sorted(wire.WireUpdate.model_fields.keys() - {"update_id", "clipferry_probe"})
 MAX_EDIT_AGE_SECONDS = 3600  # A reaction to an old message can arrive as an edit of it.
 
 _PLAYABLE = ("video", "animation", "audio", "document")
@@ -33,16 +33,16 @@ _ATTACHMENTS = (*_PLAYABLE, "photo", "sticker", "voice", "video_note")
 _SKIP = re.compile(r"(?<![\w/])#skip\b", re.IGNORECASE)
 
 
-class Unreadable(Exception):
+class UnreadableUpdate(Exception):
     pass
 
 
 def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
     """Raises Unreadable."""
     try:
-        update = wire.Update.model_validate_json(body)
+        update = wire.WireUpdate.model_validate_json(body)
     except ValidationError:
-        raise Unreadable from None
+        raise UnreadableUpdate from None
     if update.clipferry_probe:
         return Probe(id=update.update_id, at=update.clipferry_probe)
     head: dict[str, Any] = {"id": update.update_id, "at": now}
@@ -57,7 +57,7 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
         )
     if query := update.inline_query:
         link = typed_link(query.query)
-        return InlineQuery(**head, origin=_place(query), query_id=query.id, link=link)
+        return InlineQueryUpdate(**head, origin=_place(query), query_id=query.id, link=link)
     if (query := update.chosen_inline_result) and query.inline_message_id:
         return InlineChoice(**head, origin=_place(query), offer_id=query.result_id)
     if change := update.my_chat_member:
@@ -66,7 +66,7 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
     return None
 
 
-def _message(message: wire.Message, head: dict[str, Any], *, is_edit: bool) -> AnyUpdate | None:
+def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) -> AnyUpdate | None:
     origin = _origin(message, message.author)
     if seconds := message.edit_date or message.date:
         head = head | {"at": datetime.fromtimestamp(seconds, UTC)}
@@ -85,7 +85,7 @@ def _message(message: wire.Message, head: dict[str, Any], *, is_edit: bool) -> A
         replied = None
     forwarded_from = message.forward_origin.sender_user if message.forward_origin else None
     author = message.via_bot or forwarded_from
-    return Message(
+    return MessageUpdate(
         **head,
         origin=origin,
         command=command,
@@ -101,13 +101,13 @@ def _message(message: wire.Message, head: dict[str, Any], *, is_edit: bool) -> A
     )
 
 
-def _is_from_a_person(message: wire.Message) -> bool:
+def _is_from_a_person(message: wire.WireMessage) -> bool:
     """Not a service message, a bot's, or one of an album's items that follow its caption."""
     has_attachment = message.has(*_ATTACHMENTS) and not message.has("media_group_id")
     return bool(message.words or has_attachment) and not message.author.is_bot
 
 
-def _is_a_delivery(message: wire.Message) -> bool:
+def _is_a_delivery(message: wire.WireMessage) -> bool:
     """Our video or report, coming back from a channel or a forward that hides who posted it."""
     opening = {it.type for it in message.marks if it.offset == 0}
     if message.is_automatic_forward and "pre" in opening:
@@ -116,7 +116,7 @@ def _is_a_delivery(message: wire.Message) -> bool:
     return is_relayed and "text_link" in opening and message.has(*_PLAYABLE)
 
 
-def _replied(message: wire.Message) -> Replied:
+def _replied(message: wire.WireMessage) -> Replied:
     return Replied(
         message_id=message.message_id,
         author_id=UserId(message.author.id),
@@ -124,7 +124,7 @@ def _replied(message: wire.Message) -> Replied:
     )
 
 
-def _origin(message: wire.Message, actor: wire.Peer) -> Origin:
+def _origin(message: wire.WireMessage, actor: wire.WirePeer) -> Origin:
     post = message.forward_origin if message.is_automatic_forward else None
     return Origin(
         chat_id=ChatId(message.chat.id),
@@ -142,7 +142,7 @@ def _origin(message: wire.Message, actor: wire.Peer) -> Origin:
     )
 
 
-def _place(query: wire.Query) -> Origin:
+def _place(query: wire.WireQuery) -> Origin:
     if query.message:
         return _origin(query.message, query.sender)
     private = Origin.chat(query.sender.id, query.sender.language_code)

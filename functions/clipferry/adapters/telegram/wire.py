@@ -8,7 +8,7 @@ SECRET_HEADER = "x-telegram-bot-api-secret-token"
 _LAST_SECOND = 2**34  # Far enough off, and within what a datetime holds.
 
 
-class Peer(Value):
+class WirePeer(Value):
     """A user or a chat."""
 
     id: int
@@ -30,21 +30,21 @@ class Entity(Value):
 
 
 class ForwardOrigin(Value):
-    sender_user: Peer | None = None
-    chat: Peer | None = None
+    sender_user: WirePeer | None = None
+    chat: WirePeer | None = None
     message_id: MessageId | None = None
 
 
-class Message(Value):
+class WireMessage(Value):
     model_config = ConfigDict(extra="allow")
 
     message_id: MessageId
-    chat: Peer
+    chat: WirePeer
     date: int = Field(default=0, ge=0, le=_LAST_SECOND)
     edit_date: int = Field(default=0, ge=0, le=_LAST_SECOND)
-    sender: Peer | None = Field(default=None, alias="from")
-    sender_chat: Peer | None = None
-    via_bot: Peer | None = None
+    sender: WirePeer | None = Field(default=None, alias="from")
+    sender_chat: WirePeer | None = None
+    via_bot: WirePeer | None = None
     forward_origin: ForwardOrigin | None = None
     is_automatic_forward: bool = False
     message_thread_id: int | None = None
@@ -53,7 +53,7 @@ class Message(Value):
     entities: tuple[Entity, ...] = ()
     caption: str | None = None
     caption_entities: tuple[Entity, ...] = ()
-    reply_to_message: "Message | None" = None
+    reply_to_message: "WireMessage | None" = None
     migrate_from_chat_id: int | None = None
 
     @property
@@ -65,7 +65,7 @@ class Message(Value):
         return self.entities or self.caption_entities
 
     @property
-    def author(self) -> Peer:
+    def author(self) -> WirePeer:
         # All anonymous admins and channels share one `from`.
         return self.sender_chat or self.sender or self.chat
 
@@ -73,15 +73,15 @@ class Message(Value):
         return any(field in (self.model_extra or {}) for field in fields)
 
 
-class Query(Value):
+class WireQuery(Value):
     """A press, an inline query, or the choice of an inline result."""
 
-    sender: Peer = Field(alias="from")
+    sender: WirePeer = Field(alias="from")
     id: str = ""
     data: str = ""
     query: str = ""
     result_id: str = ""
-    message: Message | None = None
+    message: WireMessage | None = None
     inline_message_id: str | None = None
 
 
@@ -90,19 +90,19 @@ class Member(Value):
 
 
 class MemberChange(Value):
-    chat: Peer
+    chat: WirePeer
     new_chat_member: Member
 
 
-class Update(Value):
+class WireUpdate(Value):
     update_id: int
-    message: Message | None = None
-    edited_message: Message | None = None
-    channel_post: Message | None = None
-    edited_channel_post: Message | None = None
-    callback_query: Query | None = None
-    inline_query: Query | None = None
-    chosen_inline_result: Query | None = None
+    message: WireMessage | None = None
+    edited_message: WireMessage | None = None
+    channel_post: WireMessage | None = None
+    edited_channel_post: WireMessage | None = None
+    callback_query: WireQuery | None = None
+    inline_query: WireQuery | None = None
+    chosen_inline_result: WireQuery | None = None
     my_chat_member: MemberChange | None = None
     clipferry_probe: AwareDatetime | None = None
     """Our own. Only the webhook secret lets it in."""

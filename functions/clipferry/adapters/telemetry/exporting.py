@@ -14,7 +14,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 
 from clipferry.adapters.aws.secrets import SsmSecret
-from clipferry.adapters.telemetry.traces import Trail
+from clipferry.adapters.telemetry.traces import TraceContext
 from clipferry.adapters.telemetry.xray import XRayExporter
 from clipferry.steps.ports.errors import Outage
 
@@ -64,7 +64,7 @@ class Exporter:
     def record(
         self,
         name: str,
-        parent: Trail,
+        parent: TraceContext,
         span_id: str,
         times: tuple[float, float],
         *,

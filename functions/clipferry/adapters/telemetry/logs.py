@@ -10,8 +10,8 @@ from traceback import extract_tb
 from aws_lambda_powertools import Logger
 
 from clipferry.adapters.telemetry.metrics import MetricsHandler
-from clipferry.adapters.telemetry.traces import Trail, following
-from clipferry.steps.shared.events import log, warn
+from clipferry.adapters.telemetry.traces import TraceContext, following
+from clipferry.steps.shared.events import log, log_warning
 
 
 class Bug(Exception):
@@ -29,13 +29,13 @@ def logger() -> Logger:
 
 
 @contextmanager
-def handling(trail: Trail, **keys: object) -> Iterator[None]:
+def handling(trace: TraceContext, **keys: object) -> Iterator[None]:
     """Within the block, every line and every queued message belongs to this trail."""
-    with logger().append_context_keys(correlation_id=trail.trace_id, **keys), following(trail):
+    with logger().append_context_keys(correlation_id=trace.trace_id, **keys), following(trace):
         try:
             yield
         except Exception as error:  # noqa: BLE001 - it is raised again, without its text.
-            warn("invocation_failed", **describe(error))
+            log_warning("invocation_failed", **describe(error))
             raise Bug(type(error).__name__) from None
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from clipferry.adapters.telemetry.exporting import Exporter
 
 
-class Trail(Value):
+class TraceContext(Value):
     """It travels in every queue message. Its trace id is the correlation id in the logs."""
 
     trace_id: str = Field(pattern="^[0-9a-f]{32}$")
@@ -38,31 +38,31 @@ class Trail(Value):
 
 
 # An instance handles one message at a time, and its heartbeat thread must see this too.
-_trails: list[Trail] = []
+_traces: list[TraceContext] = []
 
 
-def current_trail() -> Trail | None:
-    return _trails[-1] if _trails else None
+def current_trace() -> TraceContext | None:
+    return _traces[-1] if _traces else None
 
 
 def seconds_since_update() -> float | None:
-    trail = current_trail()
-    return max(time() - trail.received_at, 0) if trail and trail.received_at else None
+    trace = current_trace()
+    return max(time() - trace.received_at, 0) if trace and trace.received_at else None
 
 
 @contextmanager
-def following(trail: Trail) -> Iterator[None]:
-    _trails.append(trail)
+def following(trace: TraceContext) -> Iterator[None]:
+    _traces.append(trace)
     try:
         yield
     finally:
-        _trails.pop()
+        _traces.pop()
 
 
 @contextmanager
 def invocation_span(name: str) -> Iterator[None]:
     """The parent of this function's other spans, and of those of the messages that it queues."""
-    parent, span_id = current_trail() or Trail.new(), token_hex(8)
+    parent, span_id = current_trace() or TraceContext.new(), token_hex(8)
     try:
         with following(parent.but(span_id=span_id)), _span(name, parent, span_id, is_entry=True):
             yield
@@ -74,21 +74,21 @@ def invocation_span(name: str) -> Iterator[None]:
 @contextmanager
 def span(name: str) -> Iterator[None]:
     """The name is fixed words: never a link or a title."""
-    if parent := current_trail():
+    if parent := current_trace():
         with _span(name, parent, token_hex(8), is_entry=False):
             yield
     else:
         yield
 
 
-def report_ingress(trail: Trail, *, queued_at: float) -> None:
-    if (exporter := _exporter()) and trail.span_id and trail.received_at:
-        times = (trail.received_at, max(queued_at, trail.received_at))
-        exporter.record("ingress", trail.but(span_id=None), trail.span_id, times, is_entry=True)
+def report_ingress(trace: TraceContext, *, queued_at: float) -> None:
+    if (exporter := _exporter()) and trace.span_id and trace.received_at:
+        times = (trace.received_at, max(queued_at, trace.received_at))
+        exporter.record("ingress", trace.but(span_id=None), trace.span_id, times, is_entry=True)
 
 
 @contextmanager
-def _span(name: str, parent: Trail, span_id: str, *, is_entry: bool) -> Iterator[None]:
+def _span(name: str, parent: TraceContext, span_id: str, *, is_entry: bool) -> Iterator[None]:
     started_at, error = time(), None
     try:
         yield

@@ -15,11 +15,11 @@ from clipferry.adapters.ytdlp.fork_server import ForkServer
 from clipferry.adapters.ytdlp.messages import (
     MAX_LINE_BYTES,
     REPLIES,
-    Command,
+    ChildCommand,
+    ChildReply,
     Failed,
+    FetchProgress,
     Logged,
-    Progress,
-    Reply,
     as_line,
 )
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -33,7 +33,7 @@ READ_BYTES = 64 * 1024
 Expected = TypeVar("Expected")
 
 
-class Conversation:
+class ChildChannel:
     def __init__(self, channel: socket.socket, lifeline: socket.socket, deadline: datetime) -> None:
         self._channel = channel
         self._lifeline = lifeline
@@ -48,7 +48,7 @@ class Conversation:
         self._timer.start()
 
     @classmethod
-    def with_new_child(cls, server: ForkServer, *, deadline: datetime) -> "Conversation":
+    def with_new_child(cls, server: ForkServer, *, deadline: datetime) -> "ChildChannel":
         channel, their_channel = socket.socketpair()
         lifeline, their_lifeline = socket.socketpair()
         with their_channel, their_lifeline:
@@ -56,7 +56,7 @@ class Conversation:
         return cls(channel, lifeline, deadline)
 
     def ask(
-        self, command: Command, *, expect: type[Expected], watcher: Watcher | None = None
+        self, command: ChildCommand, *, expect: type[Expected], watcher: Watcher | None = None
     ) -> Expected:
         """What the watcher raises ends the child: nothing else stops a stalled download."""
         with suppress(OSError):  # Reading finds the child gone.
@@ -82,22 +82,22 @@ class Conversation:
             self._lifeline.settimeout(END_TIMEOUT_SECONDS)
             self._lifeline.recv(1)
 
-    def _wait_for_answer(self, watcher: Watcher | None) -> Reply:
-        progress, next_look = Progress(), time.monotonic()
+    def _wait_for_answer(self, watcher: Watcher | None) -> ChildReply:
+        progress, next_look = FetchProgress(), time.monotonic()
         while True:
             if time.monotonic() >= next_look:
                 if watcher:
                     watcher(progress.done_bytes, progress.total_bytes)
                 next_look = time.monotonic() + WATCH_INTERVAL_SECONDS
             reply = self._read(timeout_seconds=next_look - time.monotonic())
-            if isinstance(reply, Progress):
+            if isinstance(reply, FetchProgress):
                 progress = reply
             elif isinstance(reply, Logged):
                 self.log.append(reply.line)
             elif reply is not None:
                 return reply
 
-    def _read(self, *, timeout_seconds: float) -> Reply | None:
+    def _read(self, *, timeout_seconds: float) -> ChildReply | None:
         """None if no whole line has come yet."""
         with suppress(OSError, ValidationError):
             if length := self._unread.find(b"\n") + 1:

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from clipferry.adapters.ytdlp.forecasts import Rendition
-from clipferry.adapters.ytdlp.messages import Offer, Resolved, Stream
+from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
 from clipferry.adapters.ytdlp.renditions import choose_all
 from clipferry.domain.failures import VideoUnavailable
-from clipferry.domain.media.specs import Form, Order
+from clipferry.domain.media.specs import DownloadSpec, Form
 
 # yt-dlp ranks a watermarked copy one step down, and a preview or a damaged copy much further.
 _WATERMARK_PENALTY = 1
@@ -14,25 +14,25 @@ _SAME_DURATION_SECONDS = 1
 _SAME_RATE_SHARE = 0.9  # Sizes and bit rates are often estimates.
 
 
-class Plan:
+class FirstChoices:
     """The renditions that were first chosen for a post. Any substitute is held against them."""
 
-    def __init__(self, resolved: Resolved, order: Order, *, max_download_bytes: int) -> None:
-        self.order = order
-        self.choices = choose_all(resolved, order, max_download_bytes=max_download_bytes)
+    def __init__(self, resolved: Resolved, spec: DownloadSpec, *, max_download_bytes: int) -> None:
+        self.spec = spec
+        self.choices = choose_all(resolved, spec, max_download_bytes=max_download_bytes)
         self._resolved = resolved
         self._max_download_bytes = max_download_bytes
 
     def loops(self, index: int) -> bool:
-        return self._resolved.offers[index].loops
+        return self._resolved.items[index].loops
 
     def is_for(self, fresh: Resolved) -> bool:
         """Whether a later resolve found the same media, open to the same people."""
         first = self._resolved
         return (
             (fresh.extractor, fresh.id) == (first.extractor, first.id)
-            and len(fresh.offers) == len(first.offers)
-            and all(map(_may_be_same, fresh.offers, first.offers))
+            and len(fresh.items) == len(first.items)
+            and all(map(_may_be_same, fresh.items, first.items))
             # A plain page keeps its id when its video is replaced.
             and (not first.is_generic or fresh.title == first.title)
             and fresh.is_restricted <= first.is_restricted
@@ -48,21 +48,21 @@ class Plan:
         if resolved is self._resolved and not without:
             return first
         penalty = _WATERMARK_PENALTY if allow_watermark else 0
-        offers = list(resolved.offers)
+        items = list(resolved.items)
         streams = [
             stream
-            for stream in offers[index].streams
+            for stream in items[index].streams
             if stream.id not in without and _is_faithful(stream, first, penalty=penalty)
         ]
-        offers[index] = offers[index].but(streams=streams)
+        items[index] = items[index].but(streams=streams)
         try:
             choices = choose_all(
-                resolved.but(offers=offers), self.order, max_download_bytes=self._max_download_bytes
+                resolved.but(items=items), self.spec, max_download_bytes=self._max_download_bytes
             )
         except VideoUnavailable:
             return ()
         rendition = choices[index].rendition
-        needs_picture = _has_picture(first) and self.order.variant.form is not Form.AUDIO
+        needs_picture = _has_picture(first) and self.spec.variant.form is not Form.AUDIO
         if needs_picture > _has_picture(rendition) or _has_sound(first) > _has_sound(rendition):
             return ()
         return rendition
@@ -83,13 +83,13 @@ def _is_less(rate: float | None, first_rate: float | None) -> bool:
     return bool(rate and first_rate and rate < first_rate * _SAME_RATE_SHARE)
 
 
-def _may_be_same(one: Offer, other: Offer) -> bool:
+def _may_be_same(one: ItemFormats, other: ItemFormats) -> bool:
     if one.duration_seconds and other.duration_seconds:
         return abs(one.duration_seconds - other.duration_seconds) <= _SAME_DURATION_SECONDS
     return bool(one.failure) == bool(other.failure)
 
 
-def _is_faithful(stream: Stream, first: Rendition, *, penalty: float) -> bool:
+def _is_faithful(stream: OfferedStream, first: Rendition, *, penalty: float) -> bool:
     replaced = first[0] if stream.has_picture else first[-1]
     is_dub = stream.has_sound and stream.language_preference < first[-1].language_preference
     return not is_dub and stream.preference >= replaced.preference - penalty

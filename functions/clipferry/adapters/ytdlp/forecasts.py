@@ -8,7 +8,7 @@ from dataclasses import replace
 from math import inf
 from pathlib import Path
 
-from clipferry.adapters.ytdlp.messages import Offer, Stream
+from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream
 from clipferry.domain.media.ladder import (
     GOOD_SIDE_PIXELS,
     WATCHABLE_360P_BITS_PER_SECOND,
@@ -16,9 +16,16 @@ from clipferry.domain.media.ladder import (
 )
 from clipferry.domain.media.plans import Plan, plan_for
 from clipferry.domain.media.specs import Variant
-from clipferry.domain.media.streams import MAX_SOURCE_SIDE, Container, Picture, Run, Sound, Source
+from clipferry.domain.media.streams import (
+    MAX_SOURCE_SIDE,
+    AudioStream,
+    Container,
+    Run,
+    Source,
+    VideoStream,
+)
 
-Rendition = tuple[Stream, ...]
+Rendition = tuple[OfferedStream, ...]
 """One stream, or a picture and its sound."""
 
 _POOR_SIDE_PIXELS = 144
@@ -33,14 +40,14 @@ _MAX_BYTES = 10**13
 _MAX_SOUND_KBPS = 10_000
 
 
-def known_bytes(streams: Sequence[Stream]) -> int:
+def known_bytes(streams: Sequence[OfferedStream]) -> int:
     return sum(stream.size_bytes or 0 for stream in streams)
 
 
-def with_guesses(offer: Offer) -> Offer:
+def with_guesses(formats: ItemFormats) -> ItemFormats:
     """The same streams in the same order, with a side for each picture and sizes where possible."""
-    streams = [_bounded(stream) for stream in offer.streams]
-    seconds = offer.duration_seconds or _guessed_seconds(streams)
+    streams = [_bounded(stream) for stream in formats.streams]
+    seconds = formats.duration_seconds or _guessed_seconds(streams)
     if seconds:
         seconds = min(max(seconds, _MIN_SECONDS), _MAX_SECONDS)
     stated = [it for it in streams if it.size_bytes and it.shorter_side_pixels]
@@ -51,21 +58,21 @@ def with_guesses(offer: Offer) -> Offer:
         )
         for it in streams
     ]
-    return offer.but(duration_seconds=seconds, streams=streams)
+    return formats.but(duration_seconds=seconds, streams=streams)
 
 
-def expected_plan(rendition: Rendition, offer: Offer, variant: Variant) -> Plan:
+def expected_plan(rendition: Rendition, formats: ItemFormats, variant: Variant) -> Plan:
     """Takes what `with_guesses` gave. Raises VideoUnavailable where the real plan would."""
     shown, heard = rendition[0], rendition[-1]
     clip_end_seconds = variant.clip.end_seconds if variant.clip else 0
-    seconds = offer.duration_seconds or max(_UNKNOWN_SECONDS, clip_end_seconds)
+    seconds = formats.duration_seconds or max(_UNKNOWN_SECONDS, clip_end_seconds)
     total_rate = known_bytes(rendition) * 8 / seconds
     sound_rate = _sound_bits_per_second(heard, seconds, total_rate) if heard.has_sound else 0
     picture_rate = total_rate - sound_rate
     run = Run(frames=1, seconds=seconds / _RUNS, size_bytes=int(picture_rate * seconds / 8 / _RUNS))
     # A sound that shares a stream with its picture is taken to be as playable as that picture.
     codec = "aac" if heard.is_playable else "opus"
-    sound = Sound(
+    sound = AudioStream(
         index=1,
         codec=codec,
         profile="LC",
@@ -84,10 +91,10 @@ def expected_plan(rendition: Rendition, offer: Offer, variant: Variant) -> Plan:
     return plan_for([source], variant, max_duration_seconds=inf)
 
 
-def _picture(stream: Stream) -> Picture:
+def _picture(stream: OfferedStream) -> VideoStream:
     """16:9 at the usual frame rate. An upright picture has as many pixels as a wide one."""
     side = stream.shorter_side_pixels or GOOD_SIDE_PIXELS
-    return Picture(
+    return VideoStream(
         index=0,
         codec="h264" if stream.is_playable else "vp9",
         profile="High",
@@ -97,7 +104,7 @@ def _picture(stream: Stream) -> Picture:
     )
 
 
-def _sound_bits_per_second(heard: Stream, seconds: float, total_rate: float) -> float:
+def _sound_bits_per_second(heard: OfferedStream, seconds: float, total_rate: float) -> float:
     if heard.size_bytes and not heard.has_picture:
         return heard.size_bytes * 8 / seconds
     # The picture's size includes this sound, either in one file or as HLS's BANDWIDTH does.
@@ -106,7 +113,7 @@ def _sound_bits_per_second(heard: Stream, seconds: float, total_rate: float) -> 
     return min(_USUAL_SOUND_BITS_PER_SECOND, total_rate * _MAX_UNSTATED_SOUND_SHARE)
 
 
-def _bounded(stream: Stream) -> Stream:
+def _bounded(stream: OfferedStream) -> OfferedStream:
     size, side, kbps = stream.size_bytes or 0, stream.shorter_side_pixels or 0, stream.sound_kbps
     return stream.but(
         size_bytes=min(size, _MAX_BYTES) if size > 0 else None,
@@ -115,7 +122,7 @@ def _bounded(stream: Stream) -> Stream:
     )
 
 
-def _guessed_seconds(streams: Sequence[Stream]) -> float | None:
+def _guessed_seconds(streams: Sequence[OfferedStream]) -> float | None:
     """From a sound's size and rate, or else from the best picture's size at a usual rate."""
     for it in streams:
         if it.size_bytes and it.sound_kbps and not it.has_picture:
@@ -126,7 +133,7 @@ def _guessed_seconds(streams: Sequence[Stream]) -> float | None:
     return None
 
 
-def _guessed_side(stream: Stream, seconds: float | None) -> int:
+def _guessed_side(stream: OfferedStream, seconds: float | None) -> int:
     """A picture of unknown size is taken to be just good enough, unless it has too few bits."""
     if stream.shorter_side_pixels:
         return stream.shorter_side_pixels
@@ -134,7 +141,9 @@ def _guessed_side(stream: Stream, seconds: float | None) -> int:
     return GOOD_SIDE_PIXELS if rate >= WATCHABLE_360P_BITS_PER_SECOND else _POOR_SIDE_PIXELS
 
 
-def _guessed_bytes(stream: Stream, seconds: float | None, stated: Sequence[Stream]) -> int | None:
+def _guessed_bytes(
+    stream: OfferedStream, seconds: float | None, stated: Sequence[OfferedStream]
+) -> int | None:
     """Errs low, so that a picture is passed over only if it can hardly fit."""
     if seconds is None:
         return None
@@ -150,6 +159,6 @@ def _guessed_bytes(stream: Stream, seconds: float | None, stated: Sequence[Strea
     return max([int((_watchable_rate(stream) + sound_rate) * seconds / 8), *smaller])
 
 
-def _watchable_rate(stream: Stream) -> float:
+def _watchable_rate(stream: OfferedStream) -> float:
     picture = _picture(stream)
     return watchable_bits_per_second(picture, picture.displayed_size)

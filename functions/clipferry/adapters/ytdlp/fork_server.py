@@ -1,4 +1,4 @@
-"""The function's handle on the process that keeps yt-dlp warm and forks it for each visit."""
+"""The function's handle on the process that keeps yt-dlp warm and forks it for each session."""
 
 import os
 import socket

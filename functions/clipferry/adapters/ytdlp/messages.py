@@ -1,4 +1,4 @@
-"""What the function and a visit's child say to each other, as one line of JSON each.
+"""What the function and a session's child say to each other, as one line of JSON each.
 
 The child runs on strangers' bytes, so everything that it can say has a bound.
 """
@@ -27,14 +27,14 @@ Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
 Text = Annotated[str, Field(max_length=MAX_TITLE_CHARS)]
 
 
-class Resolve(Value):
+class ResolveCommand(Value):
     kind: Literal["resolve"] = "resolve"
     url: str
     rules: tuple[SiteRule, ...]
     folder: Path
 
 
-class Fetch(Value):
+class FetchCommand(Value):
     kind: Literal["fetch"] = "fetch"
     index: int
     stream_id: str
@@ -44,7 +44,7 @@ class Fetch(Value):
     max_bytes: int
 
 
-class Stream(Value):
+class OfferedStream(Value):
     """One thing that can be downloaded: what yt-dlp calls a format."""
 
     id: Name
@@ -63,11 +63,11 @@ class Stream(Value):
     """Often an estimate."""
 
 
-class Offer(Value):
+class ItemFormats(Value):
     """One of a post's items, with all the ways to get it."""
 
     duration_seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    streams: list[Stream] = Field(default=[], max_length=MAX_STREAMS)
+    streams: list[OfferedStream] = Field(default=[], max_length=MAX_STREAMS)
     """Best first."""
     loops: bool = False
     failure: Reason | None = None
@@ -86,12 +86,12 @@ class Resolved(Value):
     is_adult: bool
     is_preview: bool = False
     is_restricted: bool
-    offers: list[Offer] = Field(min_length=1, max_length=MAX_ENTRIES)
+    items: list[ItemFormats] = Field(min_length=1, max_length=MAX_ENTRIES)
     videos_past_limit: int = Field(ge=0, le=MAX_ENTRIES)
     broken_profiles: tuple[Name, ...] = Field(default=(), max_length=len(PROFILES))
 
 
-class Fetched(Value):
+class FetchDone(Value):
     kind: Literal["fetched"] = "fetched"
     has_cover: bool
 
@@ -104,7 +104,7 @@ class Failed(Value):
     has_used_login: bool = False
 
 
-class Progress(Value):
+class FetchProgress(Value):
     """Comes any number of times before a fetch's answer."""
 
     kind: Literal["progress"] = "progress"
@@ -119,11 +119,13 @@ class Logged(Value):
     line: str = Field(max_length=MAX_LOG_LINE_CHARS, repr=False)
 
 
-Command = Resolve | Fetch
-Reply = Resolved | Fetched | Failed | Progress | Logged
-COMMANDS: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="kind")])
-REPLIES: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="kind")])
+ChildCommand = ResolveCommand | FetchCommand
+ChildReply = Resolved | FetchDone | Failed | FetchProgress | Logged
+COMMANDS: TypeAdapter[ChildCommand] = TypeAdapter(
+    Annotated[ChildCommand, Field(discriminator="kind")]
+)
+REPLIES: TypeAdapter[ChildReply] = TypeAdapter(Annotated[ChildReply, Field(discriminator="kind")])
 
 
-def as_line(message: Command | Reply) -> bytes:
+def as_line(message: ChildCommand | ChildReply) -> bytes:
     return message.model_dump_json().encode() + b"\n"

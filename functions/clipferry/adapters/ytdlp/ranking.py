@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from clipferry.adapters.ytdlp.forecasts import Rendition, expected_plan
-from clipferry.adapters.ytdlp.messages import Offer
+from clipferry.adapters.ytdlp.messages import ItemFormats
 from clipferry.domain.failures import VideoUnavailable
-from clipferry.domain.media.ladder import GOOD_SIDE_PIXELS, Room, timely_routes
+from clipferry.domain.media.ladder import GOOD_SIDE_PIXELS, SizeBudget, timely_strategies
 from clipferry.domain.media.plans import Plan
-from clipferry.domain.media.specs import MAX_PARTS, Order
-from clipferry.domain.media.strategies import Route
+from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec
+from clipferry.domain.media.strategies import EncodingStrategy
 
 WORTH_REENCODING = 1.5  # Re-encoding a sound loses more than a somewhat higher bit rate gains.
 
@@ -39,9 +39,9 @@ class _Drawbacks(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Forecast:
     rendition: Rendition
-    route: Route
+    strategy: EncodingStrategy
     drawbacks: _Drawbacks
 
 
@@ -50,59 +50,59 @@ def is_good_side(side_pixels: int) -> bool:
 
 
 def rank(
-    candidates: Sequence[Candidate], offer: Offer, order: Order, *, seconds: float
-) -> list[Outcome]:
+    candidates: Sequence[Candidate], formats: ItemFormats, spec: DownloadSpec, *, seconds: float
+) -> list[Forecast]:
     """Best first, and in the candidates' order among equals.
 
     The order's limit on parts plays no role here. Every chat takes the first outcome within its own
     limit from the same list, which is what lets the caches share results among them.
     """
     outcomes = (
-        it for candidate in candidates for it in _outcomes(candidate, offer, order, seconds)
+        it for candidate in candidates for it in _outcomes(candidate, formats, spec, seconds)
     )
     return sorted(outcomes, key=lambda outcome: outcome.drawbacks)
 
 
 def _outcomes(
-    candidate: Candidate, offer: Offer, order: Order, seconds: float
-) -> Iterator[Outcome]:
+    candidate: Candidate, formats: ItemFormats, spec: DownloadSpec, seconds: float
+) -> Iterator[Forecast]:
     """The rungs that the ladder takes under some limit on parts, from the most parts down."""
     try:
-        plan = expected_plan(candidate.rendition, offer, order.variant)
+        plan = expected_plan(candidate.rendition, formats, spec.variant)
     except VideoUnavailable:
         return
     max_parts, earlier = MAX_PARTS, []
     while max_parts:
-        room = Room(part_bytes=order.max_file_bytes, max_parts=max_parts)
-        route = next(timely_routes(plan, room, seconds_left=seconds), None)
-        if route is None:
+        budget = SizeBudget(part_bytes=spec.max_file_bytes, max_parts=max_parts)
+        strategy = next(timely_strategies(plan, budget, seconds_left=seconds), None)
+        if strategy is None:
             return
         # A later rung must not outrank an earlier one, which the ladder would take instead of it.
-        earlier.append(_drawbacks(candidate, plan, route))
-        yield Outcome(candidate.rendition, route, max(earlier))
-        max_parts = route.parts - 1
+        earlier.append(_drawbacks(candidate, plan, strategy))
+        yield Forecast(candidate.rendition, strategy, max(earlier))
+        max_parts = strategy.parts - 1
 
 
-def _drawbacks(candidate: Candidate, plan: Plan, route: Route) -> _Drawbacks:
-    picture, encoding = candidate.rendition[0], route.encoding
+def _drawbacks(candidate: Candidate, plan: Plan, strategy: EncodingStrategy) -> _Drawbacks:
+    picture, encoding = candidate.rendition[0], strategy.encoding
     source_side = picture.shorter_side_pixels or 0
     side = min(encoding.size if encoding else (source_side, plan.max_side_pixels))
     # Where the picture is encoded, the ladder shares out the bits, and its sound is no drawback.
-    is_lean = candidate.is_lean or (route.is_reduced and encoding is None)
-    sound_loss = 1 / (1 + _sound_worth(plan, route)) if is_lean else 0
+    is_lean = candidate.is_lean or (strategy.is_reduced and encoding is None)
+    sound_loss = 1 / (1 + _sound_worth(plan, strategy)) if is_lean else 0
     cost = (_WORTH_ENCODING if encoding else 1) * (_WORTH_LEAN_SOUND if is_lean else 1)
     return _Drawbacks(
         missing_pixels=0 if is_good_side(side) else GOOD_SIDE_PIXELS - side,
         is_over_cap=plan.must_shrink and encoding is None,
-        splitting=(encoding is not None, sound_loss, route.parts) if route.parts > 1 else (),
+        splitting=(encoding is not None, sound_loss, strategy.parts) if strategy.parts > 1 else (),
         smallness=-side / cost,
         sound_loss=sound_loss,
         decoding=(source_side, not picture.is_playable) if encoding else (),
     )
 
 
-def _sound_worth(plan: Plan, route: Route) -> float:
+def _sound_worth(plan: Plan, strategy: EncodingStrategy) -> float:
     offered = plan.sound.stream.bits_per_second if plan.sound else 0
-    if route.sound_bits_per_second is None:
+    if strategy.sound_bits_per_second is None:
         return offered * WORTH_REENCODING
-    return min(offered, route.sound_bits_per_second)
+    return min(offered, strategy.sound_bits_per_second)

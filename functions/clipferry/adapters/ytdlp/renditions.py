@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from clipferry.adapters.ytdlp.forecasts import Rendition, known_bytes, with_guesses
-from clipferry.adapters.ytdlp.messages import Offer, Resolved, Stream
+from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
 from clipferry.adapters.ytdlp.ranking import WORTH_REENCODING, Candidate, is_good_side, rank
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.posts import Item, Post
-from clipferry.domain.media.specs import MAX_PARTS, Form, Order, Variant
+from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec, Form, Variant
 
 # The downloader has 900 seconds, some of which go on resolving and fetching. This is a constant,
 # and not the time really left, so that the same order always gets the same rendition.
@@ -30,12 +30,12 @@ class Choice:
     rendition: Rendition = ()
 
 
-def choose_all(resolved: Resolved, order: Order, *, max_download_bytes: int) -> list[Choice]:
+def choose_all(resolved: Resolved, spec: DownloadSpec, *, max_download_bytes: int) -> list[Choice]:
     """One choice an item. Raises VideoUnavailable if none of them can be fetched."""
-    items = sum(not it.failure for it in resolved.offers) or 1
+    items = sum(not it.failure for it in resolved.items) or 1
     choices = [
-        _choose(offer, order, max_download_bytes // items, seconds=PLANNED_SECONDS / items)
-        for offer in resolved.offers
+        _choose(formats, spec, max_download_bytes // items, seconds=PLANNED_SECONDS / items)
+        for formats in resolved.items
     ]
     failures = [choice.item.failure for choice in choices if choice.item.failure]
     if len(failures) == len(choices):
@@ -49,75 +49,79 @@ def most_telling(failures: Sequence[Reason]) -> Reason:
 
 
 def as_post(resolved: Resolved, choices: Sequence[Choice]) -> Post:
-    facts = resolved.model_dump(exclude={"kind", "offers"})
+    facts = resolved.model_dump(exclude={"kind", "items"})
     return Post(items=tuple(choice.item for choice in choices), **facts)
 
 
-def _choose(offer: Offer, order: Order, max_download_bytes: int, *, seconds: float) -> Choice:
-    variant = order.variant
-    if variant.form is Form.VIDEO and any(stream.has_picture for stream in offer.streams):
-        return _choose_video(offer, order, max_download_bytes, seconds)
+def _choose(
+    formats: ItemFormats, spec: DownloadSpec, max_download_bytes: int, *, seconds: float
+) -> Choice:
+    variant = spec.variant
+    if variant.form is Form.VIDEO and any(stream.has_picture for stream in formats.streams):
+        return _choose_video(formats, spec, max_download_bytes, seconds)
 
     is_original = variant.form is Form.FILE
-    renditions = _for_file(offer.streams) if is_original else _for_sound(offer.streams)
+    renditions = _for_file(formats.streams) if is_original else _for_sound(formats.streams)
     if not renditions:
-        failure = offer.failure or (Reason.NO_SOUND if offer.streams else Reason.UNSUPPORTED)
+        failure = formats.failure or (Reason.NO_SOUND if formats.streams else Reason.UNSUPPORTED)
         return Choice(Item(failure=failure))
     best = renditions[0]
     # The size of a picture that is dropped says nothing about the sound's.
     drops_picture = not is_original and best[0].has_picture
-    kept_share = 0 if drops_picture else _kept_share(variant, offer.duration_seconds)
-    chosen = _by_size(renditions, order, max_download_bytes, kept_share)
-    return Choice(_item(offer, chosen, best=chosen if drops_picture else best), chosen)
+    kept_share = 0 if drops_picture else _kept_share(variant, formats.duration_seconds)
+    chosen = _by_size(renditions, spec, max_download_bytes, kept_share)
+    return Choice(_item(formats, chosen, best=chosen if drops_picture else best), chosen)
 
 
-def _choose_video(offer: Offer, order: Order, max_download_bytes: int, seconds: float) -> Choice:
+def _choose_video(
+    formats: ItemFormats, spec: DownloadSpec, max_download_bytes: int, seconds: float
+) -> Choice:
     """Takes the rendition of which the ladder is expected to make the best result."""
-    guessed = with_guesses(offer)
-    candidates = _for_video(guessed.streams, order.variant)
+    guessed = with_guesses(formats)
+    candidates = _for_video(guessed.streams, spec.variant)
     fetchable = [it for it in candidates if known_bytes(it.rendition) <= max_download_bytes]
-    outcomes = rank(fetchable, guessed, order, seconds=seconds)
+    outcomes = rank(fetchable, guessed, spec, seconds=seconds)
 
     # A site's sizes can be too high, so something is fetched even if no rung is expected to fit.
     usual = [it for it in fetchable if not it.is_lean] or fetchable or candidates
-    kept_share = _kept_share(order.variant, offer.duration_seconds)
-    long_shot = _by_size([it.rendition for it in usual], order, max_download_bytes, kept_share)
+    kept_share = _kept_share(spec.variant, formats.duration_seconds)
+    long_shot = _by_size([it.rendition for it in usual], spec, max_download_bytes, kept_share)
 
     def within(max_parts: int) -> Rendition:
-        return next((it.rendition for it in outcomes if it.route.parts <= max_parts), long_shot)
+        return next((it.rendition for it in outcomes if it.strategy.parts <= max_parts), long_shot)
 
-    chosen = within(order.max_parts)
-    ideals = rank(candidates, guessed, order.but(max_file_bytes=_BOUNDLESS), seconds=_BOUNDLESS)
-    item = _item(offer, chosen, best=ideals[0].rendition if ideals else chosen).but(
-        is_limited=any(within(it) != chosen for it in range(order.max_parts + 1, MAX_PARTS + 1)),
-        has_smaller=any(within(it) != chosen for it in range(1, order.max_parts)),
+    chosen = within(spec.max_parts)
+    ideals = rank(candidates, guessed, spec.but(max_file_bytes=_BOUNDLESS), seconds=_BOUNDLESS)
+    item = _item(formats, chosen, best=ideals[0].rendition if ideals else chosen).but(
+        is_limited=any(within(it) != chosen for it in range(spec.max_parts + 1, MAX_PARTS + 1)),
+        has_smaller=any(within(it) != chosen for it in range(1, spec.max_parts)),
     )
-    as_offered = dict(zip(guessed.streams, offer.streams, strict=True))
+    as_offered = dict(zip(guessed.streams, formats.streams, strict=True))
     return Choice(item, tuple(as_offered[stream] for stream in chosen))
 
 
-def _item(offer: Offer, chosen: Rendition, *, best: Rendition) -> Item:
+def _item(formats: ItemFormats, chosen: Rendition, *, best: Rendition) -> Item:
     return Item(
         format="+".join(stream.id for stream in chosen),
-        duration_seconds=offer.duration_seconds,
+        duration_seconds=formats.duration_seconds,
         is_reduced=chosen != best and _side(chosen) <= _side(best),
     )
 
 
 def _by_size(
-    renditions: Sequence[Rendition], order: Order, max_download_bytes: int, kept_share: float
+    renditions: Sequence[Rendition], spec: DownloadSpec, max_download_bytes: int, kept_share: float
 ) -> Rendition:
     """The first that fits as it is, or else the smallest."""
     fitting = (
         rendition
         for rendition in renditions
         if known_bytes(rendition) <= max_download_bytes
-        and known_bytes(rendition) * kept_share <= order.max_file_bytes
+        and known_bytes(rendition) * kept_share <= spec.max_file_bytes
     )
     return next(fitting, min(renditions, key=known_bytes))
 
 
-def _for_video(streams: Sequence[Stream], variant: Variant) -> list[Candidate]:
+def _for_video(streams: Sequence[OfferedStream], variant: Variant) -> list[Candidate]:
     """Each picture that may be sent, with the best sound and then with each leaner one."""
     sounds = _best_by(_separate_sounds(streams), lambda sound: sound.is_playable)
     renditions = _within_cap(_with_best_sound(streams, sounds), variant.max_side_pixels)
@@ -142,13 +146,15 @@ def _within_cap(renditions: Sequence[Rendition], cap_pixels: int) -> list[Rendit
     return within + _best_by(above, lambda it: -_side(it))
 
 
-def _for_file(streams: Sequence[Stream]) -> list[Rendition]:
+def _for_file(streams: Sequence[OfferedStream]) -> list[Rendition]:
     sounds = _separate_sounds(streams)
     renditions = sorted(_with_best_sound(streams, sounds), key=lambda it: -_side(it))
     return renditions or [(sound,) for sound in sounds]
 
 
-def _with_best_sound(streams: Sequence[Stream], sounds: Sequence[Stream]) -> list[Rendition]:
+def _with_best_sound(
+    streams: Sequence[OfferedStream], sounds: Sequence[OfferedStream]
+) -> list[Rendition]:
     """The pictures that are heard and seen as their author meant. Each rule outranks the next."""
     pictures = [stream for stream in streams if stream.has_picture]
     renditions = [(it,) if it.has_sound else (it, *sounds[:1]) for it in pictures]
@@ -157,21 +163,21 @@ def _with_best_sound(streams: Sequence[Stream], sounds: Sequence[Stream]) -> lis
     return _best_by(renditions, lambda it: it[-1].language_preference)
 
 
-def _separate_sounds(streams: Sequence[Stream]) -> list[Stream]:
+def _separate_sounds(streams: Sequence[OfferedStream]) -> list[OfferedStream]:
     return _faithful([stream for stream in streams if not stream.has_picture])
 
 
-def _for_sound(streams: Sequence[Stream]) -> list[Rendition]:
+def _for_sound(streams: Sequence[OfferedStream]) -> list[Rendition]:
     sounds = _faithful([stream for stream in streams if stream.has_sound])
     sounds = _best_by(sounds, lambda sound: not sound.has_picture)
     return [(sound,) for sound in sorted(sounds, key=_sound_worth, reverse=True)]
 
 
-def _sound_worth(sound: Stream) -> float:
+def _sound_worth(sound: OfferedStream) -> float:
     return (sound.sound_kbps or 0) * (WORTH_REENCODING if sound.is_playable else 1)
 
 
-def _faithful(sounds: Sequence[Stream]) -> list[Stream]:
+def _faithful(sounds: Sequence[OfferedStream]) -> list[OfferedStream]:
     return _best_by(sounds, lambda sound: (sound.language_preference, sound.preference))
 
 

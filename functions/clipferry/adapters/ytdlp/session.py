@@ -8,15 +8,15 @@ from uuid import uuid4
 
 from clipferry.adapters.telemetry.traces import span
 from clipferry.adapters.ytdlp import messages
-from clipferry.adapters.ytdlp.child_channel import Conversation
-from clipferry.adapters.ytdlp.fallbacks import Plan, is_lesser
+from clipferry.adapters.ytdlp.child_channel import ChildChannel
+from clipferry.adapters.ytdlp.fallbacks import FirstChoices, is_lesser
 from clipferry.adapters.ytdlp.forecasts import Rendition
 from clipferry.adapters.ytdlp.renditions import as_post
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.files import Fetched
 from clipferry.domain.media.posts import Post
-from clipferry.domain.media.specs import Form, Order
+from clipferry.domain.media.specs import DownloadSpec, Form
 from clipferry.steps.ports.media import Watcher
 
 MAX_TRIES_PER_ROUND = 6  # TikTok lists about three renditions, each under two mirrors.
@@ -26,11 +26,11 @@ _REFUSALS = (Reason.BLOCKED, Reason.INCOMPLETE, Reason.NOT_FOUND, Reason.REMOVED
 _CHILD_IS_GONE = (Reason.TOO_SLOW, Reason.CRASHED)
 
 
-class YtDlpVisit:
-    _plan: Plan
+class YtDlpSession:
+    _plan: FirstChoices
 
     def __init__(
-        self, child: Conversation, *, url: str, rules: Sequence[SiteRule], folder: Path
+        self, child: ChildChannel, *, url: str, rules: Sequence[SiteRule], folder: Path
     ) -> None:
         self._child = child
         self._url = url
@@ -46,11 +46,11 @@ class YtDlpVisit:
         return tuple(self._child.log)
 
     @span("resolve")
-    def resolve(self, order: Order, *, max_download_bytes: int) -> Post:
+    def resolve(self, spec: DownloadSpec, *, max_download_bytes: int) -> Post:
         if len(self._url) > messages.MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
         self._held = resolved = self._resolve()
-        self._plan = Plan(resolved, order, max_download_bytes=max_download_bytes)
+        self._plan = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
         return as_post(resolved, self._plan.choices)
 
     @span("fetch")
@@ -59,7 +59,7 @@ class YtDlpVisit:
         choice = self._plan.choices[index]
         if choice.item.failure:
             raise VideoUnavailable(choice.item.failure)
-        is_sound = self._plan.order.variant.form is Form.AUDIO
+        is_sound = self._plan.spec.variant.form is Form.AUDIO
         is_sound |= not choice.rendition[0].has_picture
         download = _Download(self._child, index, self._folder, max_bytes, watcher)
         try:
@@ -102,7 +102,7 @@ class YtDlpVisit:
         return self._held is not None
 
     def _resolve(self) -> messages.Resolved:
-        command = messages.Resolve(url=self._url, rules=self._rules, folder=self._folder)
+        command = messages.ResolveCommand(url=self._url, rules=self._rules, folder=self._folder)
         return self._child.ask(command, expect=messages.Resolved)
 
 
@@ -110,7 +110,7 @@ class YtDlpVisit:
 class _Download:
     """One item's files. It asks for one stream at a time, and so knows which of them failed."""
 
-    child: Conversation
+    child: ChildChannel
     index: int
     folder: Path
     max_bytes: int
@@ -165,7 +165,7 @@ class _Download:
         earlier_bytes = sum(map(_plain_file_bytes, self._files.values()))
         # A fresh name, or yt-dlp would append to what an earlier attempt left in the folder.
         self._files[stream_id] = path = self.folder / uuid4().hex
-        command = messages.Fetch(
+        command = messages.FetchCommand(
             index=self.index,
             stream_id=stream_id,
             path=path,
@@ -177,7 +177,7 @@ class _Download:
             total_bytes = total_bytes and earlier_bytes + total_bytes + later_bytes
             self.watcher(earlier_bytes + done_bytes, total_bytes)
 
-        answer = self.child.ask(command, expect=messages.Fetched, watcher=watch)
+        answer = self.child.ask(command, expect=messages.FetchDone, watcher=watch)
         # The child could have changed an earlier file meanwhile, so all are checked again.
         if sum(map(_plain_file_bytes, self._files.values())) > self.max_bytes:
             raise VideoUnavailable(Reason.TOO_LARGE)

@@ -5,14 +5,14 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from clipferry.adapters.ytdlp.child_channel import Conversation
+from clipferry.adapters.ytdlp.child_channel import ChildChannel
 from clipferry.adapters.ytdlp.fork_server import ForkServer
-from clipferry.adapters.ytdlp.session import YtDlpVisit
+from clipferry.adapters.ytdlp.session import YtDlpSession
 from clipferry.domain.links.addresses import parse_endpoint
 from clipferry.domain.links.sites import SiteRule
 
 
-class YtDlpSites:
+class YtDlpSiteClient:
     def __init__(self, allowed_sources: Sequence[str], release: Path | None = None) -> None:
         """Starts to warm up at once. Each allowed HOST:PORT is exempt from the address guard."""
         for source in allowed_sources:
@@ -23,11 +23,11 @@ class YtDlpSites:
         self._server.wait_until_ready()
 
     @contextmanager
-    def visit(
+    def session(
         self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
-    ) -> Iterator[YtDlpVisit]:
-        with closing(Conversation.with_new_child(self._server, deadline=deadline)) as child:
-            yield YtDlpVisit(child, url=url, rules=rules, folder=folder.absolute())
+    ) -> Iterator[YtDlpSession]:
+        with closing(ChildChannel.with_new_child(self._server, deadline=deadline)) as child:
+            yield YtDlpSession(child, url=url, rules=rules, folder=folder.absolute())
 
     def close(self) -> None:
         self._server.close()

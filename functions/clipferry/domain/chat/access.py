@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Self
 
-from clipferry.domain.chat.chat_profiles import Peer, Standing
+from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
 from clipferry.domain.records import Record
 from clipferry.domain.values import ChatId, UserId
 
 MAX_REQUESTS_A_DAY = 20  # Or strangers could flood the admins.
 
 
-class Day(Record):
+class DailyTotals(Record):
     """The whole bot's counts for one day in UTC."""
 
     KIND = "day"
@@ -41,29 +41,29 @@ class Day(Record):
 
 
 @dataclass(frozen=True)
-class Access:
+class AccessPolicy:
     is_open: bool
     admin_ids: frozenset[UserId]
     daily_links: int
     """For each user. 0 is no limit, as with daily_bytes."""
     daily_bytes: int
 
-    def is_admin(self, user: Peer) -> bool:
+    def is_admin(self, user: ChatProfile) -> bool:
         return int(user.id) in self.admin_ids
 
-    def serves(self, user: Peer, chat: Peer) -> bool:
+    def serves(self, user: ChatProfile, chat: ChatProfile) -> bool:
         if self.is_admin(user):
             return True
-        if Standing.REMOVED in (user.standing, chat.standing):
+        if AccessStatus.REMOVED in (user.standing, chat.standing):
             return False
-        return self.is_open or chat.standing is Standing.ALLOWED
+        return self.is_open or chat.standing is AccessStatus.ALLOWED
 
-    def quota_of(self, user: Peer) -> int | None:
+    def quota_of(self, user: ChatProfile) -> int | None:
         if user.daily_links is not None:
             return user.daily_links
         return None if self.is_admin(user) else self.daily_links or None
 
-    def is_spent(self, day: Day) -> bool:
+    def is_spent(self, day: DailyTotals) -> bool:
         return 0 < self.daily_bytes <= day.bytes_uploaded
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Self
 
 from clipferry.domain.chat.settings import Settings
-from clipferry.domain.chat.spam import Conduct
+from clipferry.domain.chat.spam import RecentActivity
 from clipferry.domain.records import Listing, Record
 from clipferry.domain.values import ChatId, JobId, Stored
 
@@ -17,7 +17,7 @@ IDLE_LIFETIME = timedelta(days=400)
 _DECISION_LIFETIME = timedelta(days=36_500)
 
 
-class Standing(StrEnum):
+class AccessStatus(StrEnum):
     STRANGER = "stranger"
     ASKED = "asked"
     """The admins have been asked to approve it."""
@@ -31,11 +31,11 @@ class Charges(Stored):
     """Of jobs. Not a counter, so a repeat is charged nothing."""
 
 
-class Peer(Record):
+class ChatProfile(Record):
     KIND = "peer"
 
     # The admins' decisions.
-    standing: Standing = Standing.STRANGER
+    standing: AccessStatus = AccessStatus.STRANGER
     daily_links: int | None = None
     per_minute: int | None = None
     """Its own pace. With 0, only the overall one holds."""
@@ -54,7 +54,7 @@ class Peer(Record):
     """It has blocked or removed the bot since."""
     moved_to: ChatId | None = None
     """The supergroup that it became."""
-    conduct: Conduct = Conduct()
+    conduct: RecentActivity = RecentActivity()
     charges: Charges | None = None
     job_ids: tuple[JobId, ...] = ()
     """The jobs that were open when it last sent a link. Only the worker writes them, dropping the
@@ -74,7 +74,7 @@ class Peer(Record):
 
     @property
     def takes_broadcasts(self) -> bool:
-        return not (self.is_gone or self.is_opted_out or self.standing is Standing.REMOVED)
+        return not (self.is_gone or self.is_opted_out or self.standing is AccessStatus.REMOVED)
 
     @property
     def listing(self) -> Listing | None:
@@ -102,11 +102,15 @@ class Peer(Record):
         return self.but(charges=charges) if new else self
 
     def asking(self) -> Self:
-        return self.but(standing=Standing.ASKED) if self.standing is Standing.STRANGER else self
+        return (
+            self.but(standing=AccessStatus.ASKED)
+            if self.standing is AccessStatus.STRANGER
+            else self
+        )
 
-    def succeeding(self, old: "Peer") -> Self:
+    def succeeding(self, old: "ChatProfile") -> Self:
         """A supergroup takes over what was decided for its group, unless it has its own."""
-        is_decided = self.standing in (Standing.ALLOWED, Standing.REMOVED)
+        is_decided = self.standing in (AccessStatus.ALLOWED, AccessStatus.REMOVED)
         return self.but(
             standing=self.standing if is_decided else old.standing,
             daily_links=old.daily_links if self.daily_links is None else self.daily_links,
@@ -138,10 +142,10 @@ class Peer(Record):
     # What an admin can do.
 
     def allowed(self, now: datetime) -> Self:
-        return self._decided(now, standing=Standing.ALLOWED)
+        return self._decided(now, standing=AccessStatus.ALLOWED)
 
     def removed(self, now: datetime) -> Self:
-        return self._decided(now, standing=Standing.REMOVED)
+        return self._decided(now, standing=AccessStatus.REMOVED)
 
     def limited(self, daily_links: int, now: datetime) -> Self:
         return self._decided(now, daily_links=daily_links)
@@ -151,7 +155,7 @@ class Peer(Record):
 
     def released(self) -> Self:
         """Lifts its own limit and its mute, and starts its day afresh."""
-        return self.but(daily_links=None, conduct=Conduct(), charges=None)
+        return self.but(daily_links=None, conduct=RecentActivity(), charges=None)
 
     def _decided(self, now: datetime, **decision: object) -> Self:
         if self.but(**decision) == self:

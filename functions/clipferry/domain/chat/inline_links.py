@@ -9,7 +9,7 @@ from clipferry.domain.values import UserId, digest
 QUERY_LIFETIME = timedelta(seconds=10)  # After it, Telegram takes no answer.
 
 
-class Offer(Record):
+class InlineLink(Record):
     KIND = "offer"
     IS_CACHE = True
 

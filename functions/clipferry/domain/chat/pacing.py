@@ -29,36 +29,38 @@ class Window(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rule:
+class RateLimit:
     interval_seconds: float = 0
     burst: int = 1
     window: Window | None = None
 
 
 @dataclass(frozen=True)
-class Rules:
+class RateLimits:
     overall_per_second: int
     group_per_minute: int
     chat_per_minute: int
     chat_burst: int
 
     @property
-    def overall(self) -> Rule:
+    def overall(self) -> RateLimit:
         rate, seconds = self.overall_per_second, 1 + MAX_SKEW_SECONDS
-        return Rule(1 / rate, _OVERALL_BURST, Window(ceil(rate * seconds), seconds))
+        return RateLimit(1 / rate, _OVERALL_BURST, Window(ceil(rate * seconds), seconds))
 
     @property
-    def bulk(self) -> Rule:
+    def bulk(self) -> RateLimit:
         """Just under the overall rate, so that a reply finds its slot free."""
-        return Rule(1 / (self.overall_per_second - 1))
+        return RateLimit(1 / (self.overall_per_second - 1))
 
-    def for_chat(self, chat_id: int, own_per_minute: int | None) -> Rule:
+    def for_chat(self, chat_id: int, own_per_minute: int | None) -> RateLimit:
         """The operator can give a chat a rule of its own, or with 0 none."""
         if own_per_minute == 0:
-            return Rule()
+            return RateLimit()
         per_minute = own_per_minute or (self.group_per_minute if chat_id < 0 else None)
         window = Window(per_minute, 60 + MAX_SKEW_SECONDS) if per_minute else None
-        return Rule(60 / max(self.chat_per_minute, own_per_minute or 0), self.chat_burst, window)
+        return RateLimit(
+            60 / max(self.chat_per_minute, own_per_minute or 0), self.chat_burst, window
+        )
 
 
 class Pace(Record):
@@ -77,7 +79,7 @@ class Pace(Record):
     def idle(cls, key: str) -> Self:
         return cls(id=key, expires_at=datetime.fromtimestamp(0, UTC))
 
-    def earliest(self, rule: Rule, *, cost: int, now: float, spare: int = 0) -> float:
+    def earliest(self, rule: RateLimit, *, cost: int, now: float, spare: int = 0) -> float:
         """When this many slots can next be had, with some spare for calls that matter more."""
         burst = max(rule.burst - 1 - spare, 0)
         times = [now, self.closed_until, self.paid_until - burst * rule.interval_seconds]
@@ -88,7 +90,7 @@ class Pace(Record):
                 times.append(self.slots[-room - 1] + window.seconds)
         return max(times)
 
-    def granted(self, rule: Rule, *, cost: int, at: float) -> Self:
+    def granted(self, rule: RateLimit, *, cost: int, at: float) -> Self:
         window = rule.window or Window(0, 0)
         slots = [it for it in self.slots if it > at - window.seconds] + [at] * cost
         return self._lasting(

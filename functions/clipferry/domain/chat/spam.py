@@ -18,7 +18,7 @@ class Mute(Stored):
     for_act: str
 
 
-class Conduct(Stored):
+class RecentActivity(Stored):
     recent: dict[str, datetime] = {}  # noqa: RUF012 - pydantic copies it.
     """By id, not a counter, so a repeated update is counted once."""
     mute: Mute | None = None

@@ -83,7 +83,7 @@ class Replied(Stored):
     links: tuple[str, ...] = ()
 
 
-class Message(_Update):
+class MessageUpdate(_Update):
     kind: Literal["message"] = "message"
     command: Command | None = None
     links: tuple[str, ...] = ()
@@ -108,7 +108,7 @@ class Press(_Update):
     action: Action | None = None
 
 
-class InlineQuery(_Update):
+class InlineQueryUpdate(_Update):
     kind: Literal["inline_query"] = "inline_query"
     query_id: str
     link: str | None = None
@@ -137,5 +137,5 @@ class Membership(_Update):
     is_gone: bool
 
 
-AnyUpdate = Message | Press | InlineQuery | InlineChoice | Migration | Membership
+AnyUpdate = MessageUpdate | Press | InlineQueryUpdate | InlineChoice | Migration | Membership
 Update = Annotated[AnyUpdate | Probe, Field(discriminator="kind")]

@@ -11,7 +11,7 @@ from typing import Self
 
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.failures import Reason
-from clipferry.domain.jobs.options import Wish
+from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME, Download, ShowJob
 from clipferry.domain.jobs.retries import (
     MAX_ATTEMPTS,
@@ -24,8 +24,8 @@ from clipferry.domain.links.sites import SiteRule, host_of, rule_for_host
 from clipferry.domain.links.urls import normalise, spelling
 from clipferry.domain.media.caches import LinkEntry
 from clipferry.domain.media.files import Media
-from clipferry.domain.media.results import ANY_SPELLING, Result
-from clipferry.domain.media.specs import MAX_PARTS, MAX_PARTS_IN_GROUP, Order
+from clipferry.domain.media.results import ANY_SPELLING, CachedResult
+from clipferry.domain.media.specs import MAX_PARTS, MAX_PARTS_IN_GROUP, DownloadSpec
 from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.values import JobId, UserId, digest
 
@@ -48,7 +48,7 @@ class Job(Record):
     id: JobId
     origin: Origin
     url: str
-    wish: Wish
+    wish: RequestOptions
     lane: str = ""
     created_at: datetime
     due_at: datetime
@@ -77,16 +77,16 @@ class Job(Record):
     parcels_sent: int = 0
 
     @classmethod
-    def new(cls, origin: Origin, url: str, wish: Wish, now: datetime) -> Self:
+    def new(cls, origin: Origin, url: str, options: RequestOptions, now: datetime) -> Self:
         # Not the quality, which is the chat's setting and may change before a repeat.
-        asked = wish.model_dump_json(include={"form", "clip"})
+        asked = options.model_dump_json(include={"form", "clip"})
         # An inline message has one job, or a forged button could put another's video there.
         what = () if origin.inline_id else (normalise(url), asked)
         return cls(
             id=JobId(digest(origin.post, *what)[:32]),
             origin=origin,
             url=url,
-            wish=wish,
+            wish=options,
             created_at=now,
             due_at=now + MAX_STILLNESS,
             expires_at=now + RECORD_LIFETIME,
@@ -158,13 +158,15 @@ class Job(Record):
             return 1
         return MAX_PARTS if self.origin.is_private else MAX_PARTS_IN_GROUP
 
-    def order(self, max_upload_bytes: int) -> Order:
+    def spec(self, max_upload_bytes: int) -> DownloadSpec:
         variant = self.wish.variant
-        return Order(variant=variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts)
+        return DownloadSpec(
+            variant=variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts
+        )
 
     # What other jobs have found out.
 
-    def can_use(self, result: Result) -> bool:
+    def can_use(self, result: CachedResult) -> bool:
         if not result.suits(self.max_parts):
             return False
         if result.media:
@@ -177,14 +179,14 @@ class Job(Record):
             return is_current and result.spelling in (ANY_SPELLING, spelling(self.url))
         return False
 
-    def answer_among(self, results: Iterable[Result]) -> Result | None:
+    def answer_among(self, results: Iterable[CachedResult]) -> CachedResult | None:
         return next(filter(self.can_use, results), None)
 
-    def answer_in(self, link: LinkEntry | None, now: datetime) -> Result | None:
+    def answer_in(self, link: LinkEntry | None, now: datetime) -> CachedResult | None:
         """/verbose takes none, since there would be nothing to tell."""
         return self.answer_among(link.results(now)) if link and not self.wish.is_verbose else None
 
-    def answered_by(self, result: Result, rules: Sequence[SiteRule], now: datetime) -> Self:
+    def answered_by(self, result: CachedResult, rules: Sequence[SiteRule], now: datetime) -> Self:
         if result.media is None:
             return self.fetch_failed(result.refusal.reason, now) if result.refusal else self
         covering = (rule_for_host(host, rules) for host in (host_of(self.url), result.media.host))
@@ -192,12 +194,12 @@ class Job(Record):
             return self.fetch_failed(Reason.BARRED, now)
         return self.ready(result.media, now)
 
-    def shared_refusal(self, reason: Reason, now: datetime) -> Result | None:
+    def shared_refusal(self, reason: Reason, now: datetime) -> CachedResult | None:
         """What this job's failure tells other requests for its link."""
         if reason.is_transient or reason is Reason.OPERATOR_ONLY or self.wish.is_verbose:
             return None
         max_parts = self.max_parts if reason.depends_on_parts else MAX_PARTS
-        return Result.refusing(reason, now, max_parts=max_parts, spelling=spelling(self.url))
+        return CachedResult.refusing(reason, now, max_parts=max_parts, spelling=spelling(self.url))
 
     # The downloader's transitions.
 
@@ -274,9 +276,9 @@ class Job(Record):
         is_over = self.stage is Stage.ASKING and self.question and self.question.until <= now
         return self.failed(Reason.UNANSWERED) if is_over else self
 
-    def retried(self, round_: int, wish: Wish, now: datetime) -> Self:
+    def retried(self, round_: int, options: RequestOptions, now: datetime) -> Self:
         is_next = round_ == self.round + 1 and self.can_retry
-        return self.but(wish=wish).reopened(now) if is_next else self
+        return self.but(wish=options).reopened(now) if is_next else self
 
     def reopened(self, now: datetime) -> Self:
         """A failed job begins again. The operator's redrive does it too."""
@@ -311,7 +313,7 @@ class Job(Record):
             return self
         return self.but(delivery_attempts=max(self.delivery_attempts - 1, 0))
 
-    def parcel_sent(self, index: int) -> Self:
+    def media_group_sent(self, index: int) -> Self:
         """After the last one it is done, unless there is something to clear away."""
         if self.media is None:  # A later sender found it lost, so the count has started over.
             return self

@@ -5,7 +5,7 @@ from clipferry.domain.media.specs import Clip, Form, Variant
 from clipferry.domain.values import Stored
 
 
-class Wish(Stored):
+class RequestOptions(Stored):
     form: Form = Form.VIDEO
     clip: Clip | None = None
     settings: Settings = Settings()

@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.profiles import PROFILES
-from clipferry.domain.links.profiles.profile import Profile
+from clipferry.domain.links.profiles.profile import SiteProfile
 from clipferry.domain.links.sites import host_of, is_within, video_site
 
-_NO_PROFILE = Profile(domain="")
+_NO_PROFILE = SiteProfile(domain="")
 _SAME_SITE_PREFIX = re.compile(r"^(www|m|mobile)\.")
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ def is_login_page(url: str) -> bool:
     return _match(_profile_of(url).login_pages, url) is not None
 
 
-def _profile_of(url: str) -> Profile:
+def _profile_of(url: str) -> SiteProfile:
     """A link with a login or a port of its own may get another answer, so it is left as it is."""
     parts = urlsplit(url)
     if re.search(r"@|:(?!(80|443)$)", parts.netloc):

@@ -11,8 +11,8 @@ from typing import Self
 from clipferry.domain.links.urls import normalise
 from clipferry.domain.media.files import Kind, Media
 from clipferry.domain.media.posts import Post
-from clipferry.domain.media.results import BRIEF_LIFETIME, Refusal, Result, merged
-from clipferry.domain.media.specs import Order
+from clipferry.domain.media.results import BRIEF_LIFETIME, CachedRefusal, CachedResult, merged
+from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.records import Record
 from clipferry.domain.values import Stored, added_in, digest
 
@@ -57,30 +57,30 @@ class MediaEntry(Entry):
     """
 
     media: Media | None = None
-    listed_results: tuple[Result, ...] = added_in(2, default=())
+    listed_results: tuple[CachedResult, ...] = added_in(2, default=())
 
-    def results(self, now: datetime) -> list[Result]:
+    def results(self, now: datetime) -> list[CachedResult]:
         """Best first."""
         sole = self._sole_result()
         results = [sole] if sole.media or sole.refusal or sole.blob_key else self.listed_results
         return [result for result in results if result.until > now]
 
-    def adding(self, results: Sequence[Result], now: datetime) -> Self:
+    def adding(self, results: Sequence[CachedResult], now: datetime) -> Self:
         if not (wanted := merged(self.results(now), results)):
             return self
         entry = self.but(expires_at=max(result.until for result in wanted), listed_results=())
         format_1 = entry._with_sole_result(wanted[0])
         if [format_1._sole_result()] == wanted:
             return format_1
-        return entry._with_sole_result(Result(until=now)).but(listed_results=tuple(wanted))
+        return entry._with_sole_result(CachedResult(until=now)).but(listed_results=tuple(wanted))
 
-    def _sole_result(self) -> Result:
+    def _sole_result(self) -> CachedResult:
         until = self.expires_at
         if self.media and self.media.items_failed:  # The first release kept these for a month.
             until = min(until, self.media.stored_at + BRIEF_LIFETIME)
-        return Result(until=until, media=self.media)
+        return CachedResult(until=until, media=self.media)
 
-    def _with_sole_result(self, result: Result) -> Self:
+    def _with_sole_result(self, result: CachedResult) -> Self:
         return self.but(media=result.media)
 
 
@@ -90,12 +90,12 @@ class LinkEntry(MediaEntry):
     KIND = "link"
 
     blob_key: str | None = None
-    refusal: Refusal | None = None
+    refusal: CachedRefusal | None = None
 
-    def _sole_result(self) -> Result:
+    def _sole_result(self) -> CachedResult:
         return super()._sole_result().but(blob_key=self.blob_key, refusal=self.refusal)
 
-    def _with_sole_result(self, result: Result) -> Self:
+    def _with_sole_result(self, result: CachedResult) -> Self:
         return self.but(media=result.media, blob_key=result.blob_key, refusal=result.refusal)
 
 
@@ -128,22 +128,22 @@ class UploadEntry(Entry):
         return self.empty(self.id, now).but(lease=lease, revision=self.revision)
 
 
-def link_key(url: str, order: Order) -> str:
-    return digest(normalise(url), *_bytes_depend_on(order))
+def link_key(url: str, spec: DownloadSpec) -> str:
+    return digest(normalise(url), *_bytes_depend_on(spec))
 
 
-def blob_key(post: Post, order: Order) -> str:
+def blob_key(post: Post, spec: DownloadSpec) -> str:
     formats = [item.format for item in post.items]
-    return digest(post.extractor, post.id, *formats, *_bytes_depend_on(order))
+    return digest(post.extractor, post.id, *formats, *_bytes_depend_on(spec))
 
 
 def upload_key(bot_id: int, parcel_key: str) -> str:
     return digest(bot_id, parcel_key)
 
 
-def _bytes_depend_on(order: Order) -> tuple[str, int]:
+def _bytes_depend_on(spec: DownloadSpec) -> tuple[str, int]:
     # Not on max_parts, or no group would share a private chat's video. A Result states its limit.
-    return order.variant.model_dump_json(exclude_defaults=True), order.max_file_bytes
+    return spec.variant.model_dump_json(exclude_defaults=True), spec.max_file_bytes
 
 
 def blob_lifetime(post: Post) -> timedelta:

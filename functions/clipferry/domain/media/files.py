@@ -84,7 +84,7 @@ class MediaFile(Stored):
     parts: int = 1
 
 
-class Parcel(Stored):
+class MediaGroup(Stored):
     """What one call to Telegram carries: a file, or an album."""
 
     files: tuple[MediaFile, ...]
@@ -101,7 +101,7 @@ class Media(Stored):
     performer: str = ""
     host: str
     """Where it came from, after any redirect."""
-    parcels: tuple[Parcel, ...]
+    parcels: tuple[MediaGroup, ...]
     stored_at: datetime
     is_adult: bool = False
     is_reduced: bool = False
@@ -112,7 +112,7 @@ class Media(Stored):
 
     @property
     def files(self) -> list[MediaFile]:
-        return [file for parcel in self.parcels for file in parcel.files]
+        return [file for media_group in self.parcels for file in media_group.files]
 
     @property
     def duration_seconds(self) -> float:

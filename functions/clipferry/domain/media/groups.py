@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from clipferry.domain.media.files import Kind, MediaFile, Parcel
+from clipferry.domain.media.files import Kind, MediaFile, MediaGroup
 from clipferry.domain.media.specs import MAX_ITEMS
 
 
-def pack(files: Iterable[MediaFile], *, max_bytes: int) -> tuple[Parcel, ...]:
+def pack(files: Iterable[MediaFile], *, max_bytes: int) -> tuple[MediaGroup, ...]:
     """Albums where possible, in order. The upload limit is on a whole request, not on each file."""
     parcels: list[list[MediaFile]] = []
     for file in files:
@@ -14,7 +14,7 @@ def pack(files: Iterable[MediaFile], *, max_bytes: int) -> tuple[Parcel, ...]:
             parcels[-1].append(file)
         else:
             parcels.append([file])
-    return tuple(Parcel(files=tuple(files)) for files in parcels)
+    return tuple(MediaGroup(files=tuple(files)) for files in parcels)
 
 
 def _can_join(album: list[MediaFile], file: MediaFile, max_bytes: int) -> bool:

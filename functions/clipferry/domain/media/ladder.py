@@ -12,8 +12,8 @@ from math import sqrt
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.plans import Plan
 from clipferry.domain.media.specs import MAX_PARTS
-from clipferry.domain.media.strategies import Encoding, Preset, Route
-from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Picture, Run
+from clipferry.domain.media.strategies import Encoding, EncodingStrategy, Preset
+from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Run, VideoStream
 
 GOOD_SIDE_PIXELS = 360  # Below this, parts are better than a smaller picture.
 SMALLER_SIDES = (1080, 720, 480, GOOD_SIDE_PIXELS)
@@ -30,17 +30,19 @@ _SILENCE_BITS_PER_SECOND = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Room:
+class SizeBudget:
     part_bytes: float
     max_parts: int
     speed: float = 1  # Seconds of a route's work that are done in one second.
 
-    def after_overshoot(self, route: Route, *, times: float) -> "Room":
+    def after_overshoot(self, strategy: EncodingStrategy, *, times: float) -> "SizeBudget":
         """A part took so many times the limit. That route will not be chosen again."""
-        return replace(self, part_bytes=route.part_bytes / times * _MARGIN)
+        return replace(self, part_bytes=strategy.part_bytes / times * _MARGIN)
 
-    def after_lag(self, route: Route, plan: Plan, *, needed_seconds: float) -> "Room":
-        return replace(self, speed=route.work_seconds(plan) / needed_seconds)
+    def after_lag(
+        self, strategy: EncodingStrategy, plan: Plan, *, needed_seconds: float
+    ) -> "SizeBudget":
+        return replace(self, speed=strategy.work_seconds(plan) / needed_seconds)
 
 
 @dataclass(frozen=True)
@@ -50,34 +52,42 @@ class _SoundChoice:
     is_reduced: bool = False
 
 
-def choose_route(plan: Plan, room: Room, *, seconds_left: float) -> Route:
+def choose_strategy(plan: Plan, budget: SizeBudget, *, seconds_left: float) -> EncodingStrategy:
     """Raises TOO_LARGE if nothing fits, and TOO_SLOW if nothing that fits can finish."""
-    for route in timely_routes(plan, room, seconds_left=seconds_left):
-        return route
-    raise VideoUnavailable(Reason.TOO_SLOW if any(_ladder(plan, room)) else Reason.TOO_LARGE)
+    for strategy in timely_strategies(plan, budget, seconds_left=seconds_left):
+        return strategy
+    raise VideoUnavailable(Reason.TOO_SLOW if any(_ladder(plan, budget)) else Reason.TOO_LARGE)
 
 
-def timely_routes(plan: Plan, room: Room, *, seconds_left: float) -> Iterator[Route]:
+def timely_strategies(
+    plan: Plan, budget: SizeBudget, *, seconds_left: float
+) -> Iterator[EncodingStrategy]:
     """Every rung that fits and can finish, best first."""
-    most_seconds = seconds_left * WORK_SHARE * room.speed
-    return (route for route in _ladder(plan, room) if route.work_seconds(plan) <= most_seconds)
+    most_seconds = seconds_left * WORK_SHARE * budget.speed
+    return (
+        strategy
+        for strategy in _ladder(plan, budget)
+        if strategy.work_seconds(plan) <= most_seconds
+    )
 
 
-def is_limited_by_parts(plan: Plan, room: Room, *, seconds_left: float) -> bool:
+def is_limited_by_parts(plan: Plan, budget: SizeBudget, *, seconds_left: float) -> bool:
     """Whether a chat that allows more parts would take another rung."""
-    routes = timely_routes(plan, replace(room, max_parts=MAX_PARTS), seconds_left=seconds_left)
-    best = next(routes, None)
-    return best is not None and best.parts > room.max_parts
+    strategies = timely_strategies(
+        plan, replace(budget, max_parts=MAX_PARTS), seconds_left=seconds_left
+    )
+    best = next(strategies, None)
+    return best is not None and best.parts > budget.max_parts
 
 
-def fewest_parts(plan: Plan, room: Room) -> int:
+def fewest_parts(plan: Plan, budget: SizeBudget) -> int:
     """The lowest limit on parts that leaves a rung, however slow. At most the room's own limit."""
-    limits = range(1, room.max_parts)
-    possible = (it for it in limits if any(_ladder(plan, replace(room, max_parts=it))))
-    return next(possible, room.max_parts)
+    limits = range(1, budget.max_parts)
+    possible = (it for it in limits if any(_ladder(plan, replace(budget, max_parts=it))))
+    return next(possible, budget.max_parts)
 
 
-def watchable_bits_per_second(picture: Picture, size: tuple[int, int]) -> float:
+def watchable_bits_per_second(picture: VideoStream, size: tuple[int, int]) -> float:
     """Grows more slowly than the pixels do: about 0.75 Mbit/s at 720p and 1.45 at 1080p."""
     pixels = size[0] * size[1]
     motion = sqrt(max(1, picture.frames_per_second / USUAL_FRAMES_PER_SECOND))
@@ -88,30 +98,32 @@ def watchable_bits_per_second(picture: Picture, size: tuple[int, int]) -> float:
     return min(usual, own or usual)
 
 
-def _ladder(plan: Plan, room: Room) -> Iterator[Route]:
+def _ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
     if plan.picture is None:
-        return _audio_ladder(plan, room)
-    return _video_ladder(plan, plan.picture.stream, room)
+        return _audio_ladder(plan, budget)
+    return _video_ladder(plan, plan.picture.stream, budget)
 
 
-def _video_ladder(plan: Plan, picture: Picture, room: Room) -> Iterator[Route]:
+def _video_ladder(
+    plan: Plan, picture: VideoStream, budget: SizeBudget
+) -> Iterator[EncodingStrategy]:
     sides = [plan.max_side_pixels, *(it for it in SMALLER_SIDES if it < plan.max_side_pixels)]
     sizes = list(dict.fromkeys(map(picture.encoded_size, sides)))
     if not plan.must_shrink:
-        yield from _copied_whole(plan, room)
-    yield from _encoded(plan, room, sizes, parts=1)
+        yield from _copied_whole(plan, budget)
+    yield from _encoded(plan, budget, sizes, parts=1)
     if not plan.must_shrink:
-        yield from _copied_parts(plan, room)
-    for parts in range(2, room.max_parts + 1):
-        yield from _encoded(plan, room, sizes, parts=parts)
+        yield from _copied_parts(plan, budget)
+    for parts in range(2, budget.max_parts + 1):
+        yield from _encoded(plan, budget, sizes, parts=parts)
     if plan.must_shrink:  # A larger picture than was asked for beats a poor one, or none.
-        yield from _copied_whole(plan, room)
-        yield from _copied_parts(plan, room)
+        yield from _copied_whole(plan, budget)
+        yield from _copied_parts(plan, budget)
 
 
-def _audio_ladder(plan: Plan, room: Room) -> Iterator[Route]:
+def _audio_ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
     """Whole at any rate; then the sound as it is, in parts; then the fewest parts."""
-    choices, several = _sound_choices(plan), range(2, room.max_parts + 1)
+    choices, several = _sound_choices(plan), range(2, budget.max_parts + 1)
     rungs = [(1, choice) for choice in choices]
     rungs += [(parts, choices[0]) for parts in several if not choices[0].encoded_at]
     rungs += [(parts, choice) for parts in several for choice in choices if choice.encoded_at]
@@ -120,8 +132,8 @@ def _audio_ladder(plan: Plan, room: Room) -> Iterator[Route]:
         part_bytes = sound.bits_per_second * seconds / 8
         if parts > 1 or sound.encoded_at:  # A whole copy is cheap enough to try on a near miss.
             part_bytes = part_bytes / _MARGIN + _HEADER_BYTES
-        if part_bytes <= room.part_bytes:
-            yield Route(
+        if part_bytes <= budget.part_bytes:
+            yield EncodingStrategy(
                 sound_bits_per_second=sound.encoded_at,
                 cut_seconds=_even_cuts(plan, parts),
                 part_bytes=part_bytes,
@@ -142,7 +154,7 @@ def _sound_choices(plan: Plan) -> list[_SoundChoice]:
     return [best, *(_SoundChoice(rate, encoded_at=rate, is_reduced=True) for rate in lower)]
 
 
-def _copied_whole(plan: Plan, room: Room) -> Iterator[Route]:
+def _copied_whole(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
     """Counts no index, because a copy is cheap enough to try on a near miss."""
     if plan.picture is None or not plan.picture.can_be_copied:
         return
@@ -151,8 +163,8 @@ def _copied_whole(plan: Plan, room: Room) -> Iterator[Route]:
     sound_seconds = (plan.sound and plan.sound.stream.duration_seconds) or plan.seconds
     for sound in _sound_choices(plan):
         size_bytes = (picture_bits + sound.bits_per_second * sound_seconds) / 8
-        if size_bytes <= room.part_bytes:
-            yield Route(
+        if size_bytes <= budget.part_bytes:
+            yield EncodingStrategy(
                 sound_bits_per_second=sound.encoded_at,
                 part_bytes=size_bytes,
                 is_reduced=sound.is_reduced,
@@ -160,13 +172,13 @@ def _copied_whole(plan: Plan, room: Room) -> Iterator[Route]:
 
 
 def _encoded(
-    plan: Plan, room: Room, sizes: Sequence[tuple[int, int]], *, parts: int
-) -> Iterator[Route]:
+    plan: Plan, budget: SizeBudget, sizes: Sequence[tuple[int, int]], *, parts: int
+) -> Iterator[EncodingStrategy]:
     """Each of the sizes that is watchable, at each preset."""
     if plan.picture is None:
         return
     picture, seconds = plan.picture.stream, plan.seconds / parts
-    rate = (room.part_bytes * _MARGIN - _HEADER_BYTES) * 8 / seconds - _INDEX_BITS_PER_SECOND
+    rate = (budget.part_bytes * _MARGIN - _HEADER_BYTES) * 8 / seconds - _INDEX_BITS_PER_SECOND
     choices = _sound_choices(plan)
     sound = next(
         (it for it in choices if it.bits_per_second <= rate * MAX_SOUND_SHARE), choices[-1]
@@ -179,7 +191,7 @@ def _encoded(
     for size in sizes:
         for preset in Preset:
             if cap >= watchable_bits_per_second(picture, size) * preset.appetite:
-                yield Route(
+                yield EncodingStrategy(
                     encoding=Encoding(
                         size=size,
                         preset=preset,
@@ -188,26 +200,28 @@ def _encoded(
                     ),
                     sound_bits_per_second=sound.encoded_at,
                     cut_seconds=_even_cuts(plan, parts),
-                    part_bytes=room.part_bytes,
+                    part_bytes=budget.part_bytes,
                     is_reduced=is_only_to_fit or sound.is_reduced or size != sizes[0],
                 )
 
 
-def _copied_parts(plan: Plan, room: Room) -> Iterator[Route]:
+def _copied_parts(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
     if plan.picture is None or not plan.picture.can_be_copied:
         return
     for sound in _sound_choices(plan):
-        yield from _cut_between(plan.picture.stream.runs, sound, room)
+        yield from _cut_between(plan.picture.stream.runs, sound, budget)
 
 
-def _cut_between(runs: Sequence[Run], sound: _SoundChoice, room: Room) -> Iterator[Route]:
+def _cut_between(
+    runs: Sequence[Run], sound: _SoundChoice, budget: SizeBudget
+) -> Iterator[EncodingStrategy]:
     beside = (sound.bits_per_second + _INDEX_BITS_PER_SECOND) / 8
     weights = [run.size_bytes + run.seconds * beside for run in runs]
-    most = room.part_bytes * _MARGIN - _HEADER_BYTES
+    most = budget.part_bytes * _MARGIN - _HEADER_BYTES
     if not runs or max(weights) > most:
         return
     parts = len(_starts(weights, most)) + 1
-    if not 1 < parts <= room.max_parts:
+    if not 1 < parts <= budget.max_parts:
         return
     # As few parts, but even ones: filling each in turn would leave a last one of a few seconds.
     too_little = max(weights)
@@ -217,7 +231,7 @@ def _cut_between(runs: Sequence[Run], sound: _SoundChoice, room: Room) -> Iterat
             most = middle
         else:
             too_little = middle
-    yield Route(
+    yield EncodingStrategy(
         sound_bits_per_second=sound.encoded_at,
         cut_frames=_frame_numbers(runs, _starts(weights, most)),
         part_bytes=most + _HEADER_BYTES,

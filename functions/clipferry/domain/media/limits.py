@@ -8,7 +8,7 @@ from clipferry.domain.media.specs import Variant
 
 
 @dataclass(frozen=True)
-class Limits:
+class DownloadLimits:
     max_upload_bytes: int
     max_download_bytes: int
     max_duration_seconds: int

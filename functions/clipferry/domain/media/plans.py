@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Kind
 from clipferry.domain.media.specs import BEST_SIDE_PIXELS, Clip, Form, Variant
-from clipferry.domain.media.streams import Container, Picture, Sound, Source
+from clipferry.domain.media.streams import AudioStream, Container, Source, VideoStream
 
 MIN_REMAINDER_SECONDS = 0.1  # What is left of a clip that starts later than this may hold no frame.
 
@@ -31,8 +31,8 @@ class Track(Generic[_Stream]):
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     kind: Kind
-    picture: Track[Picture] | None
-    sound: Track[Sound] | None
+    picture: Track[VideoStream] | None
+    sound: Track[AudioStream] | None
     seconds: float  # Of the result.
     clip: Clip | None  # Within the source, and shorter than it.
     max_side_pixels: int
@@ -117,7 +117,7 @@ def plan_for(
     )
 
 
-def _picture_track(probe: Source) -> Track[Picture]:
+def _picture_track(probe: Source) -> Track[VideoStream]:
     if probe.picture is None or probe.picture.is_absurd:
         raise VideoUnavailable(Reason.UNPLAYABLE)
     is_right = probe.picture.plays_everywhere and probe.container is not Container.UNTIMED
@@ -133,7 +133,7 @@ def _within(clip: Clip | None, length: float) -> Clip | None:
 
 
 def _kind(
-    form: Form, picture: Track[Picture] | None, sound: Track[Sound] | None, *, loops: bool
+    form: Form, picture: Track[VideoStream] | None, sound: Track[AudioStream] | None, *, loops: bool
 ) -> Kind:
     if form is Form.FILE:
         return Kind.DOCUMENT

@@ -14,7 +14,7 @@ MAX_RESULTS = 8  # In one cache entry. Each limit on parts and each spelling can
 ANY_SPELLING = "*"
 
 
-class Refusal(Stored):
+class CachedRefusal(Stored):
     reason: Reason
     at: datetime
 
@@ -33,12 +33,12 @@ class Label(Stored):
         return media.but(title=title, host=self.host, is_adult=self.is_adult)
 
 
-class Result(Stored):
+class CachedResult(Stored):
     """Media, a refusal, or the key of a blob that another job is still fetching."""
 
     until: datetime
     media: Media | None = None
-    refusal: Refusal | None = None
+    refusal: CachedRefusal | None = None
     blob_key: str | None = None
     label: Label | None = None
     """The link's words for that blob."""
@@ -50,13 +50,13 @@ class Result(Stored):
     @classmethod
     def refusing(
         cls, reason: Reason, now: datetime, *, max_parts: int = MAX_PARTS, spelling: str = ""
-    ) -> "Result":
-        refusal = Refusal(reason=reason, at=now)
+    ) -> "CachedResult":
+        refusal = CachedRefusal(reason=reason, at=now)
         until = now + BRIEF_LIFETIME
         return cls(until=until, refusal=refusal, max_parts=max_parts, spelling=spelling)
 
     @classmethod
-    def too_large(cls, *, fewest_parts: int, until: datetime, now: datetime) -> "Result":
+    def too_large(cls, *, fewest_parts: int, until: datetime, now: datetime) -> "CachedResult":
         """For requests that allow fewer parts. It was measured, so it lasts as the bytes do."""
         result = cls.refusing(Reason.TOO_LARGE, now, max_parts=fewest_parts - 1)
         return result.but(until=until, spelling=ANY_SPELLING)
@@ -64,7 +64,7 @@ class Result(Stored):
     def suits(self, max_parts: int) -> bool:
         return (self.media.most_parts if self.media else 1) <= max_parts <= self.max_parts
 
-    def for_link(self, label: Label, *, max_parts: int, until: datetime) -> "Result":
+    def for_link(self, label: Label, *, max_parts: int, until: datetime) -> "CachedResult":
         """A blob's result as one link gives it, within that link's own bounds."""
         return self.but(
             media=self.media and label.on(self.media),
@@ -73,7 +73,7 @@ class Result(Stored):
         )
 
 
-def merged(old: Iterable[Result], new: Sequence[Result]) -> list[Result]:
+def merged(old: Iterable[CachedResult], new: Sequence[CachedResult]) -> list[CachedResult]:
     """Best first. Media gives way only to like media, and a success ends all earlier refusals."""
     is_success = any(result.media for result in new)
     replaced = {_scope(result) for result in new}
@@ -81,12 +81,12 @@ def merged(old: Iterable[Result], new: Sequence[Result]) -> list[Result]:
     return sorted([*new, *kept], key=_rank)[:MAX_RESULTS]
 
 
-def _rank(result: Result) -> int:
+def _rank(result: CachedResult) -> int:
     """Whole media is best, then media with items missing, then a blob on its way."""
     if result.media:
         return int(result.media.items_failed > 0)
     return 2 if result.blob_key else 3
 
 
-def _scope(result: Result) -> tuple[int, int, str]:
+def _scope(result: CachedResult) -> tuple[int, int, str]:
     return _rank(result), result.max_parts, result.spelling

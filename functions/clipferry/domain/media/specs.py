@@ -35,7 +35,7 @@ class Variant(Value):
     """Caps the shorter side, so that an upright video is as sharp as a wide one."""
 
 
-class Order(Value):
+class DownloadSpec(Value):
     variant: Variant
     max_file_bytes: int
     max_parts: int = MAX_PARTS

@@ -36,7 +36,7 @@ class Encoding:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Route:
+class EncodingStrategy:
     """A stream with no encoding or bit rate is copied, if the plan has it."""
 
     encoding: Encoding | None = None

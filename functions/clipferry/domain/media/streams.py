@@ -41,7 +41,7 @@ class Run:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Picture:
+class VideoStream:
     """A video stream. Width and height are as stored."""
 
     index: int
@@ -110,7 +110,7 @@ class Picture:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sound:
+class AudioStream:
     """An audio stream."""
 
     index: int
@@ -138,7 +138,7 @@ class Source:
     container: Container
     extension: str
     duration_seconds: float
-    picture: Picture | None
-    sound: Sound | None
-    art: Picture | None = None
+    picture: VideoStream | None
+    sound: AudioStream | None
+    art: VideoStream | None = None
     has_other_streams: bool = False

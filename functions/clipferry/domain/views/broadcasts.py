@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from math import ceil
 
-from clipferry.domain.broadcasts import Broadcast, Control, Fate, Phase
+from clipferry.domain.broadcasts import Broadcast, Control, DeliveryStatus, Phase
 from clipferry.domain.chat.buttons import Button, Text, Verb
 from clipferry.domain.views.wording import Words
 
@@ -20,33 +20,35 @@ _CONTROLS = {
 
 
 @dataclass(frozen=True)
-class Tally:
+class BroadcastProgress:
     broadcast: Broadcast
-    fates: Mapping[Fate, int]
+    counts: Mapping[DeliveryStatus, int]
     per_second: float
 
     @property
     def pending(self) -> int:
         is_done = self.broadcast.phase is Phase.DONE
-        return 0 if is_done else max(self.broadcast.recipients - sum(self.fates.values()), 0)
+        return 0 if is_done else max(self.broadcast.recipients - sum(self.counts.values()), 0)
 
     @property
     def time_left(self) -> timedelta:
         return timedelta(seconds=ceil(self.pending / self.per_second))
 
 
-def panel(tally: Tally, words: Words) -> Text:
-    broadcast = tally.broadcast
+def panel(progress: BroadcastProgress, words: Words) -> Text:
+    broadcast = progress.broadcast
     lines = [words.broadcast.format(id=broadcast.id, phase=words.phases[broadcast.phase])]
     if broadcast.phase in (Phase.DRAFT, Phase.SCHEDULED):
-        lines.append(words.broadcast_preview.format(count=tally.pending, time=tally.time_left))
+        lines.append(
+            words.broadcast_preview.format(count=progress.pending, time=progress.time_left)
+        )
         if broadcast.start_at:
             lines.append(words.broadcast_starts.format(at=f"{broadcast.start_at:%Y-%m-%d %H:%M}"))
     else:
-        counts = {fate.value: tally.fates.get(fate, 0) for fate in Fate}
-        lines.append(words.broadcast_counts.format(**counts, pending=tally.pending))
+        counts = {status.value: progress.counts.get(status, 0) for status in DeliveryStatus}
+        lines.append(words.broadcast_counts.format(**counts, pending=progress.pending))
         if broadcast.phase is Phase.RUNNING:
-            lines.append(words.broadcast_time_left.format(time=tally.time_left))
+            lines.append(words.broadcast_time_left.format(time=progress.time_left))
     buttons = (
         Button.to(words.controls[control], Verb.BROADCAST, broadcast.id, control)
         for control in _CONTROLS[broadcast.phase]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from clipferry.domain.chat.buttons import Button, Text, Verb
-from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.settings import CHOICES, Settings
 from clipferry.domain.failures import Reason
 from clipferry.domain.media.files import Media
@@ -32,7 +32,7 @@ def settings_menu(settings: Settings, words: Words, *, is_private: bool) -> Text
     return Text(words=words.settings, rows=tuple((button(name),) for name in names))
 
 
-def look_up(peer: Peer, words: Words, *, quota: int | None, now: datetime) -> str:
+def look_up(peer: ChatProfile, words: Words, *, quota: int | None, now: datetime) -> str:
     pace = (
         [] if peer.per_minute is None else [words.own_pace.format(n=peer.per_minute or words.off)]
     )

@@ -20,21 +20,21 @@ from clipferry.domain.media.caches import (
     link_key,
 )
 from clipferry.domain.media.files import Media
-from clipferry.domain.media.limits import Limits
+from clipferry.domain.media.limits import DownloadLimits
 from clipferry.domain.media.posts import Post
-from clipferry.domain.media.results import Result
+from clipferry.domain.media.results import CachedResult
 from clipferry.domain.media.specs import MAX_PARTS
 from clipferry.domain.media.titles import label_of
 from clipferry.domain.operations import PAUSE_ID, Pause, Probe
 from clipferry.domain.views.menus import report
-from clipferry.steps.downloader.fetching import Fetch
-from clipferry.steps.downloader.progress import Reporter
-from clipferry.steps.ports.errors import Defer, Halted, LeaseHeld
-from clipferry.steps.ports.media import SiteRules, Sites, Studio
-from clipferry.steps.ports.platform import Blobs, Clock, Queue, Scratch, Table, Turn
-from clipferry.steps.shared.events import note, warn
+from clipferry.steps.downloader.fetching import PostFetcher
+from clipferry.steps.downloader.progress import ProgressReporter
+from clipferry.steps.ports.errors import Defer, JobStopped, LeaseHeld
+from clipferry.steps.ports.media import SiteClient, SiteRules, Transcoder
+from clipferry.steps.ports.platform import Blobs, Clock, MessageContext, Queue, Scratch, Table
+from clipferry.steps.shared.events import log_event, log_warning
 from clipferry.steps.shared.leases import Claim, claim, claim_any, wait_for
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.records import update_record
 
 # The event for each type of failure that is the operator's to mend.
 _FOR_THE_OPERATOR = {"blocked": "site_blocked", "extractor_broken": "extractor_broken"}
@@ -42,18 +42,18 @@ _FOR_THE_OPERATOR = {"blocked": "site_blocked", "extractor_broken": "extractor_b
 
 @dataclass(frozen=True)
 class Downloader:
-    limits: Limits
+    limits: DownloadLimits
     table: Table
     site_rules: SiteRules
     blobs: Blobs
-    sites: Sites
-    studio: Studio
+    site_client: SiteClient
+    transcoder: Transcoder
     scratch: Scratch
     outbound: Queue[Outbound]
     now: Clock
 
 
-def download(downloader: Downloader, message: Download | Probe, turn: Turn) -> None:
+def download(downloader: Downloader, message: Download | Probe, context: MessageContext) -> None:
     if isinstance(message, Probe):
         downloader.outbound.send(message)
         return
@@ -62,10 +62,10 @@ def download(downloader: Downloader, message: Download | Probe, turn: Turn) -> N
     if job is None or job.is_done:
         return
     if job.needs_download and pause and pause.is_on:
-        downloader.outbound.send(change(downloader.table, job, Job.held).show)
+        downloader.outbound.send(update_record(downloader.table, job, Job.held).show)
         raise Defer("paused")
     if job.needs_download and (job.retry_at is None or job.retry_at <= downloader.now()):
-        job = _obtain(downloader, job, turn)
+        job = _obtain(downloader, job, context)
     # Sent even if there was nothing to do: the last try may have died just here.
     downloader.outbound.send(job.show)
     if job.needs_download and job.retry_at:
@@ -75,23 +75,25 @@ def download(downloader: Downloader, message: Download | Probe, turn: Turn) -> N
 def abandon_download(downloader: Downloader, message: Download | Probe) -> None:
     """Ends the job of a message that is about to become a dead letter."""
     if isinstance(message, Download) and (job := downloader.table.get(Job, message.job_id)):
-        change(downloader.table, job, partial(Job.failed, reason=Reason.CRASHED))
+        update_record(downloader.table, job, partial(Job.failed, reason=Reason.CRASHED))
         downloader.outbound.send(job.show)
 
 
-def _obtain(downloader: Downloader, job: Job, turn: Turn) -> Job:
+def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
     table, now, rules = downloader.table, downloader.now, downloader.site_rules.current()
-    key = link_key(job.url, job.order(downloader.limits.max_upload_bytes))
-    find = partial(_find_answer, downloader, job, turn)
+    key = link_key(job.url, job.spec(downloader.limits.max_upload_bytes))
+    find = partial(_find_answer, downloader, job, context)
     # The entry is created without reading it first. If it exists, the failed write returns it.
-    with claim(table, LinkEntry.empty(key, now()), find=find, turn=turn, now=now) as link:
+    with claim(table, LinkEntry.empty(key, now()), find=find, context=context, now=now) as link:
         if (answer := link.answer) is None:
-            return _Attempt(downloader, job, link, rules, turn).run()
-    note("cache_hit", job_id=job.id)
-    return change(table, job, lambda it: it.answered_by(answer, rules, now()))
+            return _Attempt(downloader, job, link, rules, context).run()
+    log_event("cache_hit", job_id=job.id)
+    return update_record(table, job, lambda it: it.answered_by(answer, rules, now()))
 
 
-def _find_answer(downloader: Downloader, job: Job, turn: Turn, link: LinkEntry) -> Result | None:
+def _find_answer(
+    downloader: Downloader, job: Job, context: MessageContext, link: LinkEntry
+) -> CachedResult | None:
     """A link that is known to lead to another job's blob waits for it, with no second resolve."""
     now = downloader.now()
     if (answer := job.answer_in(link, now)) or job.wish.is_verbose:
@@ -103,7 +105,7 @@ def _find_answer(downloader: Downloader, job: Job, turn: Turn, link: LinkEntry) 
         if blob and (answer := job.answer_among(blob.results(now))) and answer.media:
             return answer.but(media=pending.label.on(answer.media))
         if blob and blob.is_leased(now):
-            raise wait_for(blob, turn)
+            raise wait_for(blob, context)
     return None
 
 
@@ -113,9 +115,9 @@ class _Attempt:
 
     downloader: Downloader
     job: Job
-    link: Claim[LinkEntry, Result]
+    link: Claim[LinkEntry, CachedResult]
     rules: Sequence[SiteRule]
-    turn: Turn
+    context: MessageContext
     host: str = ""
     post: Post | None = None
     log: Sequence[str] = ()
@@ -126,14 +128,14 @@ class _Attempt:
         with self.held:
             self._enter_site(self.job.url)
             last_one_crashed = self.job.stage is Stage.FETCHING
-            self.job = change(table, self.job, partial(Job.fetching, now=now()))
+            self.job = update_record(table, self.job, partial(Job.fetching, now=now()))
             if self.job.stage is not Stage.FETCHING:
                 return self.job
             attempt = self.job.attempts
             try:
                 if last_one_crashed:
                     self.downloader.outbound.send(self.job.show)
-                media = self._visit()
+                media = self._download()
             except VideoUnavailable as failure:
                 reason, is_video = failure.reason, self.post is not None
                 self._report(reason, failure.host or self.host)
@@ -141,16 +143,16 @@ class _Attempt:
                 self._tell(reason, is_secret=is_secret and not self.job.wish.is_by_admin)
                 rule = partial(Job.fetch_failed, reason=reason, now=now(), is_video=is_video)
                 # One that outlived its lease must not fail the attempt that has taken over.
-                return change(
+                return update_record(
                     table, self.job, lambda it: rule(it) if it.attempts == attempt else it
                 )
-            except Halted:
+            except JobStopped:
                 return self.job
             except Defer:
-                change(table, self.job, Job.fetch_put_off)
+                update_record(table, self.job, Job.fetch_put_off)
                 raise
         self._tell(media)
-        return change(table, self.job, partial(Job.ready, media=media, now=now()))
+        return update_record(table, self.job, partial(Job.ready, media=media, now=now()))
 
     def _enter_site(self, url: str) -> None:
         """Takes one of the site's slots, if the operator has limited them and we hold none."""
@@ -159,43 +161,43 @@ class _Attempt:
         if rule and rule.max_parallel and rule != earlier:
             now = self.downloader.now
             slots = [SiteSlot.empty(f"{rule.domain}:{n}", now()) for n in range(rule.max_parallel)]
-            self.held.enter_context(claim_any(self.downloader.table, slots, self.turn, now))
+            self.held.enter_context(claim_any(self.downloader.table, slots, self.context, now))
 
-    def _visit(self) -> Media:
+    def _download(self) -> Media:
         downloader, job, limits = self.downloader, self.job, self.downloader.limits
-        order = job.order(limits.max_upload_bytes)
-        reporter = Reporter(downloader.table, downloader.outbound, job, downloader.now)
+        spec = job.spec(limits.max_upload_bytes)
+        reporter = ProgressReporter(downloader.table, downloader.outbound, job, downloader.now)
         with (
             downloader.scratch() as folder,
-            downloader.sites.visit(
-                job.url, rules=self.rules, folder=folder, deadline=self.turn.deadline
-            ) as visit,
-            self.turn.keep_alive(reporter.tick),
+            downloader.site_client.session(
+                job.url, rules=self.rules, folder=folder, deadline=self.context.deadline
+            ) as session,
+            self.context.keep_alive(reporter.tick),
         ):
             try:
-                self.post = post = visit.resolve(
-                    order, max_download_bytes=limits.max_download_bytes
+                self.post = post = session.resolve(
+                    spec, max_download_bytes=limits.max_download_bytes
                 )
                 for site in VIDEO_SITES.keys() & post.broken_profiles:
-                    warn("profile_broken", job_id=job.id, site=site)
+                    log_warning("profile_broken", job_id=job.id, site=site)
                 self._screen(post)
-                key = blob_key(post, order)
-                fetch = Fetch(
-                    visit=visit,
+                key = blob_key(post, spec)
+                fetch = PostFetcher(
+                    session=session,
                     post=post,
-                    order=order,
+                    spec=spec,
                     limits=limits,
-                    studio=downloader.studio,
+                    transcoder=downloader.transcoder,
                     blobs=downloader.blobs,
                     reporter=reporter,
                     prefix=f"blobs/{key}",
                     folder=folder,
-                    deadline=self.turn.deadline,
+                    deadline=self.context.deadline,
                     now=downloader.now,
                 )
                 return self._fetch_once(key, post, fetch)
             finally:
-                self.log = visit.log
+                self.log = session.log
 
     def _screen(self, post: Post) -> None:
         """Stops before a byte is fetched, if the site's word is enough to refuse or to ask."""
@@ -206,27 +208,27 @@ class _Attempt:
         rule = partial(
             Job.screened, is_adult=post.is_adult, duration_seconds=seconds, now=downloader.now()
         )
-        self.job = change(downloader.table, self.job, rule)
+        self.job = update_record(downloader.table, self.job, rule)
         if not self.job.needs_download:
-            raise Halted
+            raise JobStopped
 
-    def _fetch_once(self, key: str, post: Post, fetch: Fetch) -> Media:
+    def _fetch_once(self, key: str, post: Post, fetch: PostFetcher) -> Media:
         table, job, now = self.downloader.table, self.job, self.downloader.now
         label = label_of(post)
         max_parts = job.max_parts if any(it.is_limited for it in post.items) else MAX_PARTS
 
-        def find(entry: BlobEntry) -> Result | None:
+        def find(entry: BlobEntry) -> CachedResult | None:
             return job.answer_among(entry.results(now()))
 
         try:
             with claim(
-                table, BlobEntry.empty(key, now()), find=find, turn=self.turn, now=now
+                table, BlobEntry.empty(key, now()), find=find, context=self.context, now=now
             ) as blob:
                 if blob.answer is None:
                     self._enter_site(post.page_url)  # A short link shows its site only now.
-                    haul = fetch.run(is_last_attempt=job.is_on_last_attempt)
-                    blob.fill(lambda it: it.adding(haul.results, now()))
-                    media, results = haul.media, haul.results
+                    result = fetch.run(is_last_attempt=job.is_on_last_attempt)
+                    blob.fill(lambda it: it.adding(result.results, now()))
+                    media, results = result.media, result.results
                 elif blob.answer.media:
                     refusals = (it for it in blob.entry.results(now()) if it.refusal)
                     media, results = blob.answer.media, (blob.answer, *refusals)
@@ -234,7 +236,9 @@ class _Attempt:
                     raise VideoUnavailable(Reason.TOO_LARGE)  # The only refusal that a blob holds.
         except LeaseHeld:
             until = now() + PENDING_LIFETIME
-            self._remember(Result(until=until, blob_key=key, label=label, max_parts=max_parts))
+            self._remember(
+                CachedResult(until=until, blob_key=key, label=label, max_parts=max_parts)
+            )
             raise
         if any(item.has_smaller for item in post.items):
             results = results[:1]  # What is too large in this rendition may fit in another.
@@ -242,18 +246,18 @@ class _Attempt:
         self._remember(*(it.for_link(label, max_parts=max_parts, until=until) for it in results))
         return label.on(media)
 
-    def _remember(self, *results: Result) -> None:
+    def _remember(self, *results: CachedResult) -> None:
         # A link entry is served to anyone, with no resolve to tell who may see it.
         if not (self.post and self.post.is_restricted):
             self.link.fill(lambda it: it.adding(results, self.downloader.now()))
 
     def _report(self, reason: Reason, host: str) -> None:
         job = self.job
-        note("attempt_failed", job_id=job.id, attempt=job.attempts, reason=reason)
+        log_event("attempt_failed", job_id=job.id, attempt=job.attempts, reason=reason)
         if event := _FOR_THE_OPERATOR.get(reason.type):
             rule = rule_for_host(host, self.rules)
             site = video_site(host) or (rule.domain if rule else "other")
-            warn(event, job_id=job.id, site=site)
+            log_warning(event, job_id=job.id, site=site)
         if refusal := job.shared_refusal(reason, self.downloader.now()):
             self._remember(refusal)
 

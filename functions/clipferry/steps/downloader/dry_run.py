@@ -6,20 +6,20 @@ from pathlib import Path
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post
-from clipferry.domain.media.specs import Order, Variant
+from clipferry.domain.media.specs import DownloadSpec, Variant
 from clipferry.domain.media.titles import label_of
 from clipferry.domain.values import Value
 from clipferry.steps.downloader.downloads import Downloader
-from clipferry.steps.downloader.fetching import Fetch
+from clipferry.steps.downloader.fetching import PostFetcher
 from clipferry.steps.ports.errors import BlobMissing
 
 
-class Trial(Value):
+class DryRun(Value):
     url: str
     variant: Variant = Variant()
 
 
-class Verdict(Value):
+class DryRunResult(Value):
     """It names the link, so it goes to the operator and not to the logs."""
 
     log: tuple[str, ...]
@@ -44,21 +44,23 @@ class _Nowhere:
         pass
 
 
-def try_link(downloader: Downloader, trial: Trial, deadline: datetime) -> Verdict:
+def try_link(downloader: Downloader, dry_run: DryRun, deadline: datetime) -> DryRunResult:
     limits, rules, post = downloader.limits, downloader.site_rules.current(), None
-    order = Order(variant=trial.variant, max_file_bytes=limits.max_upload_bytes)
+    spec = DownloadSpec(variant=dry_run.variant, max_file_bytes=limits.max_upload_bytes)
     with (
         downloader.scratch() as folder,
-        downloader.sites.visit(trial.url, rules=rules, folder=folder, deadline=deadline) as visit,
+        downloader.site_client.session(
+            dry_run.url, rules=rules, folder=folder, deadline=deadline
+        ) as session,
     ):
         try:
-            post = visit.resolve(order, max_download_bytes=limits.max_download_bytes)
-            haul = Fetch(
-                visit=visit,
+            post = session.resolve(spec, max_download_bytes=limits.max_download_bytes)
+            result = PostFetcher(
+                session=session,
                 post=post,
-                order=order,
+                spec=spec,
                 limits=limits,
-                studio=downloader.studio,
+                transcoder=downloader.transcoder,
                 blobs=_Nowhere(),
                 reporter=_Nowhere(),
                 prefix="",
@@ -67,5 +69,7 @@ def try_link(downloader: Downloader, trial: Trial, deadline: datetime) -> Verdic
                 now=downloader.now,
             ).run(is_last_attempt=True)
         except VideoUnavailable as failure:
-            return Verdict(log=tuple(visit.log), post=post, failure=failure.reason)
-        return Verdict(log=tuple(visit.log), post=post, media=label_of(post).on(haul.media))
+            return DryRunResult(log=tuple(session.log), post=post, failure=failure.reason)
+        return DryRunResult(
+            log=tuple(session.log), post=post, media=label_of(post).on(result.media)
+        )

@@ -11,17 +11,17 @@ from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.caches import blob_lifetime
 from clipferry.domain.media.files import Media, MediaFile, Prepared
 from clipferry.domain.media.groups import pack
-from clipferry.domain.media.limits import Limits
+from clipferry.domain.media.limits import DownloadLimits
 from clipferry.domain.media.posts import Post
-from clipferry.domain.media.results import BRIEF_LIFETIME, Result
-from clipferry.domain.media.specs import MAX_PARTS, Order
+from clipferry.domain.media.results import BRIEF_LIFETIME, CachedResult
+from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec
 from clipferry.domain.media.titles import clean_title, file_name, title_of
-from clipferry.steps.ports.media import Studio, Visit
+from clipferry.steps.ports.media import SiteSession, Transcoder
 from clipferry.steps.ports.platform import Blobs, Clock
-from clipferry.steps.shared.events import note
+from clipferry.steps.shared.events import log_event
 
 
-class Onlooker(Protocol):
+class ProgressListener(Protocol):
     """What either call raises ends the fetch."""
 
     def fetching(self, done_bytes: int, total_bytes: int | None) -> None: ...
@@ -30,21 +30,21 @@ class Onlooker(Protocol):
 
 
 @dataclass(frozen=True)
-class Haul:
+class FetchResult:
     media: Media
-    results: tuple[Result, ...]
+    results: tuple[CachedResult, ...]
     """What the blob's cache entry may keep. Nothing, if another try might bring missing items."""
 
 
 @dataclass
-class Fetch:
-    visit: Visit
+class PostFetcher:
+    session: SiteSession
     post: Post
-    order: Order
-    limits: Limits
-    studio: Studio
+    spec: DownloadSpec
+    limits: DownloadLimits
+    transcoder: Transcoder
     blobs: Blobs
-    reporter: Onlooker
+    reporter: ProgressListener
     prefix: str
     folder: Path
     deadline: datetime
@@ -52,10 +52,10 @@ class Fetch:
     bytes_fetched: int = 0
     has_fallen_back: bool = False
 
-    def run(self, *, is_last_attempt: bool) -> Haul:
+    def run(self, *, is_last_attempt: bool) -> FetchResult:
         """A broken item loses no other. Raises VideoUnavailable if there is nothing to send."""
         post, title, performer = self.post, title_of(self.post), clean_title(self.post.performer)
-        refusals = [self.limits.refusal(item, self.order.variant) for item in post.items]
+        refusals = [self.limits.refusal(item, self.spec.variant) for item in post.items]
         wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
         failures = [refusal for refusal in refusals if refusal]
         files: list[MediaFile] = []
@@ -83,7 +83,7 @@ class Fetch:
             title=title,
             performer=performer,
             host=host_of(post.page_url),
-            parcels=pack(files, max_bytes=self.order.max_file_bytes),
+            parcels=pack(files, max_bytes=self.spec.max_file_bytes),
             stored_at=self.now(),
             is_adult=post.is_adult,
             is_reduced=is_reduced or self.has_fallen_back,
@@ -92,11 +92,11 @@ class Fetch:
             photos_left_out=photos,
             items_failed=len(failures) - photos,
         )
-        return Haul(media, tuple(self._results(media, done, failures)))
+        return FetchResult(media, tuple(self._results(media, done, failures)))
 
     def _results(
         self, media: Media, done: Sequence[Prepared], failures: Sequence[Reason]
-    ) -> Iterator[Result]:
+    ) -> Iterator[CachedResult]:
         if not all(reason.is_lasting for reason in failures):
             return
         is_lacking = media.items_failed or self.has_fallen_back
@@ -104,22 +104,24 @@ class Fetch:
         is_limited = any(it.is_limited for it in done) or any(
             reason.depends_on_parts for reason in failures
         )
-        max_parts = self.order.max_parts if is_limited else MAX_PARTS
-        yield Result(until=until, media=media, max_parts=max_parts)
+        max_parts = self.spec.max_parts if is_limited else MAX_PARTS
+        yield CachedResult(until=until, media=media, max_parts=max_parts)
         if (fewest_parts := min(it.fewest_parts for it in done)) > 1:
-            yield Result.too_large(fewest_parts=fewest_parts, until=until, now=media.stored_at)
+            yield CachedResult.too_large(
+                fewest_parts=fewest_parts, until=until, now=media.stored_at
+            )
 
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
         bytes_left = self.limits.max_download_bytes - self.bytes_fetched
-        fetched = self.visit.fetch(index, max_bytes=bytes_left, watcher=self.reporter.fetching)
+        fetched = self.session.fetch(index, max_bytes=bytes_left, watcher=self.reporter.fetching)
         size_bytes = sum(source.stat().st_size for source in fetched.sources)
         self.bytes_fetched += size_bytes
         self.has_fallen_back |= fetched.is_fallback
-        note("fetched", size_bytes=size_bytes)
+        log_event("fetched", size_bytes=size_bytes)
         self.reporter.converting()
-        return self.studio.prepare(
+        return self.transcoder.prepare(
             fetched,
-            self.order,
+            self.spec,
             max_duration_seconds=self.limits.max_duration_seconds,
             folder=self.folder,
             # An equal share, or the first item would plan to spend the time of all.

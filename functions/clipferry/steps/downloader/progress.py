@@ -7,16 +7,16 @@ from functools import partial
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Outbound
 from clipferry.domain.jobs.stages import Progress
-from clipferry.steps.ports.errors import Halted
+from clipferry.steps.ports.errors import JobStopped
 from clipferry.steps.ports.platform import Clock, Queue, Table
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.records import update_record
 
 LOOK_INTERVAL = timedelta(seconds=1)
 REPORT_INTERVAL = timedelta(seconds=4)  # So a quick job reports nothing.
 
 
 @dataclass
-class Reporter:
+class ProgressReporter:
     table: Table
     outbound: Queue[Outbound]
     job: Job
@@ -44,11 +44,13 @@ class Reporter:
         self.job = job = self.table.get(Job, job.id) or job
         if self._progress and job.needs_download and now - self._reported_at >= REPORT_INTERVAL:
             self._reported_at = now
-            self.job = change(self.table, job, partial(Job.progressed, progress=self._progress))
+            self.job = update_record(
+                self.table, job, partial(Job.progressed, progress=self._progress)
+            )
             self.outbound.send(job.show)
 
     def _at(self, progress: Progress) -> None:
         self._progress = progress
         self.tick()
         if not self.job.needs_download:
-            raise Halted
+            raise JobStopped

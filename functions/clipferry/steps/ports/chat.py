@@ -24,7 +24,7 @@ class Caption:
 
 
 @dataclass(frozen=True)
-class Upload:
+class FileUpload:
     """A stored file, brought to the sender's disk."""
 
     file: MediaFile
@@ -62,7 +62,7 @@ class Messenger(Protocol):
     def send_media(
         self,
         origin: Origin,
-        contents: Sequence[Upload | SentFile],
+        contents: Sequence[FileUpload | SentFile],
         caption: Caption,
         *,
         replacing: MessageId | None,
@@ -87,7 +87,7 @@ class PlaceholderResult:
 class Responder(Protocol):
     """The worker's calls, which the platform does not pace.
 
-    What expires in seconds is not worth a retry, so toast, offer and react never raise.
+    What expires in seconds is not worth a retry, so toast, answer_inline and react never raise.
     """
 
     def bot_id(self) -> int: ...
@@ -101,7 +101,7 @@ class Responder(Protocol):
 
     def toast(self, query_id: str, words: str | None) -> None: ...
 
-    def offer(
+    def answer_inline(
         self, query_id: str, results: Sequence[KnownResult | PlaceholderResult], *, hint: str | None
     ) -> bool:
         """Answers an inline query, for its user alone, and says if that was accepted.

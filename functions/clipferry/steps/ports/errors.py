@@ -44,7 +44,7 @@ class Conflict(Exception):
         self.stored = stored
 
 
-class Halted(Exception):
+class JobStopped(Exception):
     """The job no longer wants its download: it was cancelled, refused, or must ask first."""
 
 

@@ -9,31 +9,31 @@ from typing import Protocol
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.files import Fetched, Prepared
 from clipferry.domain.media.posts import Post
-from clipferry.domain.media.specs import Order
+from clipferry.domain.media.specs import DownloadSpec
 
 Watcher = Callable[[int, int | None], None]
 """Is told the bytes so far and their expected total, about twice a second even while none come.
 What it raises ends the fetch, and is raised from it."""
 
 
-class Visit(Protocol):
+class SiteSession(Protocol):
     """One link, resolved and fetched by one process, because media URLs expire."""
 
     @property
     def log(self) -> Sequence[str]:
         """What was tried, without secrets. It names the link, so it is not for our logs."""
 
-    def resolve(self, order: Order, *, max_download_bytes: int) -> Post:
+    def resolve(self, spec: DownloadSpec, *, max_download_bytes: int) -> Post:
         """Chooses each item's rendition."""
 
     def fetch(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
         """The whole of one of the post's items. If it fails, the others can still be fetched."""
 
 
-class Sites(Protocol):
-    def visit(
+class SiteClient(Protocol):
+    def session(
         self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
-    ) -> AbstractContextManager[Visit]:
+    ) -> AbstractContextManager[SiteSession]:
         """Files go to the folder. Leaving the block, or the deadline, ends all that it started."""
 
 
@@ -42,11 +42,11 @@ class SiteRules(Protocol):
         """At most half a minute old."""
 
 
-class Studio(Protocol):
+class Transcoder(Protocol):
     def prepare(
         self,
         fetched: Fetched,
-        order: Order,
+        spec: DownloadSpec,
         *,
         max_duration_seconds: float,
         folder: Path,

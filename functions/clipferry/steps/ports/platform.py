@@ -24,7 +24,7 @@ class Listed(NamedTuple):
     position: str
 
 
-class Found(Protocol):
+class RecordBatch(Protocol):
     """Several records, as one read found them."""
 
     def get(self, kind: type[R], key: str) -> R | None: ...
@@ -38,7 +38,7 @@ class Table(Protocol):
 
     def get(self, kind: type[R], key: str) -> R | None: ...
 
-    def get_many(self, keys: Collection[Key]) -> Found:
+    def get_many(self, keys: Collection[Key]) -> RecordBatch:
         """One call for each hundred keys."""
 
     def save(self, record: R) -> R:
@@ -73,7 +73,7 @@ class Blobs(Protocol):
         """Returns the thumbnail, which it puts beside the file. Raises BlobMissing."""
 
 
-class Turn(Protocol):
+class MessageContext(Protocol):
     """One function's turn with one queue message."""
 
     @property

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Protocol
 
 from clipferry.domain.releases import (
-    Fault,
-    Offer,
+    IndexWheel,
+    RejectionReason,
 )
 
 
 class BadRelease(Exception):
     """Another try would end the same way. The detail is a fixed word, for the log."""
 
-    def __init__(self, fault: Fault, detail: str) -> None:
+    def __init__(self, fault: RejectionReason, detail: str) -> None:
         super().__init__(detail)
         self.fault, self.detail = fault, detail
 
@@ -22,9 +22,9 @@ class BadRelease(Exception):
 class Index(Protocol):
     """Raises Outage for whatever a later run may not meet, a wrong hash included."""
 
-    def offers(self) -> Sequence[Offer]: ...
+    def wheels(self) -> Sequence[IndexWheel]: ...
 
-    def install(self, offer: Offer, folder: Path) -> None:
+    def install(self, wheel: IndexWheel, folder: Path) -> None:
         """Unpacks it, with the yt-dlp-ejs that it pins. Raises BadRelease."""
 
 

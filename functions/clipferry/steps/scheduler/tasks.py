@@ -12,8 +12,8 @@ from clipferry.domain.views.broadcasts import panel
 from clipferry.domain.views.wording import words_for
 from clipferry.steps.ports.platform import Clock, Queue, Table
 from clipferry.steps.shared.broadcasts import Broadcaster
-from clipferry.steps.shared.events import note
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.records import update_record
 
 _JOBS_PER_PAGE = 100
 
@@ -48,17 +48,19 @@ def _sweep(scheduler: Scheduler, deadline: datetime, *, ends_jobs: bool) -> None
             return
         for job in table.get_many([(Job, it.id) for it in due]).all(Job):
             if not job.is_done and job.due_at <= now:
-                note("job_overdue", job_id=job.id, stage=job.stage)
+                log_event("job_overdue", job_id=job.id, stage=job.stage)
                 # It stays due until the chat's message is queued, so a crash here loses nothing.
-                job = change(table, job, partial(Job.overdue if ends_jobs else Job.lapsed, now=now))
+                job = update_record(
+                    table, job, partial(Job.overdue if ends_jobs else Job.lapsed, now=now)
+                )
                 scheduler.outbound.send(job.show)
-                change(table, job, partial(Job.reminded, now=now))
+                update_record(table, job, partial(Job.reminded, now=now))
         after = due[-1].position
 
 
 def _advance(scheduler: Scheduler, broadcast: Broadcast, deadline: datetime) -> None:
     table, broadcaster = scheduler.table, scheduler.broadcaster
-    broadcast = change(table, broadcast, partial(Broadcast.begun, now=scheduler.now()))
+    broadcast = update_record(table, broadcast, partial(Broadcast.begun, now=scheduler.now()))
     if broadcast.phase is not Phase.RUNNING:
         return
     is_idle = broadcaster.queue.depth() == 0
@@ -67,15 +69,15 @@ def _advance(scheduler: Scheduler, broadcast: Broadcast, deadline: datetime) -> 
     )
     if is_complete or broadcast.is_source_gone:
         _show(scheduler, broadcast.finished())  # First: once it is done, nobody looks again.
-        change(table, broadcast, Broadcast.finished)
+        update_record(table, broadcast, Broadcast.finished)
         return
     if is_idle and broadcast.settled < broadcast.cursor:
         # Someone is pending and not queued: a chat that became known behind the cursor, say.
-        broadcast = change(table, broadcast, Broadcast.rewound)
+        broadcast = update_record(table, broadcast, Broadcast.rewound)
     _show(scheduler, broadcaster.feed(broadcast, deadline=deadline))
 
 
 def _show(scheduler: Scheduler, broadcast: Broadcast) -> None:
     if place := broadcast.panel:
-        text = panel(scheduler.broadcaster.tally(broadcast), words_for(place.language))
+        text = panel(scheduler.broadcaster.progress(broadcast), words_for(place.language))
         scheduler.outbound.send(Reply.to(place, text, purpose=text.digest).but(is_edit=True))

@@ -5,7 +5,7 @@ from datetime import datetime
 from clipferry.domain.operations import Probe
 from clipferry.steps.ports.chat import Webhook
 from clipferry.steps.ports.errors import Defer, Refused
-from clipferry.steps.shared.events import note, warn
+from clipferry.steps.shared.events import log_event, log_warning
 
 
 def check_webhook(webhook: Webhook, *, probe_minutes: int, now: datetime) -> None:
@@ -16,8 +16,8 @@ def check_webhook(webhook: Webhook, *, probe_minutes: int, now: datetime) -> Non
             # Telegram's ids are positive, and a second scheduler's probe is a duplicate.
             webhook.post(Probe(id=-minute, at=now))
     except Defer as failure:
-        warn("probe_failed", reason=failure.reason)
+        log_warning("probe_failed", reason=failure.reason)
     try:
-        note("webhook_checked", pending=webhook.backlog())
+        log_event("webhook_checked", pending=webhook.backlog())
     except (Defer, Refused) as failure:
-        warn("webhook_check_failed", reason=str(failure))
+        log_warning("webhook_check_failed", reason=str(failure))

@@ -1,45 +1,51 @@
 """The sender's part in a broadcast: one recipient a turn, and the report."""
 
-from clipferry.domain.broadcasts import Broadcast, Dispatch, Fate, Outcome
+from clipferry.domain.broadcasts import Broadcast, BroadcastSend, DeliveryOutcome, DeliveryStatus
 from clipferry.domain.chat.buttons import Button, Text, Verb
-from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.jobs.queue_messages import SendReport
 from clipferry.domain.media.files import Kind, MediaFile, Shape
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.domain.views.wording import words_for
-from clipferry.steps.ports.chat import Caption, Upload
+from clipferry.steps.ports.chat import Caption, FileUpload
 from clipferry.steps.ports.errors import Blocked, MessageGone, Refused
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.shared.broadcasts import report_lines
-from clipferry.steps.shared.events import warn
-from clipferry.steps.shared.records import add_if_absent, change
+from clipferry.steps.shared.events import log_warning
+from clipferry.steps.shared.records import add_if_absent, update_record
 
 
-def dispatch(sender: Sender, message: Dispatch) -> None:
+def send_broadcast(sender: Sender, message: BroadcastSend) -> None:
     sender, pacer = sender.paced(is_bulk=True)
-    keys = ((Broadcast, message.broadcast_id), (Outcome, message.key), (Pause, PAUSE_ID))
+    keys = ((Broadcast, message.broadcast_id), (DeliveryOutcome, message.key), (Pause, PAUSE_ID))
     found = pacer.read(message.chat_id, *keys)
     broadcast, pause = found.get(Broadcast, message.broadcast_id), found.get(Pause, PAUSE_ID)
     if pause and pause.is_on:
         return  # The scheduler queues it again.
-    if not broadcast or not broadcast.is_sending or found.get(Outcome, message.key):
+    if not broadcast or not broadcast.is_sending or found.get(DeliveryOutcome, message.key):
         return  # A resume queues it again.
-    peer = found.get(Peer, str(message.chat_id)) or Peer.new(message.chat_id, sender.now())
+    peer = found.get(ChatProfile, str(message.chat_id)) or ChatProfile.new(
+        message.chat_id, sender.now()
+    )
     try:
-        fate = _send(sender, broadcast, peer) if peer.takes_broadcasts else Fate.SKIPPED
+        status = _send(sender, broadcast, peer) if peer.takes_broadcasts else DeliveryStatus.SKIPPED
     except MessageGone:  # It would fail for all the others too.
-        warn("broadcast_source_deleted", broadcast_id=broadcast.id)
-        change(sender.table, broadcast, lambda it: it.but(is_source_gone=True))
+        log_warning("broadcast_source_deleted", broadcast_id=broadcast.id)
+        update_record(sender.table, broadcast, lambda it: it.but(is_source_gone=True))
         return
-    add_if_absent(sender.table, Outcome(id=message.key, fate=fate, expires_at=broadcast.expires_at))
-    if fate is Fate.BLOCKED:
-        change(sender.table, peer, lambda it: it.but(is_gone=True))
+    add_if_absent(
+        sender.table, DeliveryOutcome(id=message.key, fate=status, expires_at=broadcast.expires_at)
+    )
+    if status is DeliveryStatus.BLOCKED:
+        update_record(sender.table, peer, lambda it: it.but(is_gone=True))
 
 
-def abandon_dispatch(sender: Sender, message: Dispatch) -> None:
+def abandon_broadcast_send(sender: Sender, message: BroadcastSend) -> None:
     if broadcast := sender.table.get(Broadcast, message.broadcast_id):
-        failed = Outcome(id=message.key, fate=Fate.FAILED, expires_at=broadcast.expires_at)
+        failed = DeliveryOutcome(
+            id=message.key, fate=DeliveryStatus.FAILED, expires_at=broadcast.expires_at
+        )
         add_if_absent(sender.table, failed)
 
 
@@ -53,11 +59,11 @@ def send_report(sender: Sender, message: SendReport) -> None:
             described = MediaFile(
                 key="", kind=Kind.DOCUMENT, name=path.name, size_bytes=size_bytes, shape=Shape()
             )
-            upload = Upload(described, path, None)
+            upload = FileUpload(described, path, None)
             sender.messenger.send_media(message.origin, [upload], Caption("", ""), replacing=None)
 
 
-def _send(sender: Sender, broadcast: Broadcast, peer: Peer) -> Fate:
+def _send(sender: Sender, broadcast: Broadcast, peer: ChatProfile) -> DeliveryStatus:
     place = Origin.chat(peer.chat_id)
     opt_out = Button.to(words_for(peer.language).unsubscribe, Verb.UNSUBSCRIBE, "all")
     text = Text.of(broadcast.text, opt_out)
@@ -69,8 +75,8 @@ def _send(sender: Sender, broadcast: Broadcast, peer: Peer) -> Fate:
     except MessageGone:
         raise
     except Blocked:
-        return Fate.BLOCKED
+        return DeliveryStatus.BLOCKED
     except Refused as refusal:
-        warn("dispatch_refused", broadcast_id=broadcast.id, reason=str(refusal))
-        return Fate.FAILED
-    return Fate.SENT
+        log_warning("dispatch_refused", broadcast_id=broadcast.id, reason=str(refusal))
+        return DeliveryStatus.FAILED
+    return DeliveryStatus.SENT

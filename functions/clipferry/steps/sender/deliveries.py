@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from clipferry.domain.chat.access import Day
+from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
@@ -16,7 +16,7 @@ from clipferry.domain.media.caches import FILE_ID_LIFETIME, SentFile, UploadEntr
 from clipferry.domain.media.files import Media, MediaFile
 from clipferry.domain.values import digest
 from clipferry.domain.views.captions import caption_notes
-from clipferry.steps.ports.chat import Caption, Sent, Upload
+from clipferry.steps.ports.chat import Caption, FileUpload, Sent
 from clipferry.steps.ports.errors import (
     BlobMissing,
     ChatGone,
@@ -28,48 +28,48 @@ from clipferry.steps.ports.errors import (
     Refused,
     SendFailed,
 )
-from clipferry.steps.ports.platform import Found, Key, Turn
+from clipferry.steps.ports.platform import Key, MessageContext, RecordBatch
 from clipferry.steps.sender.dependencies import Sender
-from clipferry.steps.shared.events import note, warn
+from clipferry.steps.shared.events import log_event, log_warning
 from clipferry.steps.shared.leases import claim
-from clipferry.steps.shared.records import add_if_absent, change
+from clipferry.steps.shared.records import add_if_absent, update_record
 
 
 def delivery_keys(sender: Sender, parcel_key: str) -> tuple[Key, Key]:
     upload = upload_key(sender.messenger.bot_id(), parcel_key)
-    return (UploadEntry, upload), (Day, Day.of(sender.now()).id)
+    return (UploadEntry, upload), (DailyTotals, DailyTotals.of(sender.now()).id)
 
 
-def deliver(sender: Sender, job: Job, turn: Turn, found: Found) -> Job:
+def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatch) -> Job:
     """Makes one attempt at the next parcel, and records how it ended. May raise Defer.
 
     What was found need not hold that parcel's records: a wrong guess only costs a write.
     """
     table = sender.table
-    job = change(table, job, partial(Job.delivering, now=sender.now()))
+    job = update_record(table, job, partial(Job.delivering, now=sender.now()))
     if job.stage is not Stage.DELIVERING or job.is_sent or job.media is None:
         return job
-    delivery = _Delivery(sender, job, job.media, turn)
+    delivery = _Delivery(sender, job, job.media, context)
     try:
         delivery.run(found)
         return delivery.job
     except Defer:
-        change(table, delivery.job, Job.delivery_put_off)
+        update_record(table, delivery.job, Job.delivery_put_off)
         raise
     except SendFailed:
         raise Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
     except BlobMissing:
-        warn("blob_missing", job_id=job.id)
+        log_warning("blob_missing", job_id=job.id)
         rule = partial(
             Job.media_lost, media=delivery.media, index=job.parcels_sent, now=sender.now()
         )
-        return change(table, delivery.job, rule)
+        return update_record(table, delivery.job, rule)
     except Refused as refusal:
-        warn("media_refused", job_id=job.id, reason=str(refusal))
+        log_warning("media_refused", job_id=job.id, reason=str(refusal))
         if isinstance(refusal, ChatGone):
-            return change(table, delivery.job, partial(Job.done, round_=job.round))
+            return update_record(table, delivery.job, partial(Job.done, round_=job.round))
         reason = Reason.NO_RIGHTS if isinstance(refusal, NoRights) else Reason.UNDELIVERABLE
-        return change(table, delivery.job, partial(Job.failed, reason=reason))
+        return update_record(table, delivery.job, partial(Job.failed, reason=reason))
 
 
 @dataclass
@@ -77,21 +77,21 @@ class _Delivery:
     sender: Sender
     job: Job
     media: Media
-    turn: Turn
+    context: MessageContext
 
-    def run(self, found: Found) -> None:
-        sender, day = self.sender, Day.of(self.sender.now())
+    def run(self, found: RecordBatch) -> None:
+        sender, day = self.sender, DailyTotals.of(self.sender.now())
         key = upload_key(sender.messenger.bot_id(), self.media.parcels[self.job.parcels_sent].key)
         entry = found.get(UploadEntry, key) or UploadEntry.empty(key, sender.now())
-        day = found.get(Day, day.id) or day
+        day = found.get(DailyTotals, day.id) or day
         try:
             self._send_or_upload(entry, day, rejected=())
         except FileIdRejected as rejection:
-            warn("file_id_rejected", job_id=self.job.id)
+            log_warning("file_id_rejected", job_id=self.job.id)
             self._send_or_upload(entry, day, rejected=rejection.sent)
 
     def _send_or_upload(
-        self, entry: UploadEntry, day: Day, *, rejected: Sequence[SentFile]
+        self, entry: UploadEntry, day: DailyTotals, *, rejected: Sequence[SentFile]
     ) -> None:
         sender, files = self.sender, self.media.parcels[self.job.parcels_sent].files
 
@@ -100,7 +100,9 @@ class _Delivery:
                 entry.sent if entry.sent and not any(it in rejected for it in entry.sent) else None
             )
 
-        with claim(sender.table, entry, find=usable, turn=self.turn, now=sender.now) as upload:
+        with claim(
+            sender.table, entry, find=usable, context=self.context, now=sender.now
+        ) as upload:
             if upload.answer:
                 self._send(upload.answer)
                 return
@@ -114,7 +116,7 @@ class _Delivery:
         if self.job.origin.inline_id:
             self._send(sent.files)
 
-    def _send(self, contents: Sequence[Upload | SentFile]) -> Sent:
+    def _send(self, contents: Sequence[FileUpload | SentFile]) -> Sent:
         sender, job, caption = self.sender, self.job, self._caption()
         send = partial(sender.messenger.send_media, job.origin)
         replacing = job.status.message_id if job.status and job.replaces_status else None
@@ -123,16 +125,18 @@ class _Delivery:
                 contents[:1] if replacing is not None else contents, caption, replacing=replacing
             )
         except MessageGone:  # The user deleted the status message.
-            self.job = change(sender.table, job, partial(Job.showing, status=None))
+            self.job = update_record(sender.table, job, partial(Job.showing, status=None))
             sent = send(contents, caption, replacing=None)
-        note("parcel_sent" if job.parcels_sent else "video_sent", job_id=job.id)
+        log_event("parcel_sent" if job.parcels_sent else "video_sent", job_id=job.id)
         # Before anything else: until this is written, a crash sends the parcel twice.
-        self.job = change(sender.table, self.job, partial(Job.parcel_sent, index=job.parcels_sent))
+        self.job = update_record(
+            sender.table, self.job, partial(Job.media_group_sent, index=job.parcels_sent)
+        )
         if not job.origin.is_private:
             _note_requester(sender, job, sent)
         return sent
 
-    def _store(self, uploads: Sequence[Upload]) -> Sent:
+    def _store(self, uploads: Sequence[FileUpload]) -> Sent:
         sender = self.sender
         if sender.storage_chat_id is None:
             raise Refused("no_storage_chat")
@@ -158,9 +162,9 @@ class _Delivery:
         )
 
 
-def _bring(sender: Sender, file: MediaFile, folder: Path) -> Upload:
+def _bring(sender: Sender, file: MediaFile, folder: Path) -> FileUpload:
     path = folder / digest(file.key)
-    return Upload(file, path, sender.blobs.get(file.key, path))
+    return FileUpload(file, path, sender.blobs.get(file.key, path))
 
 
 def _note_requester(sender: Sender, job: Job, sent: Sent) -> None:
@@ -174,12 +178,12 @@ def _note_requester(sender: Sender, job: Job, sent: Sent) -> None:
             )
             add_if_absent(sender.table, posted)
     except Outage as outage:  # The video has arrived, and an admin can still delete it.
-        warn("cache_write_failed", kind=Posted.KIND, reason=outage.reason)
+        log_warning("cache_write_failed", kind=Posted.KIND, reason=outage.reason)
 
 
-def _count_upload(sender: Sender, day: Day, size_bytes: int) -> None:
-    note("uploaded", size_bytes=size_bytes)
+def _count_upload(sender: Sender, day: DailyTotals, size_bytes: int) -> None:
+    log_event("uploaded", size_bytes=size_bytes)
     try:
-        change(sender.table, day, lambda it: it.with_upload(size_bytes))
+        update_record(sender.table, day, lambda it: it.with_upload(size_bytes))
     except Outage as outage:
-        warn("cache_write_failed", kind=Day.KIND, reason=outage.reason)
+        log_warning("cache_write_failed", kind=DailyTotals.KIND, reason=outage.reason)

@@ -21,19 +21,19 @@ from clipferry.domain.operations import Probe
 from clipferry.domain.values import MessageId
 from clipferry.domain.views.statuses import status_of
 from clipferry.steps.ports.errors import ChatGone, Defer, MessageGone, NoRights, Refused
-from clipferry.steps.ports.platform import Found, Turn
+from clipferry.steps.ports.platform import MessageContext, RecordBatch
 from clipferry.steps.sender.broadcasts import send_report
 from clipferry.steps.sender.deliveries import deliver, delivery_keys
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.sender.pacing import Pacer
 from clipferry.steps.sender.probe import finish_probe
-from clipferry.steps.shared.events import note, warn
-from clipferry.steps.shared.records import add_if_absent, change
+from clipferry.steps.shared.events import log_event, log_warning
+from clipferry.steps.shared.records import add_if_absent, update_record
 
 MIN_PROGRESS_GAP = timedelta(seconds=3)
 
 
-def send(sender: Sender, message: Outbound, turn: Turn) -> None:
+def send(sender: Sender, message: Outbound, context: MessageContext) -> None:
     sender, pacer = sender.paced()
     if isinstance(message, Probe):
         finish_probe(sender, message)
@@ -41,7 +41,7 @@ def send(sender: Sender, message: Outbound, turn: Turn) -> None:
         hinted = delivery_keys(sender, message.parcel_key) if message.parcel_key else ()
         found = pacer.read(message.chat_id, (Job, message.job_id), *hinted)
         if job := found.get(Job, message.job_id):
-            _show_job(sender, pacer, job, turn, found)
+            _show_job(sender, pacer, job, context, found)
     elif isinstance(message, Removal):
         for message_id in message.message_ids:
             with suppress(Refused):
@@ -53,7 +53,7 @@ def send(sender: Sender, message: Outbound, turn: Turn) -> None:
 def abandon_send(sender: Sender, message: Outbound) -> None:
     """Ends the job of a message that is about to become a dead letter."""
     if isinstance(message, ShowJob) and (job := sender.table.get(Job, message.job_id)):
-        job = change(sender.table, job, partial(Job.failed, reason=Reason.CRASHED))
+        job = update_record(sender.table, job, partial(Job.failed, reason=Reason.CRASHED))
         _finish(sender.paced()[0], job)
 
 
@@ -68,17 +68,19 @@ def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
             if not reply.text.is_literal:  # A report has waited for its download.
                 _note_reply(reply.origin)
     except Refused as refusal:
-        warn("reply_refused", reason=str(refusal))
+        log_warning("reply_refused", reason=str(refusal))
     add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))
 
 
-def _show_job(sender: Sender, pacer: Pacer, job: Job, turn: Turn, found: Found) -> None:
+def _show_job(
+    sender: Sender, pacer: Pacer, job: Job, context: MessageContext, found: RecordBatch
+) -> None:
     if job.needs_delivery and not job.is_sent and job.media:
         # First, so that a chat that has to wait costs no write and no read of the bytes.
         pacer.check(job.origin.chat_id, len(job.media.parcels[job.parcels_sent].files))
-        job = deliver(sender, job, turn, found)
+        job = deliver(sender, job, context, found)
         if job.is_done:
-            note("job_finished", job_id=job.id)
+            log_event("job_finished", job_id=job.id)
     if job.needs_delivery and not job.is_sent:
         # A turn for each, so that ten large parts need not fit in one invocation.
         raise Defer("next_parcel", timedelta())
@@ -106,7 +108,7 @@ def _finish(sender: Sender, job: Job) -> None:
     if job.is_done:
         return
     if job.failure:
-        note("job_failed", job_id=job.id, reason=job.failure, type=job.failure.type)
+        log_event("job_failed", job_id=job.id, reason=job.failure, type=job.failure.type)
     if job.failure and status_of(job):
         _show_status(sender, job)
     elif job.status and not (job.is_sent and job.replaces_status):
@@ -119,8 +121,8 @@ def _close(sender: Sender, job: Job) -> None:
     if job.has_reaction:
         with suppress(Refused):
             sender.messenger.clear_reaction(job.origin)
-    change(sender.table, job, partial(Job.done, round_=job.round))
-    note("job_finished", job_id=job.id)
+    update_record(sender.table, job, partial(Job.done, round_=job.round))
+    log_event("job_finished", job_id=job.id)
 
 
 def _show_status(sender: Sender, job: Job) -> None:
@@ -130,13 +132,13 @@ def _show_status(sender: Sender, job: Job) -> None:
     try:
         message_id = _write_status(sender, job, text)
     except (ChatGone, NoRights) as refusal:
-        note("job_unwanted", job_id=job.id, reason=str(refusal))
+        log_event("job_unwanted", job_id=job.id, reason=str(refusal))
         _close(sender, job)
     except Refused as refusal:
-        warn("status_refused", job_id=job.id, reason=str(refusal))
+        log_warning("status_refused", job_id=job.id, reason=str(refusal))
     else:
         status = Status(message_id=message_id, shown=text.digest, at=sender.now())
-        stored = change(sender.table, job, partial(Job.showing, status=status))
+        stored = update_record(sender.table, job, partial(Job.showing, status=status))
         if stored.is_done or stored.stage is Stage.ASKING:
             _take_back(sender, stored, is_new=not job.status or job.status.message_id != message_id)
 
@@ -164,4 +166,4 @@ def _write_status(sender: Sender, job: Job, text: Text) -> MessageId:
 
 def _note_reply(origin: Origin) -> None:
     """A group's replies wait for its pace by design, so they are no measure of ours."""
-    note("reply_sent" if origin.is_private else "group_reply_sent")
+    log_event("reply_sent" if origin.is_private else "group_reply_sent")

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from clipferry.domain.chat.buttons import Text
-from clipferry.domain.chat.chat_profiles import Peer
-from clipferry.domain.chat.pacing import Pace, Rule, Rules
+from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.pacing import Pace, RateLimit, RateLimits
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.values import ChatId, MessageId
-from clipferry.steps.ports.chat import Caption, Messenger, Sent, Upload
+from clipferry.steps.ports.chat import Caption, FileUpload, Messenger, Sent
 from clipferry.steps.ports.errors import Defer, FloodWait
-from clipferry.steps.ports.platform import Clock, Found, Key, Sleep, Table
-from clipferry.steps.shared.records import change
+from clipferry.steps.ports.platform import Clock, Key, RecordBatch, Sleep, Table
+from clipferry.steps.shared.records import update_record
 
 # For a longer wait the message goes back to its queue, so a flooded chat holds no sender.
 MAX_CHAT_SLEEP_SECONDS = 0.25
@@ -31,7 +31,7 @@ class NoSlot(Defer):
 
 @dataclass(frozen=True)
 class Pacing:
-    rules: Rules
+    rules: RateLimits
     table: Table
     now: Clock
     sleep: Sleep
@@ -43,17 +43,17 @@ class Pacer:
     def __init__(self, pacing: Pacing, bot_id: int, *, is_bulk: bool = False) -> None:
         self._pacing, self._bot_id, self._is_bulk = pacing, bot_id, is_bulk
         self._paces: dict[str, Pace] = {}
-        self._rules: dict[ChatId, Rule] = {}
+        self._rules: dict[ChatId, RateLimit] = {}
 
-    def read(self, chat_id: ChatId, *others: Key) -> Found:
+    def read(self, chat_id: ChatId, *others: Key) -> RecordBatch:
         """Reads how the chat stands, and in the same call these other records and its Peer."""
         names = [str(chat_id), "all", *(["bulk"] if self._is_bulk else [])]
         keys = {name: f"{self._bot_id}:{name}" for name in names}
         found = self._pacing.table.get_many(
-            [*others, (Peer, str(chat_id)), *((Pace, key) for key in keys.values())]
+            [*others, (ChatProfile, str(chat_id)), *((Pace, key) for key in keys.values())]
         )
         self._paces |= {name: found.get(Pace, key) or Pace.idle(key) for name, key in keys.items()}
-        own = next((peer.per_minute for peer in found.all(Peer)), None)
+        own = next((peer.per_minute for peer in found.all(ChatProfile)), None)
         self._rules[chat_id] = self._pacing.rules.for_chat(chat_id, own)
         return found
 
@@ -62,7 +62,7 @@ class Pacer:
         would push its own turn out for ever."""
         if chat_id not in self._rules:
             self.read(chat_id)
-        now, rule = self._now(), self._rules[chat_id] if cost else Rule()
+        now, rule = self._now(), self._rules[chat_id] if cost else RateLimit()
         wait_seconds = self._paces[str(chat_id)].earliest(rule, cost=cost, now=now) - now
         if wait_seconds > MAX_CHAT_SLEEP_SECONDS:
             raise NoSlot(wait_seconds)
@@ -124,14 +124,14 @@ class Pacer:
         self._change(name, reserve)
         return at
 
-    def _grant(self, pace: Pace, rule: Rule, cost: int, at: float) -> Pace:
+    def _grant(self, pace: Pace, rule: RateLimit, cost: int, at: float) -> Pace:
         earliest = pace.earliest(rule, cost=cost, now=at)
         if earliest > at:  # Another queue's sender came between.
             raise NoSlot(earliest - self._now())
         return pace.granted(rule, cost=cost, at=at)
 
     def _change(self, name: str, rule: Callable[[Pace], Pace]) -> None:
-        self._paces[name] = change(self._pacing.table, self._paces[name], rule)
+        self._paces[name] = update_record(self._pacing.table, self._paces[name], rule)
 
     def _sleep_until(self, at: float) -> None:
         if (seconds := at - self._now()) > 0:
@@ -177,7 +177,7 @@ class PacedMessenger:
     def send_media(
         self,
         origin: Origin,
-        contents: Sequence[Upload | SentFile],
+        contents: Sequence[FileUpload | SentFile],
         caption: Caption,
         *,
         replacing: MessageId | None,

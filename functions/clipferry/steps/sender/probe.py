@@ -8,8 +8,8 @@ from clipferry.domain.operations import PROBE_LIFETIME, Probe, ProbeMessage
 from clipferry.domain.views.wording import words_for
 from clipferry.steps.ports.errors import Defer, MessageGone, Refused
 from clipferry.steps.sender.dependencies import Sender
-from clipferry.steps.shared.events import note, warn
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.events import log_event, log_warning
+from clipferry.steps.shared.records import update_record
 
 
 def finish_probe(sender: Sender, probe: Probe) -> None:
@@ -22,9 +22,9 @@ def finish_probe(sender: Sender, probe: Probe) -> None:
         else:
             _show(sender, Origin.chat(sender.probe_chat_id), probe)
     except (Defer, Refused) as failure:
-        warn("probe_failed", reason=str(failure))
+        log_warning("probe_failed", reason=str(failure))
     else:
-        note("probe_passed", seconds=(sender.now() - probe.at).total_seconds())
+        log_event("probe_passed", seconds=(sender.now() - probe.at).total_seconds())
 
 
 def _show(sender: Sender, place: Origin, probe: Probe) -> None:
@@ -36,4 +36,4 @@ def _show(sender: Sender, place: Origin, probe: Probe) -> None:
             sender.messenger.edit_text(place, shown.message_id, text)
             return
     message_id = sender.messenger.send_text(place, text)
-    change(sender.table, shown, lambda it: it.but(message_id=message_id))
+    update_record(sender.table, shown, lambda it: it.but(message_id=message_id))

@@ -13,20 +13,20 @@ from clipferry.domain.broadcasts import (
     MAX_ACTIVE,
     QUEUED_AHEAD,
     Broadcast,
+    BroadcastSend,
     Control,
-    Dispatch,
-    Fate,
+    DeliveryOutcome,
+    DeliveryStatus,
     ListPage,
-    Outcome,
     Phase,
     outcomes_of,
 )
 from clipferry.domain.chat.chat_profiles import AUDIENCE
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.values import ChatId
-from clipferry.domain.views.broadcasts import Tally
+from clipferry.domain.views.broadcasts import BroadcastProgress
 from clipferry.steps.ports.platform import BulkQueue, Clock, Table
-from clipferry.steps.shared.records import add_if_absent, all_listed, change
+from clipferry.steps.shared.records import add_if_absent, all_listed, update_record
 
 _RECIPIENTS_PER_STEP = 100  # What a crash can make us queue twice.
 _TIME_FOR_FIRST_FEED = timedelta(seconds=8)  # Well within the worker's timeout.
@@ -44,7 +44,7 @@ class Recipient(NamedTuple):
 @dataclass(frozen=True)
 class Broadcaster:
     table: Table
-    queue: BulkQueue[Dispatch]
+    queue: BulkQueue[BroadcastSend]
     per_second: float
     now: Clock
 
@@ -79,7 +79,9 @@ class Broadcaster:
         is_new = (control, broadcast.phase) == (Control.CONFIRM, Phase.DRAFT)
         if is_new and self.table.count(ACTIVE) >= MAX_ACTIVE:
             raise TooManyBroadcasts
-        broadcast = change(self.table, broadcast, lambda it: it.controlled(control, self.now()))
+        broadcast = update_record(
+            self.table, broadcast, lambda it: it.controlled(control, self.now())
+        )
         if control in (Control.CONFIRM, Control.RESUME):
             return self.feed(broadcast, deadline=self.now() + _TIME_FOR_FIRST_FEED)
         return broadcast
@@ -94,9 +96,9 @@ class Broadcaster:
                 break
             # The queue first: a crash here queues the page again, but misses nobody.
             pending = _pending(self.table, broadcast, page) if broadcast.rewinds else page
-            self.queue.send_many([_dispatch(broadcast, it) for it in pending])
+            self.queue.send_many([_send_to(broadcast, it) for it in pending])
             rule = partial(Broadcast.fed, before=before, cursor=page[-1].position)
-            broadcast, room = change(self.table, broadcast, rule), room - len(pending)
+            broadcast, room = update_record(self.table, broadcast, rule), room - len(pending)
         return broadcast
 
     def settle(self, broadcast: Broadcast, *, deadline: datetime) -> tuple[Broadcast, bool]:
@@ -110,12 +112,16 @@ class Broadcaster:
             if pending or not page:
                 is_complete = not page
                 break
-        return change(self.table, broadcast, lambda it: it.settled_to(position)), is_complete
+        return update_record(self.table, broadcast, lambda it: it.settled_to(position)), is_complete
 
-    def tally(self, broadcast: Broadcast) -> Tally:
+    def progress(self, broadcast: Broadcast) -> BroadcastProgress:
         has_begun = broadcast.phase not in (Phase.DRAFT, Phase.SCHEDULED)
-        fates = {it: self.table.count(outcomes_of(broadcast.id, it)) for it in Fate if has_begun}
-        return Tally(broadcast, fates, self.per_second)
+        counts = {
+            it: self.table.count(outcomes_of(broadcast.id, it))
+            for it in DeliveryStatus
+            if has_begun
+        }
+        return BroadcastProgress(broadcast, counts, self.per_second)
 
 
 def audience(table: Table, broadcast: Broadcast, *, after: str) -> list[Recipient]:
@@ -140,18 +146,18 @@ def report_lines(table: Table, broadcast: Broadcast) -> Iterator[str]:
         pending.update(it.chat_id for it in _pending(table, broadcast, page))
         position = page[-1].position
     yield "chat_id,status\n"
-    for fate in Fate:
-        for outcome in all_listed(table, outcomes_of(broadcast.id, fate)):
+    for status in DeliveryStatus:
+        for outcome in all_listed(table, outcomes_of(broadcast.id, status)):
             pending.discard(int(outcome.position))
-            yield f"{outcome.position},{fate}\n"
+            yield f"{outcome.position},{status}\n"
     yield from (f"{chat_id},pending\n" for chat_id in sorted(pending))
 
 
-def _dispatch(broadcast: Broadcast, recipient: Recipient) -> Dispatch:
-    return Dispatch(broadcast_id=broadcast.id, chat_id=recipient.chat_id)
+def _send_to(broadcast: Broadcast, recipient: Recipient) -> BroadcastSend:
+    return BroadcastSend(broadcast_id=broadcast.id, chat_id=recipient.chat_id)
 
 
 def _pending(table: Table, broadcast: Broadcast, page: Sequence[Recipient]) -> list[Recipient]:
-    keys = {it: _dispatch(broadcast, it).key for it in page}
-    found = table.get_many([(Outcome, key) for key in keys.values()])
-    return [it for it, key in keys.items() if found.get(Outcome, key) is None]
+    keys = {it: _send_to(broadcast, it).key for it in page}
+    found = table.get_many([(DeliveryOutcome, key) for key in keys.values()])
+    return [it for it, key in keys.items() if found.get(DeliveryOutcome, key) is None]

@@ -8,10 +8,10 @@ import logging
 log = logging.getLogger("clipferry")
 
 
-def note(event: str, **fields: object) -> None:
+def log_event(event: str, **fields: object) -> None:
     """Fields are ids, numbers and fixed words: never a link, a title or a message's text."""
     log.info(event, extra=fields)
 
 
-def warn(event: str, **fields: object) -> None:
+def log_warning(event: str, **fields: object) -> None:
     log.warning(event, extra=fields)

@@ -7,9 +7,9 @@ from typing import Generic, TypeVar
 from clipferry.domain.jobs.retries import lease_delay
 from clipferry.domain.media.caches import Entry, Lease
 from clipferry.steps.ports.errors import LeaseHeld, Outage
-from clipferry.steps.ports.platform import Clock, Table, Turn
-from clipferry.steps.shared.events import warn
-from clipferry.steps.shared.records import change
+from clipferry.steps.ports.platform import Clock, MessageContext, Table
+from clipferry.steps.shared.events import log_warning
+from clipferry.steps.shared.records import update_record
 
 E = TypeVar("E", bound=Entry)
 T = TypeVar("T")
@@ -18,33 +18,35 @@ T = TypeVar("T")
 class Claim(Generic[E, T]):
     """An entry in which an answer was found, or else whose lease we hold."""
 
-    def __init__(self, table: Table, entry: E, answer: T | None, turn: Turn, now: Clock) -> None:
+    def __init__(
+        self, table: Table, entry: E, answer: T | None, context: MessageContext, now: Clock
+    ) -> None:
         self.entry, self.answer = entry, answer
-        self._table, self._turn, self._now = table, turn, now
+        self._table, self._context, self._now = table, context, now
 
     def fill(self, rule: Callable[[E], E] = lambda entry: entry) -> None:
         """Changes the entry and gives the lease back. Does nothing for one who lost the lease."""
         self._write(lambda entry: rule(entry).but(lease=None))
 
     def renew(self) -> None:
-        lease = _lease(self._turn, self._now)
+        lease = _lease(self._context, self._now)
         self._write(lambda entry: entry.leased(lease, self._now()))
 
     def _write(self, rule: Callable[[E], E]) -> None:
         try:
-            self.entry = change(
+            self.entry = update_record(
                 self._table,
                 self.entry,
-                lambda entry: rule(entry) if entry.is_held_by(self._turn.id) else entry,
+                lambda entry: rule(entry) if entry.is_held_by(self._context.id) else entry,
             )
         except Outage as outage:
             # The job has its own copy of the result, and the lease will run out by itself.
-            warn("cache_write_failed", kind=self.entry.KIND, reason=outage.reason)
+            log_warning("cache_write_failed", kind=self.entry.KIND, reason=outage.reason)
 
 
 @contextmanager
 def claim(
-    table: Table, entry: E, *, find: Callable[[E], T | None], turn: Turn, now: Clock
+    table: Table, entry: E, *, find: Callable[[E], T | None], context: MessageContext, now: Clock
 ) -> Iterator[Claim[E, T]]:
     """Finds an answer in the entry, or takes its lease until the block ends.
 
@@ -57,37 +59,41 @@ def claim(
         if (answer := find(entry)) is not None:
             return entry
         if entry.is_leased(now()):
-            raise wait_for(entry, turn)
-        return entry.leased(_lease(turn, now), now())
+            raise wait_for(entry, context)
+        return entry.leased(_lease(context, now), now())
 
-    entry = change(table, entry, take)
-    claimed = Claim(table, entry, answer, turn, now)
+    entry = update_record(table, entry, take)
+    claimed = Claim(table, entry, answer, context, now)
     if answer is not None:
         yield claimed
         return
     try:
-        with turn.keep_alive(claimed.renew):
+        with context.keep_alive(claimed.renew):
             yield claimed
     finally:
         claimed.fill()
 
 
 @contextmanager
-def claim_any(table: Table, slots: Sequence[E], turn: Turn, now: Clock) -> Iterator[None]:
+def claim_any(
+    table: Table, slots: Sequence[E], context: MessageContext, now: Clock
+) -> Iterator[None]:
     """Holds the lease on one of these. Raises LeaseHeld if all are taken."""
     with ExitStack() as held:
         for slot in slots:
             with suppress(LeaseHeld):
-                held.enter_context(claim(table, slot, find=lambda _: None, turn=turn, now=now))
+                held.enter_context(
+                    claim(table, slot, find=lambda _: None, context=context, now=now)
+                )
                 break
         else:
-            raise wait_for(slots[0], turn)
+            raise wait_for(slots[0], context)
         yield
 
 
-def wait_for(entry: Entry, turn: Turn) -> LeaseHeld:
-    return LeaseHeld(f"{entry.KIND}_leased", lease_delay(turn.message_age))
+def wait_for(entry: Entry, context: MessageContext) -> LeaseHeld:
+    return LeaseHeld(f"{entry.KIND}_leased", lease_delay(context.message_age))
 
 
-def _lease(turn: Turn, now: Clock) -> Lease:
-    return Lease(holder=turn.id, until=now() + turn.lease_time)
+def _lease(context: MessageContext, now: Clock) -> Lease:
+    return Lease(holder=context.id, until=now() + context.lease_time)

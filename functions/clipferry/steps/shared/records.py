@@ -10,7 +10,7 @@ MAX_CONFLICTS = 20  # Each one is another writer's success, so only a stampede g
 _LISTED_PER_PAGE = 1000
 
 
-def change(table: Table, record: R, rule: Callable[[R], R]) -> R:
+def update_record(table: Table, record: R, rule: Callable[[R], R]) -> R:
     """Stores what the rule makes of the record, and returns it.
 
     When another writer got there first, the rule is applied again to what they stored. So `record`

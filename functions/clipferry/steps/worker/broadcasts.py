@@ -2,30 +2,30 @@
 
 from clipferry.domain.broadcasts import MAX_ACTIVE, MAX_LEAD, Broadcast, Control, read_start
 from clipferry.domain.chat.buttons import Action
-from clipferry.domain.chat.updates import Message
+from clipferry.domain.chat.updates import MessageUpdate
 from clipferry.domain.jobs.queue_messages import SendReport
 from clipferry.domain.values import digest
 from clipferry.domain.views.broadcasts import panel
 from clipferry.steps.shared.broadcasts import TooManyBroadcasts
-from clipferry.steps.shared.records import change
-from clipferry.steps.worker.context import Scene
+from clipferry.steps.shared.records import update_record
+from clipferry.steps.worker.context import UpdateContext
 
 
-def preview(scene: Scene, message: Message) -> None:
-    broadcaster, origin = scene.worker.broadcaster, scene.origin
+def preview(context: UpdateContext, message: MessageUpdate) -> None:
+    broadcaster, origin = context.worker.broadcaster, context.origin
     when = message.command.arguments if message.command else ""
     start_at = read_start(when, message.at)
     if message.replied is None or (when and start_at is None):
-        scene.reply(scene.words.broadcast_usage.format(days=MAX_LEAD.days))
+        context.reply(context.words.broadcast_usage.format(days=MAX_LEAD.days))
         return
     source = origin.but(message_id=message.replied.message_id)
     draft = broadcaster.draft(digest(origin.post)[:8], source, start_at=start_at)
-    scene.reply(panel(broadcaster.tally(draft), scene.words))
+    context.reply(panel(broadcaster.progress(draft), context.words))
 
 
-def press_control(scene: Scene, action: Action) -> str | None:
-    worker, words, purpose = scene.worker, scene.words, f"press:{scene.update.id}"
-    if not scene.is_by_admin:
+def press_control(context: UpdateContext, action: Action) -> str | None:
+    worker, words, purpose = context.worker, context.words, f"press:{context.update.id}"
+    if not context.is_by_admin:
         return words.admins_only
     before = worker.table.get(Broadcast, action.subject)
     if before is None or action.number not in list(Control):
@@ -33,22 +33,24 @@ def press_control(scene: Scene, action: Action) -> str | None:
     control = Control(action.number)
     if control is Control.REPORT:
         # Within one minute, so that a double tap sends one.
-        key = digest(before.id, scene.origin.chat_id, f"{scene.update.at:%F %H:%M}", before.phase)
-        worker.outbound.send(SendReport(id=key, origin=scene.origin, broadcast_id=before.id))
+        key = digest(
+            before.id, context.origin.chat_id, f"{context.update.at:%F %H:%M}", before.phase
+        )
+        worker.outbound.send(SendReport(id=key, origin=context.origin, broadcast_id=before.id))
         return None
-    broadcast = change(worker.table, before, lambda it: it.but(panel=scene.origin))
+    broadcast = update_record(worker.table, before, lambda it: it.but(panel=context.origin))
     try:
         broadcast = worker.broadcaster.control(broadcast, control)
     except TooManyBroadcasts:
         return words.too_many_broadcasts.format(most=MAX_ACTIVE)
-    scene.revise(panel(worker.broadcaster.tally(broadcast), words), purpose=purpose)
+    context.revise(panel(worker.broadcaster.progress(broadcast), words), purpose=purpose)
     if control is Control.REFRESH or broadcast.phase is not before.phase:
         return None
     return words.please_wait if broadcast.is_active else words.stale_button
 
 
-def subscribe(scene: Scene, *, is_wanted: bool) -> str:
-    if not scene.is_by_chat_admin():
-        return scene.words.admins_only
-    scene.record(chat=lambda it: it.but(is_opted_out=not is_wanted))
-    return scene.words.subscribed if is_wanted else scene.words.unsubscribed
+def subscribe(context: UpdateContext, *, is_wanted: bool) -> str:
+    if not context.is_by_chat_admin():
+        return context.words.admins_only
+    context.record(chat=lambda it: it.but(is_opted_out=not is_wanted))
+    return context.words.subscribed if is_wanted else context.words.unsubscribed

@@ -5,42 +5,44 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
-from clipferry.domain.chat.access import Day
+from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.chat.buttons import Text
-from clipferry.domain.chat.chat_profiles import Peer
-from clipferry.domain.chat.updates import AnyUpdate, Message, Origin, Replied
+from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.updates import AnyUpdate, MessageUpdate, Origin, Replied
 from clipferry.domain.jobs.queue_messages import Posted, Reply
 from clipferry.domain.values import UserId
 from clipferry.domain.views.wording import Words, words_for
-from clipferry.steps.shared.events import note
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.dependencies import Worker
 
-PeerRule = Callable[[Peer], Peer]
+ProfileChange = Callable[[ChatProfile], ChatProfile]
 
 
-def _unchanged(peer: Peer) -> Peer:
+def _unchanged(peer: ChatProfile) -> ChatProfile:
     return peer
 
 
 @dataclass
-class Scene:
+class UpdateContext:
     worker: Worker
     update: AnyUpdate
-    user: Peer
-    chat: Peer
+    user: ChatProfile
+    chat: ChatProfile
     """In private, the same record as the user."""
-    day: Day
+    day: DailyTotals
     is_counted: bool = True
     """Whether record notes the act against the user."""
 
     @classmethod
     def read(cls, worker: Worker, update: AnyUpdate) -> Self:
         now, ids = worker.now(), (update.origin.user_id, update.origin.chat_id)
-        day = Day.of(now)
-        found = worker.table.get_many([*((Peer, str(it)) for it in ids), (Day, day.id)])
-        user, chat = (found.get(Peer, str(it)) or Peer.new(it, now) for it in ids)
-        return cls(worker, update, user, chat, found.get(Day, day.id) or day)
+        day = DailyTotals.of(now)
+        found = worker.table.get_many(
+            [*((ChatProfile, str(it)) for it in ids), (DailyTotals, day.id)]
+        )
+        user, chat = (found.get(ChatProfile, str(it)) or ChatProfile.new(it, now) for it in ids)
+        return cls(worker, update, user, chat, found.get(DailyTotals, day.id) or day)
 
     @property
     def origin(self) -> Origin:
@@ -76,18 +78,18 @@ class Scene:
     def requester_of(self, replied: Replied) -> Posted | None:
         return self.worker.table.get(Posted, Posted.key(self.origin.chat_id, replied.message_id))
 
-    def record(self, *, user: PeerRule = _unchanged, chat: PeerRule = _unchanged) -> None:
+    def record(self, *, user: ProfileChange = _unchanged, chat: ProfileChange = _unchanged) -> None:
         """Notes the act, in the same write as these changes. A second call notes nothing more."""
         table, last_active = self.worker.table, self.chat.active_on
         if self.user.id == self.chat.id:
-            self.user = self.chat = change(
+            self.user = self.chat = update_record(
                 table, self.user, lambda it: chat(user(self._met(self._noted(it))))
             )
         else:
-            self.user = change(table, self.user, lambda it: user(self._noted(it)))
-            self.chat = change(table, self.chat, lambda it: chat(self._met(it)))
+            self.user = update_record(table, self.user, lambda it: user(self._noted(it)))
+            self.chat = update_record(table, self.chat, lambda it: chat(self._met(it)))
         if self.chat.active_on and self.chat.active_on != last_active:
-            note("chat_active")
+            log_event("chat_active")
 
     def reply(self, text: Text | str, *, purpose: str = "answer") -> None:
         self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose))
@@ -96,8 +98,8 @@ class Scene:
         """Changes the message whose button was pressed."""
         self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose).but(is_edit=True))
 
-    def _met(self, chat: Peer) -> Peer:
-        if not self.is_counted or not isinstance(self.update, Message) or self.is_muted:
+    def _met(self, chat: ChatProfile) -> ChatProfile:
+        if not self.is_counted or not isinstance(self.update, MessageUpdate) or self.is_muted:
             return chat
         return chat.seen(self.update.at).but(
             active_on=max(self.update.at.date(), chat.active_on or date.min),
@@ -105,7 +107,7 @@ class Scene:
             is_known=chat.is_known or self.is_served,
         )
 
-    def _noted(self, user: Peer) -> Peer:
+    def _noted(self, user: ChatProfile) -> ChatProfile:
         update = self.update
         if not self.is_counted:
             return user

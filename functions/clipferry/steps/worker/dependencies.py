@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from clipferry.domain.chat.access import Access
-from clipferry.domain.chat.chat_profiles import Peer
+from clipferry.domain.chat.access import AccessPolicy
+from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
 from clipferry.steps.ports.chat import Responder
@@ -14,7 +14,7 @@ from clipferry.steps.shared.broadcasts import Broadcaster
 
 @dataclass(frozen=True)
 class Worker:
-    access: Access
+    access: AccessPolicy
     max_upload_bytes: int
     has_storage_chat: bool
     table: Table
@@ -25,10 +25,10 @@ class Worker:
     broadcaster: Broadcaster
     now: Clock
 
-    def peer(self, peer_id: int) -> Peer:
-        return self.table.get(Peer, str(peer_id)) or Peer.new(peer_id, self.now())
+    def peer(self, peer_id: int) -> ChatProfile:
+        return self.table.get(ChatProfile, str(peer_id)) or ChatProfile.new(peer_id, self.now())
 
-    def current_peer(self, peer_id: int) -> Peer:
+    def current_peer(self, peer_id: int) -> ChatProfile:
         """For a group that has become a supergroup, that one."""
         peer = self.peer(peer_id)
         return self.peer(peer.moved_to) if peer.moved_to else peer

@@ -4,23 +4,23 @@ from clipferry.domain.chat.spam import MUTE_TIME
 from clipferry.domain.chat.updates import (
     AnyUpdate,
     InlineChoice,
-    InlineQuery,
+    InlineQueryUpdate,
     Membership,
-    Message,
+    MessageUpdate,
     Migration,
     Press,
 )
 from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.operations import Probe
 from clipferry.domain.views.wording import words_for
-from clipferry.steps.shared.events import note
-from clipferry.steps.shared.records import change
+from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.admin import turn_away
 from clipferry.steps.worker.buttons import handle_press
 from clipferry.steps.worker.commands import handle_message
-from clipferry.steps.worker.context import Scene
+from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.dependencies import Worker
-from clipferry.steps.worker.inline import answer_query, start_offer
+from clipferry.steps.worker.inline import answer_query, start_inline_link
 
 # A stranger has data here too, and can be on a broadcast's list.
 _FOR_ANYONE = ("forget", "unsubscribe")
@@ -33,22 +33,22 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
         _migrate(worker, update)
     elif isinstance(update, Membership):
         peer = worker.peer(update.origin.chat_id)
-        change(worker.table, peer, lambda it: it.but(is_gone=update.is_gone))
-    elif isinstance(update, InlineQuery):  # Each keystroke is one, so it is no act to count.
-        answer_query(Scene.read(worker, update), update)
-    elif not (isinstance(update, Message) and _is_not_for_us(worker, update)):
-        scene = Scene.read(worker, update)
-        toast = _act(scene, update)
+        update_record(worker.table, peer, lambda it: it.but(is_gone=update.is_gone))
+    elif isinstance(update, InlineQueryUpdate):  # Each keystroke is one, so it is no act to count.
+        answer_query(UpdateContext.read(worker, update), update)
+    elif not (isinstance(update, MessageUpdate) and _is_not_for_us(worker, update)):
+        context = UpdateContext.read(worker, update)
+        toast = _act(context, update)
         if isinstance(update, Press):
             worker.responder.toast(update.query_id, toast)
-        scene.record()
-        if scene.user.conduct.was_muted_for(update.act):
-            _tell_muted(scene)
+        context.record()
+        if context.user.conduct.was_muted_for(update.act):
+            _tell_muted(context)
 
 
 def apologise(worker: Worker, update: AnyUpdate | Probe) -> None:
     """The last word on an update that is about to become a dead letter."""
-    if isinstance(update, Message):
+    if isinstance(update, MessageUpdate):
         # It reads no record, since one of those may be what fails. So a group gets no word
         # unless it is sure to be served.
         access, origin = worker.access, update.origin
@@ -57,28 +57,28 @@ def apologise(worker: Worker, update: AnyUpdate | Probe) -> None:
             worker.outbound.send(Reply.to(origin, text, purpose="apology"))
 
 
-def _act(scene: Scene, update: Message | Press | InlineChoice) -> str | None:
+def _act(context: UpdateContext, update: MessageUpdate | Press | InlineChoice) -> str | None:
     """Returns the toast, where the update is a press."""
-    if scene.is_muted:
-        note("update_muted")
-        return scene.words.please_wait
-    if isinstance(update, Message):
-        if scene.is_served or (update.command and update.command.name in _FOR_ANYONE):
-            handle_message(scene, update)
+    if context.is_muted:
+        log_event("update_muted")
+        return context.words.please_wait
+    if isinstance(update, MessageUpdate):
+        if context.is_served or (update.command and update.command.name in _FOR_ANYONE):
+            handle_message(context, update)
         elif not update.is_edit:
-            turn_away(scene, update)
+            turn_away(context, update)
     elif isinstance(update, Press) and update.action and update.action.verb in _FOR_ANYONE:
-        return handle_press(scene, update)
-    elif not scene.is_served:
-        return scene.words.private_bot
+        return handle_press(context, update)
+    elif not context.is_served:
+        return context.words.private_bot
     elif isinstance(update, Press):
-        return handle_press(scene, update)
+        return handle_press(context, update)
     else:
-        return start_offer(scene, update.offer_id)
+        return start_inline_link(context, update.offer_id)
     return None
 
 
-def _is_not_for_us(worker: Worker, message: Message) -> bool:
+def _is_not_for_us(worker: Worker, message: MessageUpdate) -> bool:
     responder = worker.responder
     if message.written_by_bot and message.written_by_bot == responder.bot_id():
         return True
@@ -86,12 +86,16 @@ def _is_not_for_us(worker: Worker, message: Message) -> bool:
     return bool(addressee) and addressee != responder.bot_username().lower()
 
 
-def _tell_muted(scene: Scene) -> None:
-    if scene.is_served or scene.origin.is_private:
-        scene.reply(scene.words.muted.format(seconds=MUTE_TIME.seconds), purpose="muted")
+def _tell_muted(context: UpdateContext) -> None:
+    if context.is_served or context.origin.is_private:
+        context.reply(context.words.muted.format(seconds=MUTE_TIME.seconds), purpose="muted")
 
 
 def _migrate(worker: Worker, migration: Migration) -> None:
     old = worker.peer(migration.old_chat_id)
-    change(worker.table, worker.peer(migration.origin.chat_id), lambda it: it.succeeding(old))
-    change(worker.table, old, lambda it: it.but(is_gone=True, moved_to=migration.origin.chat_id))
+    update_record(
+        worker.table, worker.peer(migration.origin.chat_id), lambda it: it.succeeding(old)
+    )
+    update_record(
+        worker.table, old, lambda it: it.but(is_gone=True, moved_to=migration.origin.chat_id)
+    )

@@ -3,7 +3,7 @@
 import re
 
 from clipferry_ops.simulator.calls import Call, Json, Refusal, objects, optional, required
-from clipferry_ops.simulator.state import Webhook, World
+from clipferry_ops.simulator.state import WebhookState, World
 from clipferry_ops.simulator.webhook import is_loopback
 
 MAX_UPDATES = 100
@@ -54,7 +54,7 @@ def set_webhook(world: World, call: Call) -> bool:
         raise Refusal(400, "secret token contains unallowed characters")
     _remember_allowed_updates(world, call)
     delete_webhook(world, call)
-    world.webhook = Webhook(url, secret) if url else None
+    world.webhook = WebhookState(url, secret) if url else None
     return True
 
 

@@ -17,7 +17,7 @@ from yt_dlp.utils import DownloadError, extract_basic_auth, sanitize_url
 
 from clipferry.adapters.ytdlp.child.backends import BACKENDS, redirected
 from clipferry.adapters.ytdlp.child.guard import Guard
-from clipferry.adapters.ytdlp.child.logger import Journal
+from clipferry.adapters.ytdlp.child.logger import RedactingLogger
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
@@ -46,11 +46,11 @@ class Page:
     """Is told each address that the first request is redirected to, before it is asked."""
 
 
-def _options(quickjs: str | None, journal: Journal) -> dict[str, Any]:
+def _options(quickjs: str | None, logger: RedactingLogger) -> dict[str, Any]:
     return {
         "quiet": True,
         "noprogress": True,
-        "logger": journal,
+        "logger": logger,
         "color": "no_color",
         "cachedir": False,
         "proxy": "",  # Looking up the system's proxies crashes a forked process on macOS.
@@ -76,10 +76,10 @@ class Client(YoutubeDL):  # type: ignore[misc]
         self.page = Page()
         self.failed_warm_ups: set[str] = set()
         self.broken_profiles: set[str] = set()
-        """The sites that this visit has read without their extras."""
-        self.journal = Journal()
-        super().__init__(_options(guard.quickjs, self.journal))
-        self.journal.secrets = self._secrets
+        """The sites that this session has read without their extras."""
+        self.logger = RedactingLogger()
+        super().__init__(_options(guard.quickjs, self.logger))
+        self.logger.secrets = self._secrets
 
     def warm_up(self) -> None:
         """Does, with no network, the work that every child would otherwise repeat."""
@@ -114,7 +114,7 @@ class Client(YoutubeDL):  # type: ignore[misc]
 
     def write_debug(self, message: str, only_once: bool = False) -> None:
         """The `verbose` option would also run programs, to report their versions."""
-        self.journal.debug(f"[debug] {message}")
+        self.logger.debug(f"[debug] {message}")
 
     def build_request_director(self, handlers: Iterable[Any], preferences: Any = None) -> Any:
         return super().build_request_director(BACKENDS, preferences)

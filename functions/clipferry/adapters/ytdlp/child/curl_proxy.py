@@ -21,7 +21,7 @@ _GRANTED = b"\x05\x00" + _NO_BOUND_ADDRESS
 _FAILED = b"\x05\x01" + _NO_BOUND_ADDRESS
 
 
-@cache  # Most visits never impersonate.
+@cache  # Most sessions never impersonate.
 def relay_url() -> str:
     server = ThreadingTCPServer(("127.0.0.1", 0), _Tunnel)
     server.daemon_threads = True

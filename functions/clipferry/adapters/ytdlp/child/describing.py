@@ -6,16 +6,16 @@ from yt_dlp.utils import filesize_from_tbr, int_or_none, unsmuggle_url
 
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.child.formats import has_picture, has_sound
-from clipferry.adapters.ytdlp.child.resolving import Found
+from clipferry.adapters.ytdlp.child.resolving import FoundPost
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
 from clipferry.adapters.ytdlp.messages import (
     MAX_ID_CHARS,
     MAX_STREAMS,
     MAX_TITLE_CHARS,
     MAX_URL_CHARS,
-    Offer,
+    ItemFormats,
+    OfferedStream,
     Resolved,
-    Stream,
 )
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.profiles import traits_of
@@ -30,7 +30,7 @@ _LIKELY_PLAYABLE_EXTENSIONS = ("mp4", "m4v", "mov", "m4a", "mp3")
 
 
 def describe(
-    found: Found, *, is_restricted: bool, broken_profiles: Collection[str] = ()
+    found: FoundPost, *, is_restricted: bool, broken_profiles: Collection[str] = ()
 ) -> Resolved:
     post, first = found.post, found.videos[0]
     post_id = _post_id(found)
@@ -47,13 +47,13 @@ def describe(
         is_adult=any((each.get("age_limit") or 0) >= ADULT_AGE for each in (post, *found.videos)),
         is_preview=any(map(_is_preview, found.videos)),
         is_restricted=is_restricted,
-        offers=[_offer(item) for item in found.items],
+        items=[_item_formats(item) for item in found.items],
         videos_past_limit=found.videos_past_limit,
         broken_profiles=tuple(sorted(broken_profiles)),
     )
 
 
-def _post_id(found: Found) -> str:
+def _post_id(found: FoundPost) -> str:
     if "entries" not in found.post:
         return _id(found.post)
     # With its items, because a post can be edited, and some sites give it its first item's id.
@@ -89,17 +89,17 @@ def _text(text: str | None) -> str:
     return (text or "")[:MAX_TITLE_CHARS].encode(errors="replace").decode()
 
 
-def _offer(item: Info | Reason) -> Offer:
+def _item_formats(item: Info | Reason) -> ItemFormats:
     if isinstance(item, Reason):
-        return Offer(failure=item)
+        return ItemFormats(failure=item)
     duration = item.get("duration")
     streams = [_stream(each, duration) for each in reversed(item["formats"][-MAX_STREAMS:])]
-    return Offer(duration_seconds=duration, streams=streams, loops=bool(item.get("loops")))
+    return ItemFormats(duration_seconds=duration, streams=streams, loops=bool(item.get("loops")))
 
 
-def _stream(details: Info, duration_seconds: float | None) -> Stream:
+def _stream(details: Info, duration_seconds: float | None) -> OfferedStream:
     sides = (details.get("width"), details.get("height"))
-    return Stream(
+    return OfferedStream(
         id=details["format_id"],
         has_picture=has_picture(details),
         has_sound=has_sound(details),

@@ -13,7 +13,7 @@ from yt_dlp.utils import DownloadError
 from clipferry.adapters.ytdlp.child.client import BLOCK_BYTES, Client, Info
 from clipferry.adapters.ytdlp.child.errors import reason_for
 from clipferry.adapters.ytdlp.child.resuming import ResumingClient
-from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, Fetch, Progress
+from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, FetchCommand, FetchProgress
 from clipferry.domain.failures import Reason, VideoUnavailable
 
 REPORT_INTERVAL_SECONDS = 0.2
@@ -39,7 +39,7 @@ class _Meter:
     """Holds a download to its limit, and reports its progress."""
 
     max_bytes: int
-    report: Callable[[Progress], None]
+    report: Callable[[FetchProgress], None]
     next_report: float = 0
 
     def __call__(self, progress: Info) -> None:
@@ -50,10 +50,14 @@ class _Meter:
         if time.monotonic() >= self.next_report:
             self.next_report = time.monotonic() + REPORT_INTERVAL_SECONDS
             size = int(exact or progress.get("total_bytes_estimate") or 0)
-            self.report(Progress(done_bytes=done, total_bytes=max(size, done) if size else None))
+            self.report(
+                FetchProgress(done_bytes=done, total_bytes=max(size, done) if size else None)
+            )
 
 
-def fetch(client: Client, video: Info, command: Fetch, report: Callable[[Progress], None]) -> None:
+def fetch(
+    client: Client, video: Info, command: FetchCommand, report: Callable[[FetchProgress], None]
+) -> None:
     details = next(it for it in video["formats"] if it["format_id"] == command.stream_id)
     _download(client, video | details, command.path, _Meter(command.max_bytes, report))
 
@@ -90,7 +94,7 @@ def _download(client: Client, stream: Info, path: Path, meter: _Meter) -> None:
     except (DownloadError, RequestError, ValueError) as error:
         reason = _why_unfinished(resuming.failure or error, is_fragmented=is_fragmented)
         if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
-            client.journal.error(f"ERROR: {resuming.failure or error}")
+            client.logger.error(f"ERROR: {resuming.failure or error}")
         raise VideoUnavailable(reason) from None
     if not is_whole:
         raise VideoUnavailable(Reason.INCOMPLETE)

@@ -16,7 +16,7 @@ _COOKIE_HEADER = re.compile(r"(cookie['\"]?: ).*", re.IGNORECASE)
 _COOKIES_REJECTED = re.compile(r"cookies (are no longer valid|have been invalidated)")
 
 
-class Journal:
+class RedactingLogger:
     def __init__(self) -> None:
         self.listener: Callable[[str], None] = lambda line: None
         self.secrets: Callable[[], Iterable[str]] = tuple

@@ -1,4 +1,4 @@
-"""Lends the operator's cookies to a visit, but only once the site has refused it without them.
+"""Lends the operator's cookies to a session, but only once the site has refused it without them.
 
 That keeps the account's traffic low, and tells what anyone may see from what only the account may.
 """
@@ -11,7 +11,7 @@ from yt_dlp.cookies import YoutubeDLCookieJar
 
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.errors import reason_on_page
-from clipferry.adapters.ytdlp.child.resolving import Found, resolve
+from clipferry.adapters.ytdlp.child.resolving import FoundPost, resolve
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -22,7 +22,7 @@ _REFUSALS = (Reason.BLOCKED, Reason.PRIVATE, Reason.AGE)
 _LOGIN_COOKIE = re.compile(r"sess|sid|auth|token|login", re.IGNORECASE)
 
 
-def resolve_with_logins(client: Client, url: str) -> tuple[Found, bool]:
+def resolve_with_logins(client: Client, url: str) -> tuple[FoundPost, bool]:
     """What the link holds, and whether it is for the operator alone."""
     lent = client.routes.logins
     is_stale = is_adult = False
@@ -38,7 +38,7 @@ def resolve_with_logins(client: Client, url: str) -> tuple[Found, bool]:
             if not (reason in _REFUSALS or is_hidden) or rule is None or not rule.cookies:
                 raise
             if rule in lent:
-                is_stale |= client.journal.are_cookies_rejected
+                is_stale |= client.logger.are_cookies_rejected
                 raise _refusal(reason, is_stale=is_stale) from None
         else:
             if is_adult:  # A site may give a member no sign of what it refused a guest for.
@@ -73,7 +73,7 @@ def _cookies_of(rule: SiteRule) -> list[Cookie]:
     ]
 
 
-def _is_restricted(found: Found, routes: Routes) -> bool:
+def _is_restricted(found: FoundPost, routes: Routes) -> bool:
     """The site's word on who may see something outranks the operator's word on the account.
 
     Every page on the way counts, since a private post's title and link are private too.

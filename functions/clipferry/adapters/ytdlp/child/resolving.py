@@ -31,7 +31,7 @@ Visited = frozenset[tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundPost:
     """Each Info has these keys of ours too.
 
     source_url     the address that it was extracted from
@@ -54,14 +54,14 @@ class Found:
         return [item for item in self.items if not isinstance(item, Reason)]
 
 
-def resolve(client: Client, url: str) -> Found:
+def resolve(client: Client, url: str) -> FoundPost:
     if not is_web(url):
         raise VideoUnavailable(Reason.UNSUPPORTED)
     result = _follow(client, {"_type": "url", "url": url}, frozenset())
     if _kind(result) != "video":
         return _gather(client, result)
     video = with_formats(client, result)
-    return Found(video, [video])
+    return FoundPost(video, [video])
 
 
 def _follow(client: Client, result: Info, visited: Visited) -> Info:
@@ -155,7 +155,7 @@ def _wanted(post: Info, entries: list[Info]) -> list[Info]:
     return [entries[number - 1]] if number and 1 <= number <= len(entries) else entries
 
 
-def _gather(client: Client, post: Info) -> Found:
+def _gather(client: Client, post: Info) -> FoundPost:
     items: list[Info | Reason] = []
     videos = 0
     for entry in post["entries"]:
@@ -164,7 +164,7 @@ def _gather(client: Client, post: Info) -> Found:
         elif (videos := videos + 1) <= MAX_ITEMS:
             items.append(item := _item(client, entry))
             videos -= item is Reason.NOT_VIDEO
-    found = Found(post, items, videos_past_limit=max(videos - MAX_ITEMS, 0))
+    found = FoundPost(post, items, videos_past_limit=max(videos - MAX_ITEMS, 0))
     if not found.videos:
         raise VideoUnavailable(most_telling([it for it in items if isinstance(it, Reason)]))
     return found

@@ -1,4 +1,4 @@
-"""Warms yt-dlp up once, forks a child for each visit, and ends it when its lifeline is shut.
+"""Warms yt-dlp up once, forks a child for each session, and ends it when its lifeline is shut.
 
 Standard input is a socket to the function. This process never sees a link and starts no thread,
 so each fork is clean. The kernel shuts the sockets of a killed function, which ends everything.
@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
-from clipferry.adapters.ytdlp.child.session import serve_visit
+from clipferry.adapters.ytdlp.child.session import serve_session
 from clipferry.adapters.ytdlp.child.sites import warm_up_sites
 from clipferry.domain.links.addresses import parse_endpoint
 
@@ -84,7 +84,7 @@ class Server:
             for standard_stream in range(3):
                 os.dup2(nowhere, standard_stream)
             Thread(target=self._die_with_server, daemon=True).start()
-            serve_visit(socket.socket(fileno=channel), self._client)
+            serve_session(socket.socket(fileno=channel), self._client)
         finally:
             os._exit(0)
 

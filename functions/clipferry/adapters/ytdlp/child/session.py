@@ -14,46 +14,50 @@ from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.messages import (
     COMMANDS,
+    ChildReply,
     Failed,
-    Fetch,
-    Fetched,
+    FetchCommand,
+    FetchDone,
     Logged,
-    Reply,
-    Resolve,
+    ResolveCommand,
     as_line,
 )
 from clipferry.domain.failures import Reason
 
 
-def serve_visit(channel: socket.socket, client: Client) -> None:
+def serve_session(channel: socket.socket, client: Client) -> None:
     client.guard.install()
-    _Visit(channel, client).serve()
+    _Session(channel, client).serve()
 
 
-class _Visit:
+class _Session:
     def __init__(self, channel: socket.socket, client: Client) -> None:
         self._channel = channel
         self._client = client
         self._items: list[Info | Reason] = []
         self._speaking = Lock()  # Fragments are fetched by several threads.
-        client.journal.listener = lambda line: self._say(Logged(line=line))
+        client.logger.listener = lambda line: self._say(Logged(line=line))
 
     def serve(self) -> None:
         for line in self._channel.makefile("rb"):
             self._say(self._answer(COMMANDS.validate_json(line)))
             self._client.forget_requests()
 
-    def _answer(self, command: Resolve | Fetch) -> Reply:
+    def _answer(self, command: ResolveCommand | FetchCommand) -> ChildReply:
         client = self._client
         try:
-            return self._resolve(command) if isinstance(command, Resolve) else self._fetch(command)
+            return (
+                self._resolve(command)
+                if isinstance(command, ResolveCommand)
+                else self._fetch(command)
+            )
         except Exception as error:  # noqa: BLE001 - An outdated extractor can raise anything.
             if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
-                client.journal.error(f"ERROR: {type(error).__name__}: {error}")
+                client.logger.error(f"ERROR: {type(error).__name__}: {error}")
             reason, routes = reason_on_page(client, error), client.routes
             return Failed(reason=reason, host=routes.page_host, has_used_login=bool(routes.logins))
 
-    def _resolve(self, command: Resolve) -> Reply:
+    def _resolve(self, command: ResolveCommand) -> ChildReply:
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
         tempfile.tempdir = str(command.folder)
         self._client.routes = Routes(command.rules)
@@ -64,15 +68,17 @@ class _Visit:
         self._items = found.items
         return resolved
 
-    def _fetch(self, command: Fetch) -> Reply:
+    def _fetch(self, command: FetchCommand) -> ChildReply:
         client, video = self._client, self._items[command.index]
         if isinstance(video, Reason):
             return Failed(reason=video)
         # A media URL can be bound to the address that resolved it.
         client.routes.page_rule = video["site_rule"]
         fetch(client, video, command, report=self._say)
-        return Fetched(has_cover=bool(command.cover and fetch_cover(client, video, command.cover)))
+        return FetchDone(
+            has_cover=bool(command.cover and fetch_cover(client, video, command.cover))
+        )
 
-    def _say(self, reply: Reply) -> None:
+    def _say(self, reply: ChildReply) -> None:
         with self._speaking:
             self._channel.sendall(as_line(reply))

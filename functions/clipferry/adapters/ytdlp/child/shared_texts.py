@@ -1,4 +1,4 @@
-"""A bounded cache in memory, which a visit can fill for the visits after it."""
+"""A bounded cache in memory, which a session can fill for the sessions after it."""
 
 import mmap
 import struct

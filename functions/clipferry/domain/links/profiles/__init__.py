@@ -16,9 +16,9 @@ from clipferry.domain.links.profiles import (
     x,
     youtube,
 )
-from clipferry.domain.links.profiles.profile import Profile, Traits
+from clipferry.domain.links.profiles.profile import ExtractorTraits, SiteProfile
 
-PROFILES: dict[str, Profile] = {
+PROFILES: dict[str, SiteProfile] = {
     profile.domain: profile
     for profile in (
         youtube.PROFILE,
@@ -43,5 +43,5 @@ _TRAITS = others.EXTRACTORS | {
 }
 
 
-def traits_of(extractor_key: str) -> Traits:
-    return _TRAITS.get(extractor_key, Traits())
+def traits_of(extractor_key: str) -> ExtractorTraits:
+    return _TRAITS.get(extractor_key, ExtractorTraits())

@@ -1,9 +1,9 @@
 """Bluesky."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="bsky.app",
     mirrors=("fxbsky.app", "bskx.app", "bskyx.app"),
     spellings={
@@ -13,6 +13,8 @@ PROFILE = Profile(
     extractors={
         # A post's id is unique only within its author, who can choose it. The API answers 400 for
         # a post that does not exist.
-        "Bluesky": Traits(has_unique_ids=False, corrections={Reason.UNSUPPORTED: Reason.NOT_FOUND})
+        "Bluesky": ExtractorTraits(
+            has_unique_ids=False, corrections={Reason.UNSUPPORTED: Reason.NOT_FOUND}
+        )
     },
 )

@@ -1,13 +1,13 @@
 """Facebook."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
 _HOST = r"(?:\w+\.)?facebook\.com"
 _NAME = r"(?!(watch|login|checkpoint|photo)[/?]|[\w.]+\.php|\d+[/?])[\w.-]+"
 _NO_POST = r"(?!(.*&)?(v|id|fbid|story_fbid|multi_permalinks)=)"  # In the query.
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="facebook.com",
     other_domains=("fb.watch", "fb.com"),
     # A bare number is left to the site, since it may be a video's id as well as a profile's.
@@ -21,5 +21,5 @@ PROFILE = Profile(
         r"No video found$": Reason.NOT_VIDEO,  # It says this only to a member.
         r"The video is not available, Facebook said": Reason.REMOVED,
     },
-    extractors={"Facebook": Traits(can_quote=True)},
+    extractors={"Facebook": ExtractorTraits(can_quote=True)},
 )

@@ -1,12 +1,12 @@
 """Instagram."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
 _POST = r"instagram\.com/(?!share/)(?:[\w.]+/)?(?:p|tv|reels/videos|reels?(?!/audio/))/"
 _CODE = r"([\w-]{1,64})(?:/[^?]*)?\?"
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="instagram.com",
     other_domains=("instagr.am",),
     mirrors=("ddinstagram.com", "kkinstagram.com", "instagramez.com", "vxinstagram.com"),
@@ -31,12 +31,12 @@ PROFILE = Profile(
     },
     extractors={
         # The extractor passes on Instagram's rulings against guests, whose wording varies.
-        "Instagram": Traits(
+        "Instagram": ExtractorTraits(
             item_parameter="img_index", corrections={Reason.UNSUPPORTED: Reason.BLOCKED}
         ),
         # Stories are for members, and Instagram answers a guest with 429.
-        "InstagramStory": Traits(corrections={Reason.SITE_BUSY: Reason.BLOCKED}),
-        "InstagramUser": Traits(is_list=True),
-        "InstagramTag": Traits(is_list=True),
+        "InstagramStory": ExtractorTraits(corrections={Reason.SITE_BUSY: Reason.BLOCKED}),
+        "InstagramUser": ExtractorTraits(is_list=True),
+        "InstagramTag": ExtractorTraits(is_list=True),
     },
 )

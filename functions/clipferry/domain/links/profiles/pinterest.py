@@ -1,9 +1,9 @@
 """Pinterest."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="pinterest.com",
     other_domains=("pin.it",),
     spellings={
@@ -11,5 +11,5 @@ PROFILE = Profile(
     },
     refused_links={rf"(\w+\.)?pinterest\.com/[\w.-]+{END}": Reason.PLAYLIST},
     short_links=r"api\.pinterest\.com/url_shortener/",
-    extractors={"PinterestCollection": Traits(is_list=True)},
+    extractors={"PinterestCollection": ExtractorTraits(is_list=True)},
 )

@@ -14,7 +14,7 @@ END = r"/?\?"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Traits:
+class ExtractorTraits:
     """The habits of one of yt-dlp's extractors."""
 
     is_list: bool = False
@@ -37,7 +37,7 @@ class Traits:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Profile:
+class SiteProfile:
     domain: str
     """It names the site in rules and metrics."""
     other_domains: tuple[str, ...] = ()
@@ -60,5 +60,5 @@ class Profile:
     """Address patterns, each with headers that its requests need."""
     refusals: Mapping[str, Reason] = field(default_factory=dict)
     """Patterns for the start of its extractors' error messages. The first match wins."""
-    extractors: Mapping[str, Traits] = field(default_factory=dict)
+    extractors: Mapping[str, ExtractorTraits] = field(default_factory=dict)
     """By yt-dlp's key for the extractor."""

@@ -1,11 +1,11 @@
 """Reddit."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
 _HOST = r"(?:\w+\.)?reddit\.com"
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="reddit.com",
     other_domains=("redd.it",),
     mirrors=("rxddit.com", "vxreddit.com"),
@@ -31,5 +31,5 @@ PROFILE = Profile(
         r"This video is processing": Reason.SITE_ERROR,
         r"No media found": Reason.NOT_VIDEO,
     },
-    extractors={"Reddit": Traits(can_quote=True)},
+    extractors={"Reddit": ExtractorTraits(can_quote=True)},
 )

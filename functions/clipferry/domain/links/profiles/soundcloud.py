@@ -1,11 +1,11 @@
 """SoundCloud."""
 
-from clipferry.domain.links.profiles.profile import Profile, Traits
+from clipferry.domain.links.profiles.profile import ExtractorTraits, SiteProfile
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="soundcloud.com",
     extractors={
-        "SoundcloudUser": Traits(is_list=True),
-        "SoundcloudSet": Traits(is_list=True),
+        "SoundcloudUser": ExtractorTraits(is_list=True),
+        "SoundcloudSet": ExtractorTraits(is_list=True),
     },
 )

@@ -1,11 +1,11 @@
 """Threads. yt-dlp has no extractor for it, but a post's embed page holds a plain video tag."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile
+from clipferry.domain.links.profiles.profile import END, SiteProfile
 
 _HOST = r"(threads\.(?:com|net))"
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="threads.com",
     other_domains=("threads.net",),
     spellings={

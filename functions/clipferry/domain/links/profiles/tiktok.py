@@ -1,9 +1,9 @@
 """TikTok."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="tiktok.com",
     mirrors=("vxtiktok.com", "tnktok.com", "tiktxk.com"),
     spellings={
@@ -26,12 +26,12 @@ PROFILE = Profile(
         r"Video not available, status code": Reason.REMOVED,
     },
     extractors={
-        "TikTok": Traits(has_backing_music=True),
-        "TikTokVM": Traits(is_shortener=True),
-        "TikTokUser": Traits(is_list=True),
-        "TikTokSound": Traits(is_list=True),
-        "TikTokEffect": Traits(is_list=True),
-        "TikTokTag": Traits(is_list=True),
-        "TikTokCollection": Traits(is_list=True),
+        "TikTok": ExtractorTraits(has_backing_music=True),
+        "TikTokVM": ExtractorTraits(is_shortener=True),
+        "TikTokUser": ExtractorTraits(is_list=True),
+        "TikTokSound": ExtractorTraits(is_list=True),
+        "TikTokEffect": ExtractorTraits(is_list=True),
+        "TikTokTag": ExtractorTraits(is_list=True),
+        "TikTokCollection": ExtractorTraits(is_list=True),
     },
 )

@@ -1,9 +1,9 @@
 """Twitch."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile
+from clipferry.domain.links.profiles.profile import END, SiteProfile
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="twitch.tv",
     spellings={
         r"(?:clips\.twitch\.tv|twitch\.tv/(?:\w+/)?clip)/(?!embed\b)([\w-]+)" + END: (

@@ -1,11 +1,11 @@
 """Vimeo."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
 _HASH = r"([\da-f]{10})"  # It opens an unlisted video.
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="vimeo.com",
     spellings={
         rf"vimeo\.com/(\d+)/{_HASH}{END}": r"https://vimeo.com/\1/\2",
@@ -24,10 +24,10 @@ PROFILE = Profile(
         r"This request has been blocked": Reason.BLOCKED,
     },
     extractors={
-        "VimeoUser": Traits(is_list=True),
-        "VimeoChannel": Traits(is_list=True),
-        "VimeoAlbum": Traits(is_list=True),
-        "VimeoGroups": Traits(is_list=True),
-        "VimeoLikes": Traits(is_list=True),
+        "VimeoUser": ExtractorTraits(is_list=True),
+        "VimeoChannel": ExtractorTraits(is_list=True),
+        "VimeoAlbum": ExtractorTraits(is_list=True),
+        "VimeoGroups": ExtractorTraits(is_list=True),
+        "VimeoLikes": ExtractorTraits(is_list=True),
     },
 )

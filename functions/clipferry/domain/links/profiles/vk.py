@@ -1,13 +1,13 @@
 """VK."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
 _HOST = r"vk\.(?:com|ru)"
 _ITEM = r"(video|clip|wall|photo|story|doc|audio)"
 _WALL = r"(wall-?\d+_\d+)"
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="vk.com",
     other_domains=("vkvideo.ru", "vk.ru"),
     # The extractor for wall posts takes only vk.com.
@@ -24,7 +24,7 @@ PROFILE = Profile(
         r"Video \S+ (does not exist|is no longer available|has been removed)": Reason.REMOVED,
     },
     extractors={
-        "VKWallPost": Traits(has_linked_items=True),
-        "VKUserVideos": Traits(is_list=True),
+        "VKWallPost": ExtractorTraits(has_linked_items=True),
+        "VKUserVideos": ExtractorTraits(is_list=True),
     },
 )

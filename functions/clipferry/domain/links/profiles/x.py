@@ -1,7 +1,7 @@
 """X, formerly Twitter."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, Profile, Traits
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 
 _HOST = r"(?:x|twitter)\.com"
 _STATUS = rf"{_HOST}/(?:(?:i/web|[^/?]+)/status|statuses)/"
@@ -9,7 +9,7 @@ _ID = r"(\d{1,20})(?!\d)"
 _ITEM = r"/(?:video|photo)/"
 _API = r"Error\(s\) while querying API: "
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="x.com",
     other_domains=("twitter.com",),
     mirrors=("fxtwitter.com", "fixupx.com", "vxtwitter.com", "fixvx.com", "twittpr.com"),
@@ -37,7 +37,7 @@ PROFILE = Profile(
         r"Media #\d+ is not a video": Reason.NOT_VIDEO,
     },
     extractors={
-        "Twitter": Traits(can_quote=True),
-        "TwitterShortener": Traits(is_shortener=True),
+        "Twitter": ExtractorTraits(can_quote=True),
+        "TwitterShortener": ExtractorTraits(is_shortener=True),
     },
 )

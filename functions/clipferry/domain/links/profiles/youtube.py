@@ -1,14 +1,14 @@
 """YouTube."""
 
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import Profile, Traits
+from clipferry.domain.links.profiles.profile import ExtractorTraits, SiteProfile
 
 _ID = r"(?!videoseries|live_stream)([\w-]{11})"
 _FIRST_V = rf"watch/?\?(?:.*?[&;])??v={_ID}"  # Of several, yt-dlp takes the first.
 _WATCH = r"https://www.youtube.com/watch?v=\1"
 _UNAVAILABLE = r"(Video unavailable\. )?"
 
-PROFILE = Profile(
+PROFILE = SiteProfile(
     domain="youtube.com",
     other_domains=("youtu.be", "youtube-nocookie.com"),
     # A link that names a playlist too means the video, where yt-dlp might take the playlist.
@@ -38,10 +38,10 @@ PROFILE = Profile(
         r"Video unavailable": Reason.REMOVED,
     },
     extractors={
-        "Youtube": Traits(always_has_video=True),
-        "YoutubeTab": Traits(is_list=True),
-        "YoutubePlaylist": Traits(is_list=True),
-        "YoutubeRecommended": Traits(is_list=True),
-        "YoutubeSearchURL": Traits(is_list=True),
+        "Youtube": ExtractorTraits(always_has_video=True),
+        "YoutubeTab": ExtractorTraits(is_list=True),
+        "YoutubePlaylist": ExtractorTraits(is_list=True),
+        "YoutubeRecommended": ExtractorTraits(is_list=True),
+        "YoutubeSearchURL": ExtractorTraits(is_list=True),
     },
 )

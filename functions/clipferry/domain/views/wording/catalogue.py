@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from clipferry.domain.broadcasts import Control, Phase
-from clipferry.domain.chat.chat_profiles import Standing
+from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.failures import Reason
 
 
@@ -93,5 +93,5 @@ class Words:
     phases: Mapping[Phase, str]
     controls: Mapping[Control, str]
     setting_names: Mapping[str, str]
-    standings: Mapping[Standing, str]
+    standings: Mapping[AccessStatus, str]
     failures: Mapping[Reason, str]

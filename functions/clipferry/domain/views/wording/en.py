@@ -1,7 +1,7 @@
 """English."""
 
 from clipferry.domain.broadcasts import Control, Phase
-from clipferry.domain.chat.chat_profiles import Standing
+from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.failures import Reason
 from clipferry.domain.views.wording.catalogue import Words
 
@@ -144,10 +144,10 @@ WORDS = Words(
         "error_lines": "Error lines",
     },
     standings={
-        Standing.STRANGER: "not on the list",
-        Standing.ASKED: "waiting for approval",
-        Standing.ALLOWED: "allowed",
-        Standing.REMOVED: "removed",
+        AccessStatus.STRANGER: "not on the list",
+        AccessStatus.ASKED: "waiting for approval",
+        AccessStatus.ALLOWED: "allowed",
+        AccessStatus.REMOVED: "removed",
     },
     failures={
         Reason.NETWORK: "I couldn't reach that site. Check the link, or try again later.",

@@ -1,7 +1,7 @@
 """Spanish. Model-translated, and not checked by a native speaker."""
 
 from clipferry.domain.broadcasts import Control, Phase
-from clipferry.domain.chat.chat_profiles import Standing
+from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.failures import Reason
 from clipferry.domain.views.wording.catalogue import Words
 
@@ -146,10 +146,10 @@ WORDS = Words(
         "error_lines": "Avisos de error",
     },
     standings={
-        Standing.STRANGER: "no está en la lista",
-        Standing.ASKED: "pendiente de aprobación",
-        Standing.ALLOWED: "permitido",
-        Standing.REMOVED: "expulsado",
+        AccessStatus.STRANGER: "no está en la lista",
+        AccessStatus.ASKED: "pendiente de aprobación",
+        AccessStatus.ALLOWED: "permitido",
+        AccessStatus.REMOVED: "expulsado",
     },
     failures={
         Reason.NETWORK: "No pude conectar con ese sitio. Revisa el enlace o inténtalo más tarde.",

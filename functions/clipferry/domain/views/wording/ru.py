@@ -3,7 +3,7 @@
 # ruff: noqa: RUF001 - Cyrillic letters are meant here.
 
 from clipferry.domain.broadcasts import Control, Phase
-from clipferry.domain.chat.chat_profiles import Standing
+from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.failures import Reason
 from clipferry.domain.views.wording.catalogue import Words
 
@@ -145,10 +145,10 @@ WORDS = Words(
         "error_lines": "Сообщения об ошибках",
     },
     standings={
-        Standing.STRANGER: "нет в списке",
-        Standing.ASKED: "ждёт одобрения",
-        Standing.ALLOWED: "доступ открыт",
-        Standing.REMOVED: "доступ закрыт",
+        AccessStatus.STRANGER: "нет в списке",
+        AccessStatus.ASKED: "ждёт одобрения",
+        AccessStatus.ALLOWED: "доступ открыт",
+        AccessStatus.REMOVED: "доступ закрыт",
     },
     failures={
         Reason.NETWORK: "Не удалось связаться с сайтом. Проверьте ссылку или попробуйте позже.",

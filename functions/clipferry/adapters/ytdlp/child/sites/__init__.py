@@ -19,7 +19,7 @@ _WARM_UPS = {"youtube.com": youtube.cache_players}
 
 
 def warm_up_sites(client: Client) -> None:
-    """Sets up what a site's visits share. Where that fails, each of them reports it."""
+    """Sets up what a site's sessions share. Where that fails, each of them reports it."""
     for site, warm_up in _WARM_UPS.items():
         try:
             warm_up(client)

@@ -1,6 +1,6 @@
-"""Lets one visit reuse YouTube's player script, and the solver's work on it, from an earlier one.
+"""Lets one session reuse YouTube's player script, and the solver's work on it, from an earlier one.
 
-yt-dlp's `cachedir` would not do. It would pass every extractor's tokens from one visit to the next,
+yt-dlp's `cachedir` would not do. It would pass every extractor's tokens on to later sessions,
 and it has no bound. yt-dlp would also still fetch the script each time, to read the signature
 timestamp that the TV client must send, which it remembers only within one process.
 """
@@ -64,7 +64,7 @@ def _loading_once(load: Callable[..., Any], texts: SharedTexts) -> Callable[...,
         if url and (kept := texts.get(url)):
             return kept
         script = load(*args, **kwargs)
-        # An error page in the script's place must not be served to later visits.
+        # An error page in the script's place must not be served to later sessions.
         if url and isinstance(script, str) and _SIGNATURE_TIMESTAMP.search(script):
             texts.put(url, script)
         return script
