@@ -13,7 +13,7 @@ from yt_dlp.networking import Request
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.errors import reason_for
 from clipferry.adapters.ytdlp.child.guard import Guard
-from clipferry.domain.addresses import parse_endpoint
+from clipferry.domain.links.addresses import parse_endpoint
 
 client = Client(Guard([parse_endpoint(sys.argv[1])]))
 client.guard.install()
