@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
+from clipferry.steps.shared.profiles import current_profile
 from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, table_errors_explained
 
 _WRITERS = 8  # Within botocore's pool of ten connections.
-_BATCH = 100  # One read's worth, and the most that Ctrl-C has to wait for.
+_BATCH = 100  # One read fetches this many ids, and Ctrl-C waits for at most this many writes.
 
 
 class ChatProfileStore:
@@ -21,39 +22,29 @@ class ChatProfileStore:
 
     def get(self, peer_id: int) -> ChatProfile:
         with table_errors_explained():
-            return self._current(self._stored(peer_id))
+            return current_profile(self._table, peer_id, self.now)
 
     def decide(self, peer_id: int, rule: Callable[[ChatProfile], ChatProfile]) -> ChatProfile:
         with table_errors_explained():
             return update_record(self._table, self.get(peer_id), rule)
 
     def allow_all(self, ids: Sequence[int], advance: Callable[[int], None]) -> Counter[str]:
-        """Counts them as allowed, already_allowed or still_removed. A repeat writes nothing."""
+        """Counts the ids as allowed, already_allowed or still_removed. A repeat writes nothing."""
         outcomes: Counter[str] = Counter()
         with table_errors_explained(), ThreadPoolExecutor(_WRITERS) as writers:
             for start in range(0, len(ids), _BATCH):
                 batch = ids[start : start + _BATCH]
                 found = self._table.get_many([(ChatProfile, str(it)) for it in batch])
-                peers = [
-                    found.get(ChatProfile, str(it)) or ChatProfile.new(it, self.now) for it in batch
-                ]
-                outcomes.update(writers.map(self._admit, peers))
+                profiles = [current_profile(self._table, it, self.now, found) for it in batch]
+                outcomes.update(writers.map(self._allow, profiles))
                 advance(len(batch))
         return outcomes
 
-    def _stored(self, peer_id: int) -> ChatProfile:
-        return self._table.get(ChatProfile, str(peer_id)) or ChatProfile.new(peer_id, self.now)
-
-    def _current(self, peer: ChatProfile) -> ChatProfile:
-        """A group's old id stands for the supergroup that it became."""
-        return self._stored(peer.moved_to) if peer.moved_to else peer
-
-    def _admit(self, peer: ChatProfile) -> str:
+    def _allow(self, profile: ChatProfile) -> str:
         def unless_removed(it: ChatProfile) -> ChatProfile:
             """An old list must not let back in someone who has been removed since."""
             return it if it.standing is AccessStatus.REMOVED else it.allowed(self.now)
 
-        peer = self._current(peer)
-        if update_record(self._table, peer, unless_removed).standing is AccessStatus.REMOVED:
+        if update_record(self._table, profile, unless_removed).standing is AccessStatus.REMOVED:
             return "still_removed"
-        return "already_allowed" if peer.standing is AccessStatus.ALLOWED else "allowed"
+        return "already_allowed" if profile.standing is AccessStatus.ALLOWED else "allowed"

@@ -33,6 +33,9 @@ MAX_MOVES = 4  # Both stored releases withdrawn, a new one installed, and one to
 # Far longer than a run, so no bundle goes between its upload and the switch to it.
 UNUSED_BUNDLE_LIFETIME = timedelta(hours=1)
 
+_Plan = Callable[[ReleasePointer], Move | None]
+_PointerChange = Callable[[ReleasePointer], ReleasePointer]
+
 
 @dataclass(frozen=True)
 class Updater:
@@ -66,18 +69,13 @@ def _follow_index(updater: Updater) -> None:
     for _ in range(MAX_MOVES):
         if (move := plan(pointer)) is None:
             break
-        pointer = _make(updater, move, pointer, plan)
+        pointer = _apply(updater, move, pointer, plan)
     if pointer != before:
         keep = [it.sha256 for it in (pointer.current, pointer.previous) if it]
         updater.bundles.prune(keep=keep, stored_before=updater.now() - UNUSED_BUNDLE_LIFETIME)
 
 
-def _make(
-    updater: Updater,
-    move: Move,
-    pointer: ReleasePointer,
-    plan: Callable[[ReleasePointer], Move | None],
-) -> ReleasePointer:
+def _apply(updater: Updater, move: Move, pointer: ReleasePointer, plan: _Plan) -> ReleasePointer:
     rule = _prepare(updater, move)
     # A pin or a rollback that came during the smoke test wins.
     moved = update_record(updater.table, pointer, lambda it: rule(it) if plan(it) == move else it)
@@ -86,7 +84,7 @@ def _make(
     return moved
 
 
-def _prepare(updater: Updater, move: Move) -> Callable[[ReleasePointer], ReleasePointer]:
+def _prepare(updater: Updater, move: Move) -> _PointerChange:
     """Does the move's work, and returns what that makes of the pointer."""
     match move:
         case Install(wheel):
@@ -95,19 +93,15 @@ def _prepare(updater: Updater, move: Move) -> Callable[[ReleasePointer], Release
             return _tested(updater, release)
         case Withdraw(version):
             log_warning("release_yanked", version=version)
-            return partial(
-                ReleasePointer.reject,
-                rejection=Rejection(version=version, fault=RejectionReason.YANKED),
-            )
+            rejection = Rejection(version=version, fault=RejectionReason.YANKED)
+            return partial(ReleasePointer.reject, rejection=rejection)
         case UseLayer():
             return partial(ReleasePointer.switch, release=None)
         case PinNotOffered():
             raise Outage("pin_not_on_index")
 
 
-def _tested(
-    updater: Updater, source: IndexWheel | Release
-) -> Callable[[ReleasePointer], ReleasePointer]:
+def _tested(updater: Updater, source: IndexWheel | Release) -> _PointerChange:
     version, fingerprint = source.version, updater.build.fingerprint
     try:
         with updater.scratch() as folder:

@@ -1,8 +1,9 @@
 """The downloader: gets a job its media, from a cache or from the site."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -23,11 +24,11 @@ from clipferry.domain.media.files import Media
 from clipferry.domain.media.limits import DownloadLimits
 from clipferry.domain.media.posts import Post
 from clipferry.domain.media.results import CachedResult
-from clipferry.domain.media.specs import MAX_PARTS
+from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec
 from clipferry.domain.media.titles import label_of
 from clipferry.domain.operations import PAUSE_ID, Pause, Probe
 from clipferry.domain.views.menus import report
-from clipferry.steps.downloader.fetching import PostFetcher
+from clipferry.steps.downloader.fetching import FetchResult, PostFetcher
 from clipferry.steps.downloader.progress import ProgressReporter
 from clipferry.steps.ports.errors import Defer, JobStopped, LeaseHeld
 from clipferry.steps.ports.media import SiteClient, SiteRules, Transcoder
@@ -51,6 +52,19 @@ class Downloader:
     scratch: Scratch
     outbound: Queue[Outbound]
     now: Clock
+
+    @contextmanager
+    def open_link(
+        self, url: str, spec: DownloadSpec, rules: Sequence[SiteRule], deadline: datetime
+    ) -> Iterator[PostFetcher]:
+        """Opens a site session and a scratch folder, both of which end with the block."""
+        with (
+            self.scratch() as folder,
+            self.site_client.session(url, rules=rules, folder=folder, deadline=deadline) as session,
+        ):
+            yield PostFetcher(
+                session, spec, self.limits, self.transcoder, folder, deadline, self.now
+            )
 
 
 def download(downloader: Downloader, message: Download | Probe, context: MessageContext) -> None:
@@ -164,40 +178,22 @@ class _Attempt:
             self.held.enter_context(claim_any(self.downloader.table, slots, self.context, now))
 
     def _download(self) -> Media:
-        downloader, job, limits = self.downloader, self.job, self.downloader.limits
-        spec = job.spec(limits.max_upload_bytes)
+        downloader, job = self.downloader, self.job
+        spec = job.spec(downloader.limits.max_upload_bytes)
         reporter = ProgressReporter(downloader.table, downloader.outbound, job, downloader.now)
         with (
-            downloader.scratch() as folder,
-            downloader.site_client.session(
-                job.url, rules=self.rules, folder=folder, deadline=self.context.deadline
-            ) as session,
+            downloader.open_link(job.url, spec, self.rules, self.context.deadline) as fetcher,
             self.context.keep_alive(reporter.tick),
         ):
+            fetcher.reporter = reporter
             try:
-                self.post = post = session.resolve(
-                    spec, max_download_bytes=limits.max_download_bytes
-                )
+                self.post = post = fetcher.resolve()
                 for site in VIDEO_SITES.keys() & post.broken_profiles:
                     log_warning("profile_broken", job_id=job.id, site=site)
                 self._screen(post)
-                key = blob_key(post, spec)
-                fetch = PostFetcher(
-                    session=session,
-                    post=post,
-                    spec=spec,
-                    limits=limits,
-                    transcoder=downloader.transcoder,
-                    blobs=downloader.blobs,
-                    reporter=reporter,
-                    prefix=f"blobs/{key}",
-                    folder=folder,
-                    deadline=self.context.deadline,
-                    now=downloader.now,
-                )
-                return self._fetch_once(key, post, fetch)
+                return self._fetch_and_cache(fetcher, post)
             finally:
-                self.log = session.log
+                self.log = fetcher.session.log
 
     def _screen(self, post: Post) -> None:
         """Stops before a byte is fetched, if the site's word is enough to refuse or to ask."""
@@ -212,39 +208,40 @@ class _Attempt:
         if not self.job.needs_download:
             raise JobStopped
 
-    def _fetch_once(self, key: str, post: Post, fetch: PostFetcher) -> Media:
+    def _fetch_and_cache(self, fetcher: PostFetcher, post: Post) -> Media:
+        key, label, now = blob_key(post, fetcher.spec), label_of(post), self.downloader.now
+        max_parts = self.job.max_parts if any(it.is_limited for it in post.items) else MAX_PARTS
+        try:
+            blob = self._reuse_or_fetch(fetcher, post, key)
+        except LeaseHeld:
+            # Point the link at its blob, so that jobs can wait for it without resolving again.
+            pending = CachedResult(until=now() + PENDING_LIFETIME, blob_key=key, label=label)
+            self._remember(pending.but(max_parts=max_parts))
+            raise
+        # Keep the blob's "too large" from the link if a smaller rendition of the post might fit.
+        results = blob.results[:1] if any(it.has_smaller for it in post.items) else blob.results
+        until = now() + LINK_LIFETIME
+        self._remember(*(it.for_link(label, max_parts=max_parts, until=until) for it in results))
+        return label.on(blob.media)
+
+    def _reuse_or_fetch(self, fetcher: PostFetcher, post: Post, key: str) -> FetchResult:
         table, job, now = self.downloader.table, self.job, self.downloader.now
-        label = label_of(post)
-        max_parts = job.max_parts if any(it.is_limited for it in post.items) else MAX_PARTS
 
         def find(entry: BlobEntry) -> CachedResult | None:
             return job.answer_among(entry.results(now()))
 
-        try:
-            with claim(
-                table, BlobEntry.empty(key, now()), find=find, context=self.context, now=now
-            ) as blob:
-                if blob.answer is None:
-                    self._enter_site(post.page_url)  # A short link shows its site only now.
-                    result = fetch.run(is_last_attempt=job.is_on_last_attempt)
-                    blob.fill(lambda it: it.adding(result.results, now()))
-                    media, results = result.media, result.results
-                elif blob.answer.media:
-                    refusals = (it for it in blob.entry.results(now()) if it.refusal)
-                    media, results = blob.answer.media, (blob.answer, *refusals)
-                else:
-                    raise VideoUnavailable(Reason.TOO_LARGE)  # The only refusal that a blob holds.
-        except LeaseHeld:
-            until = now() + PENDING_LIFETIME
-            self._remember(
-                CachedResult(until=until, blob_key=key, label=label, max_parts=max_parts)
-            )
-            raise
-        if any(item.has_smaller for item in post.items):
-            results = results[:1]  # What is too large in this rendition may fit in another.
-        until = now() + LINK_LIFETIME
-        self._remember(*(it.for_link(label, max_parts=max_parts, until=until) for it in results))
-        return label.on(media)
+        empty = BlobEntry.empty(key, now())
+        with claim(table, empty, find=find, context=self.context, now=now) as blob:
+            if blob.answer is None:
+                self._enter_site(post.page_url)  # A short link's site is known only once resolved.
+                store = partial(self.downloader.blobs.put, f"blobs/{key}")
+                fetched = fetcher.run(post, store, is_last_attempt=job.is_on_last_attempt)
+                blob.fill(lambda it: it.adding(fetched.results, now()))
+                return fetched
+        if blob.answer.media is None:
+            raise VideoUnavailable(Reason.TOO_LARGE)  # A blob entry holds no other refusal.
+        refusals = (it for it in blob.entry.results(now()) if it.refusal)
+        return FetchResult(blob.answer.media, (blob.answer, *refusals))
 
     def _remember(self, *results: CachedResult) -> None:
         # A link entry is served to anyone, with no resolve to tell who may see it.

@@ -1,10 +1,9 @@
 """From a resolved post to stored media: fetch each item, make it playable, put it in the bucket."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
@@ -16,17 +15,13 @@ from clipferry.domain.media.posts import Post
 from clipferry.domain.media.results import BRIEF_LIFETIME, CachedResult
 from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec
 from clipferry.domain.media.titles import clean_title, file_name, title_of
+from clipferry.steps.downloader.progress import ProgressReporter
 from clipferry.steps.ports.media import SiteSession, Transcoder
-from clipferry.steps.ports.platform import Blobs, Clock
+from clipferry.steps.ports.platform import Clock
 from clipferry.steps.shared.events import log_event
 
-
-class ProgressListener(Protocol):
-    """What either call raises ends the fetch."""
-
-    def fetching(self, done_bytes: int, total_bytes: int | None) -> None: ...
-
-    def converting(self) -> None: ...
+StoreFile = Callable[[Path, Path | None], str]
+"""Stores a file with its thumbnail, and returns their key."""
 
 
 @dataclass(frozen=True)
@@ -39,22 +34,22 @@ class FetchResult:
 @dataclass
 class PostFetcher:
     session: SiteSession
-    post: Post
     spec: DownloadSpec
     limits: DownloadLimits
     transcoder: Transcoder
-    blobs: Blobs
-    reporter: ProgressListener
-    prefix: str
     folder: Path
     deadline: datetime
     now: Clock
+    reporter: ProgressReporter | None = None
     bytes_fetched: int = 0
     has_fallen_back: bool = False
 
-    def run(self, *, is_last_attempt: bool) -> FetchResult:
+    def resolve(self) -> Post:
+        return self.session.resolve(self.spec, max_download_bytes=self.limits.max_download_bytes)
+
+    def run(self, post: Post, store: StoreFile, *, is_last_attempt: bool) -> FetchResult:
         """A broken item loses no other. Raises VideoUnavailable if there is nothing to send."""
-        post, title, performer = self.post, title_of(self.post), clean_title(self.post.performer)
+        title, performer = title_of(post), clean_title(post.performer)
         refusals = [self.limits.refusal(item, self.spec.variant) for item in post.items]
         wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
         failures = [refusal for refusal in refusals if refusal]
@@ -74,7 +69,8 @@ class PostFetcher:
                 performer = prepared.tags.performer or performer
             is_reduced |= prepared.is_reduced or post.items[index].is_reduced
             done.append(prepared)
-            files += self._store(prepared, title, number=position + 1 if len(wanted) > 1 else None)
+            number = position + 1 if len(wanted) > 1 else None
+            files += _stored_files(prepared, store, title, number)
 
         photos = failures.count(Reason.NOT_VIDEO)
         if not files:
@@ -92,15 +88,15 @@ class PostFetcher:
             photos_left_out=photos,
             items_failed=len(failures) - photos,
         )
-        return FetchResult(media, tuple(self._results(media, done, failures)))
+        return FetchResult(media, tuple(self._results(post, media, done, failures)))
 
     def _results(
-        self, media: Media, done: Sequence[Prepared], failures: Sequence[Reason]
+        self, post: Post, media: Media, done: Sequence[Prepared], failures: Sequence[Reason]
     ) -> Iterator[CachedResult]:
         if not all(reason.is_lasting for reason in failures):
             return
         is_lacking = media.items_failed or self.has_fallen_back
-        until = media.stored_at + (BRIEF_LIFETIME if is_lacking else blob_lifetime(self.post))
+        until = media.stored_at + (BRIEF_LIFETIME if is_lacking else blob_lifetime(post))
         is_limited = any(it.is_limited for it in done) or any(
             reason.depends_on_parts for reason in failures
         )
@@ -113,12 +109,14 @@ class PostFetcher:
 
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
         bytes_left = self.limits.max_download_bytes - self.bytes_fetched
-        fetched = self.session.fetch(index, max_bytes=bytes_left, watcher=self.reporter.fetching)
+        watcher = self.reporter.fetching if self.reporter else lambda done, total: None
+        fetched = self.session.fetch(index, max_bytes=bytes_left, watcher=watcher)
         size_bytes = sum(source.stat().st_size for source in fetched.sources)
         self.bytes_fetched += size_bytes
         self.has_fallen_back |= fetched.is_fallback
         log_event("fetched", size_bytes=size_bytes)
-        self.reporter.converting()
+        if self.reporter:
+            self.reporter.converting()
         return self.transcoder.prepare(
             fetched,
             self.spec,
@@ -128,16 +126,19 @@ class PostFetcher:
             deadline=self.now() + (self.deadline - self.now()) / items_left,
         )
 
-    def _store(self, prepared: Prepared, title: str, *, number: int | None) -> Iterator[MediaFile]:
-        parts = len(prepared.parts)
-        for part, playable in enumerate(prepared.parts, start=1):
-            numbers = [str(it) for it in (number, part if parts > 1 else None) if it]
-            yield MediaFile(
-                key=self.blobs.put(self.prefix, playable.path, playable.thumbnail),
-                kind=playable.kind,
-                name=file_name(title, playable.extension, suffix="-".join(numbers)),
-                size_bytes=playable.path.stat().st_size,
-                shape=playable.shape,
-                part=part,
-                parts=parts,
-            )
+
+def _stored_files(
+    prepared: Prepared, store: StoreFile, title: str, number: int | None
+) -> Iterator[MediaFile]:
+    parts = len(prepared.parts)
+    for part, playable in enumerate(prepared.parts, start=1):
+        numbers = [str(it) for it in (number, part if parts > 1 else None) if it]
+        yield MediaFile(
+            key=store(playable.path, playable.thumbnail),
+            kind=playable.kind,
+            name=file_name(title, playable.extension, suffix="-".join(numbers)),
+            size_bytes=playable.path.stat().st_size,
+            shape=playable.shape,
+            part=part,
+            parts=parts,
+        )

@@ -44,9 +44,8 @@ class ProgressReporter:
         self.job = job = self.table.get(Job, job.id) or job
         if self._progress and job.needs_download and now - self._reported_at >= REPORT_INTERVAL:
             self._reported_at = now
-            self.job = update_record(
-                self.table, job, partial(Job.progressed, progress=self._progress)
-            )
+            rule = partial(Job.progressed, progress=self._progress)
+            self.job = update_record(self.table, job, rule)
             self.outbound.send(job.show)
 
     def _at(self, progress: Progress) -> None:

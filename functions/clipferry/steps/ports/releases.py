@@ -5,10 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from clipferry.domain.releases import (
-    IndexWheel,
-    RejectionReason,
-)
+from clipferry.domain.releases import IndexWheel, RejectionReason
 
 
 class BadRelease(Exception):

@@ -13,6 +13,7 @@ from clipferry.steps.ports.errors import Blocked, MessageGone, Refused
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.shared.broadcasts import report_lines
 from clipferry.steps.shared.events import log_warning
+from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import add_if_absent, update_record
 
 
@@ -25,11 +26,9 @@ def send_broadcast(sender: Sender, message: BroadcastSend) -> None:
         return  # The scheduler queues it again.
     if not broadcast or not broadcast.is_sending or found.get(DeliveryOutcome, message.key):
         return  # A resume queues it again.
-    peer = found.get(ChatProfile, str(message.chat_id)) or ChatProfile.new(
-        message.chat_id, sender.now()
-    )
+    chat = read_profile(found, message.chat_id, sender.now())
     try:
-        status = _send(sender, broadcast, peer) if peer.takes_broadcasts else DeliveryStatus.SKIPPED
+        status = _send(sender, broadcast, chat) if chat.takes_broadcasts else DeliveryStatus.SKIPPED
     except MessageGone:  # It would fail for all the others too.
         log_warning("broadcast_source_deleted", broadcast_id=broadcast.id)
         update_record(sender.table, broadcast, lambda it: it.but(is_source_gone=True))
@@ -38,7 +37,7 @@ def send_broadcast(sender: Sender, message: BroadcastSend) -> None:
         sender.table, DeliveryOutcome(id=message.key, fate=status, expires_at=broadcast.expires_at)
     )
     if status is DeliveryStatus.BLOCKED:
-        update_record(sender.table, peer, lambda it: it.but(is_gone=True))
+        update_record(sender.table, chat, lambda it: it.but(is_gone=True))
 
 
 def abandon_broadcast_send(sender: Sender, message: BroadcastSend) -> None:
@@ -63,9 +62,9 @@ def send_report(sender: Sender, message: SendReport) -> None:
             sender.messenger.send_media(message.origin, [upload], Caption("", ""), replacing=None)
 
 
-def _send(sender: Sender, broadcast: Broadcast, peer: ChatProfile) -> DeliveryStatus:
-    place = Origin.chat(peer.chat_id)
-    opt_out = Button.to(words_for(peer.language).unsubscribe, Verb.UNSUBSCRIBE, "all")
+def _send(sender: Sender, broadcast: Broadcast, chat: ChatProfile) -> DeliveryStatus:
+    place = Origin.chat(chat.chat_id)
+    opt_out = Button.to(words_for(chat.language).unsubscribe, Verb.UNSUBSCRIBE, "all")
     text = Text.of(broadcast.text, opt_out)
     try:
         if broadcast.source:

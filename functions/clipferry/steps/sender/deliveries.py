@@ -96,9 +96,8 @@ class _Delivery:
         sender, files = self.sender, self.media.parcels[self.job.parcels_sent].files
 
         def usable(entry: UploadEntry) -> tuple[SentFile, ...] | None:
-            return (
-                entry.sent if entry.sent and not any(it in rejected for it in entry.sent) else None
-            )
+            is_rejected = any(it in rejected for it in entry.sent)
+            return entry.sent if entry.sent and not is_rejected else None
 
         with claim(
             sender.table, entry, find=usable, context=self.context, now=sender.now
@@ -121,17 +120,15 @@ class _Delivery:
         send = partial(sender.messenger.send_media, job.origin)
         replacing = job.status.message_id if job.status and job.replaces_status else None
         try:
-            sent = send(
-                contents[:1] if replacing is not None else contents, caption, replacing=replacing
-            )
+            files = contents if replacing is None else contents[:1]
+            sent = send(files, caption, replacing=replacing)
         except MessageGone:  # The user deleted the status message.
             self.job = update_record(sender.table, job, partial(Job.showing, status=None))
             sent = send(contents, caption, replacing=None)
         log_event("parcel_sent" if job.parcels_sent else "video_sent", job_id=job.id)
         # Before anything else: until this is written, a crash sends the parcel twice.
-        self.job = update_record(
-            sender.table, self.job, partial(Job.media_group_sent, index=job.parcels_sent)
-        )
+        rule = partial(Job.media_group_sent, index=job.parcels_sent)
+        self.job = update_record(sender.table, self.job, rule)
         if not job.origin.is_private:
             _note_requester(sender, job, sent)
         return sent

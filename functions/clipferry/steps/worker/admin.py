@@ -1,6 +1,5 @@
 """Strangers asking for access, and the admins' commands about users and chats."""
 
-from collections.abc import Callable
 from functools import partial
 
 from clipferry.domain.chat.access import read_peer_id
@@ -12,6 +11,7 @@ from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.views.menus import look_up
 from clipferry.domain.views.wording import Words, words_for
 from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.profiles import current_profile
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.context import ProfileChange, UpdateContext
 
@@ -28,13 +28,14 @@ def approve(context: UpdateContext, action: Action) -> str | None:
     worker, peer_id = context.worker, read_peer_id(action.subject)
     if not context.is_by_admin:
         return context.words.admins_only
-    peer = worker.current_peer(peer_id) if peer_id else None
-    if peer is None or peer.standing is AccessStatus.REMOVED:  # A later decision stands.
+    profile = current_profile(worker.table, peer_id, worker.now()) if peer_id else None
+    if profile is None or profile.standing is AccessStatus.REMOVED:  # A later decision stands.
         return context.words.stale_button
-    allowed = update_record(worker.table, peer, partial(ChatProfile.allowed, now=worker.now()))
-    _welcome(context, allowed)
+    allowed = update_record(worker.table, profile, partial(ChatProfile.allowed, now=worker.now()))
+    place = Origin.chat(allowed.chat_id, allowed.language or context.origin.language)
+    worker.outbound.send(Reply.to(place, words_for(place.language).welcome, purpose="welcome"))
     context.revise(Text.of(_describe(context, allowed)), purpose="approved")
-    return context.words.please_wait if peer.standing is AccessStatus.ALLOWED else None
+    return context.words.please_wait if profile.standing is AccessStatus.ALLOWED else None
 
 
 def admin_help(words: Words) -> str:
@@ -59,16 +60,9 @@ def _ask_admins(context: UpdateContext, name: str) -> None:
     context.record(chat=ChatProfile.asking)  # Last, so that a crash asks again.
 
 
-def _welcome(context: UpdateContext, peer: ChatProfile) -> None:
-    place = Origin.chat(peer.chat_id, peer.language or context.origin.language)
-    context.worker.outbound.send(
-        Reply.to(place, words_for(place.language).welcome, purpose="welcome")
-    )
-
-
-def _describe(context: UpdateContext, peer: ChatProfile) -> str:
-    quota = context.worker.access.quota_of(peer) if peer.chat_id > 0 else peer.daily_links
-    return look_up(peer, context.words, quota=quota, now=context.worker.now())
+def _describe(context: UpdateContext, profile: ChatProfile) -> str:
+    quota = context.worker.access.quota_of(profile) if profile.chat_id > 0 else profile.daily_links
+    return look_up(profile, context.words, quota=quota, now=context.worker.now())
 
 
 def _decide(context: UpdateContext, message: MessageUpdate) -> None:
@@ -79,8 +73,8 @@ def _decide(context: UpdateContext, message: MessageUpdate) -> None:
     if peer_id is None or rule is None:
         context.reply(admin_help(context.words))
     else:
-        peer = update_record(context.worker.table, context.worker.current_peer(peer_id), rule)
-        context.reply(_describe(context, peer))
+        profile = current_profile(context.worker.table, peer_id, context.worker.now())
+        context.reply(_describe(context, update_record(context.worker.table, profile, rule)))
 
 
 def _subject(context: UpdateContext, message: MessageUpdate, arguments: list[str]) -> int | None:
@@ -109,11 +103,9 @@ def _rule(context: UpdateContext, name: str, number: str) -> ProfileChange | Non
         "allow": partial(ChatProfile.allowed, now=now),
         "remove": partial(ChatProfile.removed, now=now),
         "release": ChatProfile.released,
-        "lookup": lambda peer: peer,
+        "lookup": lambda profile: profile,
     }
     return rules[name]
 
 
-ADMIN_COMMANDS: dict[str, Callable[[UpdateContext, MessageUpdate], None]] = dict.fromkeys(
-    ("allow", "remove", "limit", "pace", "release", "lookup"), _decide
-)
+ADMIN_COMMANDS = dict.fromkeys(("allow", "remove", "limit", "pace", "release", "lookup"), _decide)

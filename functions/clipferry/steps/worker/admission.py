@@ -1,6 +1,7 @@
 """From links to stored jobs, within the limits on a chat, a user and the whole bot."""
 
 from collections.abc import Collection, Sequence
+from datetime import date
 
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.failures import Reason
@@ -118,28 +119,30 @@ def _refused(job: Job, reason: Reason) -> Job:
 
 
 def _charge(context: UpdateContext, jobs: Sequence[Job], open_ids: Collection[JobId]) -> list[Job]:
-    """Lists the open jobs in their chat, and returns those that a quota has no room for."""
-    day, user_quota = context.day.date, context.worker.access.quota_of(context.user)
-    is_group = context.chat.id != context.user.id
-
-    def covered(peer: ChatProfile, quota: int | None, jobs: Sequence[Job]) -> list[Job]:
-        return [job for job in jobs if quota is None or job.reference in peer.charged_on(day)]
-
-    def charged(peer: ChatProfile, quota: int | None, jobs: Sequence[Job]) -> ChatProfile:
-        references = (job.reference for job in jobs)
-        return peer if quota is None else peer.charged(references, quota=quota, day=day)
-
-    chat_quota = context.chat.daily_links if is_group else None
-    # What the chat has no room for must cost its user nothing. Its own updates run one at a time.
-    wanted = covered(charged(context.chat, chat_quota, jobs), chat_quota, jobs)
-
-    def charge_chat(chat: ChatProfile) -> ChatProfile:
-        paid = covered(context.user, user_quota, wanted)
-        return charged(chat, chat_quota, paid).but(job_ids=tuple(sorted(open_ids)))
-
-    context.record(user=lambda it: charged(it, user_quota, wanted), chat=charge_chat)
-    paid = covered(context.user, user_quota, wanted)
+    """Charges the daily quotas and stores the chat's `job_ids`. Returns the jobs over a quota."""
+    day, job_ids = context.day.date, tuple(sorted(open_ids))
+    user_quota, chat_quota = context.worker.access.quota_of(context.user), context.chat.daily_links
+    if context.chat.id == context.user.id:
+        context.record(user=lambda it: _charged(it, jobs, user_quota, day).but(job_ids=job_ids))
+        paid = _affordable(context.user, jobs, user_quota, day)
+    else:
+        # A link that either quota refuses is charged to neither. The group's quota can be checked
+        # ahead of its write, because a chat's updates are handled one at a time.
+        wanted = _affordable(context.chat, jobs, chat_quota, day)
+        context.record_user(lambda it: _charged(it, wanted, user_quota, day))
+        paid = _affordable(context.user, wanted, user_quota, day)
+        context.record_chat(lambda it: _charged(it, paid, chat_quota, day).but(job_ids=job_ids))
     return [job for job in jobs if job not in paid]
+
+
+def _charged(payer: ChatProfile, jobs: Sequence[Job], quota: int | None, day: date) -> ChatProfile:
+    references = (job.reference for job in jobs)
+    return payer if quota is None else payer.charged(references, quota=quota, day=day)
+
+
+def _affordable(payer: ChatProfile, jobs: Sequence[Job], quota: int | None, day: date) -> list[Job]:
+    references = _charged(payer, jobs, quota, day).charged_on(day)
+    return [job for job in jobs if quota is None or job.reference in references]
 
 
 def _explain(context: UpdateContext, reason: Reason, job: Job) -> None:
@@ -151,14 +154,8 @@ def _explain(context: UpdateContext, reason: Reason, job: Job) -> None:
         if not job.wish.settings.error_lines:
             return
         if reason is not Reason.TOO_MANY_JOBS:
-            # It holds all day, so a group hears it once a user. The link was never looked at, so
-            # what may be an article must not use up the word that a video is owed.
-            once = (
-                origin.chat_id,
-                origin.user_id,
-                context.day.id,
-                reason,
-                looks_like_video(job.url),
-            )
-            reply = reply.but(id=digest(*once))
+            # Send a group one notice for each user, day and limit. Count video links apart, so
+            # that a link to an article does not use up the notice.
+            once_per = (origin.chat_id, origin.user_id, context.day.id, reason)
+            reply = reply.but(id=digest(*once_per, looks_like_video(job.url)))
     context.worker.outbound.send(reply)

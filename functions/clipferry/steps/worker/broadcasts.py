@@ -32,10 +32,9 @@ def press_control(context: UpdateContext, action: Action) -> str | None:
         return words.stale_button
     control = Control(action.number)
     if control is Control.REPORT:
-        # Within one minute, so that a double tap sends one.
-        key = digest(
-            before.id, context.origin.chat_id, f"{context.update.at:%F %H:%M}", before.phase
-        )
+        # Presses within the same minute share an id, so that a double tap sends one report.
+        minute = f"{context.update.at:%F %H:%M}"
+        key = digest(before.id, context.origin.chat_id, minute, before.phase)
         worker.outbound.send(SendReport(id=key, origin=context.origin, broadcast_id=before.id))
         return None
     broadcast = update_record(worker.table, before, lambda it: it.but(panel=context.origin))

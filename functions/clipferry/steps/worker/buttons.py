@@ -11,6 +11,7 @@ from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.views.menus import settings_menu
 from clipferry.domain.views.statuses import explanation
 from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.admin import approve
 from clipferry.steps.worker.admission import readmit
@@ -29,15 +30,14 @@ def handle_press(context: UpdateContext, press: Press) -> str | None:
 
 
 def _on_job(handler: _JobHandler, context: UpdateContext, action: Action) -> str | None:
-    job, here = context.worker.table.get(Job, action.subject), context.origin
+    worker, here = context.worker, context.origin
+    job = worker.table.get(Job, action.subject)
     if job is None or job.origin.inline_id != here.inline_id:
         return context.words.stale_button
     if job.origin.chat_id != here.chat_id:
-        if context.worker.peer(job.origin.chat_id).moved_to != here.chat_id:
+        if read_profile(worker.table, job.origin.chat_id, worker.now()).moved_to != here.chat_id:
             return context.words.not_yours if here.inline_id else context.words.stale_button
-        job = update_record(
-            context.worker.table, job, lambda it: it.found_in(here, context.worker.now())
-        )
+        job = update_record(worker.table, job, lambda it: it.found_in(here, worker.now()))
     log_event("button_pressed", job_id=job.id, verb=action.verb)
     job, toast = handler(context, job, action)
     # Even after a press that changed nothing: the last try may have died just here.
@@ -58,9 +58,8 @@ def _cancel(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str 
 
 
 def _retry(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str | None]:
-    options = job.wish.but(
-        settings=context.chat.settings
-    )  # They may just have changed them for this.
+    # Use the chat's current settings, which the user may have changed to make this link work.
+    options = job.wish.but(settings=context.chat.settings)
     rule = partial(Job.retried, round_=action.number, options=options, now=context.worker.now())
     if rule(job) == job or not job.origin.is_private:
         is_running = action.number == job.round and not job.is_done

@@ -70,9 +70,8 @@ def _fetch(
     """An edit needs no care: the links that it kept have their jobs already."""
     now = context.worker.now()
     options_by_url = {url: options.but(is_spoiler=url in message.spoilers) for url in urls}
-    accept_jobs(
-        context, [Job.new(context.origin, url, it, now) for url, it in options_by_url.items()]
-    )
+    drafts = [Job.new(context.origin, url, it, now) for url, it in options_by_url.items()]
+    accept_jobs(context, drafts)
     if count := message.links_left_out:
         text = context.words.links_left_out.format(links=MAX_LINKS_PER_MESSAGE, count=count)
         context.reply(text, purpose="links_left_out")
@@ -121,7 +120,7 @@ def _forget(context: UpdateContext, message: MessageUpdate) -> None:
     table.delete(list(all_listed(table, history_of(context.origin.user_id))))
     context.record(user=lambda it: it.forgotten(now))
     context.is_counted = False  # Or their language would be noted again.
-    if context.is_served or context.origin.is_private:
+    if context.may_reply:
         context.reply(context.words.forgotten)
 
 

@@ -13,14 +13,15 @@ from clipferry.domain.jobs.queue_messages import Posted, Reply
 from clipferry.domain.values import UserId
 from clipferry.domain.views.wording import Words, words_for
 from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.dependencies import Worker
 
 ProfileChange = Callable[[ChatProfile], ChatProfile]
 
 
-def _unchanged(peer: ChatProfile) -> ChatProfile:
-    return peer
+def _unchanged(profile: ChatProfile) -> ChatProfile:
+    return profile
 
 
 @dataclass
@@ -41,7 +42,7 @@ class UpdateContext:
         found = worker.table.get_many(
             [*((ChatProfile, str(it)) for it in ids), (DailyTotals, day.id)]
         )
-        user, chat = (found.get(ChatProfile, str(it)) or ChatProfile.new(it, now) for it in ids)
+        user, chat = (read_profile(found, it, now) for it in ids)
         return cls(worker, update, user, chat, found.get(DailyTotals, day.id) or day)
 
     @property
@@ -57,13 +58,17 @@ class UpdateContext:
         return self.worker.access.serves(self.user, self.chat)
 
     @property
+    def may_reply(self) -> bool:
+        return self.is_served or self.origin.is_private
+
+    @property
     def is_by_admin(self) -> bool:
         return self.worker.access.is_admin(self.user)
 
     @property
     def is_muted(self) -> bool:
         """Before this act or by it."""
-        return self._noted(self.user).conduct.bars(self.update.act, self.update.at)
+        return self._with_user_activity(self.user).conduct.bars(self.update.act, self.update.at)
 
     def is_by_chat_admin(self) -> bool:
         origin = self.origin
@@ -79,15 +84,21 @@ class UpdateContext:
         return self.worker.table.get(Posted, Posted.key(self.origin.chat_id, replied.message_id))
 
     def record(self, *, user: ProfileChange = _unchanged, chat: ProfileChange = _unchanged) -> None:
-        """Notes the act, in the same write as these changes. A second call notes nothing more."""
-        table, last_active = self.worker.table, self.chat.active_on
+        """Stores these changes together with the update's activity, which counts only once."""
         if self.user.id == self.chat.id:
-            self.user = self.chat = update_record(
-                table, self.user, lambda it: chat(user(self._met(self._noted(it))))
-            )
+            self.record_chat(lambda it: chat(user(self._with_user_activity(it))))
+            self.user = self.chat
         else:
-            self.user = update_record(table, self.user, lambda it: user(self._noted(it)))
-            self.chat = update_record(table, self.chat, lambda it: chat(self._met(it)))
+            self.record_user(user)
+            self.record_chat(chat)
+
+    def record_user(self, change: ProfileChange) -> None:
+        table = self.worker.table
+        self.user = update_record(table, self.user, lambda it: change(self._with_user_activity(it)))
+
+    def record_chat(self, change: ProfileChange) -> None:
+        table, last_active = self.worker.table, self.chat.active_on
+        self.chat = update_record(table, self.chat, lambda it: change(self._with_chat_activity(it)))
         if self.chat.active_on and self.chat.active_on != last_active:
             log_event("chat_active")
 
@@ -98,7 +109,7 @@ class UpdateContext:
         """Changes the message whose button was pressed."""
         self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose).but(is_edit=True))
 
-    def _met(self, chat: ChatProfile) -> ChatProfile:
+    def _with_chat_activity(self, chat: ChatProfile) -> ChatProfile:
         if not self.is_counted or not isinstance(self.update, MessageUpdate) or self.is_muted:
             return chat
         return chat.seen(self.update.at).but(
@@ -107,7 +118,7 @@ class UpdateContext:
             is_known=chat.is_known or self.is_served,
         )
 
-    def _noted(self, user: ChatProfile) -> ChatProfile:
+    def _with_user_activity(self, user: ChatProfile) -> ChatProfile:
         update = self.update
         if not self.is_counted:
             return user

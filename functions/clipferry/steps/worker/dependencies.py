@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from clipferry.domain.chat.access import AccessPolicy
-from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
 from clipferry.steps.ports.chat import Responder
@@ -24,14 +23,6 @@ class Worker:
     responder: Responder
     broadcaster: Broadcaster
     now: Clock
-
-    def peer(self, peer_id: int) -> ChatProfile:
-        return self.table.get(ChatProfile, str(peer_id)) or ChatProfile.new(peer_id, self.now())
-
-    def current_peer(self, peer_id: int) -> ChatProfile:
-        """For a group that has become a supergroup, that one."""
-        peer = self.peer(peer_id)
-        return self.peer(peer.moved_to) if peer.moved_to else peer
 
     def advance(self, job: Job) -> None:
         """Queues what the job needs next. Its status goes first, so that it keeps its place."""

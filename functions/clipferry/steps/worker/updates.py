@@ -14,6 +14,7 @@ from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.operations import Probe
 from clipferry.domain.views.wording import words_for
 from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.admin import turn_away
 from clipferry.steps.worker.buttons import handle_press
@@ -32,8 +33,8 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
     elif isinstance(update, Migration):
         _migrate(worker, update)
     elif isinstance(update, Membership):
-        peer = worker.peer(update.origin.chat_id)
-        update_record(worker.table, peer, lambda it: it.but(is_gone=update.is_gone))
+        chat = read_profile(worker.table, update.origin.chat_id, worker.now())
+        update_record(worker.table, chat, lambda it: it.but(is_gone=update.is_gone))
     elif isinstance(update, InlineQueryUpdate):  # Each keystroke is one, so it is no act to count.
         answer_query(UpdateContext.read(worker, update), update)
     elif not (isinstance(update, MessageUpdate) and _is_not_for_us(worker, update)):
@@ -42,8 +43,8 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
         if isinstance(update, Press):
             worker.responder.toast(update.query_id, toast)
         context.record()
-        if context.user.conduct.was_muted_for(update.act):
-            _tell_muted(context)
+        if context.may_reply and context.user.conduct.was_muted_for(update.act):
+            context.reply(context.words.muted.format(seconds=MUTE_TIME.seconds), purpose="muted")
 
 
 def apologise(worker: Worker, update: AnyUpdate | Probe) -> None:
@@ -86,16 +87,8 @@ def _is_not_for_us(worker: Worker, message: MessageUpdate) -> bool:
     return bool(addressee) and addressee != responder.bot_username().lower()
 
 
-def _tell_muted(context: UpdateContext) -> None:
-    if context.is_served or context.origin.is_private:
-        context.reply(context.words.muted.format(seconds=MUTE_TIME.seconds), purpose="muted")
-
-
 def _migrate(worker: Worker, migration: Migration) -> None:
-    old = worker.peer(migration.old_chat_id)
-    update_record(
-        worker.table, worker.peer(migration.origin.chat_id), lambda it: it.succeeding(old)
-    )
-    update_record(
-        worker.table, old, lambda it: it.but(is_gone=True, moved_to=migration.origin.chat_id)
-    )
+    table, new_id = worker.table, migration.origin.chat_id
+    old = read_profile(table, migration.old_chat_id, worker.now())
+    update_record(table, read_profile(table, new_id, worker.now()), lambda it: it.succeeding(old))
+    update_record(table, old, lambda it: it.but(is_gone=True, moved_to=new_id))
