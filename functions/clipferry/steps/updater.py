@@ -30,7 +30,7 @@ from clipferry.steps.shared.events import log_event, log_warning
 from clipferry.steps.shared.records import update_record
 
 MAX_MOVES = 4  # Both stored releases withdrawn, a new one installed, and one to spare.
-# Far longer than a run, so no bundle goes between its upload and the switch to it.
+# This is far longer than a run, so a bundle is never pruned between its upload and its first use.
 UNUSED_BUNDLE_LIFETIME = timedelta(hours=1)
 
 _Plan = Callable[[ReleasePointer], Move | None]
@@ -51,7 +51,7 @@ class Updater:
 
 
 def update(updater: Updater) -> None:
-    """It can die after any line: the pointer moves last, and the next run starts afresh."""
+    """A crash at any point is safe, because the pointer moves last and each run starts afresh."""
     try:
         _follow_index(updater)
     except Defer as outage:
@@ -77,7 +77,7 @@ def _follow_index(updater: Updater) -> None:
 
 def _apply(updater: Updater, move: Move, pointer: ReleasePointer, plan: _Plan) -> ReleasePointer:
     rule = _prepare(updater, move)
-    # A pin or a rollback that came during the smoke test wins.
+    # If the operator pinned or rolled back during the smoke test, leave their choice in place.
     moved = update_record(updater.table, pointer, lambda it: rule(it) if plan(it) == move else it)
     if moved.current != pointer.current:
         log_event("release_switched", version=moved.current.version if moved.current else "layer")
@@ -85,7 +85,7 @@ def _apply(updater: Updater, move: Move, pointer: ReleasePointer, plan: _Plan) -
 
 
 def _prepare(updater: Updater, move: Move) -> _PointerChange:
-    """Does the move's work, and returns what that makes of the pointer."""
+    """Installs and tests what the move needs, and returns the change to make to the pointer."""
     match move:
         case Install(wheel):
             return _tested(updater, wheel)

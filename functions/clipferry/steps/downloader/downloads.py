@@ -80,7 +80,7 @@ def download(downloader: Downloader, message: Download | Probe, context: Message
         raise Defer("paused")
     if job.needs_download and (job.retry_at is None or job.retry_at <= downloader.now()):
         job = _obtain(downloader, job, context)
-    # Sent even if there was nothing to do: the last try may have died just here.
+    # Send this even if there was nothing to do, in case an earlier run crashed before this line.
     downloader.outbound.send(job.show)
     if job.needs_download and job.retry_at:
         raise Defer("retry", job.retry_at - downloader.now())
@@ -108,7 +108,7 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
 def _find_answer(
     downloader: Downloader, job: Job, context: MessageContext, link: LinkEntry
 ) -> CachedResult | None:
-    """A link that is known to lead to another job's blob waits for it, with no second resolve."""
+    """Looks in the link's entry, then in blobs it points to. Raises LeaseHeld if one is leased."""
     now = downloader.now()
     if (answer := job.answer_in(link, now)) or job.wish.is_verbose:
         return answer
@@ -140,7 +140,7 @@ class _Attempt:
     def run(self) -> Job:
         table, now = self.downloader.table, self.downloader.now
         with self.held:
-            self._enter_site(self.job.url)
+            self._take_site_slot(self.job.url)
             last_one_crashed = self.job.stage is Stage.FETCHING
             self.job = update_record(table, self.job, partial(Job.fetching, now=now()))
             if self.job.stage is not Stage.FETCHING:
@@ -152,11 +152,11 @@ class _Attempt:
                 media = self._download()
             except VideoUnavailable as failure:
                 reason, is_video = failure.reason, self.post is not None
-                self._report(reason, failure.host or self.host)
+                self._record_failure(reason, failure.host or self.host)
                 is_secret = failure.has_used_login or reason is Reason.OPERATOR_ONLY
-                self._tell(reason, is_secret=is_secret and not self.job.wish.is_by_admin)
+                self._send_report(reason, is_secret=is_secret and not self.job.wish.is_by_admin)
                 rule = partial(Job.fetch_failed, reason=reason, now=now(), is_video=is_video)
-                # One that outlived its lease must not fail the attempt that has taken over.
+                # If our lease ran out and a newer attempt has begun, do not fail that attempt.
                 return update_record(
                     table, self.job, lambda it: rule(it) if it.attempts == attempt else it
                 )
@@ -165,10 +165,10 @@ class _Attempt:
             except Defer:
                 update_record(table, self.job, Job.fetch_put_off)
                 raise
-        self._tell(media)
+        self._send_report(media)
         return update_record(table, self.job, partial(Job.ready, media=media, now=now()))
 
-    def _enter_site(self, url: str) -> None:
+    def _take_site_slot(self, url: str) -> None:
         """Takes one of the site's slots, if the operator has limited them and we hold none."""
         earlier, self.host = rule_for_host(self.host, self.rules), host_of(url)
         rule = rule_for_host(self.host, self.rules)
@@ -196,11 +196,11 @@ class _Attempt:
                 self.log = fetcher.session.log
 
     def _screen(self, post: Post) -> None:
-        """Stops before a byte is fetched, if the site's word is enough to refuse or to ask."""
-        downloader, wish = self.downloader, self.job.wish
-        if post.is_restricted and not wish.is_by_admin:
+        """Stops before fetching if the post's metadata calls for a refusal or a confirmation."""
+        downloader, options = self.downloader, self.job.wish
+        if post.is_restricted and not options.is_by_admin:
             raise VideoUnavailable(Reason.OPERATOR_ONLY)
-        seconds = downloader.limits.seconds_to_fetch(post, wish.variant)
+        seconds = downloader.limits.seconds_to_fetch(post, options.variant)
         rule = partial(
             Job.screened, is_adult=post.is_adult, duration_seconds=seconds, now=downloader.now()
         )
@@ -216,12 +216,14 @@ class _Attempt:
         except LeaseHeld:
             # Point the link at its blob, so that jobs can wait for it without resolving again.
             pending = CachedResult(until=now() + PENDING_LIFETIME, blob_key=key, label=label)
-            self._remember(pending.but(max_parts=max_parts))
+            self._cache_for_link(pending.but(max_parts=max_parts))
             raise
-        # Keep the blob's "too large" from the link if a smaller rendition of the post might fit.
+        # Do not cache the blob's "too large" refusal for the link if a smaller rendition may fit.
         results = blob.results[:1] if any(it.has_smaller for it in post.items) else blob.results
         until = now() + LINK_LIFETIME
-        self._remember(*(it.for_link(label, max_parts=max_parts, until=until) for it in results))
+        self._cache_for_link(
+            *(it.for_link(label, max_parts=max_parts, until=until) for it in results)
+        )
         return label.on(blob.media)
 
     def _reuse_or_fetch(self, fetcher: PostFetcher, post: Post, key: str) -> FetchResult:
@@ -233,7 +235,7 @@ class _Attempt:
         empty = BlobEntry.empty(key, now())
         with claim(table, empty, find=find, context=self.context, now=now) as blob:
             if blob.answer is None:
-                self._enter_site(post.page_url)  # A short link's site is known only once resolved.
+                self._take_site_slot(post.page_url)  # A short link hides its site until now.
                 store = partial(self.downloader.blobs.put, f"blobs/{key}")
                 fetched = fetcher.run(post, store, is_last_attempt=job.is_on_last_attempt)
                 blob.fill(lambda it: it.adding(fetched.results, now()))
@@ -243,12 +245,12 @@ class _Attempt:
         refusals = (it for it in blob.entry.results(now()) if it.refusal)
         return FetchResult(blob.answer.media, (blob.answer, *refusals))
 
-    def _remember(self, *results: CachedResult) -> None:
-        # A link entry is served to anyone, with no resolve to tell who may see it.
+    def _cache_for_link(self, *results: CachedResult) -> None:
+        # Anyone may be served from a link's entry, so a post that needed a login stays out of it.
         if not (self.post and self.post.is_restricted):
             self.link.fill(lambda it: it.adding(results, self.downloader.now()))
 
-    def _report(self, reason: Reason, host: str) -> None:
+    def _record_failure(self, reason: Reason, host: str) -> None:
         job = self.job
         log_event("attempt_failed", job_id=job.id, attempt=job.attempts, reason=reason)
         if event := _FOR_THE_OPERATOR.get(reason.type):
@@ -256,9 +258,9 @@ class _Attempt:
             site = video_site(host) or (rule.domain if rule else "other")
             log_warning(event, job_id=job.id, site=site)
         if refusal := job.shared_refusal(reason, self.downloader.now()):
-            self._remember(refusal)
+            self._cache_for_link(refusal)
 
-    def _tell(self, outcome: Media | Reason, *, is_secret: bool = False) -> None:
+    def _send_report(self, outcome: Media | Reason, *, is_secret: bool = False) -> None:
         """Sends /verbose's report. What the operator's login saw is described only to admins."""
         job = self.job
         if job.wish.is_verbose:

@@ -28,7 +28,7 @@ StoreFile = Callable[[Path, Path | None], str]
 class FetchResult:
     media: Media
     results: tuple[CachedResult, ...]
-    """What the blob's cache entry may keep. Nothing, if another try might bring missing items."""
+    """What to cache for the blob. It is empty if another try might bring the missing items."""
 
 
 @dataclass
@@ -48,7 +48,7 @@ class PostFetcher:
         return self.session.resolve(self.spec, max_download_bytes=self.limits.max_download_bytes)
 
     def run(self, post: Post, store: StoreFile, *, is_last_attempt: bool) -> FetchResult:
-        """A broken item loses no other. Raises VideoUnavailable if there is nothing to send."""
+        """Skips a failed item unless a retry may mend it. Raises VideoUnavailable if all fail."""
         title, performer = title_of(post), clean_title(post.performer)
         refusals = [self.limits.refusal(item, self.spec.variant) for item in post.items]
         wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
@@ -64,7 +64,8 @@ class PostFetcher:
                     raise
                 failures.append(failure.reason)
                 continue
-            if post.is_generic and len(post.items) == 1:  # Its title is often just a file name.
+            # A plain file's title is often just its name, so prefer the tags inside it.
+            if post.is_generic and len(post.items) == 1:
                 title = prepared.tags.title or title
                 performer = prepared.tags.performer or performer
             is_reduced |= prepared.is_reduced or post.items[index].is_reduced
@@ -122,7 +123,7 @@ class PostFetcher:
             self.spec,
             max_duration_seconds=self.limits.max_duration_seconds,
             folder=self.folder,
-            # An equal share, or the first item would plan to spend the time of all.
+            # Give each item an equal share of the time left, or the first could use it all.
             deadline=self.now() + (self.deadline - self.now()) / items_left,
         )
 

@@ -11,8 +11,8 @@ from clipferry.steps.ports.errors import JobStopped
 from clipferry.steps.ports.platform import Clock, Queue, Table
 from clipferry.steps.shared.records import update_record
 
-LOOK_INTERVAL = timedelta(seconds=1)
-REPORT_INTERVAL = timedelta(seconds=4)  # So a quick job reports nothing.
+READ_INTERVAL = timedelta(seconds=1)
+REPORT_INTERVAL = timedelta(seconds=4)  # A job that is quicker than this reports no progress.
 
 
 @dataclass
@@ -22,25 +22,26 @@ class ProgressReporter:
     job: Job
     now: Clock
     _progress: Progress | None = None
-    _looked_at: datetime = field(init=False)
+    _read_at: datetime = field(init=False)
     _reported_at: datetime = field(init=False)
 
     def __post_init__(self) -> None:
-        self._looked_at = self._reported_at = self.now()
+        self._read_at = self._reported_at = self.now()
 
     def fetching(self, done_bytes: int, total_bytes: int | None) -> None:
-        self._at(Progress(done_bytes=done_bytes, total_bytes=total_bytes))
+        self._set_progress(Progress(done_bytes=done_bytes, total_bytes=total_bytes))
 
     def converting(self) -> None:
-        self._at(Progress(is_converting=True))
+        self._set_progress(Progress(is_converting=True))
 
     def tick(self) -> None:
-        """The heartbeat calls it too, since ffmpeg reports nothing while it runs."""
+        """Rereads the job to notice a cancellation, and reports progress when that is due. The
+        heartbeat calls this too, because ffmpeg reports nothing while it runs."""
         job, now = self.job, self.now()
         is_watched = job.origin.is_private or job.status is not None
-        if not is_watched or now - self._looked_at < LOOK_INTERVAL:
+        if not is_watched or now - self._read_at < READ_INTERVAL:
             return
-        self._looked_at = now
+        self._read_at = now
         self.job = job = self.table.get(Job, job.id) or job
         if self._progress and job.needs_download and now - self._reported_at >= REPORT_INTERVAL:
             self._reported_at = now
@@ -48,7 +49,7 @@ class ProgressReporter:
             self.job = update_record(self.table, job, rule)
             self.outbound.send(job.show)
 
-    def _at(self, progress: Progress) -> None:
+    def _set_progress(self, progress: Progress) -> None:
         self._progress = progress
         self.tick()
         if not self.job.needs_download:

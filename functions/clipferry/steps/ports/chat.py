@@ -25,7 +25,7 @@ class Caption:
 
 @dataclass(frozen=True)
 class FileUpload:
-    """A stored file, brought to the sender's disk."""
+    """A stored file that the sender has downloaded to its disk."""
 
     file: MediaFile
     path: Path
@@ -35,10 +35,10 @@ class FileUpload:
 @dataclass(frozen=True)
 class Sent:
     chat_id: ChatId
-    """Not the origin's, if that has become a supergroup."""
+    """It differs from the origin's chat id if that group has become a supergroup."""
     message_ids: tuple[MessageId, ...] = ()
     files: tuple[SentFile, ...] = ()
-    """Empty if they cannot be reused."""
+    """The file_ids that Telegram gave. It is empty if they cannot be reused."""
 
 
 class Messenger(Protocol):
@@ -67,7 +67,7 @@ class Messenger(Protocol):
         *,
         replacing: MessageId | None,
     ) -> Sent:
-        """Several make an album. Raises SendFailed."""
+        """Sends one file, or several as an album. Raises SendFailed."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class PlaceholderResult:
 class Responder(Protocol):
     """The worker's calls, which the platform does not pace.
 
-    What expires in seconds is not worth a retry, so toast, answer_inline and react never raise.
+    toast, answer_inline and react never raise, because a retry would come too late to be of use.
     """
 
     def bot_id(self) -> int: ...
@@ -116,6 +116,6 @@ class Webhook(Protocol):
     """Our own public address, as the platform sees it."""
 
     def backlog(self) -> int:
-        """The updates that the platform has yet to get through to us."""
+        """Returns how many updates the platform has not yet delivered to the webhook."""
 
     def post(self, probe: Probe) -> None: ...

@@ -17,7 +17,7 @@ class Defer(Exception):
         super().__init__(reason)
         self.reason = reason
         self.delay = delay
-        """None when nobody knows: the wait then grows with the message's age."""
+        """None if the right delay is unknown. The wait then grows with the message's age."""
 
     def wait(self, message_age: timedelta) -> timedelta:
         return outage_delay(message_age) if self.delay is None else self.delay
@@ -45,7 +45,7 @@ class Conflict(Exception):
 
 
 class JobStopped(Exception):
-    """The job no longer wants its download: it was cancelled, refused, or must ask first."""
+    """The download must stop: its job was cancelled or refused, or awaits the user's consent."""
 
 
 class BlobMissing(Exception):
@@ -61,7 +61,7 @@ class ChatGone(Refused):
 
 
 class Blocked(ChatGone):
-    """It is the chat that turned the bot away."""
+    """Telegram answered 403, as it does when a user blocks the bot or a group removes it."""
 
 
 class NoRights(Refused):

@@ -12,8 +12,8 @@ from clipferry.domain.media.posts import Post
 from clipferry.domain.media.specs import DownloadSpec
 
 Watcher = Callable[[int, int | None], None]
-"""Is told the bytes so far and their expected total, about twice a second even while none come.
-What it raises ends the fetch, and is raised from it."""
+"""A callback that gets the bytes fetched and the expected total about twice a second, even during
+a stall. If it raises an exception, the fetch stops and raises that exception."""
 
 
 class SiteSession(Protocol):
@@ -21,13 +21,13 @@ class SiteSession(Protocol):
 
     @property
     def log(self) -> Sequence[str]:
-        """What was tried, without secrets. It names the link, so it is not for our logs."""
+        """The steps that were tried, without secrets. They name the link, so never log them."""
 
     def resolve(self, spec: DownloadSpec, *, max_download_bytes: int) -> Post:
-        """Chooses each item's rendition."""
+        """Reads the post's metadata from the site, and chooses each item's rendition."""
 
     def fetch(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
-        """The whole of one of the post's items. If it fails, the others can still be fetched."""
+        """Downloads one of the post's items. If that fails, the others can still be fetched."""
 
 
 class SiteClient(Protocol):
@@ -39,7 +39,7 @@ class SiteClient(Protocol):
 
 class SiteRules(Protocol):
     def current(self) -> Sequence[SiteRule]:
-        """At most half a minute old."""
+        """Returns the operator's rules, from a cache that is at most half a minute old."""
 
 
 class Transcoder(Protocol):
@@ -52,4 +52,4 @@ class Transcoder(Protocol):
         folder: Path,
         deadline: datetime,
     ) -> Prepared:
-        """Files that every Telegram client plays and that fit, by the cheapest way there."""
+        """Makes files that fit the size limit and play in every Telegram client, at least cost."""

@@ -30,7 +30,7 @@ class RecordBatch(Protocol):
     def get(self, kind: type[R], key: str) -> R | None: ...
 
     def all(self, kind: type[R]) -> list[R]:
-        """Without the unreadable ones, each of which is only its own reader's trouble."""
+        """Skips unreadable records, so that one of them fails only a caller that gets it by key."""
 
 
 class Table(Protocol):
@@ -39,16 +39,16 @@ class Table(Protocol):
     def get(self, kind: type[R], key: str) -> R | None: ...
 
     def get_many(self, keys: Collection[Key]) -> RecordBatch:
-        """One call for each hundred keys."""
+        """Makes one call to the table for each hundred keys."""
 
     def save(self, record: R) -> R:
         """Raises Conflict unless the record's revision is the stored one."""
 
     def listed(self, name: str, *, after: str = "", limit: int) -> list[Listed]:
-        """In order of position. The index lags, so only a record itself says how it stands."""
+        """Lists entries by position. The index lags, so read a record to learn its true state."""
 
     def count(self, name: str) -> int:
-        """How many are in this list. One call for each ten thousand or so."""
+        """Counts the records in this list, with one call for each ten thousand or so."""
 
     def delete(self, records: Sequence[Listed]) -> None: ...
 
@@ -62,7 +62,7 @@ class BulkQueue(Protocol[M_contra]):
     def send_many(self, messages: Sequence[M_contra]) -> None: ...
 
     def depth(self) -> int:
-        """About how many messages it holds, those in hand and those deferred included."""
+        """About how many messages it holds, including those in flight or deferred."""
 
 
 class Blobs(Protocol):
@@ -74,7 +74,7 @@ class Blobs(Protocol):
 
 
 class MessageContext(Protocol):
-    """One function's turn with one queue message."""
+    """What a step can know and do about the queue message that it is handling."""
 
     @property
     def id(self) -> str: ...

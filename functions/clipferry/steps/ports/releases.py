@@ -9,7 +9,7 @@ from clipferry.domain.releases import IndexWheel, RejectionReason
 
 
 class BadRelease(Exception):
-    """Another try would end the same way. The detail is a fixed word, for the log."""
+    """The release is unusable, and a retry would not help. `detail` is a fixed word for the log."""
 
     def __init__(self, fault: RejectionReason, detail: str) -> None:
         super().__init__(detail)
@@ -17,12 +17,12 @@ class BadRelease(Exception):
 
 
 class Index(Protocol):
-    """Raises Outage for whatever a later run may not meet, a wrong hash included."""
+    """The package index. A failure that may be temporary, even a wrong hash, raises Outage."""
 
     def wheels(self) -> Sequence[IndexWheel]: ...
 
     def install(self, wheel: IndexWheel, folder: Path) -> None:
-        """Unpacks it, with the yt-dlp-ejs that it pins. Raises BadRelease."""
+        """Unpacks the wheel, with the yt-dlp-ejs that it pins. Raises BadRelease."""
 
 
 class Bundles(Protocol):
@@ -30,6 +30,6 @@ class Bundles(Protocol):
         """Returns the bundle's SHA-256, which names it."""
 
     def unpack(self, sha256: str, folder: Path) -> None:
-        """Raises BadRelease if it is gone or altered."""
+        """Raises BadRelease if the bundle is missing or altered."""
 
     def prune(self, *, keep: Collection[str], stored_before: datetime) -> None: ...

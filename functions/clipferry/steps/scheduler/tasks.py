@@ -1,4 +1,4 @@
-"""The scheduler's minute. Each task is a conditional write, so two schedulers do it once."""
+"""Handles overdue jobs and feeds broadcasts. Writes are conditional, so two runs can overlap."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,7 +27,7 @@ class Scheduler:
 
 
 def run_due_tasks(scheduler: Scheduler, deadline: datetime) -> None:
-    """What there is no time for waits for the next minute."""
+    """Work that is not done by the deadline is left for the next minute's run."""
     now, pause = scheduler.now(), scheduler.table.get(Pause, PAUSE_ID)
     ends_jobs = not (pause and pause.explains_stillness(MAX_STILLNESS, now))
     _sweep(scheduler, now + (deadline - now) / 3, ends_jobs=ends_jobs)
@@ -49,7 +49,7 @@ def _sweep(scheduler: Scheduler, deadline: datetime, *, ends_jobs: bool) -> None
         for job in table.get_many([(Job, it.id) for it in due]).all(Job):
             if not job.is_done and job.due_at <= now:
                 log_event("job_overdue", job_id=job.id, stage=job.stage)
-                # It stays due until the chat's message is queued, so a crash here loses nothing.
+                # Move `due_at` only after queuing the message, so that a crash loses nothing.
                 job = update_record(
                     table, job, partial(Job.overdue if ends_jobs else Job.lapsed, now=now)
                 )
@@ -68,16 +68,17 @@ def _advance(scheduler: Scheduler, broadcast: Broadcast, deadline: datetime) -> 
         broadcast, deadline=deadline - (deadline - scheduler.now()) / 2
     )
     if is_complete or broadcast.is_source_gone:
-        _show(scheduler, broadcast.finished())  # First: once it is done, nobody looks again.
+        # Update the panel first, because no later run looks at a broadcast that has finished.
+        _update_panel(scheduler, broadcast.finished())
         update_record(table, broadcast, Broadcast.finished)
         return
     if is_idle and broadcast.settled < broadcast.cursor:
-        # Someone is pending and not queued: a chat that became known behind the cursor, say.
+        # A recipient behind the cursor is pending but not queued, such as a newly known chat.
         broadcast = update_record(table, broadcast, Broadcast.rewound)
-    _show(scheduler, broadcaster.feed(broadcast, deadline=deadline))
+    _update_panel(scheduler, broadcaster.feed(broadcast, deadline=deadline))
 
 
-def _show(scheduler: Scheduler, broadcast: Broadcast) -> None:
+def _update_panel(scheduler: Scheduler, broadcast: Broadcast) -> None:
     if place := broadcast.panel:
         text = panel(scheduler.broadcaster.progress(broadcast), words_for(place.language))
         scheduler.outbound.send(Reply.to(place, text, purpose=text.digest).but(is_edit=True))

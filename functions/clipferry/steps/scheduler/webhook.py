@@ -9,11 +9,11 @@ from clipferry.steps.shared.events import log_event, log_warning
 
 
 def check_webhook(webhook: Webhook, *, probe_minutes: int, now: datetime) -> None:
-    """A failure is only logged. What pages is that no probe passes."""
+    """A failure is only logged, because the alarm fires on the absence of passing probes."""
     minute = int(now.timestamp()) // 60
     try:
         if probe_minutes and minute % probe_minutes == 0:
-            # Telegram's ids are positive, and a second scheduler's probe is a duplicate.
+            # A negative id cannot clash with Telegram's, and the queue drops a minute's duplicate.
             webhook.post(Probe(id=-minute, at=now))
     except Defer as failure:
         log_warning("probe_failed", reason=failure.reason)

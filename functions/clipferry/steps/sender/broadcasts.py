@@ -1,4 +1,4 @@
-"""The sender's part in a broadcast: one recipient a turn, and the report."""
+"""The sender's part in a broadcast: sending it to one recipient, and sending the report."""
 
 from clipferry.domain.broadcasts import Broadcast, BroadcastSend, DeliveryOutcome, DeliveryStatus
 from clipferry.domain.chat.buttons import Button, Text, Verb
@@ -23,13 +23,13 @@ def send_broadcast(sender: Sender, message: BroadcastSend) -> None:
     found = pacer.read(message.chat_id, *keys)
     broadcast, pause = found.get(Broadcast, message.broadcast_id), found.get(Pause, PAUSE_ID)
     if pause and pause.is_on:
-        return  # The scheduler queues it again.
+        return  # The scheduler queues this recipient again after the operator's pause.
     if not broadcast or not broadcast.is_sending or found.get(DeliveryOutcome, message.key):
-        return  # A resume queues it again.
+        return  # If the broadcast is only paused, resuming it queues this recipient again.
     chat = read_profile(found, message.chat_id, sender.now())
     try:
         status = _send(sender, broadcast, chat) if chat.takes_broadcasts else DeliveryStatus.SKIPPED
-    except MessageGone:  # It would fail for all the others too.
+    except MessageGone:  # The message to copy was deleted, so every other send would fail too.
         log_warning("broadcast_source_deleted", broadcast_id=broadcast.id)
         update_record(sender.table, broadcast, lambda it: it.but(is_source_gone=True))
         return

@@ -35,15 +35,15 @@ from clipferry.steps.shared.leases import claim
 from clipferry.steps.shared.records import add_if_absent, update_record
 
 
-def delivery_keys(sender: Sender, parcel_key: str) -> tuple[Key, Key]:
-    upload = upload_key(sender.messenger.bot_id(), parcel_key)
+def delivery_keys(sender: Sender, media_group_key: str) -> tuple[Key, Key]:
+    upload = upload_key(sender.messenger.bot_id(), media_group_key)
     return (UploadEntry, upload), (DailyTotals, DailyTotals.of(sender.now()).id)
 
 
 def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatch) -> Job:
-    """Makes one attempt at the next parcel, and records how it ended. May raise Defer.
+    """Makes one attempt to send the job's next media group, and records the outcome.
 
-    What was found need not hold that parcel's records: a wrong guess only costs a write.
+    May raise Defer. If `found` lacks the group's records, that only costs one failed write.
     """
     table = sender.table
     job = update_record(table, job, partial(Job.delivering, now=sender.now()))
@@ -106,9 +106,10 @@ class _Delivery:
                 self._send(upload.answer)
                 return
             with sender.scratch() as folder:
-                uploads = [_bring(sender, file, folder) for file in files]
-                # An inline message takes only what Telegram already has.
-                sent = self._store(uploads) if self.job.origin.inline_id else self._send(uploads)
+                uploads = [_download_blob(sender, file, folder) for file in files]
+                # An inline message takes only a file_id, so upload to the storage chat first.
+                send = self._send_to_storage if self.job.origin.inline_id else self._send
+                sent = send(uploads)
             expires_at = sender.now() + FILE_ID_LIFETIME
             upload.fill(lambda it: it.but(sent=sent.files, expires_at=expires_at))
         _count_upload(sender, day, sum(file.size_bytes for file in files))
@@ -126,14 +127,14 @@ class _Delivery:
             self.job = update_record(sender.table, job, partial(Job.showing, status=None))
             sent = send(contents, caption, replacing=None)
         log_event("parcel_sent" if job.parcels_sent else "video_sent", job_id=job.id)
-        # Before anything else: until this is written, a crash sends the parcel twice.
+        # Record the send at once, because a crash before this write sends the media group twice.
         rule = partial(Job.media_group_sent, index=job.parcels_sent)
         self.job = update_record(sender.table, self.job, rule)
         if not job.origin.is_private:
-            _note_requester(sender, job, sent)
+            _record_requester(sender, job, sent)
         return sent
 
-    def _store(self, uploads: Sequence[FileUpload]) -> Sent:
+    def _send_to_storage(self, uploads: Sequence[FileUpload]) -> Sent:
         sender = self.sender
         if sender.storage_chat_id is None:
             raise Refused("no_storage_chat")
@@ -141,7 +142,7 @@ class _Delivery:
         caption = Caption(self.media.title, "", self.media.performer, shows_title=False)
         try:
             sent = sender.messenger.send_media(place, uploads, caption, replacing=None)
-        except Refused as refusal:  # It is not the user's chat that is gone or closed.
+        except Refused as refusal:  # A subclass such as ChatGone would blame the user's chat.
             raise Refused(f"storage_chat_{refusal}") from None
         if not sent.files:
             raise Refused("storage_chat_gave_no_file")
@@ -159,12 +160,12 @@ class _Delivery:
         )
 
 
-def _bring(sender: Sender, file: MediaFile, folder: Path) -> FileUpload:
+def _download_blob(sender: Sender, file: MediaFile, folder: Path) -> FileUpload:
     path = folder / digest(file.key)
     return FileUpload(file, path, sender.blobs.get(file.key, path))
 
 
-def _note_requester(sender: Sender, job: Job, sent: Sent) -> None:
+def _record_requester(sender: Sender, job: Job, sent: Sent) -> None:
     try:
         for message_id in sent.message_ids:
             posted = Posted(
@@ -174,7 +175,7 @@ def _note_requester(sender: Sender, job: Job, sent: Sent) -> None:
                 expires_at=sender.now() + DELETABLE_TIME,
             )
             add_if_absent(sender.table, posted)
-    except Outage as outage:  # The video has arrived, and an admin can still delete it.
+    except Outage as outage:  # Without the record, only admins can /delete the video.
         log_warning("cache_write_failed", kind=Posted.KIND, reason=outage.reason)
 
 

@@ -23,6 +23,6 @@ class Sender:
     now: Clock
 
     def paced(self, *, is_bulk: bool = False) -> tuple[Self, Pacer]:
-        """For one turn. Every call goes through the sender that this returns."""
+        """Returns a copy whose Telegram calls are paced, and its pacer, for one queue message."""
         pacer = Pacer(self.pacing, self.messenger.bot_id(), is_bulk=is_bulk)
         return replace(self, messenger=PacedMessenger(self.messenger, pacer)), pacer

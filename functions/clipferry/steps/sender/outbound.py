@@ -1,4 +1,4 @@
-"""The sender: says what there is to say, and shows each job as it stands now."""
+"""The sender: sends replies, and brings each job's chat up to date with the job's state."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -65,8 +65,8 @@ def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
             sender.messenger.edit_text(reply.origin, reply.origin.message_id, reply.text)
         else:
             sender.messenger.send_text(reply.origin, reply.text)
-            if not reply.text.is_literal:  # A report has waited for its download.
-                _note_reply(reply.origin)
+            if not reply.text.is_literal:  # A /verbose report is late by design, so don't time it.
+                _log_reply(reply.origin)
     except Refused as refusal:
         log_warning("reply_refused", reason=str(refusal))
     add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))
@@ -76,17 +76,17 @@ def _show_job(
     sender: Sender, pacer: Pacer, job: Job, context: MessageContext, found: RecordBatch
 ) -> None:
     if job.needs_delivery and not job.is_sent and job.media:
-        # First, so that a chat that has to wait costs no write and no read of the bytes.
+        # Check the pace first, so that a chat that must wait costs no write and no read from S3.
         pacer.check(job.origin.chat_id, len(job.media.parcels[job.parcels_sent].files))
         job = deliver(sender, job, context, found)
         if job.is_done:
             log_event("job_finished", job_id=job.id)
     if job.needs_delivery and not job.is_sent:
-        # A turn for each, so that ten large parts need not fit in one invocation.
+        # Send one media group per invocation, since ten large parts might not fit in its timeout.
         raise Defer("next_parcel", timedelta())
     if job.needs_download and job.lost_media_stored_at and job.attempts == 0:
         sender.downloads.send(job.download)
-    # A first reply is never skipped as progress is, or the chat's next one would overtake it.
+    # Progress may be skipped, but not a job's first status, or a later reply would overtake it.
     if job.stage is Stage.FETCHING and job.progress and job.status:
         _show_progress(sender, pacer, job)
     elif job.needs_download or job.stage is Stage.ASKING:
@@ -96,7 +96,7 @@ def _show_job(
 
 
 def _show_progress(sender: Sender, pacer: Pacer, job: Job) -> None:
-    """It is never waited for: it would hold back a result, and a newer one will come."""
+    """Skips the edit if it would have to wait, which would delay the results queued behind it."""
     is_due = job.status and sender.now() - job.status.at >= MIN_PROGRESS_GAP
     if is_due and pacer.has_room_to_spare(job.origin.chat_id):
         with suppress(Defer):
@@ -104,7 +104,7 @@ def _show_progress(sender: Sender, pacer: Pacer, job: Job) -> None:
 
 
 def _finish(sender: Sender, job: Job) -> None:
-    """Leaves the chat with the video alone, or with the reason that there is none."""
+    """Ends the job. Its status message then explains the failure, or is deleted if not needed."""
     if job.is_done:
         return
     if job.failure:
@@ -140,12 +140,13 @@ def _show_status(sender: Sender, job: Job) -> None:
         status = Status(message_id=message_id, shown=text.digest, at=sender.now())
         stored = update_record(sender.table, job, partial(Job.showing, status=status))
         if stored.is_done or stored.stage is Stage.ASKING:
-            _take_back(sender, stored, is_new=not job.status or job.status.message_id != message_id)
+            is_new = not job.status or job.status.message_id != message_id
+            _undo_stale_status(sender, stored, is_new=is_new)
 
 
-def _take_back(sender: Sender, job: Job, *, is_new: bool) -> None:
-    """A sender that outlived its message's visibility may have written over a later one's last
-    word. No message is left in the queue to put that right."""
+def _undo_stale_status(sender: Sender, job: Job, *, is_new: bool) -> None:
+    """A sender that outlives its message's visibility can write a stale status after another
+    sender has shown the final one. No queued message is left to correct that, so do it here."""
     if job.stage is Stage.ASKING or (job.failure and status_of(job)):
         _show_status(sender, job)
     elif job.status and is_new:
@@ -160,10 +161,10 @@ def _write_status(sender: Sender, job: Job, text: Text) -> MessageId:
             return job.status.message_id
     message_id = sender.messenger.send_text(job.origin, text)
     if job.status is None:
-        _note_reply(job.origin)
+        _log_reply(job.origin)
     return message_id
 
 
-def _note_reply(origin: Origin) -> None:
-    """A group's replies wait for its pace by design, so they are no measure of ours."""
+def _log_reply(origin: Origin) -> None:
+    """Logs group replies apart, because their waits for the group's pace would distort latency."""
     log_event("reply_sent" if origin.is_private else "group_reply_sent")

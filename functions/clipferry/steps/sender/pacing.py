@@ -18,7 +18,7 @@ from clipferry.steps.shared.records import update_record
 
 # For a longer wait the message goes back to its queue, so a flooded chat holds no sender.
 MAX_CHAT_SLEEP_SECONDS = 0.25
-# The overall line is no longer than the senders are many, unless all of them hold albums.
+# A sender reserves one call at a time, so the overall wait is long only if all are sending albums.
 MAX_OVERALL_SLEEP_SECONDS = 15
 _MAX_BULK_WAIT_SECONDS = 2
 _SPARE_FOR_RESULTS = 2
@@ -38,7 +38,7 @@ class Pacing:
 
 
 class Pacer:
-    """One turn's use of the limiter. What it last saw of a record is its guess for a write."""
+    """Paces one queue message's calls. It keeps the Pace records, to write without rereading."""
 
     def __init__(self, pacing: Pacing, bot_id: int, *, is_bulk: bool = False) -> None:
         self._pacing, self._bot_id, self._is_bulk = pacing, bot_id, is_bulk
@@ -46,20 +46,20 @@ class Pacer:
         self._rules: dict[ChatId, RateLimit] = {}
 
     def read(self, chat_id: ChatId, *others: Key) -> RecordBatch:
-        """Reads how the chat stands, and in the same call these other records and its Peer."""
+        """Reads the Pace records, the chat's profile and the `others` in one call to the table."""
         names = [str(chat_id), "all", *(["bulk"] if self._is_bulk else [])]
         keys = {name: f"{self._bot_id}:{name}" for name in names}
         found = self._pacing.table.get_many(
             [*others, (ChatProfile, str(chat_id)), *((Pace, key) for key in keys.values())]
         )
         self._paces |= {name: found.get(Pace, key) or Pace.idle(key) for name, key in keys.items()}
-        own = next((peer.per_minute for peer in found.all(ChatProfile)), None)
+        own = next((chat.per_minute for chat in found.all(ChatProfile)), None)
         self._rules[chat_id] = self._pacing.rules.for_chat(chat_id, own)
         return found
 
     def check(self, chat_id: ChatId, cost: int) -> float:
-        """Raises NoSlot unless the chat's turn is near. It reserves nothing, or a flooded chat
-        would push its own turn out for ever."""
+        """Returns the time of the chat's next slot, or raises NoSlot if that is far off. It
+        reserves nothing, or each deferred message would push a flooded chat's slot further out."""
         if chat_id not in self._rules:
             self.read(chat_id)
         now, rule = self._now(), self._rules[chat_id] if cost else RateLimit()
@@ -77,11 +77,11 @@ class Pacer:
 
     @contextmanager
     def slot(self, chat_id: ChatId, cost: int) -> Iterator[None]:
-        """A call that costs nothing only waits out a 429."""
+        """Waits for `cost` slots, and records a 429 from the block. Cost 0 waits only for a 429."""
         self._sleep_until(self.check(chat_id, cost))
         if cost:
             at = self._take_bulk_slot() if self._is_bulk else self._reserve("all", cost)
-            # The chat last, so that its record has the very time of the call.
+            # Take the chat's slot after the overall one, so that it records the call's real time.
             self._change(str(chat_id), lambda it: self._grant(it, self._rules[chat_id], cost, at))
             self._sleep_until(at)
         try:
@@ -89,7 +89,7 @@ class Pacer:
         except FloodWait as flood:
             until = self._now() + flood.wait(timedelta()).total_seconds()
             self._change(str(chat_id), lambda it: it.closed(until))
-            if self._is_bulk:  # It is most likely the overall limit, which the next would meet too.
+            if self._is_bulk:  # The overall limit is the likely cause, so hold all broadcasts.
                 self._change("bulk", lambda it: it.closed(until))
             raise
 
@@ -103,7 +103,7 @@ class Pacer:
             except NoSlot as taken:
                 again_at = self._now() + taken.wait(timedelta()).total_seconds() + 0.001
             if again_at - started > _MAX_BULK_WAIT_SECONDS:
-                raise Defer("paced")  # Replies need it all, for nobody knows how long.
+                raise Defer("paced")  # Replies are using every slot, so wait in the queue.
             self._sleep_until(again_at)
 
     def _reserve(self, name: str, cost: int, *, spare: int = 0) -> float:
@@ -126,7 +126,7 @@ class Pacer:
 
     def _grant(self, pace: Pace, rule: RateLimit, cost: int, at: float) -> Pace:
         earliest = pace.earliest(rule, cost=cost, now=at)
-        if earliest > at:  # Another queue's sender came between.
+        if earliest > at:  # A sender on the other queue took the chat's slot since our check.
             raise NoSlot(earliest - self._now())
         return pace.granted(rule, cost=cost, at=at)
 
@@ -135,7 +135,7 @@ class Pacer:
 
     def _sleep_until(self, at: float) -> None:
         if (seconds := at - self._now()) > 0:
-            self._pacing.sleep(seconds + 1e-6)  # A clock counts whole microseconds.
+            self._pacing.sleep(seconds + 1e-6)  # The clock rounds to microseconds.
 
     def _now(self) -> float:
         return self._pacing.now().timestamp()

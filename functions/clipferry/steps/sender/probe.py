@@ -1,4 +1,4 @@
-"""The end of the probe's way: the sender reaches Telegram, and reports how long it all took."""
+"""The last step of the health probe: call Telegram, and log how long the whole probe took."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ from clipferry.steps.shared.records import update_record
 
 
 def finish_probe(sender: Sender, probe: Probe) -> None:
-    """It never waits, or its age would be taken for a user's."""
+    """Never defers the probe, because its age in the queue would look like a user's long wait."""
     if sender.now() - probe.at > PROBE_LIFETIME:
         return
     try:

@@ -1,1 +1,1 @@
-"""What more than one function does."""
+"""Steps that more than one Lambda function uses."""

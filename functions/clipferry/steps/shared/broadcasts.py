@@ -28,7 +28,7 @@ from clipferry.domain.views.broadcasts import BroadcastProgress
 from clipferry.steps.ports.platform import BulkQueue, Clock, Table
 from clipferry.steps.shared.records import add_if_absent, all_listed, update_record
 
-_RECIPIENTS_PER_STEP = 100  # What a crash can make us queue twice.
+_RECIPIENTS_PER_STEP = 100  # A crash makes us queue at most this many recipients twice.
 _TIME_FOR_FIRST_FEED = timedelta(seconds=8)  # Well within the worker's timeout.
 
 
@@ -56,7 +56,7 @@ class Broadcaster:
         start_at: datetime | None = None,
         chat_ids: Sequence[ChatId] | None = None,
     ) -> Broadcast:
-        """For these distinct chats, or all known ones. Nothing is sent until it is confirmed."""
+        """Stores an unsent draft for `chat_ids`, which must be distinct, or for all known chats."""
         now = self.now()
         for number, start in enumerate(range(0, len(chat_ids or ()), IDS_PER_PAGE)):
             ids = tuple((chat_ids or ())[start : start + IDS_PER_PAGE])
@@ -75,7 +75,7 @@ class Broadcaster:
         return add_if_absent(self.table, draft)
 
     def control(self, broadcast: Broadcast, control: Control) -> Broadcast:
-        """Raises TooManyBroadcasts."""
+        """Raises TooManyBroadcasts if confirming a draft would exceed MAX_ACTIVE."""
         is_new = (control, broadcast.phase) == (Control.CONFIRM, Phase.DRAFT)
         if is_new and self.table.count(ACTIVE) >= MAX_ACTIVE:
             raise TooManyBroadcasts
@@ -87,14 +87,14 @@ class Broadcaster:
         return broadcast
 
     def feed(self, broadcast: Broadcast, *, deadline: datetime) -> Broadcast:
-        """Tops the queue up. Only the scheduler repeats this: a function that fed its own queue,
-        page after page, would meet Lambda's recursion detection."""
+        """Queues the next recipients. The scheduler calls this each minute, because a sender that
+        refilled its own queue would be stopped by Lambda's recursion detection."""
         room = int(self.per_second * QUEUED_AHEAD.total_seconds()) - self.queue.depth()
         while broadcast.phase is Phase.RUNNING and room > 0 and self.now() < deadline:
             before, page = broadcast, audience(self.table, broadcast, after=broadcast.cursor)
             if not page:
                 break
-            # The queue first: a crash here queues the page again, but misses nobody.
+            # Queue before moving the cursor, so that a crash repeats the page and misses nobody.
             pending = _pending(self.table, broadcast, page) if broadcast.rewinds else page
             self.queue.send_many([_send_to(broadcast, it) for it in pending])
             rule = partial(Broadcast.fed, before=before, cursor=page[-1].position)
@@ -102,7 +102,7 @@ class Broadcaster:
         return broadcast
 
     def settle(self, broadcast: Broadcast, *, deadline: datetime) -> tuple[Broadcast, bool]:
-        """Moves `settled` up to the first pending recipient, and says if there is none."""
+        """Moves `settled` past recipients who have an outcome. Also returns whether all do."""
         position, is_complete = broadcast.settled, False
         while self.now() < deadline:
             page = audience(self.table, broadcast, after=position)
@@ -125,7 +125,7 @@ class Broadcaster:
 
 
 def audience(table: Table, broadcast: Broadcast, *, after: str) -> list[Recipient]:
-    """The next few, in order. None at all means the end."""
+    """Returns the next page of recipients in order, or an empty list after the last one."""
     if not broadcast.has_own_list:
         known = table.listed(AUDIENCE, after=after, limit=_RECIPIENTS_PER_STEP)
         return [Recipient(it.position, ChatId(int(it.id))) for it in known]
@@ -136,8 +136,8 @@ def audience(table: Table, broadcast: Broadcast, *, after: str) -> list[Recipien
 
 
 def report_lines(table: Table, broadcast: Broadcast) -> Iterator[str]:
-    """CSV. It holds numbers and fixed words only, so nothing needs quoting."""
-    # The pending first, or one that is sent meanwhile would be in neither part.
+    """Yields the report as CSV. It holds only numbers and fixed words, so nothing needs quoting."""
+    # Read pending recipients before outcomes, or a chat sent to between the reads would be missed.
     pending: set[int] = set()
     position = broadcast.settled
     while broadcast.phase is not Phase.DONE and (

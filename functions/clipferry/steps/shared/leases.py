@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Claim(Generic[E, T]):
-    """An entry in which an answer was found, or else whose lease we hold."""
+    """A cache entry with the answer found in it. If `answer` is None, we hold the entry's lease."""
 
     def __init__(
         self, table: Table, entry: E, answer: T | None, context: MessageContext, now: Clock
@@ -25,7 +25,7 @@ class Claim(Generic[E, T]):
         self._table, self._context, self._now = table, context, now
 
     def fill(self, rule: Callable[[E], E] = lambda entry: entry) -> None:
-        """Changes the entry and gives the lease back. Does nothing for one who lost the lease."""
+        """Changes the entry and releases its lease. Does nothing if we no longer hold the lease."""
         self._write(lambda entry: rule(entry).but(lease=None))
 
     def renew(self) -> None:
@@ -78,7 +78,7 @@ def claim(
 def claim_any(
     table: Table, slots: Sequence[E], context: MessageContext, now: Clock
 ) -> Iterator[None]:
-    """Holds the lease on one of these. Raises LeaseHeld if all are taken."""
+    """Holds the lease on the first free slot. Raises LeaseHeld if all are taken."""
     with ExitStack() as held:
         for slot in slots:
             with suppress(LeaseHeld):

@@ -1,4 +1,4 @@
-"""The one way in which a record changes."""
+"""Changing and listing records. Every write is conditional on the record's revision."""
 
 from collections.abc import Callable, Iterator
 from typing import cast
@@ -6,7 +6,7 @@ from typing import cast
 from clipferry.steps.ports.errors import Conflict, Outage
 from clipferry.steps.ports.platform import Listed, R, Table
 
-MAX_CONFLICTS = 20  # Each one is another writer's success, so only a stampede gets this far.
+MAX_CONFLICTS = 20  # Each conflict means that another writer succeeded, so this many are rare.
 _LISTED_PER_PAGE = 1000
 
 

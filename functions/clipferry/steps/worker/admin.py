@@ -16,7 +16,7 @@ from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.context import ProfileChange, UpdateContext
 
 
-def turn_away(context: UpdateContext, message: MessageUpdate) -> None:
+def refuse_stranger(context: UpdateContext, message: MessageUpdate) -> None:
     log_event("stranger_refused")
     if context.origin.is_private:
         context.reply(context.words.stranger.format(id=context.origin.user_id))
@@ -29,7 +29,7 @@ def approve(context: UpdateContext, action: Action) -> str | None:
     if not context.is_by_admin:
         return context.words.admins_only
     profile = current_profile(worker.table, peer_id, worker.now()) if peer_id else None
-    if profile is None or profile.standing is AccessStatus.REMOVED:  # A later decision stands.
+    if profile is None or profile.standing is AccessStatus.REMOVED:  # Removed since it asked.
         return context.words.stale_button
     allowed = update_record(worker.table, profile, partial(ChatProfile.allowed, now=worker.now()))
     place = Origin.chat(allowed.chat_id, allowed.language or context.origin.language)
@@ -57,7 +57,7 @@ def _ask_admins(context: UpdateContext, name: str) -> None:
         button = Button.to(words.approve, Verb.APPROVE, str(chat_id))
         text = Text.of(asks.format(name=name, id=chat_id).strip(), button)
         worker.outbound.send(Reply.to(place, text, purpose=f"request:{chat_id}"))
-    context.record(chat=ChatProfile.asking)  # Last, so that a crash asks again.
+    context.record(chat=ChatProfile.asking)  # Last, so that a crash cannot lose the request.
 
 
 def _describe(context: UpdateContext, profile: ChatProfile) -> str:
@@ -69,7 +69,7 @@ def _decide(context: UpdateContext, message: MessageUpdate) -> None:
     assert message.command is not None
     name, arguments = message.command.name, message.command.arguments.split()
     number = arguments.pop() if name in ("limit", "pace") and arguments else ""
-    peer_id, rule = _subject(context, message, arguments), _rule(context, name, number)
+    peer_id, rule = _target_id(context, message, arguments), _change_for(context, name, number)
     if peer_id is None or rule is None:
         context.reply(admin_help(context.words))
     else:
@@ -77,7 +77,7 @@ def _decide(context: UpdateContext, message: MessageUpdate) -> None:
         context.reply(_describe(context, update_record(context.worker.table, profile, rule)))
 
 
-def _subject(context: UpdateContext, message: MessageUpdate, arguments: list[str]) -> int | None:
+def _target_id(context: UpdateContext, message: MessageUpdate, arguments: list[str]) -> int | None:
     if arguments:
         return read_peer_id(" ".join(arguments))
     if message.origin.is_private:
@@ -89,7 +89,7 @@ def _subject(context: UpdateContext, message: MessageUpdate, arguments: list[str
     return None if replied.author_id == context.worker.responder.bot_id() else replied.author_id
 
 
-def _rule(context: UpdateContext, name: str, number: str) -> ProfileChange | None:
+def _change_for(context: UpdateContext, name: str, number: str) -> ProfileChange | None:
     now = context.worker.now()
     if name == "limit":
         is_valid = number.isdecimal() and int(number) <= MAX_DAILY_LINKS

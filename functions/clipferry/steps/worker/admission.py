@@ -20,7 +20,7 @@ from clipferry.steps.shared.events import log_event
 from clipferry.steps.shared.records import add_if_absent
 from clipferry.steps.worker.context import UpdateContext
 
-# One reply stands for all of a message's links that met one of these.
+# However many of a message's links hit one of these limits, the user gets one reply about it.
 _LIMITS = (Reason.TOO_MANY_JOBS, Reason.QUOTA, Reason.BUDGET)
 
 
@@ -29,7 +29,7 @@ def options_in(context: UpdateContext) -> RequestOptions:
 
 
 def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
-    """A refused link is stored as a job too, so that a repeat is refused as well."""
+    """Stores and queues the jobs. Refused ones are stored too, so a redelivery refuses them."""
     found = _look_up(context, drafts)
     stored = [found.get(Job, draft.id) for draft in drafts]
     open_jobs = _open_jobs(found)
@@ -39,7 +39,8 @@ def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
         if not job.is_done:
             open_jobs[job.id] = job
 
-    # The chat first: an id without a job is dropped next time, but an unlisted job is not counted.
+    # Write the chat's `job_ids` before the jobs, so that a crash between the two cannot get round
+    # the limit on open jobs.
     if new:
         for job in _charge(context, [it for it in new.values() if not it.is_done], open_jobs):
             new[job.id] = _refused(job, Reason.QUOTA)
@@ -47,22 +48,22 @@ def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
         job or add_if_absent(context.worker.table, new[draft.id])
         for draft, job in zip(drafts, stored, strict=True)
     ]
-    # After the job is stored, or a repeat might decide against a reaction that is already there.
-    # Before it is queued, so the sender always clears it afterwards.
+    # React after storing the job, or a redelivery could store it without `has_reaction` and the
+    # reaction would stay. React before queuing it, or the sender could clear the reaction too soon.
     if any(job.has_reaction for job in new.values()):
         context.worker.responder.react(context.origin)
 
     for job in new.values():
-        _note_new(job)
-    for job in jobs:  # Even one that was already there: the last try may have died just here.
+        _log_new_job(job)
+    for job in jobs:  # Queue stored jobs too, in case an earlier run crashed before this line.
         context.worker.advance(job)
     for reason in _LIMITS:
-        if met := [job for job in jobs if job.failure is reason and job.is_done]:
-            _explain(context, reason, met[0])
+        if refused := [job for job in jobs if job.failure is reason and job.is_done]:
+            _explain_limit(context, reason, refused[0])
 
 
 def readmit(context: UpdateContext, job: Job) -> Reason | None:
-    """Gives a job that is about to be retried its place in the chat again, or says why not."""
+    """Counts a job against the limits again before a Retry. Returns the limit it hits, if any."""
     open_jobs = _open_jobs(_look_up(context, []))
     if context.worker.access.is_spent(context.day):
         return Reason.BUDGET
@@ -71,7 +72,7 @@ def readmit(context: UpdateContext, job: Job) -> Reason | None:
     return Reason.QUOTA if _charge(context, [job], open_jobs | {job.id: job}) else None
 
 
-def _note_new(job: Job) -> None:
+def _log_new_job(job: Job) -> None:
     if job.is_done:
         log_event("job_refused", job_id=job.id, reason=job.failure)
         return
@@ -104,9 +105,9 @@ def _decide(
         return _refused(job, Reason.TOO_MANY_JOBS)
     if is_telegram_link(job.url):
         return job.failed(Reason.TELEGRAM_LINK)
-    if not known and worker.access.is_spent(context.day):  # A known video costs next to nothing.
+    if not known and worker.access.is_spent(context.day):  # The budget exempts cached videos.
         return _refused(job, Reason.BUDGET)
-    # In a group even a known link goes through its lane, or it would overtake the user's last one.
+    # In a group a cached link also waits in its lane, or it would overtake the user's earlier link.
     if not job.origin.is_private:
         return job.but(has_reaction=not known and is_on_video_site(job.url))
     return job.answered_by(known, worker.site_rules.current(), worker.now()) if known else job
@@ -114,7 +115,7 @@ def _decide(
 
 def _refused(job: Job, reason: Reason) -> Job:
     job = job.but(failure=reason, stage=Stage.FAILED, has_reaction=False)
-    # An inline placeholder must be told itself, since we can send nothing beside it.
+    # We cannot reply to an inline message, so its job stays open for the sender to edit it.
     return job if job.origin.inline_id else job.done(job.round)
 
 
@@ -145,7 +146,7 @@ def _affordable(payer: ChatProfile, jobs: Sequence[Job], quota: int | None, day:
     return [job for job in jobs if quota is None or job.reference in references]
 
 
-def _explain(context: UpdateContext, reason: Reason, job: Job) -> None:
+def _explain_limit(context: UpdateContext, reason: Reason, job: Job) -> None:
     origin = context.origin
     if origin.inline_id:
         return

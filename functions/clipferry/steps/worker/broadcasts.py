@@ -1,4 +1,4 @@
-"""Broadcasts in the chat: the admin's command and buttons, and everyone's way out."""
+"""Broadcasts in the chat: the admin's command and buttons, and /subscribe and /unsubscribe."""
 
 from clipferry.domain.broadcasts import MAX_ACTIVE, MAX_LEAD, Broadcast, Control, read_start
 from clipferry.domain.chat.buttons import Action

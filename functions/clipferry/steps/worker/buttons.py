@@ -1,4 +1,4 @@
-"""What each button does. Each handler returns its toast, and None says that it has acted."""
+"""What each button does. A handler returns the toast to show, or None if the press took effect."""
 
 from collections.abc import Callable
 from functools import partial
@@ -40,7 +40,7 @@ def _on_job(handler: _JobHandler, context: UpdateContext, action: Action) -> str
         job = update_record(worker.table, job, lambda it: it.found_in(here, worker.now()))
     log_event("button_pressed", job_id=job.id, verb=action.verb)
     job, toast = handler(context, job, action)
-    # Even after a press that changed nothing: the last try may have died just here.
+    # Queue the job even if nothing changed, in case an earlier run crashed before this line.
     context.worker.advance(job)
     return toast
 
@@ -49,7 +49,7 @@ def _cancel(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str 
     words = context.words
     if action.number != job.round:
         return job, words.stale_button
-    if not context.is_by_or_above(job.origin.user_id):
+    if not context.is_by_requester_or_admin(job.origin.user_id):
         return job, words.not_yours
     if job.failure:
         return job, words.stale_button if job.is_done else words.please_wait
@@ -70,9 +70,9 @@ def _retry(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str |
     return update_record(context.worker.table, job, rule), None
 
 
-def _answer(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str | None]:
+def _answer_question(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str | None]:
     words, user_id, is_wanted = context.words, context.origin.user_id, action.verb is Verb.ACCEPT
-    if not is_wanted and not context.is_by_or_above(job.origin.user_id):
+    if not is_wanted and not context.is_by_requester_or_admin(job.origin.user_id):
         return job, words.not_yours
     was_asking = job.stage is Stage.ASKING
     rule = partial(Job.answered, is_wanted=is_wanted, by=user_id, now=context.worker.now())
@@ -86,7 +86,7 @@ def _answer(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str 
     return job, words.already_declined if is_declined else words.too_late
 
 
-def _choose(context: UpdateContext, action: Action) -> str | None:
+def _change_setting(context: UpdateContext, action: Action) -> str | None:
     words, before = context.words, context.chat.settings
     if before.choosing(action.subject, action.number) is None or context.origin.inline_id:
         return words.stale_button
@@ -101,10 +101,10 @@ def _choose(context: UpdateContext, action: Action) -> str | None:
 _HANDLERS: dict[Verb, _Handler] = {
     Verb.CANCEL: partial(_on_job, _cancel),
     Verb.RETRY: partial(_on_job, _retry),
-    Verb.ACCEPT: partial(_on_job, _answer),
-    Verb.DECLINE: partial(_on_job, _answer),
+    Verb.ACCEPT: partial(_on_job, _answer_question),
+    Verb.DECLINE: partial(_on_job, _answer_question),
     Verb.START: lambda context, action: start_inline_link(context, action.subject),
-    Verb.SET: _choose,
+    Verb.SET: _change_setting,
     Verb.APPROVE: approve,
     Verb.BROADCAST: press_control,
     Verb.UNSUBSCRIBE: lambda context, _: subscribe(context, is_wanted=False),

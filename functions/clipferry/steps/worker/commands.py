@@ -1,4 +1,12 @@
-"""What a message asks for."""
+"""Chat commands, and messages that hold links. To add a command:
+
+1. Write its handler here and list it in `_COMMANDS`, or `_FOR_ADMINS`, at the end of this file.
+   A command that downloads a link needs no handler, and goes in `_FORMS`.
+2. In domain/views/wording/, declare its replies in catalogue.py. In each language's file, write
+   them, and describe the command in `help` (or `admin_help`) and in `command_menu`.
+3. To show it in Telegram's menu, list it in infra/clipferry_ops/install/menu.py, and run
+   `clipferry setup`. If strangers may use it, list it in `_FOR_ANYONE` in updates.py.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,7 +43,7 @@ def handle_message(context: UpdateContext, message: MessageUpdate) -> None:
     command = message.command
     known = _COMMANDS | _FOR_ADMINS if context.is_by_admin else _COMMANDS
     if command and command.name in _FORMS.keys() | known.keys():
-        log_event("command", command=command.name)  # Only ours: any other name is a user's text.
+        log_event("command", command=command.name)  # An unknown name is user text, so never log it.
     if command and command.name in _FORMS:
         _fetch_on_command(context, message, command)
     elif command and command.name in known:
@@ -67,7 +75,7 @@ def _fetch_on_command(context: UpdateContext, message: MessageUpdate, command: C
 def _fetch(
     context: UpdateContext, message: MessageUpdate, urls: tuple[str, ...], options: RequestOptions
 ) -> None:
-    """An edit needs no care: the links that it kept have their jobs already."""
+    """An edited message starts only its new links, because the old ones already have jobs."""
     now = context.worker.now()
     options_by_url = {url: options.but(is_spoiler=url in message.spoilers) for url in urls}
     drafts = [Job.new(context.origin, url, it, now) for url, it in options_by_url.items()]
@@ -80,7 +88,7 @@ def _fetch(
 def _start(context: UpdateContext, message: MessageUpdate) -> None:
     words, buttons = context.words, []
     if context.origin.is_private:
-        with suppress(Defer):  # An update cannot wait an outage out, but its reply can.
+        with suppress(Defer):  # An update has too few receives to outlast a Telegram outage.
             buttons = [Button(label=words.add_to_group, url=context.worker.responder.invitation())]
     context.reply(Text.of(words.start, *buttons))
 
@@ -107,9 +115,9 @@ def _delete(context: UpdateContext, message: MessageUpdate) -> None:
     posted = replied and context.requester_of(replied)
     if not replied or not (posted or replied.author_id == worker.responder.bot_id()):
         context.reply(context.words.delete_usage)
-    elif context.is_by_or_above(posted.user_id if posted else None):
+    elif context.is_by_requester_or_admin(posted.user_id if posted else None):
         album = posted.album if posted else (replied.message_id,)
-        # The command goes too, where the bot has the right.
+        # The /delete message is removed too, if the bot has the right to delete it.
         worker.outbound.send(Removal(origin=origin, message_ids=(*album, origin.message_id)))
     else:
         context.reply(context.words.not_yours)
@@ -119,7 +127,7 @@ def _forget(context: UpdateContext, message: MessageUpdate) -> None:
     table, now = context.worker.table, context.worker.now()
     table.delete(list(all_listed(table, history_of(context.origin.user_id))))
     context.record(user=lambda it: it.forgotten(now))
-    context.is_counted = False  # Or their language would be noted again.
+    context.is_counted = False  # Otherwise the next write would store the user's language again.
     if context.may_reply:
         context.reply(context.words.forgotten)
 

@@ -30,10 +30,10 @@ class UpdateContext:
     update: AnyUpdate
     user: ChatProfile
     chat: ChatProfile
-    """In private, the same record as the user."""
+    """In a private chat, this is the same record as `user`."""
     day: DailyTotals
     is_counted: bool = True
-    """Whether record notes the act against the user."""
+    """Whether writes also store the user's language and spam count, and the chat's activity."""
 
     @classmethod
     def read(cls, worker: Worker, update: AnyUpdate) -> Self:
@@ -67,17 +67,17 @@ class UpdateContext:
 
     @property
     def is_muted(self) -> bool:
-        """Before this act or by it."""
+        """Whether the user was already muted, or this update is the one that mutes them."""
         return self._with_user_activity(self.user).conduct.bars(self.update.act, self.update.at)
 
     def is_by_chat_admin(self) -> bool:
         origin = self.origin
-        # A private chat, a channel and an anonymous admin all speak as the chat itself.
+        # In a private chat, a channel or an anonymous admin's message, the user's id is the chat's.
         if int(origin.user_id) == origin.chat_id or self.is_by_admin:
             return True
         return self.worker.responder.is_admin(origin.chat_id, origin.user_id)
 
-    def is_by_or_above(self, requester: UserId | None) -> bool:
+    def is_by_requester_or_admin(self, requester: UserId | None) -> bool:
         return requester == self.origin.user_id or self.is_by_chat_admin()
 
     def requester_of(self, replied: Replied) -> Posted | None:

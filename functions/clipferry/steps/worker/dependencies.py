@@ -25,7 +25,7 @@ class Worker:
     now: Clock
 
     def advance(self, job: Job) -> None:
-        """Queues what the job needs next. Its status goes first, so that it keeps its place."""
+        """Queues the job's next steps. The status goes first, to keep the replies in order."""
         is_quiet = job.needs_download and not job.origin.is_private and job.status is None
         if not job.is_done and not is_quiet:
             self.outbound.send(job.show)

@@ -1,4 +1,4 @@
-"""Inline mode. A query only looks; nothing is downloaded until a result is chosen."""
+"""Inline mode. A query only reads the caches, and a download starts once a result is chosen."""
 
 from clipferry.domain.chat.buttons import Button, Text, Verb
 from clipferry.domain.chat.inline_links import QUERY_LIFETIME, InlineLink
@@ -25,8 +25,10 @@ def answer_query(context: UpdateContext, query: InlineQueryUpdate) -> None:
         answer(query.query_id, [], hint=words.inline_hint)
     elif worker.access.quota_of(context.user) == 0:
         answer(query.query_id, [], hint=words.private_bot)
-    elif (known := _known(context, query.link)) and answer(query.query_id, known, hint=None):
-        return  # If a file_id has stopped working, the placeholder's delivery heals it.
+    elif (known := _uploaded_results(context, query.link)) and answer(
+        query.query_id, known, hint=None
+    ):
+        return  # If Telegram rejects a stale file_id, the placeholder below leads to a new upload.
     elif worker.has_storage_chat:
         answer(query.query_id, [_placeholder(context, query.link)], hint=None)
     else:
@@ -34,7 +36,7 @@ def answer_query(context: UpdateContext, query: InlineQueryUpdate) -> None:
 
 
 def start_inline_link(context: UpdateContext, offer_id: str) -> str | None:
-    """Telegram's report of the choice and the placeholder's button both lead to the one job."""
+    """Starts one job, whether Telegram reports the choice or the user presses the button."""
     worker, origin, words = context.worker, context.origin, context.words
     link = worker.table.get(InlineLink, offer_id)
     if link is None or origin.inline_id is None:
@@ -49,8 +51,8 @@ def start_inline_link(context: UpdateContext, offer_id: str) -> str | None:
     return None
 
 
-def _known(context: UpdateContext, url: str) -> list[KnownResult]:
-    """Each file of the link that Telegram already has."""
+def _uploaded_results(context: UpdateContext, url: str) -> list[KnownResult]:
+    """Returns a result for each of the link's files that already has a file_id."""
     worker, now = context.worker, context.worker.now()
     job = Job.new(context.origin, url, options_in(context), now)
     link = worker.table.get(LinkEntry, link_key(url, job.spec(worker.max_upload_bytes)))

@@ -16,14 +16,14 @@ from clipferry.domain.views.wording import words_for
 from clipferry.steps.shared.events import log_event
 from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import update_record
-from clipferry.steps.worker.admin import turn_away
+from clipferry.steps.worker.admin import refuse_stranger
 from clipferry.steps.worker.buttons import handle_press
 from clipferry.steps.worker.commands import handle_message
 from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.dependencies import Worker
 from clipferry.steps.worker.inline import answer_query, start_inline_link
 
-# A stranger has data here too, and can be on a broadcast's list.
+# Strangers may use these too: we store data about them, and a broadcast's list can include them.
 _FOR_ANYONE = ("forget", "unsubscribe")
 
 
@@ -35,11 +35,11 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
     elif isinstance(update, Membership):
         chat = read_profile(worker.table, update.origin.chat_id, worker.now())
         update_record(worker.table, chat, lambda it: it.but(is_gone=update.is_gone))
-    elif isinstance(update, InlineQueryUpdate):  # Each keystroke is one, so it is no act to count.
+    elif isinstance(update, InlineQueryUpdate):  # Typing sends many, so none counts as spam.
         answer_query(UpdateContext.read(worker, update), update)
     elif not (isinstance(update, MessageUpdate) and _is_not_for_us(worker, update)):
         context = UpdateContext.read(worker, update)
-        toast = _act(context, update)
+        toast = _dispatch(context, update)
         if isinstance(update, Press):
             worker.responder.toast(update.query_id, toast)
         context.record()
@@ -48,18 +48,18 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
 
 
 def apologise(worker: Worker, update: AnyUpdate | Probe) -> None:
-    """The last word on an update that is about to become a dead letter."""
+    """Tells the user that their message failed, before its update becomes a dead letter."""
     if isinstance(update, MessageUpdate):
-        # It reads no record, since one of those may be what fails. So a group gets no word
-        # unless it is sure to be served.
+        # Read no record, since a broken record may be the cause. A group therefore gets the
+        # apology only if the bot's settings alone show that it is served.
         access, origin = worker.access, update.origin
         if origin.is_private or access.is_open or origin.user_id in access.admin_ids:
             text = words_for(origin.language).our_fault
             worker.outbound.send(Reply.to(origin, text, purpose="apology"))
 
 
-def _act(context: UpdateContext, update: MessageUpdate | Press | InlineChoice) -> str | None:
-    """Returns the toast, where the update is a press."""
+def _dispatch(context: UpdateContext, update: MessageUpdate | Press | InlineChoice) -> str | None:
+    """Passes the update to its handler. Returns the toast to show if it was a button press."""
     if context.is_muted:
         log_event("update_muted")
         return context.words.please_wait
@@ -67,7 +67,7 @@ def _act(context: UpdateContext, update: MessageUpdate | Press | InlineChoice) -
         if context.is_served or (update.command and update.command.name in _FOR_ANYONE):
             handle_message(context, update)
         elif not update.is_edit:
-            turn_away(context, update)
+            refuse_stranger(context, update)
     elif isinstance(update, Press) and update.action and update.action.verb in _FOR_ANYONE:
         return handle_press(context, update)
     elif not context.is_served:
