@@ -7,6 +7,7 @@ from clipferry.adapters.machine import now
 from clipferry.domain.broadcasts import MAX_LEAD, read_start
 from clipferry.domain.chat.access import read_peer_id
 from clipferry.domain.chat.updates import Origin
+from clipferry.domain.strings import utf16_length
 from clipferry.domain.values import ChatId, MessageId
 from clipferry_ops.commands import inputs
 from clipferry_ops.errors import CommandFailed
@@ -56,7 +57,7 @@ def _checked(text: str) -> str:
         raise CommandFailed(f"Line {line} of the text is not plain text. Save it as UTF-8.")
     if not text:
         raise CommandFailed("The text is empty.")
-    if (units := len(text.encode("utf-16-le")) // 2) > MAX_TEXT_UNITS:
+    if (units := utf16_length(text)) > MAX_TEXT_UNITS:
         raise CommandFailed(
             f"The text has {units:,} characters, and Telegram takes {MAX_TEXT_UNITS:,}. "
             "An emoji counts as two or more."

@@ -22,6 +22,7 @@ _NEVER_SCANNED = {"code", "pre", "text_link"}
 
 
 def utf16_length(text: str) -> int:
+    """Not shared with the bot, or a miscount would be made on both sides and go unnoticed."""
     try:
         return len(text.encode("utf-16-le")) // 2
     except UnicodeEncodeError:  # Half an emoji, from cutting a text by UTF-16 units.

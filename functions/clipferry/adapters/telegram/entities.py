@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from clipferry.adapters.telegram.wire import Entity, WireMessage
 from clipferry.domain.chat.updates import Command
 from clipferry.domain.links.urls import web_links
+from clipferry.domain.strings import utf16_length, utf16_slice
 
 MAX_ARGUMENTS_LENGTH = 100
 
@@ -42,12 +43,10 @@ def _written_links(message: WireMessage) -> Iterator[tuple[int, str]]:
     for entity in marked:
         yield entity.offset, entity.url or _covered(text, entity)
     for match in _UNMARKED_LINK.finditer(text):
-        offset = len(text[: match.start()].encode("utf-16-le")) // 2
+        offset = utf16_length(text[: match.start()])
         if not any(entity.holds(offset) for entity in marked):
             yield offset, match.group()
 
 
 def _covered(text: str, entity: Entity) -> str:
-    # Offsets count UTF-16 units, of which most emoji take two.
-    start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
-    return text.encode("utf-16-le")[start:end].decode("utf-16-le", "ignore")
+    return utf16_slice(text, entity.offset, entity.offset + entity.length)

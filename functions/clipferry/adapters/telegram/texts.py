@@ -7,6 +7,7 @@ from typing import Any
 
 from clipferry.domain.chat.buttons import Button, Text
 from clipferry.domain.links.urls import without_login
+from clipferry.domain.strings import utf16_length
 from clipferry.steps.ports.chat import Caption
 
 Fields = dict[str, Any]
@@ -37,7 +38,7 @@ def caption_fields(caption: Caption) -> Fields:
 
 
 def _covering(start: str, kind: str) -> Fields:
-    return {"type": kind, "offset": 0, "length": len(start.encode("utf-16-le")) // 2}
+    return {"type": kind, "offset": 0, "length": utf16_length(start)}
 
 
 def _button(button: Button) -> Fields:

@@ -21,8 +21,8 @@ from clipferry.domain.chat.updates import (
     Replied,
 )
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE, typed_link
-from clipferry.domain.media.titles import plain_name
 from clipferry.domain.operations import Probe
+from clipferry.domain.strings import plain_name
 from clipferry.domain.values import ChatId, UserId
 
 UPDATE_KINDS = sorted(wire.WireUpdate.model_fields.keys() - {"update_id", "clipferry_probe"})

@@ -1,14 +1,13 @@
 """A site's title, made fit to be a caption or a file name."""
 
 import re
-import unicodedata
 
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.posts import Post
 from clipferry.domain.media.results import Label
+from clipferry.domain.strings import plain_name, utf16_length, utf16_slice
 
 MAX_TITLE_UNITS = 800  # A caption holds 1,024 UTF-16 units. The rest is for our own notes.
-MAX_NAME_BYTES = 120  # File systems allow 255, and clients add to the name.
 
 # What yt-dlp calls a post on a site that has no titles.
 _MADE_UP_TITLE = re.compile(r"(Video|Post|Story) by \S+|\w+ video #\S+")
@@ -30,18 +29,10 @@ def label_of(post: Post) -> Label:
 
 def clean_title(text: str) -> str:
     line = " ".join(_UNPRINTABLE.sub("", text).split())
-    units = line.encode("utf-16-le")
-    if len(units) <= 2 * MAX_TITLE_UNITS:
+    if utf16_length(line) <= MAX_TITLE_UNITS:
         return line
-    return units[: 2 * (MAX_TITLE_UNITS - 1)].decode("utf-16-le", "ignore").rstrip() + "…"
+    return utf16_slice(line, 0, MAX_TITLE_UNITS - 1).rstrip() + "…"
 
 
 def file_name(title: str, extension: str, *, suffix: str = "") -> str:
     return f"{plain_name(title) or 'video'} {suffix}".rstrip() + f".{extension}"
-
-
-def plain_name(text: str) -> str:
-    """Letters, marks and digits of any script: nothing that reads as a path, link or command."""
-    kept = (c if unicodedata.category(c)[0] in "LMN" or c in "-_()" else " " for c in text)
-    name = " ".join("".join(kept).split()).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
-    return name.strip(" -")

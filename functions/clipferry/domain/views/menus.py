@@ -9,6 +9,7 @@ from clipferry.domain.chat.settings import CHOICES, Settings
 from clipferry.domain.failures import Reason
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post
+from clipferry.domain.strings import utf16_slice
 from clipferry.domain.views.statuses import megabytes
 from clipferry.domain.views.wording import Words
 
@@ -59,6 +60,5 @@ def report(log: Sequence[str], post: Post | None, outcome: Media | Reason) -> Te
             shape, size = file.shape, megabytes(file.size_bytes)
             picture = f" {shape.width}x{shape.height}" if shape.width else ""
             lines.append(f"{file.kind}:{picture} {shape.duration_seconds:.1f} s, {size} MB")
-    units = "\n".join(line[:_MAX_LINE_LENGTH] for line in lines).encode("utf-16-le", "replace")
-    words = units[-2 * MAX_REPORT_UNITS :].decode("utf-16-le", "ignore").strip()
-    return Text(words=words, is_literal=True)
+    text = "\n".join(line[:_MAX_LINE_LENGTH] for line in lines)
+    return Text(words=utf16_slice(text, -MAX_REPORT_UNITS).strip(), is_literal=True)
