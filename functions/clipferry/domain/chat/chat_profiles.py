@@ -102,11 +102,8 @@ class ChatProfile(Record):
         return self.but(charges=charges) if new else self
 
     def asking(self) -> Self:
-        return (
-            self.but(standing=AccessStatus.ASKED)
-            if self.standing is AccessStatus.STRANGER
-            else self
-        )
+        is_stranger = self.standing is AccessStatus.STRANGER
+        return self.but(standing=AccessStatus.ASKED) if is_stranger else self
 
     def succeeding(self, old: "ChatProfile") -> Self:
         """A supergroup takes over what was decided for its group, unless it has its own."""

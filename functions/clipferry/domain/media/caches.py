@@ -137,8 +137,8 @@ def blob_key(post: Post, spec: DownloadSpec) -> str:
     return digest(post.extractor, post.id, *formats, *_bytes_depend_on(spec))
 
 
-def upload_key(bot_id: int, parcel_key: str) -> str:
-    return digest(bot_id, parcel_key)
+def upload_key(bot_id: int, media_group_key: str) -> str:
+    return digest(bot_id, media_group_key)
 
 
 def _bytes_depend_on(spec: DownloadSpec) -> tuple[str, int]:

@@ -8,13 +8,13 @@ from clipferry.domain.media.specs import MAX_ITEMS
 
 def pack(files: Iterable[MediaFile], *, max_bytes: int) -> tuple[MediaGroup, ...]:
     """Albums where possible, in order. The upload limit is on a whole request, not on each file."""
-    parcels: list[list[MediaFile]] = []
+    groups: list[list[MediaFile]] = []
     for file in files:
-        if parcels and _can_join(parcels[-1], file, max_bytes):
-            parcels[-1].append(file)
+        if groups and _can_join(groups[-1], file, max_bytes):
+            groups[-1].append(file)
         else:
-            parcels.append([file])
-    return tuple(MediaGroup(files=tuple(files)) for files in parcels)
+            groups.append([file])
+    return tuple(MediaGroup(files=tuple(files)) for files in groups)
 
 
 def _can_join(album: list[MediaFile], file: MediaFile, max_bytes: int) -> bool:

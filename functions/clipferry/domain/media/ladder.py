@@ -64,19 +64,13 @@ def timely_strategies(
 ) -> Iterator[EncodingStrategy]:
     """Every rung that fits and can finish, best first."""
     most_seconds = seconds_left * WORK_SHARE * budget.speed
-    return (
-        strategy
-        for strategy in _ladder(plan, budget)
-        if strategy.work_seconds(plan) <= most_seconds
-    )
+    return (it for it in _ladder(plan, budget) if it.work_seconds(plan) <= most_seconds)
 
 
 def is_limited_by_parts(plan: Plan, budget: SizeBudget, *, seconds_left: float) -> bool:
     """Whether a chat that allows more parts would take another rung."""
-    strategies = timely_strategies(
-        plan, replace(budget, max_parts=MAX_PARTS), seconds_left=seconds_left
-    )
-    best = next(strategies, None)
+    unlimited = replace(budget, max_parts=MAX_PARTS)
+    best = next(timely_strategies(plan, unlimited, seconds_left=seconds_left), None)
     return best is not None and best.parts > budget.max_parts
 
 
@@ -99,16 +93,12 @@ def watchable_bits_per_second(picture: VideoStream, size: tuple[int, int]) -> fl
 
 
 def _ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
+    """Every strategy that fits, best first, however long it takes."""
     if plan.picture is None:
-        return _audio_ladder(plan, budget)
-    return _video_ladder(plan, plan.picture.stream, budget)
-
-
-def _video_ladder(
-    plan: Plan, picture: VideoStream, budget: SizeBudget
-) -> Iterator[EncodingStrategy]:
+        yield from _audio_ladder(plan, budget)
+        return
     sides = [plan.max_side_pixels, *(it for it in SMALLER_SIDES if it < plan.max_side_pixels)]
-    sizes = list(dict.fromkeys(map(picture.encoded_size, sides)))
+    sizes = list(dict.fromkeys(map(plan.picture.stream.encoded_size, sides)))
     if not plan.must_shrink:
         yield from _copied_whole(plan, budget)
     yield from _encoded(plan, budget, sizes, parts=1)
@@ -231,9 +221,10 @@ def _cut_between(
             most = middle
         else:
             too_little = middle
+    frames_before = list(accumulate((run.frames for run in runs), initial=0))
     yield EncodingStrategy(
         sound_bits_per_second=sound.encoded_at,
-        cut_frames=_frame_numbers(runs, _starts(weights, most)),
+        cut_frames=tuple(frames_before[index] for index in _starts(weights, most)),
         part_bytes=most + _HEADER_BYTES,
         is_reduced=sound.is_reduced,
     )
@@ -248,11 +239,6 @@ def _starts(weights: Sequence[float], most: float) -> list[int]:
             filled = 0
         filled += weight
     return starts
-
-
-def _frame_numbers(runs: Sequence[Run], indexes: Sequence[int]) -> tuple[int, ...]:
-    frames_before = list(accumulate((run.frames for run in runs), initial=0))
-    return tuple(frames_before[index] for index in indexes)
 
 
 def _even_cuts(plan: Plan, parts: int) -> tuple[float, ...]:

@@ -33,18 +33,17 @@ def settings_menu(settings: Settings, words: Words, *, is_private: bool) -> Text
     return Text(words=words.settings, rows=tuple((button(name),) for name in names))
 
 
-def look_up(peer: ChatProfile, words: Words, *, quota: int | None, now: datetime) -> str:
-    pace = (
-        [] if peer.per_minute is None else [words.own_pace.format(n=peer.per_minute or words.off)]
-    )
-    standing = words.looked_up.format(
-        id=peer.id,
-        standing=words.standings[peer.standing],
-        links=len(peer.charged_on(now.date())),
+def look_up(profile: ChatProfile, words: Words, *, quota: int | None, now: datetime) -> str:
+    summary = words.looked_up.format(
+        id=profile.id,
+        standing=words.standings[profile.standing],
+        links=len(profile.charged_on(now.date())),
         quota=words.off if quota is None else quota,
-        muted=words.on if peer.conduct.is_muted(now) else words.off,
+        muted=words.on if profile.conduct.is_muted(now) else words.off,
     )
-    return "\n".join([standing, *pace])
+    if profile.per_minute is None:
+        return summary
+    return f"{summary}\n{words.own_pace.format(n=profile.per_minute or words.off)}"
 
 
 def report(log: Sequence[str], post: Post | None, outcome: Media | Reason) -> Text:

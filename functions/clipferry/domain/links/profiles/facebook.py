@@ -1,5 +1,3 @@
-"""Facebook."""
-
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
 

@@ -1,7 +1,5 @@
-"""Instagram."""
-
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile, lists
 
 _POST = r"instagram\.com/(?!share/)(?:[\w.]+/)?(?:p|tv|reels/videos|reels?(?!/audio/))/"
 _CODE = r"([\w-]{1,64})(?:/[^?]*)?\?"
@@ -36,7 +34,6 @@ PROFILE = SiteProfile(
         ),
         # Stories are for members, and Instagram answers a guest with 429.
         "InstagramStory": ExtractorTraits(corrections={Reason.SITE_BUSY: Reason.BLOCKED}),
-        "InstagramUser": ExtractorTraits(is_list=True),
-        "InstagramTag": ExtractorTraits(is_list=True),
+        **lists("InstagramUser", "InstagramTag"),
     },
 )

@@ -1,7 +1,5 @@
-"""Pinterest."""
-
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
+from clipferry.domain.links.profiles.profile import END, SiteProfile, lists
 
 PROFILE = SiteProfile(
     domain="pinterest.com",
@@ -11,5 +9,5 @@ PROFILE = SiteProfile(
     },
     refused_links={rf"(\w+\.)?pinterest\.com/[\w.-]+{END}": Reason.PLAYLIST},
     short_links=r"api\.pinterest\.com/url_shortener/",
-    extractors={"PinterestCollection": ExtractorTraits(is_list=True)},
+    extractors=lists("PinterestCollection"),
 )

@@ -36,6 +36,11 @@ class ExtractorTraits:
     """What a failure really means when it comes from this extractor."""
 
 
+def lists(*extractor_keys: str) -> dict[str, ExtractorTraits]:
+    """The traits of extractors that list a channel or a playlist."""
+    return dict.fromkeys(extractor_keys, ExtractorTraits(is_list=True))
+
+
 @dataclass(frozen=True, kw_only=True)
 class SiteProfile:
     domain: str

@@ -1,11 +1,6 @@
-"""SoundCloud."""
-
-from clipferry.domain.links.profiles.profile import ExtractorTraits, SiteProfile
+from clipferry.domain.links.profiles.profile import SiteProfile, lists
 
 PROFILE = SiteProfile(
     domain="soundcloud.com",
-    extractors={
-        "SoundcloudUser": ExtractorTraits(is_list=True),
-        "SoundcloudSet": ExtractorTraits(is_list=True),
-    },
+    extractors=lists("SoundcloudUser", "SoundcloudSet"),
 )

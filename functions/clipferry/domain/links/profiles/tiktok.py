@@ -1,7 +1,5 @@
-"""TikTok."""
-
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile, lists
 
 PROFILE = SiteProfile(
     domain="tiktok.com",
@@ -28,10 +26,6 @@ PROFILE = SiteProfile(
     extractors={
         "TikTok": ExtractorTraits(has_backing_music=True),
         "TikTokVM": ExtractorTraits(is_shortener=True),
-        "TikTokUser": ExtractorTraits(is_list=True),
-        "TikTokSound": ExtractorTraits(is_list=True),
-        "TikTokEffect": ExtractorTraits(is_list=True),
-        "TikTokTag": ExtractorTraits(is_list=True),
-        "TikTokCollection": ExtractorTraits(is_list=True),
+        **lists("TikTokUser", "TikTokSound", "TikTokEffect", "TikTokTag", "TikTokCollection"),
     },
 )

@@ -1,5 +1,3 @@
-"""Twitch."""
-
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.profiles.profile import END, SiteProfile
 

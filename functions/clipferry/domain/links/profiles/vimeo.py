@@ -1,7 +1,5 @@
-"""Vimeo."""
-
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
+from clipferry.domain.links.profiles.profile import END, SiteProfile, lists
 
 _HASH = r"([\da-f]{10})"  # It opens an unlisted video.
 
@@ -23,11 +21,5 @@ PROFILE = SiteProfile(
         r"Cannot download embed-only video|Because of its privacy settings": Reason.PRIVATE,
         r"This request has been blocked": Reason.BLOCKED,
     },
-    extractors={
-        "VimeoUser": ExtractorTraits(is_list=True),
-        "VimeoChannel": ExtractorTraits(is_list=True),
-        "VimeoAlbum": ExtractorTraits(is_list=True),
-        "VimeoGroups": ExtractorTraits(is_list=True),
-        "VimeoLikes": ExtractorTraits(is_list=True),
-    },
+    extractors=lists("VimeoUser", "VimeoChannel", "VimeoAlbum", "VimeoGroups", "VimeoLikes"),
 )

@@ -1,7 +1,5 @@
-"""VK."""
-
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile
+from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SiteProfile, lists
 
 _HOST = r"vk\.(?:com|ru)"
 _ITEM = r"(video|clip|wall|photo|story|doc|audio)"
@@ -15,7 +13,7 @@ PROFILE = SiteProfile(
         rf"{_HOST}/(?!.*[?&]z=)[\w.-]*\?(?:.*?&)??w={_WALL}": r"https://vk.com/\1",
         rf"{_HOST}/(?!.*[?&]z=){_WALL}{END}": r"https://vk.com/\1",
     },
-    refused_links={rf"{_HOST}/(?!{_ITEM}-?\d|\w+\.php)[\w.]+{END}(?!.*\b[zw]=)": (Reason.PLAYLIST)},
+    refused_links={rf"{_HOST}/(?!{_ITEM}-?\d|\w+\.php)[\w.]+{END}(?!.*\b[zw]=)": Reason.PLAYLIST},
     refusals={
         r"Access denied": Reason.PRIVATE,
         r"Video \S+ is only available for registered users": Reason.BLOCKED,
@@ -25,6 +23,6 @@ PROFILE = SiteProfile(
     },
     extractors={
         "VKWallPost": ExtractorTraits(has_linked_items=True),
-        "VKUserVideos": ExtractorTraits(is_list=True),
+        **lists("VKUserVideos"),
     },
 )

@@ -1,7 +1,5 @@
-"""YouTube."""
-
 from clipferry.domain.failures import Reason
-from clipferry.domain.links.profiles.profile import ExtractorTraits, SiteProfile
+from clipferry.domain.links.profiles.profile import ExtractorTraits, SiteProfile, lists
 
 _ID = r"(?!videoseries|live_stream)([\w-]{11})"
 _FIRST_V = rf"watch/?\?(?:.*?[&;])??v={_ID}"  # Of several, yt-dlp takes the first.
@@ -39,9 +37,6 @@ PROFILE = SiteProfile(
     },
     extractors={
         "Youtube": ExtractorTraits(always_has_video=True),
-        "YoutubeTab": ExtractorTraits(is_list=True),
-        "YoutubePlaylist": ExtractorTraits(is_list=True),
-        "YoutubeRecommended": ExtractorTraits(is_list=True),
-        "YoutubeSearchURL": ExtractorTraits(is_list=True),
+        **lists("YoutubeTab", "YoutubePlaylist", "YoutubeRecommended", "YoutubeSearchURL"),
     },
 )
