@@ -1,8 +1,8 @@
-"""One message for many chats.
+"""A broadcast: one message for many chats.
 
-Its audience is walked in order. Up to `cursor` it has been queued, and up to `settled` every
-recipient has an outcome. Moving the cursor back to `settled` is always safe, since a recipient
-with an outcome is not sent to again. That is how it resumes, and how it heals.
+Recipients are taken in order. Those up to `cursor` have been queued, and those up to `settled` all
+have a DeliveryOutcome, which stops a second send. So it is always safe to move the cursor back to
+`settled`, as is done after a pause and when a recipient was missed.
 """
 
 import re
@@ -18,8 +18,8 @@ ACTIVE, ENDED = "broadcasts:active", "broadcasts:ended"
 MAX_ACTIVE = 20
 MAX_LEAD = timedelta(days=30)
 LIFETIME = timedelta(days=90)
-DRAFT_LIFETIME = timedelta(days=1)  # An older preview no longer tells the truth.
-QUEUED_AHEAD = timedelta(minutes=2)  # Twice the scheduler's period.
+DRAFT_LIFETIME = timedelta(days=1)  # After that, its count of recipients is too stale to confirm.
+QUEUED_AHEAD = timedelta(minutes=2)  # Enough sends to last two of the scheduler's runs.
 IDS_PER_PAGE = 1000
 
 _DELAY = re.compile(r"\+?(?:(\d{1,3})d)?(?:(\d{1,4})h)?(?:(\d{1,5})m)?", re.ASCII)
@@ -50,29 +50,29 @@ class DeliveryStatus(StrEnum):
     BLOCKED = "blocked"
     FAILED = "failed"
     SKIPPED = "skipped"
-    """On a given list, but it opted out, was removed, or had blocked the bot before."""
+    """The chat is on a supplied list, but had opted out, been removed or blocked the bot."""
 
 
 class Broadcast(Record):
     KIND = "broadcast"
 
     source: Origin | None = None
-    """The message to copy. Without one, it is the text."""
+    """The message to copy. If there is none, `text` is sent."""
     text: str = ""
     has_own_list: bool = False
     recipients: int
-    """When it was previewed. Known chats can come and go meanwhile."""
+    """The count at the preview. Chats can join or leave the audience afterwards."""
     created_at: datetime
     start_at: datetime | None = None
     panel: Origin | None = None
-    """The message with its buttons, in the admin's chat."""
+    """The message in the admin's chat that shows the progress and the buttons."""
 
     phase: Phase = Phase.DRAFT
     cursor: str = ""
     settled: str = ""
-    rewinds: int = 0
+    rewinds: int = 0  # How often the cursor has been moved back.
     is_source_gone: bool = False
-    """The admin deleted the message, so the scheduler is to cancel it and say so."""
+    """The message to copy was deleted, so the scheduler will cancel the broadcast."""
 
     @property
     def listing(self) -> Listing | None:
@@ -94,7 +94,7 @@ class Broadcast(Record):
                 return self.but(phase=Phase.SCHEDULED).begun(now)
             case Control.PAUSE, Phase.RUNNING:
                 return self.but(phase=Phase.PAUSED)
-            case Control.RESUME, Phase.PAUSED:  # What was queued during the pause was dropped.
+            case Control.RESUME, Phase.PAUSED:  # The sender drops sends during a pause.
                 return self.but(phase=Phase.RUNNING).rewound()
             case Control.CANCEL, phase if phase is not Phase.DONE:
                 return self.but(phase=Phase.CANCELLED)
@@ -108,7 +108,7 @@ class Broadcast(Record):
         return self.but(cursor=self.settled, rewinds=self.rewinds + 1)
 
     def fed(self, before: "Broadcast", cursor: str) -> Self:
-        """Unless someone else has moved the cursor since, forward or back."""
+        """Moves the cursor past a queued page, unless it has moved since `before` was read."""
         is_same = (self.cursor, self.rewinds) == (before.cursor, before.rewinds)
         return self.but(cursor=cursor) if is_same else self
 
@@ -134,7 +134,7 @@ class ListPage(Record):
 
 
 class BroadcastSend(Queued):
-    """One recipient's job. It is pending until it has an Outcome."""
+    """The queue message for one recipient, who is pending until a DeliveryOutcome is stored."""
 
     broadcast_id: str
     chat_id: ChatId

@@ -12,7 +12,7 @@ class Reason(StrEnum):
     SITE_BUSY = "site_busy"
     INCOMPLETE = "incomplete"
     CRASHED = "crashed"
-    # It is the link that fails, and it will for a while.
+    # The link itself is the cause, so a new attempt would fail too.
     UNSUPPORTED = "unsupported"
     NOT_VIDEO = "not_video"
     """An article, a photo post or a slideshow."""
@@ -30,14 +30,14 @@ class Reason(StrEnum):
     CLIP_PAST_END = "clip_past_end"
     TOO_LARGE = "too_large"
     TOO_LONG = "too_long"
-    # It may work at any moment: after a new rule, a new yt-dlp, or on a quicker day.
+    # No retry helps now, but a new site rule, a new yt-dlp or a faster run may at any time.
     BLOCKED = "blocked"
     COOKIES_EXPIRED = "cookies_expired"
     """Blocked, and the operator's cookies for the site no longer work."""
     EXTRACTOR_BROKEN = "extractor_broken"
     BARRED = "barred"
     TOO_SLOW = "too_slow"
-    # It is this request that fails.
+    # The cause lies with this request or its chat, and says nothing about the link.
     OPERATOR_ONLY = "operator_only"
     TELEGRAM_LINK = "telegram_link"
     TOO_MANY_JOBS = "too_many_jobs"
@@ -68,12 +68,12 @@ class Reason(StrEnum):
 
     @property
     def depends_on_parts(self) -> bool:
-        """Whether a request that allows more parts might not have met it."""
+        """Whether a request that allows more parts might have succeeded."""
         return self in (Reason.TOO_LARGE, Reason.TOO_SLOW)
 
     @property
     def is_lasting(self) -> bool:
-        """Whether it is safe to remember for a while."""
+        """Whether the failure may be cached for a while and given to later requests."""
         return self not in _TRANSIENT | _MENDABLE
 
 
@@ -98,5 +98,5 @@ class VideoUnavailable(Exception):
         super().__init__(reason.value)
         self.reason = reason
         self.host = host
-        """Where it failed, if that is known. A short link or a post can lead to another site."""
+        """The host that failed, if known. A short link or a post can lead to another site."""
         self.has_used_login = has_used_login

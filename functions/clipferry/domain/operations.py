@@ -1,4 +1,4 @@
-"""What the operator's own checks and switches are made of."""
+"""The probe, which checks the bot from end to end, and the operator's pause switch."""
 
 from datetime import datetime, timedelta
 from typing import Literal, Self
@@ -7,11 +7,11 @@ from clipferry.domain.records import NEVER, Record
 from clipferry.domain.values import MessageId, Queued
 
 PAUSE_ID = "all"
-PROBE_LIFETIME = timedelta(minutes=10)  # An older one says nothing of how things are now.
+PROBE_LIFETIME = timedelta(minutes=10)  # An older probe is too stale to show the bot's health.
 
 
 class Probe(Queued):
-    """The synthetic command. It takes a link's whole way, from the public webhook to Telegram."""
+    """A synthetic update that takes a link's path, from the public webhook to Telegram."""
 
     kind: Literal["probe"] = "probe"
     id: int
@@ -33,7 +33,7 @@ class ProbeMessage(Record):
 
 
 class Pause(Record):
-    """While it is on, downloads and broadcasts wait. Commands and known videos are answered."""
+    """During a pause, downloads and broadcasts wait. Commands and cached videos are answered."""
 
     KIND = "pause"
 
@@ -46,4 +46,5 @@ class Pause(Record):
         return self if is_on == self.is_on else self.but(is_on=is_on, since=now)
 
     def explains_stillness(self, span: timedelta, now: datetime) -> bool:
+        """Whether a pause in the last `span` may be why a job has made no progress."""
         return self.is_on or now - self.since < span

@@ -11,7 +11,7 @@ NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Listing(NamedTuple):
-    """A record's place in the table's one index, which is what spares us every scan."""
+    """A record's list and position in the table's one index, so that no query needs a scan."""
 
     name: str
     position: str
@@ -19,14 +19,14 @@ class Listing(NamedTuple):
 
 class Record(Stored):
     KIND: ClassVar[str]
-    """Begins the table key. The downloader's role is limited to certain kinds."""
+    """The prefix of the table key. The downloader's IAM role may use only certain prefixes."""
     IS_CACHE: ClassVar[bool] = False
     """Whether the record can be made again, so that a corrupt one may be dropped."""
 
     id: str
     expires_at: datetime
     revision: str | None = Field(default=None, exclude=True)
-    """The stored version that this one derives from. None says that there is none."""
+    """The revision that was read, on which a write is conditional. None for a new record."""
 
     @property
     def listing(self) -> Listing | None:
@@ -34,5 +34,5 @@ class Record(Stored):
 
 
 def history_of(user_id: UserId) -> str:
-    """Names the list of what /forget deletes."""
+    """The name of the index list that holds the user's records, which /forget deletes."""
     return f"history:{user_id}"

@@ -1,4 +1,4 @@
-"""Which yt-dlp the downloaders run: one pointer, and every way in which it moves."""
+"""Which yt-dlp release the downloaders run: the stored pointer, and the rules for changing it."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from clipferry.domain.records import NEVER, Record
 from clipferry.domain.values import Stored, Value
 
 POINTER_ID = "yt-dlp"
-MAX_REJECTIONS = 50  # Only the newest release is ever tried, so old rejections do no work.
+MAX_REJECTIONS = 50  # The oldest can go, since the updater tries only the newest release.
 
 # yt-dlp's versions are dates. A nightly adds the time of day and `.dev0`.
 _VERSION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9}){1,4})(\.dev[0-9]{1,9})?")
@@ -37,7 +37,7 @@ class RejectionReason(StrEnum):
 
 
 class CannotMove(ValueError):
-    """Its text is for the operator."""
+    """The pointer cannot be changed as asked. The error's text is shown to the operator."""
 
 
 def is_version(text: str) -> bool:
@@ -57,7 +57,7 @@ class Build:
 
     layer_version: str
     fingerprint: str
-    """Changes with whatever a release must work with: our child code, Python and the layers."""
+    """A hash of what a release must work with: our yt-dlp child code, Python and the layers."""
 
 
 class IndexWheel(Value):
@@ -75,14 +75,14 @@ class Release(Stored):
     version: str
     sha256: Sha256
     tested_with: str
-    """A build's fingerprint."""
+    """The fingerprint of the Build on which the release passed its smoke test."""
 
 
 class Rejection(Stored):
     version: str
     fault: RejectionReason
     tested_with: str | None = None
-    """Set if the fault may be that build's, so that the next deploy gives it another try."""
+    """The Build's fingerprint, if it may be to blame. A different build tries the release again."""
 
 
 class ReleasePointer(Record):
@@ -91,18 +91,18 @@ class ReleasePointer(Record):
     id: str = POINTER_ID
     expires_at: datetime = NEVER
     current: Release | None = None
-    """None means the layer's copy."""
+    """None means that the downloaders run the yt-dlp in the Lambda layer."""
     previous: Release | None = None
     rejected: tuple[Rejection, ...] = ()
     pinned: str | None = None
 
     def release_for(self, layer_version: str) -> Release | None:
-        """A deploy can bring a layer that has overtaken the pointer."""
+        """The current release, or None if the deployed layer's yt-dlp is at least as new."""
         is_newer = self.current and rank(self.current.version) > rank(layer_version)
         return self.current if is_newer else None
 
     def pin(self, version: str) -> Self:
-        """Holds to a version, even a rejected or yanked one, from the updater's next run."""
+        """Holds the updater to this version from its next run, even a rejected or yanked one."""
         wanted = rank(version)
         others = tuple(it for it in self.rejected if rank(it.version) != wanted)
         return self.but(pinned=version, rejected=others)
@@ -124,7 +124,7 @@ class ReleasePointer(Record):
         return self.but(current=release, previous=self.current)
 
     def reject(self, rejection: Rejection) -> Self:
-        """If that version is the current one, the previous one takes its place."""
+        """Records a rejection. If it names the current release, the previous one takes over."""
         bad = rank(rejection.version)
         good = [it for it in (self.current, self.previous) if it is None or rank(it.version) != bad]
         current, previous, *_ = *good, None, None
@@ -185,7 +185,7 @@ def next_move(
     kept = current if current and _is_in(channel, current.version) else None
     open_wheels = [it for it in wheels if _is_in(channel, it.version) and not it.is_yanked]
     newest = max(open_wheels, key=lambda it: rank(it.version), default=None)
-    # Only ever forward: an index that serves a stale page must not move us back.
+    # Install only a newer version, so that a stale page from the index cannot cause a downgrade.
     floor = rank(kept.version if kept else build.layer_version)
     if newest and rank(newest.version) > floor and not pointer.rejects(newest.version, build):
         return Install(newest)

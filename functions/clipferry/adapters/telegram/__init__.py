@@ -1,1 +1,1 @@
-"""The Bot API. Its wire types go no further than this package."""
+"""The Bot API, whose wire types stay in this package. `texts.py` assembles a caption."""

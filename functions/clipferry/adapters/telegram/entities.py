@@ -37,7 +37,7 @@ def spoilers_in(message: WireMessage) -> list[str]:
 
 
 def _written_links(message: WireMessage) -> Iterator[tuple[int, str]]:
-    """Each link, after its offset."""
+    """Yields each link as a pair of its UTF-16 offset and its text."""
     text = message.words
     marked = [entity for entity in message.marks if entity.type in ("url", "text_link")]
     for entity in marked:

@@ -13,7 +13,7 @@ from clipferry.domain.media.files import Kind, MediaFile
 from clipferry.domain.values import ChatId
 from clipferry.steps.ports.chat import Caption, FileUpload, Sent
 
-# In this order, since the answer for an animation has a `document` too.
+# Animation comes first, since Telegram's answer for an animation has a `document` too.
 _SEND_METHODS = {
     Kind.ANIMATION: "sendAnimation",
     Kind.VIDEO: "sendVideo",

@@ -88,7 +88,8 @@ class TelegramMessenger:
                 raise FileIdRejected(known) from None
             raise
         except NoAnswer:
-            # An outage is waited out for as long as it lasts; one bad file must not be.
+            # If Telegram is down, the ping raises and the job waits. If not, this file is the
+            # cause, and its attempts are limited.
             self.ping()
             raise SendFailed from None
         return read_sent(answer, origin.chat_id)
@@ -132,7 +133,7 @@ class TelegramMessenger:
             while not ended.wait(_ACTION_SECONDS):
                 show()
 
-        show()  # Not in the thread, or it could come after the video and linger.
+        show()  # Send the first here, since one from the thread could follow the video and linger.
         Thread(target=keep_showing, daemon=True).start()
         try:
             yield
@@ -140,7 +141,7 @@ class TelegramMessenger:
             ended.set()
 
     def _send(self, method: str, origin: Origin, fields: Fields, files: Files | None = None) -> Any:
-        if origin.inline_id:  # Its one message is gone, and we can send no other there.
+        if origin.inline_id:  # The inline message is gone, and a bot cannot post in its chat.
             raise ChatGone("inline_message_gone")
         # In a group the link has already made a notification.
         fields = fields | {"disable_notification": not origin.is_private or None}
@@ -168,7 +169,7 @@ class TelegramMessenger:
             place = {"inline_message_id": origin.inline_id}
         try:
             return self._api.call(method, place | fields, files)
-        except NotModified:  # An earlier try did it.
+        except NotModified:  # An earlier attempt has already made this edit.
             return None
         except ChatMoved:
             raise MessageGone("chat_moved") from None

@@ -38,7 +38,7 @@ class UnreadableUpdate(Exception):
 
 
 def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
-    """Raises Unreadable."""
+    """Raises UnreadableUpdate."""
     try:
         update = wire.WireUpdate.model_validate_json(body)
     except ValidationError:
@@ -108,7 +108,7 @@ def _is_from_a_person(message: wire.WireMessage) -> bool:
 
 
 def _is_a_delivery(message: wire.WireMessage) -> bool:
-    """Our video or report, coming back from a channel or a forward that hides who posted it."""
+    """Whether this is the bot's own video or report, back from a channel or a hidden forward."""
     opening = {it.type for it in message.marks if it.offset == 0}
     if message.is_automatic_forward and "pre" in opening:
         return True

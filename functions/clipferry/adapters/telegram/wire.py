@@ -105,4 +105,4 @@ class WireUpdate(Value):
     chosen_inline_result: WireQuery | None = None
     my_chat_member: MemberChange | None = None
     clipferry_probe: AwareDatetime | None = None
-    """Our own. Only the webhook secret lets it in."""
+    """The scheduler's probe, which is not a Telegram field. It too needs the webhook secret."""

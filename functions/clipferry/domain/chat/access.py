@@ -9,7 +9,7 @@ from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
 from clipferry.domain.records import Record
 from clipferry.domain.values import ChatId, UserId
 
-MAX_REQUESTS_A_DAY = 20  # Or strangers could flood the admins.
+MAX_REQUESTS_A_DAY = 20  # Requests for access. Without a limit, strangers could flood the admins.
 
 
 class DailyTotals(Record):
@@ -19,7 +19,7 @@ class DailyTotals(Record):
     IS_CACHE = True
 
     bytes_uploaded: int = 0
-    """A counter, since an upload that is repeated is also billed again."""
+    """A repeated upload is counted again, because it is also billed again."""
     requests: tuple[ChatId, ...] = ()
     """The chats that the admins were asked to approve."""
 
@@ -45,7 +45,7 @@ class AccessPolicy:
     is_open: bool
     admin_ids: frozenset[UserId]
     daily_links: int
-    """For each user. 0 is no limit, as with daily_bytes."""
+    """Each user's daily quota. Here and in `daily_bytes`, 0 means no limit."""
     daily_bytes: int
 
     def is_admin(self, user: ChatProfile) -> bool:
@@ -68,6 +68,6 @@ class AccessPolicy:
 
 
 def read_peer_id(text: str) -> int | None:
-    """Phones turn a typed minus into a dash."""
+    """Reads a user's or chat's id. It accepts a dash, since phones turn a typed minus into one."""
     text = re.sub("^[\u2010-\u2015\u2212]", "-", text.strip())
     return int(text) if re.fullmatch(r"-?[1-9][0-9]{0,15}", text) else None

@@ -24,9 +24,9 @@ class Verb(StrEnum):
 
 
 class Action(Stored):
-    """It names the state to reach, never a step, so a second press changes nothing.
+    """A button's data. It names the state to reach, so a second press changes nothing.
 
-    A client can send any data for any button. Whoever acts on one checks who pressed it, and where.
+    A client can forge any button's data, so each handler checks who pressed it, and where.
     """
 
     verb: Verb

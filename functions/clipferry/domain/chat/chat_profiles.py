@@ -10,9 +10,9 @@ from clipferry.domain.chat.spam import RecentActivity
 from clipferry.domain.records import Listing, Record
 from clipferry.domain.values import ChatId, JobId, Stored
 
-MAX_DAILY_LINKS = 2000  # Each is listed in the record, which is written whole.
+MAX_DAILY_LINKS = 2000  # Each charged link is listed in the record, which is written whole.
 AUDIENCE = "audience"
-"""Names the list of the chats that a broadcast to all goes to."""
+"""The name of the index list of chats that receive a broadcast to everyone."""
 IDLE_LIFETIME = timedelta(days=400)
 _DECISION_LIFETIME = timedelta(days=36_500)
 
@@ -20,7 +20,7 @@ _DECISION_LIFETIME = timedelta(days=36_500)
 class AccessStatus(StrEnum):
     STRANGER = "stranger"
     ASKED = "asked"
-    """The admins have been asked to approve it."""
+    """The admins have been asked to approve the chat."""
     ALLOWED = "allowed"
     REMOVED = "removed"
 
@@ -28,7 +28,7 @@ class AccessStatus(StrEnum):
 class Charges(Stored):
     day: date
     references: tuple[str, ...] = ()
-    """Of jobs. Not a counter, so a repeat is charged nothing."""
+    """The references of the jobs charged that day. A counter would charge a redelivery twice."""
 
 
 class ChatProfile(Record):
@@ -38,27 +38,27 @@ class ChatProfile(Record):
     standing: AccessStatus = AccessStatus.STRANGER
     daily_links: int | None = None
     per_minute: int | None = None
-    """Its own pace. With 0, only the overall one holds."""
+    """The chat's own limit on messages. With 0, only the bot's overall limit applies."""
 
-    # Its own choices.
+    # The user's or chat's own choices.
     language: str | None = None
     chosen: Settings | None = None
-    choices_made: int = 0
+    choices_made: int = 0  # Numbers each edit of the settings menu, so none is taken for a repeat.
     is_opted_out: bool = False
 
-    # What it has been doing.
+    # The user's or chat's activity.
     active_on: date | None = None
     is_known: bool = False
-    """It has been served in this very chat, and so the bot may write there."""
+    """The bot has served this chat itself, not just its user in a group, and so may write there."""
     is_gone: bool = False
-    """It has blocked or removed the bot since."""
+    """The chat has blocked or removed the bot."""
     moved_to: ChatId | None = None
-    """The supergroup that it became."""
+    """The supergroup that this group was upgraded to."""
     conduct: RecentActivity = RecentActivity()
     charges: Charges | None = None
     job_ids: tuple[JobId, ...] = ()
-    """The jobs that were open when it last sent a link. Only the worker writes them, dropping the
-    finished ones as it goes. So no job has to give its place back, and no crash can leak one."""
+    """The jobs that were open at the chat's last link. The worker drops finished ones at the next,
+    so no job has to remove itself, and a crash cannot leave one counted for ever."""
 
     @classmethod
     def new(cls, peer_id: int, now: datetime) -> Self:
@@ -81,7 +81,7 @@ class ChatProfile(Record):
         return Listing(AUDIENCE, self.id) if self.is_known and self.takes_broadcasts else None
 
     def seen(self, at: datetime) -> Self:
-        """To the day, so that most updates find nothing to write."""
+        """Extends the expiry in whole days, so that most updates need no write."""
         midnight = datetime.combine(at.date(), time(), at.tzinfo)
         return self.but(expires_at=max(self.expires_at, midnight + IDLE_LIFETIME))
 
@@ -95,7 +95,7 @@ class ChatProfile(Record):
         return self.charges.references if self.charges and self.charges.day >= day else ()
 
     def charged(self, references: Iterable[str], *, quota: int, day: date) -> Self:
-        """Charges as many as the quota has room for."""
+        """Charges the jobs that are not charged yet, as far as the quota allows."""
         charged = self.charged_on(day)
         new = [it for it in references if it not in charged][: max(quota - len(charged), 0)]
         charges = (self.charges or Charges(day=day)).but(day=day, references=(*charged, *new))
@@ -106,7 +106,7 @@ class ChatProfile(Record):
         return self.but(standing=AccessStatus.ASKED) if is_stranger else self
 
     def succeeding(self, old: "ChatProfile") -> Self:
-        """A supergroup takes over what was decided for its group, unless it has its own."""
+        """A supergroup inherits its old group's access and settings, unless it has its own."""
         is_decided = self.standing in (AccessStatus.ALLOWED, AccessStatus.REMOVED)
         return self.but(
             standing=self.standing if is_decided else old.standing,
@@ -119,7 +119,7 @@ class ChatProfile(Record):
         )
 
     def forgotten(self, now: datetime) -> Self:
-        """Decisions and today's counts stay, or /forget would lift every limit and an opt-out."""
+        """Keeps decisions and today's counts, or /forget would lift every limit and an opt-out."""
         blank = self.new(self.chat_id, now)
         decided = blank.but(
             standing=self.standing,
@@ -151,7 +151,7 @@ class ChatProfile(Record):
         return self._decided(now, per_minute=per_minute)
 
     def released(self) -> Self:
-        """Lifts its own limit and its mute, and starts its day afresh."""
+        """Removes the custom quota and any mute, and clears today's charges."""
         return self.but(daily_links=None, conduct=RecentActivity(), charges=None)
 
     def _decided(self, now: datetime, **decision: object) -> Self:

@@ -6,7 +6,7 @@ from typing import Self
 from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.values import UserId, digest
 
-QUERY_LIFETIME = timedelta(seconds=10)  # After it, Telegram takes no answer.
+QUERY_LIFETIME = timedelta(seconds=10)  # Telegram rejects a later answer to an inline query.
 
 
 class InlineLink(Record):
@@ -18,7 +18,7 @@ class InlineLink(Record):
 
     @classmethod
     def of(cls, url: str, user_id: UserId, now: datetime) -> Self:
-        # With the date in its id, an offer that is made again never is about to expire.
+        # The id holds the date, so a link that is offered again never reuses an expiring record.
         key = digest(user_id, url, now.date().isoformat())[:32]
         return cls(id=key, user_id=user_id, url=url, expires_at=now + timedelta(days=2))
 

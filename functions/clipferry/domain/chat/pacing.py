@@ -12,10 +12,11 @@ from typing import NamedTuple, Self
 
 from clipferry.domain.records import Record
 
-MAX_PER_MINUTE = 600  # A record lists each slot of its window.
-MAX_SKEW_SECONDS = 0.1  # Between two senders' clocks. Every window is longer by at least this.
+MAX_PER_MINUTE = 600  # Bounds the size of a Pace record, which lists each slot of its window.
+MAX_SKEW_SECONDS = 0.1  # How far two senders' clocks may differ. Windows are padded by this.
 _OVERALL_BURST = 3
-_CALLS_PER_SENDER_SECOND = 5  # An estimate: a call to Telegram and six to DynamoDB.
+# An estimate: a send calls Telegram once and DynamoDB six times.
+_CALLS_PER_SENDER_SECOND = 5
 
 
 def bulk_rate(overall_per_second: int, *, senders: int) -> float:
@@ -49,11 +50,11 @@ class RateLimits:
 
     @property
     def bulk(self) -> RateLimit:
-        """Just under the overall rate, so that a reply finds its slot free."""
+        """The limit for broadcasts: just under the overall rate, so that replies find a slot."""
         return RateLimit(1 / (self.overall_per_second - 1))
 
     def for_chat(self, chat_id: int, own_per_minute: int | None) -> RateLimit:
-        """The operator can give a chat a rule of its own, or with 0 none."""
+        """`own_per_minute` is the operator's override for this chat, where 0 means no limit."""
         if own_per_minute == 0:
             return RateLimit()
         per_minute = own_per_minute or (self.group_per_minute if chat_id < 0 else None)
@@ -69,22 +70,22 @@ class Pace(Record):
     KIND = "pace"
     IS_CACHE = True
 
-    paid_until: float = 0
+    paid_until: float = 0  # When the granted slots would end if they were evenly spaced (GCRA).
     slots: tuple[float, ...] = ()
-    """The latest ones, oldest first."""
+    """The times of the latest slots, oldest first."""
     closed_until: float = 0
-    """What a 429 asked for."""
+    """When the wait that Telegram asked for in a 429 ends."""
 
     @classmethod
     def idle(cls, key: str) -> Self:
         return cls(id=key, expires_at=datetime.fromtimestamp(0, UTC))
 
     def earliest(self, rule: RateLimit, *, cost: int, now: float, spare: int = 0) -> float:
-        """When this many slots can next be had, with some spare for calls that matter more."""
+        """When `cost` slots are next free, leaving `spare` more for calls that matter more."""
         burst = max(rule.burst - 1 - spare, 0)
         times = [now, self.closed_until, self.paid_until - burst * rule.interval_seconds]
         if window := rule.window:
-            times += self.slots[-1:]  # In order, so that an album is never starved.
+            times += self.slots[-1:]  # Grant in order, or single calls could starve an album.
             room = max(window.slots - cost - spare, 0)
             if len(self.slots) > room:
                 times.append(self.slots[-room - 1] + window.seconds)
@@ -104,6 +105,6 @@ class Pace(Record):
 
     def _lasting(self, until: float, **changes: object) -> Self:
         pace = self.but(**changes)
-        # An expiry is stored in whole seconds, and must not come early on another's clock.
+        # Add 2 s, since the expiry is cut to whole seconds and another clock may run ahead.
         expires_at = datetime.fromtimestamp(max(until, pace.paid_until) + 2, UTC)
         return pace.but(expires_at=max(self.expires_at, expires_at))

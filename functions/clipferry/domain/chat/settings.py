@@ -20,11 +20,11 @@ class Settings(Stored):
     quality: int = BEST_SIDE_PIXELS
     captions: bool = True
     confirm_minutes: int = 0
-    """A longer video asks first. With 0, none does."""
+    """The bot asks before it sends a video longer than this. With 0, it never asks."""
     adult: bool = True
     automatic: bool = True
     """Whether a link without a command is fetched."""
-    error_lines: bool = True
+    error_lines: bool = True  # Whether a group is told of failed links that came without a command.
 
     @classmethod
     def default(cls, *, is_private: bool) -> Self:
@@ -35,6 +35,6 @@ class Settings(Stored):
         return choices[(choices.index(current) + 1) % len(choices) if current in choices else 0]
 
     def choosing(self, name: str, value: int) -> Self | None:
-        """None if there is no such choice."""
+        """The settings with one value changed, or None if the menu has no such choice."""
         chosen = (choice for choice in CHOICES.get(name, ()) if choice == value)
         return next((self.but(**{name: choice}) for choice in chosen), None)

@@ -1,7 +1,4 @@
-"""Muting a user who floods the bot.
-
-It goes by when the user acted, not by when we got to it, so a backlog after downtime is no flood.
-"""
+"""Mutes a flooding user. Actions count at the time they were made, so a backlog is no flood."""
 
 from datetime import datetime, timedelta
 from typing import Self
@@ -15,12 +12,12 @@ MUTE_TIME = timedelta(seconds=30)
 
 class Mute(Stored):
     since: datetime
-    for_act: str
+    for_act: str  # The id of the action that caused the mute.
 
 
 class RecentActivity(Stored):
     recent: dict[str, datetime] = {}  # noqa: RUF012 - pydantic copies it.
-    """By id, not a counter, so a repeated update is counted once."""
+    """Each recent action's time, by its id. A counter would count a redelivered update twice."""
     mute: Mute | None = None
 
     def is_muted(self, at: datetime) -> bool:

@@ -1,4 +1,4 @@
-"""What happened in a chat, in our own words. It holds the links of a message but not its text."""
+"""Telegram's updates as the worker sees them. They hold a message's links but not its text."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -16,19 +16,19 @@ class Origin(Stored):
     chat_id: ChatId
     is_private: bool
     message_id: MessageId = MessageId(0)
-    """0 where there is none to reply to."""
+    """0 if there is no message to reply to."""
     topic_id: int | None = None
     user_id: UserId
     """For an anonymous admin or a channel, the id of the chat that they speak as."""
     language: str | None = None
     inline_id: str | None = None
-    """A message sent through the bot, in a chat that we cannot see. The user's own stands in."""
+    """The id of an inline message. Its chat is hidden from bots, so `chat_id` is the user's."""
     copy_of: tuple[ChatId, MessageId] | None = None
     """The channel post that Telegram copied into its discussion group."""
 
     @classmethod
     def chat(cls, chat_id: int, language: str | None = None) -> Self:
-        """For a message that answers none. Only users have positive ids."""
+        """The origin for a message that is not a reply. Only private chats have positive ids."""
         return cls(
             chat_id=ChatId(chat_id),
             is_private=chat_id > 0,
@@ -38,7 +38,7 @@ class Origin(Stored):
 
     @property
     def post(self) -> str:
-        """The same for a channel's post and its copy."""
+        """An id for the message, which a channel's post shares with its discussion group's copy."""
         return self.inline_id or digest(*(self.copy_of or (self.chat_id, self.message_id)))
 
 
@@ -59,11 +59,11 @@ class InChat(Queued):
 class _Update(InChat):
     id: int
     at: datetime
-    """When the user acted, where Telegram says so, and else when it reached us."""
+    """When the user acted, or when the update reached ingress if Telegram gives no time."""
 
     @property
     def act(self) -> str:
-        """The same for updates that are one act of the user."""
+        """An id for the user's action, so that flood control counts its repeats only once."""
         return digest(self.id)[:8]
 
 
@@ -72,7 +72,7 @@ class Command(Stored):
     addressee: str | None = None
     """The bot named after the @, in lower case."""
     arguments: str = ""
-    """The start of what follows it, without the links."""
+    """The start of the text after the command, without its links."""
 
 
 class Replied(Stored):
@@ -93,12 +93,12 @@ class MessageUpdate(_Update):
     replied: Replied | None = None
     is_edit: bool = False
     written_by_bot: int | None = None
-    """The bot that it was forwarded from, or sent through."""
+    """The id of the bot that the message was forwarded from, or sent through."""
     chat_name: str = ""
 
     @property
     def act(self) -> str:
-        # Someone else's reaction can bring the message again, as an edit.
+        # Leave out the update's id, since a reaction can make Telegram resend this as an edit.
         return digest(self.origin.post, *self.links)[:8]
 
 
@@ -115,12 +115,12 @@ class InlineQueryUpdate(_Update):
 
     @property
     def group(self) -> str:
-        return f"query:{self.id}"  # It expires in seconds, so it waits for nothing.
+        return f"query:{self.id}"  # A query expires in seconds, so it must not wait in line.
 
 
 class InlineChoice(_Update):
     kind: Literal["inline_choice"] = "inline_choice"
-    offer_id: str
+    offer_id: str  # The id of the InlineLink that was chosen.
 
 
 class Migration(_Update):

@@ -1,1 +1,1 @@
-"""Jobs: their stages, their retries, and the queue messages that move them on."""
+"""Jobs: the state machine (`job.py`), the retry delays (`retries.py`) and the queue messages."""

@@ -1,7 +1,7 @@
 """A job: one link of one message, from the request to its result.
 
-Each transition leaves a job that is in the wrong stage for it as it is. That is what makes a
-repeated or a late step harmless.
+A transition returns the job unchanged if it is in the wrong stage, so a repeated or late step does
+no harm.
 """
 
 from collections.abc import Iterable, Sequence
@@ -29,13 +29,14 @@ from clipferry.domain.media.specs import MAX_PARTS, MAX_PARTS_IN_GROUP, Download
 from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.values import JobId, UserId, digest
 
-# An edit makes no notification, and after this long the user has looked away.
+# Editing the status into the video makes no notification, so a slower video is a new message.
 MAX_AGE_FOR_EDIT = timedelta(minutes=1)
 QUESTION_LIFETIME = timedelta(hours=6)
-# Above three attempts that each run to the downloader's timeout, and a lane's wait before them.
+# A job that makes no progress for this long has stalled. The time covers a wait in its lane and
+# three attempts that each run to the downloader's timeout.
 MAX_STILLNESS = timedelta(hours=2)
 DUE = "due"
-"""Names the list of unfinished jobs, by when the scheduler should look at them."""
+"""The name of the index list of unfinished jobs, ordered by when the scheduler checks them."""
 
 
 def due_position(at: datetime) -> str:
@@ -53,34 +54,34 @@ class Job(Record):
     created_at: datetime
     due_at: datetime
     round: int = 1
-    """Each press of Retry begins another."""
+    """Each press of Retry starts the job again in a new round."""
     stage: Stage = Stage.QUEUED
     failure: Reason | None = None
 
     attempts: int = 0
-    """Counted before the work, so that a crash counts too."""
+    """Download attempts. Each is counted before it starts, so that a crash counts too."""
     retry_at: datetime | None = None
     is_held: bool = False
-    """The operator has paused the bot."""
+    """The download is waiting because the operator has paused the bot."""
     progress: Progress | None = None
     is_video: bool = False
-    """Its site has said so."""
+    """The site has confirmed that the link holds a video, so a group is told of a failure."""
     question: Question | None = None
     media: Media | None = None
     lost_media_stored_at: datetime | None = None
-    """The bucket had lost media of this age, so a cached result must be newer."""
+    """When the media that S3 turned out to have lost was stored. Only newer media may be used."""
 
     status: Status | None = None
     has_reaction: bool = False
     delivery_attempts: int = 0
-    replaces_status: bool = False
-    parcels_sent: int = 0
+    replaces_status: bool = False  # The status message is edited into the video.
+    parcels_sent: int = 0  # How many of the media's MediaGroups have reached the chat.
 
     @classmethod
     def new(cls, origin: Origin, url: str, options: RequestOptions, now: datetime) -> Self:
-        # Not the quality, which is the chat's setting and may change before a repeat.
+        # The id leaves out the quality, a chat setting that may change before a redelivery.
         asked = options.model_dump_json(include={"form", "clip"})
-        # An inline message has one job, or a forged button could put another's video there.
+        # An inline message has one id for any link, so a forged button cannot add a second job.
         what = () if origin.inline_id else (normalise(url), asked)
         return cls(
             id=JobId(digest(origin.post, *what)[:32]),
@@ -126,7 +127,7 @@ class Job(Record):
 
     @property
     def is_open(self) -> bool:
-        """Whether it takes one of its chat's places. Unanswered questions would take them all."""
+        """Whether it counts toward the chat's limit. Ignored questions must not use that up."""
         return self.stage not in (Stage.DONE, Stage.ASKING)
 
     @property
@@ -149,7 +150,7 @@ class Job(Record):
 
     @property
     def reference(self) -> str:
-        """Short enough to read out, and it finds the job's lines in the logs."""
+        """The start of the id, which failure messages show so that the job's logs can be found."""
         return self.id[:8]
 
     @property
@@ -164,7 +165,7 @@ class Job(Record):
             variant=variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts
         )
 
-    # What other jobs have found out.
+    # Using the results that other jobs have cached.
 
     def can_use(self, result: CachedResult) -> bool:
         if not result.suits(self.max_parts):
@@ -173,7 +174,8 @@ class Job(Record):
             lost = self.lost_media_stored_at
             return lost is None or result.media.stored_at > lost
         if refusal := result.refusal:
-            # A failure that may be mended at any moment binds only those who were waiting for it.
+            # A refusal always applies to jobs that were already waiting for it. A later job takes
+            # it only if the reason is lasting, and not after a press of Retry.
             is_remembered = refusal.reason.is_lasting and self.round == 1
             is_current = is_remembered or self.created_at <= refusal.at
             return is_current and result.spelling in (ANY_SPELLING, spelling(self.url))
@@ -183,7 +185,7 @@ class Job(Record):
         return next(filter(self.can_use, results), None)
 
     def answer_in(self, link: LinkEntry | None, now: datetime) -> CachedResult | None:
-        """/verbose takes none, since there would be nothing to tell."""
+        """A /verbose job skips the cache, since its report needs a real download."""
         return self.answer_among(link.results(now)) if link and not self.wish.is_verbose else None
 
     def answered_by(self, result: CachedResult, rules: Sequence[SiteRule], now: datetime) -> Self:
@@ -195,7 +197,7 @@ class Job(Record):
         return self.ready(result.media, now)
 
     def shared_refusal(self, reason: Reason, now: datetime) -> CachedResult | None:
-        """What this job's failure tells other requests for its link."""
+        """The refusal to cache for other requests for this link, if the failure applies to them."""
         if reason.is_transient or reason is Reason.OPERATOR_ONLY or self.wish.is_verbose:
             return None
         max_parts = self.max_parts if reason.depends_on_parts else MAX_PARTS
@@ -206,7 +208,7 @@ class Job(Record):
     def fetching(self, now: datetime) -> Self:
         if not self.needs_download:
             return self
-        if self.is_on_last_attempt:  # The last one recorded no outcome.
+        if self.is_on_last_attempt:  # The last attempt died without recording an outcome.
             return self.failed(Reason.CRASHED)
         job = self.but(stage=Stage.FETCHING, attempts=self.attempts + 1, due_at=now + MAX_STILLNESS)
         return job.but(retry_at=None, progress=None, is_held=False)
@@ -218,7 +220,7 @@ class Job(Record):
         return self.but(progress=progress) if self.stage is Stage.FETCHING else self
 
     def fetch_put_off(self) -> Self:
-        """Waiting costs no attempt."""
+        """Gives back the attempt of a download that has to wait, as for another job's lease."""
         if self.stage is not Stage.FETCHING:
             return self
         return self.but(stage=Stage.QUEUED, attempts=self.attempts - 1)
@@ -232,7 +234,7 @@ class Job(Record):
         return job.failed(reason)
 
     def screened(self, *, is_adult: bool, duration_seconds: float, now: datetime) -> Self:
-        """Holds the video to the chat's settings: on the site's word, and again on the file."""
+        """Applies the chat's adult and length settings, before the download and again after it."""
         settings = self.wish.settings
         if not self.needs_download:
             return self
@@ -255,7 +257,7 @@ class Job(Record):
     # The buttons' transitions.
 
     def found_in(self, supergroup: Origin, now: datetime) -> Self:
-        """Its group was upgraded, and its question has turned up there."""
+        """Moves the job to the supergroup that its group became, where its button was pressed."""
         origin = self.origin.but(chat_id=supergroup.chat_id, message_id=0)
         return self.but(origin=origin, status=Status(message_id=supergroup.message_id, at=now))
 
@@ -281,7 +283,7 @@ class Job(Record):
         return self.but(wish=options).reopened(now) if is_next else self
 
     def reopened(self, now: datetime) -> Self:
-        """A failed job begins again. The operator's redrive does it too."""
+        """Starts a failed job again, after a press of Retry or the operator's redrive."""
         if self.failure is None:
             return self
         fresh = self.new(self.origin, self.url, self.wish, now).model_copy(update=self.model_extra)
@@ -302,7 +304,8 @@ class Job(Record):
             return self.failed(Reason.UNDELIVERABLE)
         counted = self.but(stage=Stage.DELIVERING, delivery_attempts=self.delivery_attempts + 1)
         if self.stage is Stage.DELIVERING:
-            # The way was fixed by the first attempt, which may have succeeded unrecorded.
+            # Keep the first attempt's choice between an edit and a new message. That attempt may
+            # have succeeded unrecorded, and the other way would then send the video twice.
             return counted
         is_quick = now - self.created_at <= MAX_AGE_FOR_EDIT and len(self.media.files) == 1
         is_edit = self.status is not None and (is_quick or self.origin.inline_id is not None)
@@ -314,15 +317,15 @@ class Job(Record):
         return self.but(delivery_attempts=max(self.delivery_attempts - 1, 0))
 
     def media_group_sent(self, index: int) -> Self:
-        """After the last one it is done, unless there is something to clear away."""
-        if self.media is None:  # A later sender found it lost, so the count has started over.
+        """The last group ends the job, unless a status message or a reaction must be removed."""
+        if self.media is None:  # Another sender has since found the media lost and reset the job.
             return self
         job = self.but(parcels_sent=max(self.parcels_sent, index + 1), delivery_attempts=0)
         is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
         return job.done(self.round) if job.is_sent and is_tidy else job
 
     def media_lost(self, media: Media, index: int, now: datetime) -> Self:
-        # A late sender must not discard what has been fetched again, or sent, meanwhile.
+        # Download again, unless another sender has meanwhile sent this group or had it refetched.
         if (self.media, self.parcels_sent) != (media, index) or not self.needs_delivery:
             return self
         return self.but(
@@ -340,7 +343,7 @@ class Job(Record):
     # The scheduler's transitions.
 
     def overdue(self, now: datetime) -> Self:
-        """One that waits for the sender goes on waiting, since an outage can last for days."""
+        """Fails a stalled download. A delivery keeps waiting, since an outage can last for days."""
         is_stuck = self.needs_download and self.due_at <= now
         return self.failed(Reason.STALLED) if is_stuck else self.lapsed(now)
 
@@ -357,5 +360,5 @@ class Job(Record):
         return self.but(stage=Stage.FAILED, failure=reason)
 
     def done(self, round_: int) -> Self:
-        """The user can press Retry before the sender has recorded that it offered to."""
+        """Ends only the given round, since Retry can be pressed before the sender gets here."""
         return self.but(stage=Stage.DONE) if round_ == self.round else self

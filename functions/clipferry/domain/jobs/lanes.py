@@ -1,4 +1,4 @@
-"""How much a chat may have going, and where its next link goes."""
+"""The limit on a chat's open jobs, and each job's lane: its FIFO group in the downloads queue."""
 
 from collections import Counter
 from collections.abc import Iterable

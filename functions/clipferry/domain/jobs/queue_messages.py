@@ -12,7 +12,7 @@ from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.values import ChatId, JobId, MessageId, Queued, UserId, digest
 
 RECORD_LIFETIME = timedelta(days=15)  # A queue can deliver a message again for 14 days.
-DELETABLE_TIME = timedelta(hours=48)  # Telegram's limit.
+DELETABLE_TIME = timedelta(hours=48)  # Telegram lets a bot delete a message for this long.
 
 
 class Download(Queued):
@@ -37,7 +37,7 @@ class ShowJob(Queued):
     chat_id: ChatId
     is_inline: bool = False
     parcel_key: str | None = None
-    """A hint, so that one read brings the job and what Telegram has of its first parcel."""
+    """The key of the job's first MediaGroup, so that one read gets the job and its file_ids."""
 
     @property
     def group(self) -> str:
@@ -49,7 +49,7 @@ class Reply(InChat):
     id: str
     text: Text
     is_edit: bool = False
-    """It takes the place of the origin's message, which is one of ours."""
+    """Whether the text replaces the origin's message, which is then one of the bot's own."""
 
     @classmethod
     def to(cls, origin: Origin, text: Text | str, *, purpose: str) -> Self:
@@ -75,7 +75,7 @@ Outbound = Annotated[ShowJob | Reply | Removal | SendReport | Probe, Field(discr
 
 
 class Receipt(Record):
-    """Says that a reply has been sent."""
+    """Records that a Reply was sent, so that a redelivered queue message does not send it again."""
 
     KIND = "reply"
 
@@ -85,7 +85,7 @@ class Receipt(Record):
 
 
 class Posted(Record):
-    """Says who asked for a video in a group, which a reply to the video does not tell."""
+    """Records who asked for a video in a group, so that the same user may /delete it."""
 
     KIND = "posted"
     IS_CACHE = True

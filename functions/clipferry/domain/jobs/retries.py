@@ -1,11 +1,11 @@
-"""How long to wait, and when to stop."""
+"""The retry delays and the limits on attempts, for downloads, deliveries, bugs and outages."""
 
 from datetime import timedelta
 
-MAX_ATTEMPTS = 3  # A deferred message holds back its lane, so we give up early.
-MAX_DELIVERY_ATTEMPTS = 6  # The video is paid for by now, so it gets about a minute of tries.
+MAX_ATTEMPTS = 3  # A download that waits to retry blocks the jobs behind it, so give up early.
+MAX_DELIVERY_ATTEMPTS = 6  # About a minute of tries, so as not to waste a finished download.
 MAX_RECEIVES_WITH_BUG = 5
-MAX_ROUNDS = 5  # Retry is charged to no quota, so it cannot go on for ever.
+MAX_ROUNDS = 5  # A press of Retry uses no more quota that day, so the presses need a limit.
 
 _SECOND = timedelta(seconds=1)  # SQS counts visibility in whole seconds.
 
@@ -23,12 +23,12 @@ def bug_retry_delay(receives: int) -> timedelta:
 
 
 def outage_delay(age: timedelta) -> timedelta:
-    """Quick after a blip, yet a message's 1,000 receives last over a week."""
+    """Short after a brief outage, yet long enough that a message's 1,000 receives last a week."""
     return min(max(age / 10, _SECOND), timedelta(minutes=15))
 
 
 def lease_delay(age: timedelta) -> timedelta:
-    """The holder may finish at any moment, and a user is waiting."""
+    """A short wait, since the lease's holder may finish at any moment and a user is waiting."""
     return min(outage_delay(age), timedelta(seconds=10))
 
 

@@ -1,4 +1,4 @@
-"""The stages of a job, and what it notes along the way."""
+"""The stages of a job, and the small values that a job stores along the way."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -13,7 +13,7 @@ class Stage(StrEnum):
     READY = "ready"
     DELIVERING = "delivering"
     FAILED = "failed"
-    """The user has yet to be told."""
+    """The job has failed, and becomes DONE once the sender has told the user."""
     DONE = "done"
 
 
@@ -22,7 +22,7 @@ class Status(Stored):
 
     message_id: MessageId
     shown: str = ""
-    """A digest of what it says now."""
+    """A digest of the message's current text, so that an edit that changes nothing is skipped."""
     at: datetime
 
 
@@ -33,7 +33,7 @@ class Progress(Stored):
 
 
 class Question(Stored):
-    """Whether a long video is wanted."""
+    """The question that the bot asks the chat before it sends a long video."""
 
     duration_seconds: float
     until: datetime

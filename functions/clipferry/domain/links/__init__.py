@@ -1,1 +1,1 @@
-"""Links: how they are spelled, which site they belong to, and where they may lead."""
+"""Links: their spellings, their sites and where they may lead. To add a site, see `profiles/`."""

@@ -49,9 +49,9 @@ def parse_endpoint(text: str) -> Endpoint:
 
 
 def may_connect(target: Endpoint, *, allowed: Collection[Endpoint]) -> bool:
-    """Judges an address as the resolver returned it.
+    """Whether the downloader may connect to an IP address that DNS has returned.
 
-    A name, or a decimal or octal spelling, is refused: it could still turn into anything.
+    A name, or a decimal or octal spelling, is refused, since it could still resolve to anything.
     """
     try:
         address = ip_address(target.host)

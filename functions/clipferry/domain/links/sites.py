@@ -18,7 +18,7 @@ VIDEO_SITES = {it.domain: (*it.other_domains, *it.mirrors) for it in PROFILES.va
 
 class SiteRule(Stored):
     domain: str
-    """It covers its subdomains, and a known site's other domains."""
+    """The rule also covers subdomains, and the other domains in the site's profile."""
     is_barred: bool = False
     max_parallel: int | None = Field(default=None, ge=1, le=MAX_PARALLEL_DOWNLOADS)
     proxy: str | None = Field(default=None, repr=False)
@@ -27,11 +27,11 @@ class SiteRule(Stored):
     shares_login: bool = False
     """The operator vouches that the cookies' account can see nothing private."""
     extractor_args: dict[str, dict[str, list[str]]] = Field(default={}, repr=False)
-    """As yt-dlp's option of that name takes them."""
+    """In the form that yt-dlp's `extractor_args` option takes."""
 
 
 def host_of(url: str) -> str:
-    """As DNS spells it, so that no look-alike dot or wide letter slips past a site's rule."""
+    """The host as DNS spells it, so that a look-alike dot or letter cannot evade a site's rule."""
     host = urlsplit(url).hostname or ""
     with suppress(UnicodeError):  # No such host can be reached.
         host = host.encode("idna").decode()
@@ -54,7 +54,7 @@ def rule_for(url: str, rules: Iterable[SiteRule]) -> SiteRule | None:
 
 
 def rule_for_host(host: str, rules: Iterable[SiteRule]) -> SiteRule | None:
-    """The most specific rule that covers it."""
+    """The most specific rule that covers the host."""
     site = video_site(host)
     covering = (rule for rule in rules if is_within(host, rule.domain) or rule.domain == site)
     return max(covering, key=lambda rule: rule.domain.count("."), default=None)

@@ -1,4 +1,4 @@
-"""What the sites' profiles say about one link."""
+"""Applies the sites' profiles to a link: its canonical form, its headers and early refusals."""
 
 import re
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ def for_guests(url: str) -> str:
 
 
 def refusal_of(url: str) -> Reason | None:
-    """Why a canonical link is not worth a request."""
+    """The reason to refuse a canonical link without asking its site, as for a user's page."""
     return _first(url, _profile_of(url).refused_links)
 
 
@@ -47,7 +47,7 @@ def is_login_page(url: str) -> bool:
 
 
 def _profile_of(url: str) -> SiteProfile:
-    """A link with a login or a port of its own may get another answer, so it is left as it is."""
+    """A link with its own login or port gets no profile, since it may serve other content."""
     parts = urlsplit(url)
     if re.search(r"@|:(?!(80|443)$)", parts.netloc):
         return _NO_PROFILE

@@ -13,11 +13,11 @@ MAX_LINKS_PER_MESSAGE = 10
 MAX_LINK_LENGTH = 4096  # A whole Telegram message. Only a link hidden behind text can be longer.
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-# yt-dlp takes what follows for options of its own, such as the id to file the video under.
+# yt-dlp reads what follows this marker as options, so a user could set the video's id with it.
 _YTDLP_SMUGGLE = "#__youtubedl_smuggle"
 
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|dclid|msclkid|yclid|igsh|igshid|mc_[ce]id)=.*")
-# Elsewhere these names might choose the video, and a miss is better than the wrong one.
+# Dropped only on known sites. Elsewhere they may select the video, and must stay in the cache key.
 _NOISE_ON_VIDEO_SITES = re.compile(
     r"(t|start|time_continue|si|s|feature|pp|ref|ref_src|ref_url|mibextid|is_from_webapp"
     r"|sender_device|_[rt]|share_\w+|spm_id_from|vd_source)=.*"
@@ -50,7 +50,7 @@ def typed_link(text: str) -> str | None:
 def normalise(url: str) -> str:
     """One key for links that are sure to give the same video."""
     parts = urlsplit(without_noise(canonical(url)))
-    # A login in the link stays: what it unlocks is not for those who lack it.
+    # Keep a login in the key, so that what it unlocks is not served to users who lack it.
     login, _, address = parts.netloc.rpartition("@")
     return f"{login}@{address}{parts.path}?{parts.query}#{parts.fragment}"
 
@@ -73,9 +73,9 @@ def without_noise(url: str) -> str:
 
 
 def spelling(url: str) -> str:
-    """Tells apart the links that share a key but are sent to their site differently.
+    """Tells apart the links that share a cache key but are sent to their site differently.
 
-    It is empty for the plain spelling, which has no noise and is not the insecure twin.
+    It is empty for the plain spelling: one without noise that uses https or names its port.
     """
     link = canonical(url)
     parts = urlsplit(link)
@@ -96,7 +96,7 @@ def looks_like_video(url: str) -> bool:
 
 
 def is_telegram_link(url: str) -> bool:
-    """An invite, a profile or a private post. A public channel's post can hold a video."""
+    """True for an invite, a profile or a private post. A public post can hold a video."""
     is_ours = host_of(url).removeprefix("www.") in _TELEGRAM_HOSTS
     return is_ours and not _PUBLIC_TELEGRAM_POST.fullmatch(urlsplit(url).path)
 

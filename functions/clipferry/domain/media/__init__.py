@@ -1,1 +1,1 @@
-"""Media: what is asked for, what a site offers, how it is made to fit, and how it is cached."""
+"""Media: what is asked for, how it is made to fit, and its caches. Its kinds are in `files.py`."""

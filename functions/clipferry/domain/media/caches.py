@@ -1,7 +1,7 @@
 """Cache entries that many jobs share: a link's results, a blob's, and a file's Telegram id.
 
-An entry holds its results and the lease on making one. As both are in one record, the write of a
-result is conditional on the lease for free.
+An entry holds both its results and the lease on making one, so the conditional write of a result
+also checks that the writer still holds the lease.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ LINK_LIFETIME = timedelta(days=7)  # Bounds how long a video outlives its remova
 SITE_BLOB_LIFETIME = timedelta(days=30)
 GENERIC_BLOB_LIFETIME = timedelta(days=1)  # The file at a plain address can be replaced.
 FILE_ID_LIFETIME = timedelta(days=90)
-PENDING_LIFETIME = timedelta(hours=1)  # For work in hand. It is longer than any invocation.
+PENDING_LIFETIME = timedelta(hours=1)  # For unfinished work. It outlasts any invocation.
 
 
 class Lease(Stored):
@@ -44,23 +44,23 @@ class Entry(Record):
         return self.lease is not None and self.lease.holder == holder
 
     def leased(self, lease: Lease, now: datetime) -> Self:
-        """What the entry holds stays usable meanwhile, unless it expires before the lease does."""
+        """Keeps the entry's contents usable, unless they would expire before the lease does."""
         if self.expires_at > lease.until:
             return self.but(lease=lease)
         return self.empty(self.id, now).but(lease=lease, revision=self.revision)
 
 
 class MediaEntry(Entry):
-    """It is read and changed through `results` and `adding`, which hide the two formats.
+    """Use `results` and `adding`, which hide the difference between the two stored formats.
 
-    Format 1 has room for one result that holds for everybody, in fields of the entry itself.
+    Format 1 keeps one result for all chats in the entry's own fields, and format 2 keeps a list.
     """
 
     media: Media | None = None
     listed_results: tuple[CachedResult, ...] = added_in(2, default=())
 
     def results(self, now: datetime) -> list[CachedResult]:
-        """Best first."""
+        """The unexpired results, best first."""
         sole = self._sole_result()
         results = [sole] if sole.media or sole.refusal or sole.blob_key else self.listed_results
         return [result for result in results if result.until > now]
@@ -76,7 +76,8 @@ class MediaEntry(Entry):
 
     def _sole_result(self) -> CachedResult:
         until = self.expires_at
-        if self.media and self.media.items_failed:  # The first release kept these for a month.
+        # Old releases kept partial media for a month.
+        if self.media and self.media.items_failed:
             until = min(until, self.media.stored_at + BRIEF_LIFETIME)
         return CachedResult(until=until, media=self.media)
 
@@ -85,7 +86,7 @@ class MediaEntry(Entry):
 
 
 class LinkEntry(MediaEntry):
-    """Its media bears the link's own title and rating."""
+    """The results for one link. Their media has that link's own title and adult rating."""
 
     KIND = "link"
 
@@ -100,19 +101,19 @@ class LinkEntry(MediaEntry):
 
 
 class BlobEntry(MediaEntry):
-    """Its media is named in its own words, and gets a link's label before anybody sees it."""
+    """The results for one video, shared by all links to it. Each link adds its own Label."""
 
     KIND = "blob"
 
 
 class SiteSlot(Entry):
-    """Only ever a lease: one of the downloads that a site is allowed at a time."""
+    """A lease on one of the parallel downloads that the operator allows for a site."""
 
     KIND = "site"
 
 
 class SentFile(Stored):
-    """Telegram's handle for uploaded bytes. It works only as the kind that it was given as."""
+    """Telegram's id for uploaded bytes. It can be sent only as the kind that Telegram gave it."""
 
     file_id: str
     kind: Kind
@@ -124,7 +125,7 @@ class UploadEntry(Entry):
     sent: tuple[SentFile, ...] = ()
 
     def leased(self, lease: Lease, now: datetime) -> Self:
-        """Whoever takes this lease has seen Telegram reject the old file_ids, so they go."""
+        """Drops any stored file_ids, since a sender uploads again only if Telegram rejects them."""
         return self.empty(self.id, now).but(lease=lease, revision=self.revision)
 
 
@@ -142,7 +143,7 @@ def upload_key(bot_id: int, media_group_key: str) -> str:
 
 
 def _bytes_depend_on(spec: DownloadSpec) -> tuple[str, int]:
-    # Not on max_parts, or no group would share a private chat's video. A Result states its limit.
+    # Leave out max_parts, so that groups and private chats share entries. Each result has its own.
     return spec.variant.model_dump_json(exclude_defaults=True), spec.max_file_bytes
 
 

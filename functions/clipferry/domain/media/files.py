@@ -1,4 +1,9 @@
-"""Files that are ready for a chat."""
+"""The kinds of media, and a file's models from its download to its delivery.
+
+To add a kind, extend `Kind`, choose it in `plans.py`, write it in `adapters/ffmpeg/transcoder.py`,
+and send it in `media.py` and `responder.py` of `adapters/telegram/`. If users ask for it by a
+command, it also needs a `Form` in `specs.py`.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,7 +36,7 @@ class Fetched:
     sources: tuple[Path, ...]
     """One file, or the picture and the sound apart."""
     cover: Path | None = None
-    """The site's image for it, in any format. Only for sound."""
+    """The site's cover image, in any format. Only audio has one."""
     is_fallback: bool = False
     """The site refused the chosen rendition and its mirrors, so this is a lesser one."""
     loops: bool = False
@@ -45,14 +50,14 @@ class Playable:
     path: Path
     kind: Kind
     extension: str
-    """Without its dot, and true to the bytes."""
+    """The extension that matches the file's real format, without a dot."""
     shape: Shape
     thumbnail: Path | None
 
 
 @dataclass(frozen=True)
 class Tags:
-    """What a sound file calls itself, made fit for a caption. Empty where it does not say."""
+    """An audio file's own tags, cleaned for a caption. A missing tag is empty."""
 
     title: str = ""
     performer: str = ""
@@ -64,18 +69,17 @@ class Prepared:
     is_reduced: bool = False
     """Quality was given up to make it fit."""
     tags: Tags = Tags()
-    """Only for audio."""
     is_limited: bool = False
-    """An order that allowed more parts would have been given another result."""
+    """A DownloadSpec that allowed more parts would have got a different result."""
     fewest_parts: int = 1
-    """An order that allows fewer parts than this cannot be served from the same download."""
+    """A DownloadSpec that allows fewer parts than this cannot be served from this download."""
 
 
 class MediaFile(Stored):
     """A file in the bucket."""
 
     key: str
-    """Ends in the hash of the bytes, so a file_id kept under it can never mean other bytes."""
+    """The S3 key. It ends in the bytes' hash, so a cached file_id can never mean other bytes."""
     kind: Kind
     name: str
     size_bytes: int
@@ -100,7 +104,7 @@ class Media(Stored):
     title: str
     performer: str = ""
     host: str
-    """Where it came from, after any redirect."""
+    """The host that the media came from, after any redirect."""
     parcels: tuple[MediaGroup, ...]
     stored_at: datetime
     is_adult: bool = False

@@ -1,4 +1,4 @@
-"""Which of a post's files travel together."""
+"""Packs a post's files into MediaGroups, each of which is sent in one call to Telegram."""
 
 from collections.abc import Iterable
 

@@ -1,7 +1,7 @@
-"""The ladder: the best route that fits the upload limit and finishes in time.
+"""The ladder: encoding strategies, best first, that fit the upload limit and finish in time.
 
-A limit on parts only takes rungs away, and never reorders or alters the others. The caches rely on
-that when they share one result among chats with different limits.
+A limit on parts only removes strategies, and never reorders or alters the others. The caches rely
+on that when they share one result among chats with different limits.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ WATCHABLE_360P_BITS_PER_SECOND = 250_000
 SOUND_BITS_PER_SECOND = {1: (64_000, 48_000), 2: (128_000, 96_000, 64_000)}  # By channels.
 MAX_SOUND_SHARE = 0.25  # Of an encoded video's bits, unless the lowest rate takes more.
 MAX_BUFFER_SECONDS = 4
-WORK_SHARE = 0.7  # Of the time left. The rest is for a wrong guess, thumbnails and the bucket.
+WORK_SHARE = 0.7  # Of the time left. The rest is for a bad estimate, thumbnails and S3.
 
 _MARGIN = 0.97  # Encoders hold a rate only roughly.
 _HEADER_BYTES = 2_000
@@ -33,10 +33,10 @@ _SILENCE_BITS_PER_SECOND = 1_000
 class SizeBudget:
     part_bytes: float
     max_parts: int
-    speed: float = 1  # Seconds of a route's work that are done in one second.
+    speed: float = 1  # How fast this machine works, where 1 is what `work_seconds` assumes.
 
     def after_overshoot(self, strategy: EncodingStrategy, *, times: float) -> "SizeBudget":
-        """A part took so many times the limit. That route will not be chosen again."""
+        """Shrinks the budget after a part was `times` the limit, which rules out that strategy."""
         return replace(self, part_bytes=strategy.part_bytes / times * _MARGIN)
 
     def after_lag(
@@ -62,20 +62,20 @@ def choose_strategy(plan: Plan, budget: SizeBudget, *, seconds_left: float) -> E
 def timely_strategies(
     plan: Plan, budget: SizeBudget, *, seconds_left: float
 ) -> Iterator[EncodingStrategy]:
-    """Every rung that fits and can finish, best first."""
+    """Every strategy that fits and can finish, best first."""
     most_seconds = seconds_left * WORK_SHARE * budget.speed
     return (it for it in _ladder(plan, budget) if it.work_seconds(plan) <= most_seconds)
 
 
 def is_limited_by_parts(plan: Plan, budget: SizeBudget, *, seconds_left: float) -> bool:
-    """Whether a chat that allows more parts would take another rung."""
+    """Whether a chat that allows more parts would get a different strategy."""
     unlimited = replace(budget, max_parts=MAX_PARTS)
     best = next(timely_strategies(plan, unlimited, seconds_left=seconds_left), None)
     return best is not None and best.parts > budget.max_parts
 
 
 def fewest_parts(plan: Plan, budget: SizeBudget) -> int:
-    """The lowest limit on parts that leaves a rung, however slow. At most the room's own limit."""
+    """The fewest parts that any strategy needs, however slow, and at most `budget.max_parts`."""
     limits = range(1, budget.max_parts)
     possible = (it for it in limits if any(_ladder(plan, replace(budget, max_parts=it))))
     return next(possible, budget.max_parts)
@@ -86,7 +86,8 @@ def watchable_bits_per_second(picture: VideoStream, size: tuple[int, int]) -> fl
     pixels = size[0] * size[1]
     motion = sqrt(max(1, picture.frames_per_second / USUAL_FRAMES_PER_SECOND))
     usual: float = WATCHABLE_360P_BITS_PER_SECOND * (pixels / (640 * 360)) ** 0.8 * motion
-    # Slides and talking heads need far less, as their source shows. Newer codecs take less still.
+    # A low source rate shows simple content, such as slides, which needs fewer bits. A source in a
+    # newer codec needs more bits as H.264 than it has now.
     own: float = picture.bits_per_second * (pixels / (picture.width * picture.height)) ** 0.5
     own *= 0.7 if picture.codec == "h264" else 1.2
     return min(usual, own or usual)
@@ -106,13 +107,13 @@ def _ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
         yield from _copied_parts(plan, budget)
     for parts in range(2, budget.max_parts + 1):
         yield from _encoded(plan, budget, sizes, parts=parts)
-    if plan.must_shrink:  # A larger picture than was asked for beats a poor one, or none.
+    if plan.must_shrink:  # Exceeding the user's quality cap beats an unwatchable encoding, or none.
         yield from _copied_whole(plan, budget)
         yield from _copied_parts(plan, budget)
 
 
 def _audio_ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
-    """Whole at any rate; then the sound as it is, in parts; then the fewest parts."""
+    """Tries one file at each bit rate, then a copy in parts, then encoding in the fewest parts."""
     choices, several = _sound_choices(plan), range(2, budget.max_parts + 1)
     rungs = [(1, choice) for choice in choices]
     rungs += [(parts, choices[0]) for parts in several if not choices[0].encoded_at]
@@ -132,7 +133,7 @@ def _audio_ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
 
 
 def _sound_choices(plan: Plan) -> list[_SoundChoice]:
-    """Best first."""
+    """The ways to carry the sound, best first."""
     if plan.sound is None:
         return [_SoundChoice(_SILENCE_BITS_PER_SECOND if plan.adds_silence else 0)]
     sound = plan.sound.stream
@@ -145,7 +146,7 @@ def _sound_choices(plan: Plan) -> list[_SoundChoice]:
 
 
 def _copied_whole(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
-    """Counts no index, because a copy is cheap enough to try on a near miss."""
+    """Copies into one file. It ignores the MP4 index, since a copy is cheap to try and discard."""
     if plan.picture is None or not plan.picture.can_be_copied:
         return
     picture = plan.picture.stream
@@ -164,7 +165,7 @@ def _copied_whole(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
 def _encoded(
     plan: Plan, budget: SizeBudget, sizes: Sequence[tuple[int, int]], *, parts: int
 ) -> Iterator[EncodingStrategy]:
-    """Each of the sizes that is watchable, at each preset."""
+    """Yields each size and preset that is still watchable at the bit rate that fits."""
     if plan.picture is None:
         return
     picture, seconds = plan.picture.stream, plan.seconds / parts
@@ -213,7 +214,7 @@ def _cut_between(
     parts = len(_starts(weights, most)) + 1
     if not 1 < parts <= budget.max_parts:
         return
-    # As few parts, but even ones: filling each in turn would leave a last one of a few seconds.
+    # Find the smallest part size that needs no more parts, so that the last is not a few seconds.
     too_little = max(weights)
     while most - too_little > 1:
         middle = (most + too_little) / 2
@@ -231,7 +232,7 @@ def _cut_between(
 
 
 def _starts(weights: Sequence[float], most: float) -> list[int]:
-    """Fills each part in turn, and tells which runs open the later ones."""
+    """Fills each part in turn, and returns the index of the first run of each later part."""
     starts, filled = [], 0.0
     for index, weight in enumerate(weights):
         if filled + weight > most:

@@ -14,7 +14,7 @@ class DownloadLimits:
     max_duration_seconds: int
 
     def refusal(self, item: Item, variant: Variant) -> Reason | None:
-        """What can be told from the site's word alone, before a byte is fetched."""
+        """The reason to refuse an item from the site's metadata alone, before any download."""
         length, clip = item.duration_seconds, variant.clip
         if item.failure or length is None:
             return item.failure
@@ -23,7 +23,7 @@ class DownloadLimits:
         return Reason.TOO_LONG if _seconds(item, variant) > self.max_duration_seconds else None
 
     def seconds_to_fetch(self, post: Post, variant: Variant) -> float:
-        """As far as the site says."""
+        """The total duration of the items that will be fetched, by the site's metadata."""
         return sum(_seconds(it, variant) for it in post.items if not self.refusal(it, variant))
 
 

@@ -1,4 +1,4 @@
-"""Which streams of a download are wanted, and which of them are right as they are."""
+"""Chooses a download's kind of media, the streams to keep, and which of them can be copied."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from clipferry.domain.media.files import Kind
 from clipferry.domain.media.specs import BEST_SIDE_PIXELS, Clip, Form, Variant
 from clipferry.domain.media.streams import AudioStream, Container, Source, VideoStream
 
-MIN_REMAINDER_SECONDS = 0.1  # What is left of a clip that starts later than this may hold no frame.
+MIN_REMAINDER_SECONDS = 0.1  # A clip that starts closer than this to the end may hold no frame.
 
 _Stream = TypeVar("_Stream")
 
@@ -44,7 +44,7 @@ class Plan:
 
     @property
     def must_shrink(self) -> bool:
-        """The default cap is no reason to encode. One that the user chose is."""
+        """Whether the picture exceeds a cap that the user chose. The default forces no encoding."""
         return (
             self.picture is not None
             and self.max_side_pixels < BEST_SIDE_PIXELS
@@ -80,7 +80,7 @@ def plan_for(
 ) -> Plan:
     """The files may come in any order. A GIF loops whether or not its site says so."""
     shown = next((probe for probe in probes if probe.picture), None)
-    # Sound that was fetched apart was chosen for its language, so it beats the picture's own.
+    # Prefer a separate audio file to the video's own sound: it was chosen for its language.
     heard = next((probe for probe in probes if probe.sound and probe is not shown), shown)
     picture = _picture_track(shown) if shown and variant.form is not Form.AUDIO else None
     if heard is None:
@@ -100,7 +100,7 @@ def plan_for(
     if int(seconds) > max_duration_seconds:  # A muxer's last few milliseconds do not count.
         raise VideoUnavailable(Reason.TOO_LONG)
 
-    # A copy can start only at a keyframe, or at one of the sound's packets.
+    # A clip is always encoded, since a copy can start only at a keyframe or an audio packet.
     if picture and clip:
         picture = Track(picture.source, picture.stream, can_be_copied=False)
     sound = None

@@ -13,9 +13,9 @@ class Item(Value):
     is_reduced: bool = False
     """A better rendition was passed over because it would not fit."""
     is_limited: bool = False
-    """An order that allowed more parts would have been given another rendition."""
+    """A DownloadSpec that allowed more parts would have got a different rendition."""
     has_smaller: bool = False
-    """An order that allowed fewer parts would have been given another rendition."""
+    """A DownloadSpec that allowed fewer parts would have got a different rendition."""
     failure: Reason | None = None
     """Why it cannot be fetched. NOT_VIDEO for a photo."""
 
@@ -23,24 +23,24 @@ class Item(Value):
 class Post(Value):
     extractor: str
     id: str
-    """Tells these items from all others of the extractor. For generic pages it holds the URL."""
+    """Identifies the media within its extractor. For a generic page it includes the URL."""
     title: str
-    """The media's own, like the description and the performer."""
+    """The media's own title, not a wrapping post's. So are the description and the performer."""
     description: str = ""
     performer: str = ""
     wrapper_title: str = ""
     """The title of a post that only links to or quotes the media."""
     page_url: str
     is_generic: bool
-    """No site promises that this id will always mean the same video."""
+    """It is a plain file or page, so its id may come to mean another video."""
     is_adult: bool = False
-    """The post says so, or anything that it wraps."""
+    """The post, or anything that it links to or quotes, is marked as adult."""
     is_preview: bool = False
     """The site gives only an excerpt, as SoundCloud does of a paid track."""
     is_restricted: bool = False
-    """It took the operator's login to see it, and nothing says that it is public."""
+    """The post was read with the operator's login, and nothing shows that it is public."""
     items: tuple[Item, ...]
     """In order. At most MAX_ITEMS of them can be fetched, and at least one."""
     videos_past_limit: int = 0
     broken_profiles: tuple[str, ...] = ()
-    """The sites whose extras no longer fit yt-dlp, so that the plain extractor was used."""
+    """The sites whose add-on code failed with this yt-dlp, so the plain extractor was used."""

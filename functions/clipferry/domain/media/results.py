@@ -9,7 +9,7 @@ from clipferry.domain.media.specs import MAX_PARTS
 from clipferry.domain.values import Stored
 
 BRIEF_LIFETIME = timedelta(minutes=5)
-"""For a refusal, or media that lacks something. A private video, say, can be made public."""
+"""How long a refusal or incomplete media is cached, since a private video may be made public."""
 MAX_RESULTS = 8  # In one cache entry. Each limit on parts and each spelling can have its own.
 ANY_SPELLING = "*"
 
@@ -41,7 +41,7 @@ class CachedResult(Stored):
     refusal: CachedRefusal | None = None
     blob_key: str | None = None
     label: Label | None = None
-    """The link's words for that blob."""
+    """The link's title and rating, to apply to that blob's media once it is ready."""
     max_parts: int = MAX_PARTS
     """A request that allows more parts than this could get a better answer."""
     spelling: str = ""
@@ -57,7 +57,7 @@ class CachedResult(Stored):
 
     @classmethod
     def too_large(cls, *, fewest_parts: int, until: datetime, now: datetime) -> "CachedResult":
-        """For requests that allow fewer parts. It was measured, so it lasts as the bytes do."""
+        """Refuses requests that allow fewer parts. The size was measured, so it can last long."""
         result = cls.refusing(Reason.TOO_LARGE, now, max_parts=fewest_parts - 1)
         return result.but(until=until, spelling=ANY_SPELLING)
 
@@ -65,7 +65,7 @@ class CachedResult(Stored):
         return (self.media.most_parts if self.media else 1) <= max_parts <= self.max_parts
 
     def for_link(self, label: Label, *, max_parts: int, until: datetime) -> "CachedResult":
-        """A blob's result as one link gives it, within that link's own bounds."""
+        """A blob's result with one link's label, and within that link's part limit and expiry."""
         return self.but(
             media=self.media and label.on(self.media),
             max_parts=min(self.max_parts, max_parts),
@@ -74,7 +74,7 @@ class CachedResult(Stored):
 
 
 def merged(old: Iterable[CachedResult], new: Sequence[CachedResult]) -> list[CachedResult]:
-    """Best first. Media gives way only to like media, and a success ends all earlier refusals."""
+    """Best first. A new result replaces one of the same scope, and new media drops refusals."""
     is_success = any(result.media for result in new)
     replaced = {_scope(result) for result in new}
     kept = [it for it in old if _scope(it) not in replaced and (it.media or not is_success)]
@@ -82,7 +82,7 @@ def merged(old: Iterable[CachedResult], new: Sequence[CachedResult]) -> list[Cac
 
 
 def _rank(result: CachedResult) -> int:
-    """Whole media is best, then media with items missing, then a blob on its way."""
+    """Complete media is best, then partial media, then a pending blob, and last a refusal."""
     if result.media:
         return int(result.media.items_failed > 0)
     return 2 if result.blob_key else 3

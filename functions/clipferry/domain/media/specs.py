@@ -1,4 +1,4 @@
-"""What is wanted of a link."""
+"""What to make of a link: its form, clip and quality, and the limits on size and parts."""
 
 from enum import StrEnum
 
@@ -27,7 +27,7 @@ class Clip(Stored):
 
 
 class Variant(Value):
-    """The part of an order that the user chooses."""
+    """The part of a DownloadSpec that the user chooses."""
 
     form: Form = Form.VIDEO
     clip: Clip | None = None

@@ -14,7 +14,7 @@ ENCODED_SOUND_SECONDS = 40
 
 
 class Preset(Enum):
-    """x264's, slowest first. Someone is waiting, and slower ones save few bytes."""
+    """The x264 presets, slowest first. Slower ones would save few bytes while a user waits."""
 
     VERYFAST = 70e6, 1
     SUPERFAST = 110e6, 1.3
@@ -22,17 +22,17 @@ class Preset(Enum):
 
     def __init__(self, pixels_per_second: float, appetite: float) -> None:
         self.pixels_per_second = pixels_per_second
-        self.appetite = appetite  # Roughly how many times the bits it needs to look as good.
+        self.appetite = appetite  # The bits that it needs for equal quality, where VERYFAST is 1.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Encoding:
-    """The picture's. It takes the bits that it needs, up to the cap."""
+    """How to encode the picture. The encoder uses the bits that it needs, up to the cap."""
 
     size: tuple[int, int]
     preset: Preset
     max_bits_per_second: int
-    buffer_bits: int  # How far it may run ahead of the cap.
+    buffer_bits: int  # How far the encoder may run ahead of the cap.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class EncodingStrategy:
     encoding: Encoding | None = None
     sound_bits_per_second: int | None = None
     cut_frames: tuple[int, ...] = ()  # Where a copied picture's later parts start.
-    cut_seconds: tuple[float, ...] = ()  # Where anything else's do.
+    cut_seconds: tuple[float, ...] = ()  # Where later parts start for audio or an encoded picture.
     part_bytes: float  # What the largest part is expected to take, at most.
     is_reduced: bool = False
 
@@ -51,7 +51,7 @@ class EncodingStrategy:
         return 1 + len(self.cut_frames) + len(self.cut_seconds)
 
     def was_starved(self, largest_bytes: int) -> bool:
-        """Only the result shows whether the picture wanted more bits than its cap."""
+        """Whether the result came so near its cap that the cap probably lowered the quality."""
         return self.encoding is not None and largest_bytes > 0.75 * self.part_bytes
 
     def work_seconds(self, plan: Plan) -> float:

@@ -1,4 +1,4 @@
-"""What a probe found in a download, and which of it plays everywhere."""
+"""The streams that ffprobe found in a download, and which of them play on every client."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -21,7 +21,7 @@ _H264_PROFILES = frozenset({"Constrained Baseline", "Baseline", "Main", "High"})
 class Container(Enum):
     STREAMABLE_MP4 = auto()  # One index, ahead of the media: it plays while it loads.
     GIF = auto()
-    UNTIMED = auto()  # It does not say when to show each frame, so a copy would stutter.
+    UNTIMED = auto()  # The file has no time for each frame, so a copy would stutter.
     UNINDEXED = auto()  # A seek can land between keyframes, where nothing decodes.
     OTHER = auto()
 
@@ -132,7 +132,7 @@ class AudioStream:
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """One file, with its main picture and sound. Cover art, or any lone frame, is art."""
+    """One file, with its main picture and sound. `art` is a cover or any other single frame."""
 
     path: Path
     container: Container

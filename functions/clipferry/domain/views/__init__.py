@@ -1,1 +1,1 @@
-"""Everything that the bot says: statuses, captions, menus, and their wording in each language."""
+"""Lays out statuses, captions (`captions.py`) and menus. Their sentences are in `wording/`."""

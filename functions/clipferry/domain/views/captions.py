@@ -1,4 +1,4 @@
-"""The lines under a video's title in its caption."""
+"""A caption's notes. Their text is in `wording/`, and the title comes from `media/titles.py`."""
 
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.media.files import Media
@@ -6,7 +6,7 @@ from clipferry.domain.views.wording import words_for
 
 
 def caption_notes(job: Job, media: Media) -> tuple[str, ...]:
-    """The lines under the next parcel's title. What holds for the whole post is said once."""
+    """The notes for the next MediaGroup. Those about the whole post go only with the first."""
     words, file = words_for(job.origin.language), media.parcels[job.parcels_sent].files[0]
     notes = [words.part.format(part=file.part, of=file.parts)] if file.parts > 1 else []
     if job.parcels_sent == 0:

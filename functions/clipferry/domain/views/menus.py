@@ -28,7 +28,7 @@ def settings_menu(settings: Settings, words: Words, *, is_private: bool) -> Text
         label = f"{words.setting_names[name]}: {shown}"
         return Button.to(label, Verb.SET, name, int(settings.next_choice(name)))
 
-    # In private a failure is always explained.
+    # A private chat is always told of a failure, so it has no such setting.
     names = [name for name in CHOICES if name != "error_lines" or not is_private]
     return Text(words=words.settings, rows=tuple((button(name),) for name in names))
 
@@ -47,7 +47,7 @@ def look_up(profile: ChatProfile, words: Words, *, quota: int | None, now: datet
 
 
 def report(log: Sequence[str], post: Post | None, outcome: Media | Reason) -> Text:
-    """In yt-dlp's own terms, so not translated. Where it is too long, the log's start goes."""
+    """The untranslated /verbose report. If it is too long, the start of the log is dropped."""
     lines = [*log, ""]
     if post:
         lines.append(f"extractor: {post.extractor}")

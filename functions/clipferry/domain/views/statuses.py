@@ -18,7 +18,7 @@ _BY_CHOICE = {Reason.CANCELLED, Reason.DECLINED, Reason.UNANSWERED}
 
 
 def status_of(job: Job) -> Text | None:
-    """For a job that has no video to show. None is silence."""
+    """The status of a job that has no video to show yet, or None if the bot should say nothing."""
     words = words_for(job.origin.language)
     if job.failure:
         return _failure(job, job.failure, words)
@@ -57,7 +57,7 @@ def _failure(job: Job, reason: Reason, words: Words) -> Text | None:
 
 
 def _concerns_group(job: Job, reason: Reason) -> bool:
-    """Most links in a group were never meant for the bot."""
+    """Whether to tell a group of a failure. Most links there were never meant for the bot."""
     if reason in (Reason.DECLINED, Reason.CANCELLED):
         return False
     if job.wish.is_commanded or job.status:
@@ -75,5 +75,5 @@ def _progress(progress: Progress, words: Words) -> str:
         return words.getting
     if not total:
         return words.downloaded.format(done=megabytes(done))
-    total = max(total, done)  # For a stream in fragments it is an estimate.
+    total = max(total, done)  # For a fragmented stream the total is only an estimate.
     return words.downloading.format(percent=100 * done // total, total=megabytes(total))

@@ -1,4 +1,8 @@
-"""What we know about each big site, as plain data. To add a site, add its module and list it."""
+"""What we know about each big site, as plain data. Any other site goes to yt-dlp as it is.
+
+To add a site, write a module with a `SiteProfile` (see `profile.py`) and list it below. Code that
+needs yt-dlp itself goes in `adapters/ytdlp/child/sites/`.
+"""
 
 from clipferry.domain.links.profiles import (
     bluesky,

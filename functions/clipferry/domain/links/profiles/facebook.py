@@ -16,7 +16,7 @@ PROFILE = SiteProfile(
     login_pages=rf"{_HOST}/(login|checkpoint)(\.php)?[/?]",
     refusals={
         r"No video found\. Check if this post is accessible": Reason.BLOCKED,
-        r"No video found$": Reason.NOT_VIDEO,  # It says this only to a member.
+        r"No video found$": Reason.NOT_VIDEO,  # yt-dlp says this only when logged in.
         r"The video is not available, Facebook said": Reason.REMOVED,
     },
     extractors={"Facebook": ExtractorTraits(can_quote=True)},

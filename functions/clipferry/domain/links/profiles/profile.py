@@ -1,4 +1,4 @@
-"""The form of a site's profile.
+"""The fields of a site's profile.
 
 An address pattern is a regular expression that is matched from the start of `host/path?query`.
 There the host has no `www.`, `m.` or `mobile.`, and the `?` is present even with no query.
@@ -44,10 +44,10 @@ def lists(*extractor_keys: str) -> dict[str, ExtractorTraits]:
 @dataclass(frozen=True, kw_only=True)
 class SiteProfile:
     domain: str
-    """It names the site in rules and metrics."""
+    """The main domain, which also names the site in rules and metrics."""
     other_domains: tuple[str, ...] = ()
     mirrors: tuple[str, ...] = ()
-    """Embed fixers, whose paths are the site's own. The bot asks the site, and never a mirror."""
+    """Embed fixers such as fxtwitter.com, which copy the site's paths. The bot asks the site."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """Address patterns, each with the link that the bot asks for instead. The first match wins.
 
@@ -66,4 +66,4 @@ class SiteProfile:
     refusals: Mapping[str, Reason] = field(default_factory=dict)
     """Patterns for the start of its extractors' error messages. The first match wins."""
     extractors: Mapping[str, ExtractorTraits] = field(default_factory=dict)
-    """By yt-dlp's key for the extractor."""
+    """The traits of the site's extractors, by yt-dlp's key for each."""

@@ -9,12 +9,12 @@ PROFILE = SiteProfile(
         r"tiktok\.com/(@[\w.-]*)/(?:video|photo)/(\d+)": r"https://www.tiktok.com/\1/video/\2",
         r"tiktok\.com/(?:v|embed/v2)/(\d+)": r"https://www.tiktok.com/@/video/\1",
         r"tiktok\.com/t/(\w+)": r"https://www.tiktok.com/t/\1/",
-        # A mirror's short links lose their own subdomain with the mirror's name.
+        # A mirror's short link loses its `vm.` when the host is replaced, so put it back.
         rf"tiktok\.com/(Z\w+){END}": r"https://vm.tiktok.com/\1/",
     },
     login_pages=r"tiktok\.com/login\b",
     refusals={
-        # TikTok's wall comes and goes, so another attempt may pass.
+        # TikTok's bot check comes and goes, so another attempt may pass.
         r"Unable to extract (universal|challenge) data": Reason.SITE_BUSY,
         r"Unexpected response from webpage request": Reason.SITE_BUSY,
         r"You do not have permission to view this": Reason.PRIVATE,

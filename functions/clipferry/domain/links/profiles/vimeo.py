@@ -1,7 +1,7 @@
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.profiles.profile import END, SiteProfile, lists
 
-_HASH = r"([\da-f]{10})"  # It opens an unlisted video.
+_HASH = r"([\da-f]{10})"  # The secret part of an unlisted video's link.
 
 PROFILE = SiteProfile(
     domain="vimeo.com",
@@ -10,7 +10,7 @@ PROFILE = SiteProfile(
         rf"vimeo\.com/(\d+){END}(?:.*?&)??h={_HASH}": r"https://vimeo.com/\1/\2",
         rf"vimeo\.com/(?:channels/[\w-]+/|groups/[\w-]+/videos/)?(\d+){END}": r"https://vimeo.com/\1",
     },
-    # A video's own page wants a login from any address, where the player serves most videos.
+    # Vimeo's video pages demand a login, but its player serves most videos without one.
     guest_spellings={
         rf"vimeo\.com/(\d+)/{_HASH}{END}": r"https://player.vimeo.com/video/\1?h=\2",
         rf"vimeo\.com/(\d+){END}": r"https://player.vimeo.com/video/\1",

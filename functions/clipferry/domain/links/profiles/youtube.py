@@ -9,7 +9,7 @@ _UNAVAILABLE = r"(Video unavailable\. )?"
 PROFILE = SiteProfile(
     domain="youtube.com",
     other_domains=("youtu.be", "youtube-nocookie.com"),
-    # A link that names a playlist too means the video, where yt-dlp might take the playlist.
+    # Drop a playlist's id from a video's link, or yt-dlp might fetch the playlist.
     spellings={
         rf"youtube\.com/{_FIRST_V}": _WATCH,
         rf"youtu\.be/{_ID}": _WATCH,

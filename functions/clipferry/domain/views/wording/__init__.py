@@ -1,4 +1,4 @@
-"""Everything that the bot says. To add a language, copy en.py and list it here."""
+"""Every sentence that the bot says, by language. To add a language, copy en.py and list it here."""
 
 from clipferry.domain.views.wording import en, es, ru
 from clipferry.domain.views.wording.catalogue import Words

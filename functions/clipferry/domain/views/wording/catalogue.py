@@ -36,7 +36,7 @@ class Words:
     accept: str
     decline: str
 
-    # Under a video
+    # A caption's notes, under the video's title
     part: str
     preview: str
     reduced: str
