@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -86,7 +86,7 @@ class Rejection(Stored):
 
 
 class ReleasePointer(Record):
-    KIND: ClassVar[str] = "release"
+    KIND = "release"
 
     id: str = POINTER_ID
     expires_at: datetime = NEVER
@@ -114,9 +114,8 @@ class ReleasePointer(Record):
         """Rejects the current release. Updates go on with the next one that is published."""
         if self.current is None:
             raise CannotMove("There is nothing to roll back: the layer's yt-dlp is in use.")
-        return self.unpin().reject(
-            Rejection(version=self.current.version, fault=RejectionReason.OPERATOR)
-        )
+        rejection = Rejection(version=self.current.version, fault=RejectionReason.OPERATOR)
+        return self.unpin().reject(rejection)
 
     def switch(self, release: Release | None) -> Self:
         if release and self.current and rank(release.version) == rank(self.current.version):
@@ -156,12 +155,12 @@ class Withdraw:
 
 @dataclass(frozen=True)
 class UseLayer:
-    pass
+    """Go back to the yt-dlp that is deployed in the Lambda layer."""
 
 
 @dataclass(frozen=True)
 class PinNotOffered:
-    pass
+    """The package index has no wheel of the version that the operator pinned."""
 
 
 Move = Install | Retest | Withdraw | UseLayer | PinNotOffered
@@ -197,9 +196,8 @@ def _toward_pin(
 ) -> Move | None:
     if rank(pin) <= rank(build.layer_version):
         return UseLayer() if pointer.current else None
-    if pointer.rejects(pin, build) or (
-        pointer.current and rank(pointer.current.version) == rank(pin)
-    ):
+    is_current = pointer.current and rank(pointer.current.version) == rank(pin)
+    if is_current or pointer.rejects(pin, build):
         return None
     wheel = wheel_of(pin, wheels)
     return Install(wheel) if wheel else PinNotOffered()

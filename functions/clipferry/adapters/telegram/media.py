@@ -67,9 +67,8 @@ def as_own_method(media: Fields, files: Files) -> tuple[str, Fields, Files]:
 
 def read_sent(answer: Any, chat_id: ChatId) -> Sent:
     """The answer is a message, an album's messages, or for an inline message only `true`."""
-    messages = [
-        it for it in (answer if isinstance(answer, list) else [answer]) if isinstance(it, dict)
-    ]
+    items = answer if isinstance(answer, list) else [answer]
+    messages = [it for it in items if isinstance(it, dict)]
     return Sent(
         chat_id=messages[0]["chat"]["id"] if messages else chat_id,
         # The id is 0 while Telegram is still processing the video.

@@ -52,14 +52,13 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
         is_recent = 0 <= message.edit_date - message.date <= MAX_EDIT_AGE_SECONDS
         return _message(message, head, is_edit=True) if is_recent else None
     if query := update.callback_query:
-        return Press(
-            **head, origin=_place(query), query_id=query.id, action=Action.read(query.data)
-        )
+        action = Action.read(query.data)
+        return Press(**head, origin=_query_origin(query), query_id=query.id, action=action)
     if query := update.inline_query:
         link = typed_link(query.query)
-        return InlineQueryUpdate(**head, origin=_place(query), query_id=query.id, link=link)
+        return InlineQueryUpdate(**head, origin=_query_origin(query), query_id=query.id, link=link)
     if (query := update.chosen_inline_result) and query.inline_message_id:
-        return InlineChoice(**head, origin=_place(query), offer_id=query.result_id)
+        return InlineChoice(**head, origin=_query_origin(query), offer_id=query.result_id)
     if change := update.my_chat_member:
         is_gone = change.new_chat_member.status in ("kicked", "left")
         return Membership(**head, origin=Origin.chat(change.chat.id), is_gone=is_gone)
@@ -85,15 +84,14 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
         replied = None
     forwarded_from = message.forward_origin.sender_user if message.forward_origin else None
     author = message.via_bot or forwarded_from
+    spoilers = spoilers_in(message if links else replied or message)
     return MessageUpdate(
         **head,
         origin=origin,
         command=command,
         links=tuple(links[:MAX_LINKS_PER_MESSAGE]),
         links_left_out=len(links[MAX_LINKS_PER_MESSAGE:]),
-        spoilers=tuple(
-            spoilers_in(message if links else replied or message)[:MAX_LINKS_PER_MESSAGE]
-        ),
+        spoilers=tuple(spoilers[:MAX_LINKS_PER_MESSAGE]),
         replied=_replied(replied) if replied else None,
         is_edit=is_edit,
         written_by_bot=author.id if author and author.is_bot else None,
@@ -126,6 +124,7 @@ def _replied(message: wire.WireMessage) -> Replied:
 
 def _origin(message: wire.WireMessage, actor: wire.WirePeer) -> Origin:
     post = message.forward_origin if message.is_automatic_forward else None
+    copy_of = (post.chat.id, post.message_id) if post and post.chat and post.message_id else None
     return Origin(
         chat_id=ChatId(message.chat.id),
         is_private=message.chat.type == "private",
@@ -134,15 +133,11 @@ def _origin(message: wire.WireMessage, actor: wire.WirePeer) -> Origin:
         topic_id=message.message_thread_id if message.is_topic_message else None,
         user_id=UserId(actor.id),
         language=actor.language_code,
-        copy_of=(
-            (ChatId(post.chat.id), post.message_id)
-            if post and post.chat and post.message_id
-            else None
-        ),
+        copy_of=copy_of,
     )
 
 
-def _place(query: wire.WireQuery) -> Origin:
+def _query_origin(query: wire.WireQuery) -> Origin:
     if query.message:
         return _origin(query.message, query.sender)
     private = Origin.chat(query.sender.id, query.sender.language_code)

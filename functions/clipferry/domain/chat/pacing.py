@@ -59,9 +59,8 @@ class RateLimits:
             return RateLimit()
         per_minute = own_per_minute or (self.group_per_minute if chat_id < 0 else None)
         window = Window(per_minute, 60 + MAX_SKEW_SECONDS) if per_minute else None
-        return RateLimit(
-            60 / max(self.chat_per_minute, own_per_minute or 0), self.chat_burst, window
-        )
+        interval_seconds = 60 / max(self.chat_per_minute, own_per_minute or 0)
+        return RateLimit(interval_seconds, self.chat_burst, window)
 
 
 class Pace(Record):

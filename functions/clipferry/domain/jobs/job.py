@@ -141,8 +141,8 @@ class Job(Record):
 
     @property
     def is_sent(self) -> bool:
-        parcels = 1 if self.origin.inline_id or not self.media else len(self.media.parcels)
-        return self.parcels_sent >= parcels
+        groups = 1 if self.origin.inline_id or not self.media else len(self.media.parcels)
+        return self.parcels_sent >= groups
 
     @property
     def can_retry(self) -> bool:
@@ -160,9 +160,8 @@ class Job(Record):
         return MAX_PARTS if self.origin.is_private else MAX_PARTS_IN_GROUP
 
     def spec(self, max_upload_bytes: int) -> DownloadSpec:
-        variant = self.wish.variant
         return DownloadSpec(
-            variant=variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts
+            variant=self.wish.variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts
         )
 
     # Using the results that other jobs have cached.

@@ -48,8 +48,7 @@ def is_login_page(url: str) -> bool:
 
 def _profile_of(url: str) -> SiteProfile:
     """A link with its own login or port gets no profile, since it may serve other content."""
-    parts = urlsplit(url)
-    if re.search(r"@|:(?!(80|443)$)", parts.netloc):
+    if re.search(r"@|:(?!(80|443)$)", urlsplit(url).netloc):
         return _NO_PROFILE
     return PROFILES.get(video_site(host_of(url)) or "", _NO_PROFILE)
 

@@ -76,15 +76,15 @@ class Plan:
 
 
 def plan_for(
-    probes: Sequence[Source], variant: Variant, *, max_duration_seconds: float, loops: bool = False
+    sources: Sequence[Source], variant: Variant, *, max_duration_seconds: float, loops: bool = False
 ) -> Plan:
     """The files may come in any order. A GIF loops whether or not its site says so."""
-    shown = next((probe for probe in probes if probe.picture), None)
+    shown = next((source for source in sources if source.picture), None)
     # Prefer a separate audio file to the video's own sound: it was chosen for its language.
-    heard = next((probe for probe in probes if probe.sound and probe is not shown), shown)
+    heard = next((source for source in sources if source.sound and source is not shown), shown)
     picture = _picture_track(shown) if shown and variant.form is not Form.AUDIO else None
     if heard is None:
-        is_photo = any(probe.art for probe in probes)
+        is_photo = any(source.art for source in sources)
         raise VideoUnavailable(Reason.NOT_VIDEO if is_photo else Reason.UNPLAYABLE)
     if picture is None and heard.sound is None:
         raise VideoUnavailable(Reason.NO_SOUND)
@@ -117,11 +117,11 @@ def plan_for(
     )
 
 
-def _picture_track(probe: Source) -> Track[VideoStream]:
-    if probe.picture is None or probe.picture.is_absurd:
+def _picture_track(source: Source) -> Track[VideoStream]:
+    if source.picture is None or source.picture.is_absurd:
         raise VideoUnavailable(Reason.UNPLAYABLE)
-    is_right = probe.picture.plays_everywhere and probe.container is not Container.UNTIMED
-    return Track(probe, probe.picture, is_right)
+    is_right = source.picture.plays_everywhere and source.container is not Container.UNTIMED
+    return Track(source, source.picture, is_right)
 
 
 def _within(clip: Clip | None, length: float) -> Clip | None:

@@ -42,7 +42,7 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class VideoStream:
-    """A video stream. Width and height are as stored."""
+    """Width and height are as stored."""
 
     index: int
     codec: str
@@ -111,8 +111,6 @@ class VideoStream:
 
 @dataclass(frozen=True, kw_only=True)
 class AudioStream:
-    """An audio stream."""
-
     index: int
     codec: str
     profile: str

@@ -39,9 +39,8 @@ def panel(progress: BroadcastProgress, words: Words) -> Text:
     broadcast = progress.broadcast
     lines = [words.broadcast.format(id=broadcast.id, phase=words.phases[broadcast.phase])]
     if broadcast.phase in (Phase.DRAFT, Phase.SCHEDULED):
-        lines.append(
-            words.broadcast_preview.format(count=progress.pending, time=progress.time_left)
-        )
+        preview = words.broadcast_preview.format(count=progress.pending, time=progress.time_left)
+        lines.append(preview)
         if broadcast.start_at:
             lines.append(words.broadcast_starts.format(at=f"{broadcast.start_at:%Y-%m-%d %H:%M}"))
     else:
