@@ -1,7 +1,8 @@
 """The real steps on their real adapters, in this process, one message at a time.
 
 Only the queues and the clock are stand-ins. So a test can let a week pass, or kill a function
-after a chosen side effect, which it cannot do to the local stack.
+after a chosen side effect, which it cannot do to the local stack. A bug in a step fails the test
+at once, unless it is a StagedBug.
 """
 
 import json
@@ -27,16 +28,19 @@ from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.broadcasts import BroadcastSend
 from clipferry.domain.chat.updates import Update
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
+from clipferry.domain.jobs.retries import update_outage_delay
 from clipferry.handlers import downloader, scheduler, sender, settings, worker
-from clipferry.steps.downloader.downloads import download
+from clipferry.steps.downloader.downloads import abandon_download, download
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.scheduler.tasks import run_due_tasks
-from clipferry.steps.sender.broadcasts import send_broadcast
-from clipferry.steps.sender.outbound import send
-from clipferry.steps.worker.updates import handle_update
+from clipferry.steps.sender.broadcasts import abandon_broadcast_send, send_broadcast
+from clipferry.steps.sender.outbound import abandon_send, send
+from clipferry.steps.shared.dispositions import Receive, run_step
+from clipferry.steps.worker.updates import apologise, handle_update
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.resources import create_resources
 from clipferry_ops.template import Template, as_text
+from tests.support.bugs import describe_staged
 
 # A wait moves the clock on, so only the tests of pacing want any.
 UNPACED = {"PaceChatBurst": 100, "PaceChatPerMinute": 6000, "PaceGroupPerMinute": 600}
@@ -122,6 +126,7 @@ class Queued:
     body: str
     sent_at: datetime
     visible_at: datetime
+    receives: int = 0
 
 
 @dataclass
@@ -141,6 +146,7 @@ class Pipeline:
         self._sites = sites or backend.sites
         self.queued = []
         self.deferrals = []
+        self.dead_letters = []
         self.effects = []
         self.slept_seconds = []
         self.after_effect = lambda name, arguments: None
@@ -236,25 +242,38 @@ class Pipeline:
                 self.enqueue("updates", update.but(at=update.at + self._skipped))
         self._updates_read = len(updates)
 
-    def _handle(self, message):
-        age = self.now() - message.sent_at
-        turn = FakeMessageContext(uuid4().hex, age, self.now() + self.time_for_work)
-        step = {
-            "updates": lambda update, _: handle_update(self.worker, update),
-            "downloads": partial(download, self.downloader),
-            "outbound": partial(send, self.sender),
-            "broadcasts": lambda message, _: send_broadcast(self.sender, message),
-        }[message.queue]
+    def _handle(self, queued):
+        queued.receives += 1
+        message, age = decode(_FORMATS[queued.queue], queued.body), self.now() - queued.sent_at
+        context = FakeMessageContext(uuid4().hex, age, self.now() + self.time_for_work)
+        ports, step, abandon = {
+            "updates": (self.worker, _without_context(handle_update), apologise),
+            "downloads": (self.downloader, download, abandon_download),
+            "outbound": (self.sender, send, abandon_send),
+            "broadcasts": (self.sender, _without_context(send_broadcast), abandon_broadcast_send),
+        }[queued.queue]
+        least_wait = update_outage_delay if queued.queue == "updates" else None
         try:
-            step(decode(_FORMATS[message.queue], message.body), turn)
+            wait = run_step(
+                partial(self._noting_deferrals, step, ports, message, context),
+                Receive(queued.receives, age, least_wait),
+                abandon=partial(self._noting_deferrals, abandon, ports, message),
+                dead_letter=partial(self.dead_letters.append, message),
+                describe_bug=describe_staged,
+            ).wait
+        except Killed:
+            self._is_dead, wait = False, LEASE_TIME
+        if wait is None:
+            self.queued.remove(queued)
+        else:
+            queued.visible_at = self.now() + wait
+
+    def _noting_deferrals(self, step, *arguments):
+        try:
+            step(*arguments)
         except Defer as deferral:
             self.deferrals.append(deferral)
-            message.visible_at = self.now() + deferral.wait(age)
-        except Killed:
-            self._is_dead = False
-            message.visible_at = self.now() + LEASE_TIME
-        else:
-            self.queued.remove(message)
+            raise
 
     def _watched(self, ports):
         watched = {}
@@ -276,6 +295,10 @@ class Pipeline:
             self.effects.append(name)
             self.after_effect(name, arguments)
         return result
+
+
+def _without_context(step):
+    return lambda ports, message, _: step(ports, message)
 
 
 class _ListQueue:

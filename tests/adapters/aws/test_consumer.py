@@ -1,4 +1,4 @@
-"""The fate of a queue message."""
+"""The consumer carries out each message's disposition on SQS."""
 
 from datetime import timedelta
 from time import time
@@ -31,7 +31,7 @@ def deliver(backend, new_queue):
         queue.send_body(body, group="chat")
         (message,) = sqs.receive_message(QueueUrl=url)["Messages"]
 
-        def step(message, turn):
+        def step(message, context):
             if error:
                 raise error
 
@@ -67,13 +67,13 @@ def deliver(backend, new_queue):
 
 
 def test_a_handled_message_is_left_for_lambda_to_delete(deliver):
-    fate = deliver()
-    assert (fate.back_in_seconds, fate.dead) == (None, [])
+    result = deliver()
+    assert (result.back_in_seconds, result.dead) == (None, [])
 
 
 def test_a_deferred_message_comes_back_when_asked_and_never_dies_of_waiting(deliver):
-    fate = deliver(FloodWait(timedelta(seconds=40)), receives=900)
-    assert (fate.back_in_seconds, fate.dead) == (40, [])
+    result = deliver(FloodWait(timedelta(seconds=40)), receives=900)
+    assert (result.back_in_seconds, result.dead) == (40, [])
 
 
 @pytest.mark.parametrize(("age_seconds", "wait_seconds"), [(0, 1), (600, 60), (86_400, 900)])
@@ -82,20 +82,20 @@ def test_in_an_outage_a_message_waits_a_tenth_of_its_age(deliver, age_seconds, w
 
 
 def test_a_message_of_a_newer_format_waits(deliver):
-    fate = deliver(body='{"v":2,"anything":[]}', receives=50)
-    assert (fate.back_in_seconds, fate.dead) == (1, [])
+    result = deliver(body='{"v":2,"anything":[]}', receives=50)
+    assert (result.back_in_seconds, result.dead) == (1, [])
 
 
 def test_a_bug_is_retried_soon_and_logged_without_its_text(deliver, logged):
-    fate = deliver(KeyError("a user's words"), receives=3)
+    result = deliver(KeyError("a user's words"), receives=3)
 
-    assert (fate.back_in_seconds, fate.dead, fate.abandoned) == (4, [], [])
+    assert (result.back_in_seconds, result.dead, result.abandoned) == (4, [], [])
     assert [line["error"] for line in logged() if "error" in line] == ["KeyError"]
     assert "words" not in str(logged())
 
 
 def test_a_message_that_keeps_failing_is_dead_lettered_and_its_user_told(deliver):
-    fate = deliver(KeyError(), receives=5)
+    result = deliver(KeyError(), receives=5)
 
-    assert (fate.back_in_seconds, fate.dead) == (None, [BODY])
-    assert fate.abandoned == [Download(job_id="a", chat_id=1, lane="1:0")]
+    assert (result.back_in_seconds, result.dead) == (None, [BODY])
+    assert result.abandoned == [Download(job_id="a", chat_id=1, lane="1:0")]

@@ -1,6 +1,6 @@
-"""Lambda's event source, and in its place what FifoConsumer and SqsTurn do around a step.
+"""Lambda's event source, and in its place what FifoConsumer and SqsMessageContext do around a step.
 
-A bug is not retried, as it would be there: it ends the run.
+A bug in a step ends the run, unless it is a StagedBug.
 """
 
 from contextlib import contextmanager, suppress
@@ -8,6 +8,8 @@ from datetime import timedelta
 from functools import partial
 
 from clipferry.steps.ports.errors import Defer, JobStopped
+from clipferry.steps.shared.dispositions import Receive, run_step
+from tests.support.bugs import describe_staged
 
 _SHARE_OF_TIME_FOR_WORK = 0.9
 _FIRST_BEAT_SECONDS = 1
@@ -15,9 +17,9 @@ _BEATS_PER_LEASE = 3
 
 
 class EventSource:
-    def __init__(self, name, queue, step, limits, least_wait=lambda receives: timedelta()):
+    def __init__(self, name, queue, step, abandon, limits, least_wait=None):
         self.name, self.queue, self.running = name, queue, {}
-        self._kernel, self._step = queue.kernel, step
+        self._kernel, self._step, self._abandon = queue.kernel, step, abandon
         self._limits, self._least_wait = limits, least_wait
         queue.on_visible = self._poll
 
@@ -48,15 +50,23 @@ class EventSource:
 
     def _handle(self, receipt):
         age = timedelta(seconds=self._kernel.seconds - receipt.envelope.sent_seconds)
-        try:
-            with MessageContext(
-                self._kernel, partial(self.queue.hide, receipt), age, self._limits
-            ) as turn:
-                self._step(receipt.envelope.message, turn)
-        except Defer as deferral:
-            self.queue.hide(receipt, max(deferral.wait(age), self._least_wait(receipt.receives)))
-        else:
+        message, hide = receipt.envelope.message, partial(self.queue.hide, receipt)
+
+        def step():
+            with MessageContext(self._kernel, hide, age, self._limits) as context:
+                self._step(message, context)
+
+        wait = run_step(
+            step,
+            Receive(receipt.receives, age, self._least_wait),
+            abandon=partial(self._abandon, message),
+            dead_letter=partial(self.queue.dead_letter, message),
+            describe_bug=describe_staged,
+        ).wait
+        if wait is None:
             self.queue.delete(receipt)
+        else:
+            hide(wait)
 
 
 class MessageContext:

@@ -79,6 +79,10 @@ class Queue:
             self._remove(receipt.envelope)
             self.on_visible()
 
+    @remote("queue")
+    def dead_letter(self, message):
+        self.dead_letters.append(message)
+
     def _add(self, message):
         if (late_seconds := self.lateness(message)) is None:
             return

@@ -8,12 +8,12 @@ from itertools import count
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.updates import Command, MessageUpdate, Origin, Press, Replied
 from clipferry.domain.jobs.retries import update_outage_delay
-from clipferry.steps.downloader.downloads import download
+from clipferry.steps.downloader.downloads import abandon_download, download
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.scheduler.tasks import run_due_tasks
-from clipferry.steps.sender.broadcasts import send_broadcast
-from clipferry.steps.sender.outbound import send
-from clipferry.steps.worker.updates import handle_update
+from clipferry.steps.sender.broadcasts import abandon_broadcast_send, send_broadcast
+from clipferry.steps.sender.outbound import abandon_send, send
+from clipferry.steps.worker.updates import apologise, handle_update
 from tests.simulation.world.deployment import deploy
 from tests.simulation.world.functions import EventSource
 from tests.simulation.world.kernel import Kernel
@@ -48,18 +48,25 @@ class World:
         }
         self.steps = worker, downloader, sender, _ = wire(self)
 
-        def source(name, step, **options):
-            return EventSource(name, self.queues[name], step, limits[name], **options)
+        def source(name, step, abandon, **options):
+            return EventSource(name, self.queues[name], step, abandon, limits[name], **options)
 
         self.sources = [
             source(
                 "updates",
-                lambda update, turn: handle_update(worker, update),
+                lambda update, _: handle_update(worker, update),
+                partial(apologise, worker),
                 least_wait=update_outage_delay,
             ),
-            source("downloads", partial(download, downloader)),
-            source("outbound", partial(send, sender)),
-            source("broadcasts", lambda message, turn: send_broadcast(sender, message)),
+            source(
+                "downloads", partial(download, downloader), partial(abandon_download, downloader)
+            ),
+            source("outbound", partial(send, sender), partial(abandon_send, sender)),
+            source(
+                "broadcasts",
+                lambda message, _: send_broadcast(sender, message),
+                partial(abandon_broadcast_send, sender),
+            ),
         ]
         self._update_ids = count(1)
         self.scheduler_period_seconds = _SCHEDULER_PERIOD_SECONDS

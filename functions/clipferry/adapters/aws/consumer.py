@@ -1,4 +1,4 @@
-"""Feeds a step from a FIFO queue, and decides each message's fate: done, deferred or dead."""
+"""Feeds a step from a FIFO queue, and has SQS carry out each message's disposition."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,9 +19,8 @@ from clipferry.adapters.formats import Corrupt, decode
 from clipferry.adapters.machine import now
 from clipferry.adapters.telemetry.logs import chat_hash, describe, handling, logger
 from clipferry.adapters.telemetry.traces import TraceContext, invocation_span, report_ingress
-from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay
-from clipferry.steps.ports.errors import Defer
 from clipferry.steps.ports.platform import MessageContext
+from clipferry.steps.shared.dispositions import Receive, run_step
 from clipferry.steps.shared.events import log_event, log_warning
 
 M = TypeVar("M")
@@ -48,8 +47,7 @@ class FifoConsumer(Generic[M]):
     queue: SqsQueue
     dead_letters: SqsQueue
     lease_time: timedelta
-    least_wait: Callable[[int], timedelta] = lambda receives: timedelta()
-    """The shortest deferral after so many receives, for a queue that allows few."""
+    least_wait: Callable[[int], timedelta] | None = None
     follows_ingress: bool = False
     """It reports ingress's span too, since ingress exports none."""
     is_long_work: bool = False
@@ -74,55 +72,36 @@ class FifoConsumer(Generic[M]):
         with handling(trace, handler=self.name, **keys), invocation_span(self.name):
             if self.follows_ingress and receives == 1:
                 report_ingress(trace, queued_at=sent_at)
-            try:
-                wait = self._try(context, record, receives, age)
-            except Defer as deferral:
-                wait = max(deferral.wait(age), self.least_wait(receives))
-                log_event("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
+            wait = run_step(
+                partial(self._run, context, record, age),
+                Receive(receives, age, self.least_wait),
+                abandon=lambda: self.abandon(decode(self.format, record.body)),
+                dead_letter=partial(self._set_aside, record, reason="bug"),
+                describe_bug=describe,
+            ).wait
             log_event("message_handled", duration_ms=round((monotonic() - started) * 1000))
         if wait is not None:
             self.queue.hide(record.receipt_handle, wait)
             raise _ComesBack
 
-    def _try(
-        self, context: LambdaContext, record: SQSRecord, receives: int, age: timedelta
-    ) -> timedelta | None:
-        """How long until the message should come back, or None if it should not."""
+    def _run(self, context: LambdaContext, record: SQSRecord, age: timedelta) -> None:
         try:
             message = decode(self.format, record.body)
         except Corrupt:
             self._set_aside(record, reason="corrupt")
-            return None
+            return
 
         if chat_id := getattr(message, "chat_id", None):
             logger().append_keys(chat=chat_hash(chat_id))
-        try:
-            with SqsMessageContext(
-                partial(self.queue.hide, record.receipt_handle),
-                message_age=age,
-                deadline=deadline_of(context),
-                lease_time=self.lease_time,
-            ) as message_context:
-                if self.is_long_work:
-                    message_context.expect_long_work()
-                self.step(message, message_context)
-        except Defer:
-            raise
-        except Exception as error:  # noqa: BLE001 - every bug ends here.
-            log_warning("message_failed", type="bug", **describe(error))
-            if receives < MAX_RECEIVES_WITH_BUG:
-                return bug_retry_delay(receives)
-            self._abandon(message)
-            self._set_aside(record, reason="bug")
-        return None
-
-    def _abandon(self, message: M) -> None:
-        try:
-            self.abandon(message)
-        except Defer:
-            raise
-        except Exception as error:  # noqa: BLE001 - it may well meet the same bug.
-            log_warning("abandon_failed", **describe(error))
+        with SqsMessageContext(
+            partial(self.queue.hide, record.receipt_handle),
+            message_age=age,
+            deadline=deadline_of(context),
+            lease_time=self.lease_time,
+        ) as message_context:
+            if self.is_long_work:
+                message_context.expect_long_work()
+            self.step(message, message_context)
 
     def _set_aside(self, record: SQSRecord, *, reason: str) -> None:
         # SQS would do it after maxReceiveCount, but the group would be held back until then.

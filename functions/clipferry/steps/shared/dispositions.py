@@ -1,0 +1,68 @@
+"""What becomes of a queue message once its step has run: it is done, comes back, or is dead."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import NamedTuple
+
+from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay
+from clipferry.steps.ports.errors import Defer
+from clipferry.steps.shared.events import log_event, log_warning
+
+
+class Receive(NamedTuple):
+    number: int
+    message_age: timedelta
+    least_wait: Callable[[int], timedelta] | None = None
+    """The shortest deferral after so many receives, for a queue that allows few."""
+
+
+class Disposition(NamedTuple):
+    wait: timedelta | None = None
+    """How long until the message comes back, or None if it leaves its queue."""
+    is_dead: bool = False
+
+
+def decide(error: Exception | None, receive: Receive) -> Disposition:
+    if error is None:
+        return Disposition()
+    if isinstance(error, Defer):
+        least = receive.least_wait(receive.number) if receive.least_wait else timedelta()
+        return Disposition(wait=max(error.wait(receive.message_age), least))
+    if receive.number < MAX_RECEIVES_WITH_BUG:
+        return Disposition(wait=bug_retry_delay(receive.number))
+    return Disposition(is_dead=True)
+
+
+def run_step(
+    step: Callable[[], None],
+    receive: Receive,
+    *,
+    abandon: Callable[[], None],
+    dead_letter: Callable[[], None],
+    describe_bug: Callable[[Exception], dict[str, object]],
+) -> Disposition:
+    """The user is told before a message is dead-lettered. An outage in either defers it."""
+    error = _error_of(step)
+    if error and not isinstance(error, Defer):
+        log_warning("message_failed", type="bug", **describe_bug(error))
+    if decide(error, receive).is_dead:
+        try:
+            if isinstance(failure := _error_of(abandon), Defer):
+                raise failure
+            if failure:  # Telling the user may well meet the same bug.
+                log_warning("abandon_failed", **describe_bug(failure))
+            dead_letter()
+        except Defer as deferral:
+            error = deferral
+    disposition = decide(error, receive)
+    if isinstance(error, Defer) and disposition.wait is not None:
+        log_event("message_deferred", reason=error.reason, seconds=disposition.wait.total_seconds())
+    return disposition
+
+
+def _error_of(work: Callable[[], None]) -> Exception | None:
+    try:
+        work()
+    except Exception as error:  # noqa: BLE001 - every bug ends here.
+        return error
+    return None
