@@ -21,9 +21,9 @@ def daemon(monkeypatch):
 
 
 def test_spans_reach_the_daemon_as_linked_segments_without_an_errors_text(daemon):
-    trail = traces.TraceContext.of_update()
-    with traces.following(trail), traces.invocation_span("worker"):
-        traces.report_ingress(trail, queued_at=trail.received_at + 0.01)
+    trace = traces.TraceContext.of_update()
+    with traces.following(trace), traces.invocation_span("worker"):
+        traces.report_ingress(trace, queued_at=trace.received_at + 0.01)
         with suppress(KeyError), traces.span("call"):
             raise KeyError("planted")
 

@@ -4,7 +4,6 @@ import logging
 import os
 from contextlib import suppress
 from threading import Lock
-from typing import Self
 from urllib.parse import unquote
 
 from opentelemetry import trace
@@ -14,7 +13,6 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 
 from clipferry.adapters.aws.secrets import SsmSecret
-from clipferry.adapters.telemetry.traces import TraceContext
 from clipferry.adapters.telemetry.xray import XRayExporter
 from clipferry.steps.ports.errors import Outage
 
@@ -36,7 +34,10 @@ class _GivenIds(IdGenerator):
 
 
 class Exporter:
-    def __init__(self, exporter: SpanExporter) -> None:
+    def __init__(self, destination: str, xray_daemon: str) -> None:
+        exporter = (
+            XRayExporter(xray_daemon) if destination == "xray" else _otlp_exporter(destination)
+        )
         self._ids, self._lock = _GivenIds(), Lock()
         self._provider = TracerProvider(
             sampler=sampling.ALWAYS_ON,
@@ -46,36 +47,21 @@ class Exporter:
         self._provider.add_span_processor(BatchSpanProcessor(exporter))
         self._tracer = self._provider.get_tracer("clipferry")
 
-    @classmethod
-    def to_xray(cls, daemon_address: str) -> Self:
-        return cls(XRayExporter(daemon_address))
-
-    @classmethod
-    def to_otlp(cls, url: str) -> Self:
-        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-
-        written = ""
-        with suppress(Outage):  # Most collectors need none, and then there is no such parameter.
-            written = SsmSecret(os.environ["OTLP_HEADERS_NAME"]).get()
-        pairs = (pair.partition("=") for pair in written.split(",") if pair)
-        headers = {name.strip(): unquote(value.strip()) for name, _, value in pairs}
-        return cls(OTLPSpanExporter(endpoint=url, headers=headers, timeout=_EXPORT_SECONDS))
-
     def record(
         self,
         name: str,
-        parent: TraceContext,
-        span_id: str,
+        ids: tuple[str, str | None, str],
         times: tuple[float, float],
         *,
         is_entry: bool,
         error: str | None = None,
     ) -> None:
-        trace_id, parent_id = int(parent.trace_id, 16), int(parent.span_id or "0", 16)
+        """The ids are the trace's, the parent's and the span's own, in hexadecimal."""
+        trace_id, parent_id, span_id = (int(it or "0", 16) for it in ids)
         # With a parent id of 0 the context is invalid, which makes the span a root.
         above = trace.NonRecordingSpan(trace.SpanContext(trace_id, parent_id, is_remote=is_entry))
         with self._lock:
-            self._ids.trace_id, self._ids.span_id = trace_id, int(span_id, 16)
+            self._ids.trace_id, self._ids.span_id = trace_id, span_id
             span = self._tracer.start_span(
                 name,
                 context=trace.set_span_in_context(above),
@@ -89,3 +75,14 @@ class Exporter:
 
     def flush(self) -> None:
         self._provider.force_flush(_EXPORT_SECONDS * 1000)
+
+
+def _otlp_exporter(url: str) -> SpanExporter:
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+
+    written = ""
+    with suppress(Outage):  # Most collectors need no headers, and then there is no such parameter.
+        written = SsmSecret(os.environ["OTLP_HEADERS_NAME"]).get()
+    pairs = (pair.partition("=") for pair in written.split(",") if pair)
+    headers = {name.strip(): unquote(value.strip()) for name, _, value in pairs}
+    return OTLPSpanExporter(endpoint=url, headers=headers, timeout=_EXPORT_SECONDS)

@@ -1,12 +1,12 @@
-"""The trail that one update leaves through the functions, and the spans along it.
+"""The trace that follows one update through the functions, and the spans in it.
 
 OpenTelemetry is imported only where a span is exported, and never by ingress: Telegram is waiting
-for it. Ingress just begins the trail, and the worker reports its span.
+for it. Ingress just begins the trace, and the worker reports its span.
 """
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from secrets import token_hex
 from time import time
@@ -74,17 +74,15 @@ def invocation_span(name: str) -> Iterator[None]:
 @contextmanager
 def span(name: str) -> Iterator[None]:
     """The name is fixed words: never a link or a title."""
-    if parent := current_trace():
-        with _span(name, parent, token_hex(8), is_entry=False):
-            yield
-    else:
+    parent = current_trace()
+    with _span(name, parent, token_hex(8), is_entry=False) if parent else nullcontext():
         yield
 
 
 def report_ingress(trace: TraceContext, *, queued_at: float) -> None:
     if (exporter := _exporter()) and trace.span_id and trace.received_at:
         times = (trace.received_at, max(queued_at, trace.received_at))
-        exporter.record("ingress", trace.but(span_id=None), trace.span_id, times, is_entry=True)
+        exporter.record("ingress", (trace.trace_id, None, trace.span_id), times, is_entry=True)
 
 
 @contextmanager
@@ -97,19 +95,16 @@ def _span(name: str, parent: TraceContext, span_id: str, *, is_entry: bool) -> I
         raise
     finally:
         if exporter := _exporter():
-            times = (started_at, time())
-            exporter.record(name, parent, span_id, times, is_entry=is_entry, error=error)
+            ids = (parent.trace_id, parent.span_id, span_id)
+            exporter.record(name, ids, (started_at, time()), is_entry=is_entry, error=error)
 
 
 @cache
 def _exporter() -> "Exporter | None":
-    destination, daemon = os.environ.get("TRACES", "off"), os.environ.get("AWS_XRAY_DAEMON_ADDRESS")
+    destination = os.environ.get("TRACES", "off")
+    daemon = os.environ.get("AWS_XRAY_DAEMON_ADDRESS", "")
     if destination == "off" or (destination == "xray" and not daemon):
         return None
     from clipferry.adapters.telemetry.exporting import Exporter
 
-    return (
-        Exporter.to_xray(daemon)
-        if daemon and destination == "xray"
-        else Exporter.to_otlp(destination)
-    )
+    return Exporter(destination, daemon)
