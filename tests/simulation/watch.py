@@ -8,7 +8,7 @@ from clipferry.adapters.telemetry import metrics
 from clipferry.adapters.telemetry.logs import logger
 from clipferry.steps.scheduler.webhook import check_webhook
 from clipferry.steps.shared.events import log
-from tests.simulation.world.kernel import EPOCH_SECONDS, remote
+from tests.simulation.world.kernel import EPOCH_SECONDS
 from tests.support.alarms import CloudWatch, alarms_of, deployed, series
 from tests.support.metrics import data_points
 
@@ -26,7 +26,6 @@ class Watch(metrics.MetricsHandler):
         monkeypatch.setenv("STACK_NAME", "local")
         monkeypatch.setattr(log, "handlers", [self])
         monkeypatch.setattr(metrics, "seconds_since_update", self._seconds_since_update)
-        world.telegram.ping = partial(Telegram.ping, world.telegram)
         world.kernel.watchers.append(self._see)
         world.kernel.after(30, self._minute)
 
@@ -82,7 +81,8 @@ class Watch(metrics.MetricsHandler):
         for (prefix, source), error in self._faults.items():
             if call.name.startswith(prefix) and self.world.kernel.task.name.startswith(source):
                 raise error.with_traceback(None)
-        if call.name == "Queue.send":  # As the trail does. Holding the message keeps its id unique.
+        if call.name == "Queue.send":
+            # This stands in for the trace context. Holding the message keeps its id unique.
             (message,) = call.arguments
             self._began[id(message)] = self._update_seconds(), message
 
@@ -98,11 +98,3 @@ class Watch(metrics.MetricsHandler):
     def _seconds_since_update(self):
         began = self._update_seconds()
         return None if began is None else self.world.seconds - began
-
-
-class Telegram:
-    """The call that the world's own lacks, under a name that the same faults match."""
-
-    @remote("telegram")
-    def ping(self):
-        pass

@@ -26,12 +26,14 @@ from clipferry.domain.chat.updates import Origin
 from clipferry.domain.jobs.queue_messages import Download
 from tests.simulation.world import World
 from tests.simulation.world.functions import MessageContext
-from tests.simulation.world.media import Content, MemoryPath
+from tests.simulation.world.media import Content, MemoryPath, Traits
+from tests.support.media import make
 from tests.support.sessions import fetch
 
 __all__ = ["side"]
 
 LEASE_TIME = timedelta(seconds=0.3)
+SMALL_FILE_BYTES = 48_000
 _WAIT_SECONDS = 30
 
 
@@ -42,13 +44,6 @@ def side(request):
         return
     with World(seed=1) as world:
         yield InMemory(world)
-
-
-def not_simulated(gap):
-    """Marks what the real adapter does and the simulation does not, until it does."""
-    expected = pytest.mark.xfail(reason=gap, strict=True)
-    sides = ["real", pytest.param("memory", marks=expected)]
-    return pytest.mark.parametrize("side", sides, indirect=True)
 
 
 class Real:
@@ -73,7 +68,7 @@ class Real:
             assert monotonic() < end, "It never came true"
             sleep(0.01)
 
-    def turn(self, hide):
+    def message_context(self, hide):
         return SqsMessageContext(
             hide, message_age=timedelta(), deadline=self.now(), lease_time=LEASE_TIME
         )
@@ -127,6 +122,11 @@ class Real:
         (film,) = self._fixture("site").video("Film").files.values()
         (path := self.folder / uuid4().hex).write_bytes(film)
         return path
+
+    def long_sound(self):
+        """It takes four files of SMALL_FILE_BYTES as it is, and two at a lower rate."""
+        options = "-c:a aac -b:a 128k"
+        return make(self.folder / "long.m4a", options, seconds=10, picture=None, sound="anoisesrc")
 
     @property
     def sites(self):
@@ -229,7 +229,7 @@ class InMemory:
 
         self.run(wait)
 
-    def turn(self, hide):
+    def message_context(self, hide):
         limits = self._world.deployment.sources["outbound"]._replace(lease_time=LEASE_TIME)
         return MessageContext(self._kernel, hide, timedelta(), limits)
 
@@ -255,6 +255,10 @@ class InMemory:
 
         return self.run(download)
 
+    def long_sound(self):
+        traits = Traits(parts=4, reduced_parts=2)
+        return MemoryPath("source", Content("sound", SMALL_FILE_BYTES), traits)
+
     def publish(self, title, *, items=1, held=False):
         """Every fetch here takes long enough to be watched."""
         return self.sites.video(title, items=items)
@@ -279,4 +283,5 @@ class InMemory:
         self._telegram.blocked_ids.add(self._chat_id)
 
     def inline_query(self):
-        return self._kernel.new_id()
+        self._telegram.inline_query_ids.add(query_id := self._kernel.new_id())
+        return query_id

@@ -33,6 +33,13 @@ def require(condition, promise, detail):
         raise Broken(promise, detail)
 
 
+def _cuts_tried(video, links):
+    """A limit on parts that bars the best cut takes a fetch of its own, as no source is kept."""
+    if video.kind != "parts":
+        return 1
+    return len({min(it.max_parts, len(video.pieces)) for it in links})
+
+
 class Checks:
     def __init__(self, world, story, ledger, skew_seconds):
         self._world, self._story, self._ledger = world, story, ledger
@@ -68,12 +75,14 @@ class Checks:
         spare = Counter(it.piece for it in self._showings[origin.post] if it in ledger.in_doubt)
         wanted = self._outcome(request, standing, pieces) if request.video else Counter([None])
         require(not wanted - pieces, "nothing lost", f"{name} lacks {wanted - pieces}")
-        if request.video and len(request.video.pieces) > 1:
+        if request.video and len(request.pieces) > 1:
             versions = ledger.jobs[request.job_id]
             # A video that is fetched again may be cut elsewhere, so its parts start over.
-            restarts = sum(a.parcels_sent > b.parcels_sent for a, b in pairwise(versions))
-            is_cut_short = versions[-1].failure and versions[-1].parcels_sent
-            spare[request.video.pieces[0]] += restarts + bool(is_cut_short)
+            for before, after in pairwise(versions):
+                if before.parcels_sent > after.parcels_sent:
+                    spare.update(request.pieces[: before.parcels_sent])
+            if versions[-1].failure:  # The parts that went before the failure stay in the chat.
+                spare.update(request.pieces[: versions[-1].parcels_sent])
         if request.video and any(it.lost_media_stored_at for it in ledger.jobs[request.job_id]):
             # An edit that we could not record is harmless to repeat, but not once its blob is gone.
             edits = (it for it in self._showings[origin.post] if it.piece and not it.is_new)
@@ -104,7 +113,8 @@ class Checks:
             files = (self._ledger.stored[it.key] for it in job.media.files)
             return Counter(list(files)[: 1 if origin.inline_id else None])
         if job.failure is None:
-            return Counter(request.video.pieces[: 1 if origin.inline_id else None])
+            require(request.pieces, "limits", f"{name} got more parts than it allows")
+            return Counter(request.pieces)
         require(self._is_earned(request, job), "nothing lost", f"{name}: {job.failure}")
         line = explanation(job.failure, words_for(None))
         if any(it.text.words.startswith(line) for it in standing):
@@ -121,6 +131,7 @@ class Checks:
         is_new_id_dead = self._ledger.count("dead_file_id") >= 2
         asked_at = job.question and job.question.until - QUESTION_LIFETIME
         return reason is request.video.failure or {
+            Reason.TOO_LARGE: not request.pieces,
             Reason.CANCELLED: request.pressed(Verb.CANCEL),
             Reason.DECLINED: request.pressed(Verb.DECLINE),
             Reason.UNANSWERED: asked_at and all(it.at < asked_at for it in answers),
@@ -225,7 +236,7 @@ class Checks:
             )
             questions = sum(len({it.round for it in jobs if it.question}) for jobs in histories)
             rounds = sum(jobs[-1].round for jobs in histories)
-            fetches = 1 + faults["vanished_blob"] + cancels
+            fetches = _cuts_tried(video, links) + faults["vanished_blob"] + cancels
             # Whoever waited for a blob that never came has to resolve again.
             job_ids = {it.job_id for it in links}
             fallen = sum(it.message.job_id in job_ids for it in ledger.blob_holders & ledger.hit)
@@ -241,9 +252,9 @@ class Checks:
                 at_most(
                     ledger.fetches[video.urls[0], index], fetches, f"fetches of {video.urls[0]}"
                 )
-            for parcel, works in ledger.uploads.items():
-                if parcel[0] in video.pieces:
-                    at_most(works, 1 + faults["dead_file_id"], f"uploads of {parcel}")
+            for labels, works in ledger.uploads.items():
+                if labels[0] in video.pieces + video.reduced_pieces:
+                    at_most(works, 1 + faults["dead_file_id"], f"uploads of {labels}")
 
     # 6
 

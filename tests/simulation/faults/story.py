@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
+from random import Random
 from typing import Any, NamedTuple
 
 from clipferry.domain.broadcasts import Control
@@ -11,7 +12,9 @@ from clipferry.domain.chat.updates import InlineChoice, InlineQueryUpdate, Origi
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.options import RequestOptions
+from clipferry.domain.media.specs import MAX_PARTS, MAX_PARTS_IN_GROUP
 from clipferry.steps.ports.chat import PlaceholderResult
+from tests.simulation.world.media import part_labels
 from tests.simulation.world.telegram import Shown
 from tests.simulation.world.world import ADMIN_ID
 
@@ -21,6 +24,15 @@ _GROUP, _GROUP_ADMIN = -20, 29
 _PLACES = ((10, 10), (10, 10), (11, 11), (12, 12), (_GROUP, 21), (_GROUP, 21), (_GROUP, 10))
 _VIDEOS = {"plain": 8, "slow": 2, "album": 2, "parts": 2, "long": 3, "failing": 3}
 _FAILURES = (Reason.REMOVED, Reason.NOT_VIDEO, Reason.BLOCKED, Reason.SITE_ERROR)
+# The parts that a video takes at its best quality, and at a lower one if that takes fewer.
+_CUTS = (
+    (2, None),
+    (2, None),
+    (2, 1),
+    (MAX_PARTS_IN_GROUP + 1, None),
+    (MAX_PARTS_IN_GROUP + 1, 2),
+    (MAX_PARTS_IN_GROUP + 1, 1),
+)
 _MOST_PRESSES = 4
 
 
@@ -30,6 +42,8 @@ class Video(NamedTuple):
     """Its own link, and a short one."""
     pieces: tuple[str, ...]
     failure: Reason | None
+    reduced_pieces: tuple[str, ...] = ()
+    """What a chat gets that does not allow as many parts as `pieces` has."""
 
 
 @dataclass
@@ -41,6 +55,21 @@ class Request:
     video: Video | None = None
     job_id: str | None = None
     presses: list[Any] = field(default_factory=list)
+
+    @property
+    def max_parts(self):
+        if self.origin.inline_id:
+            return 1
+        return MAX_PARTS if self.origin.is_private else MAX_PARTS_IN_GROUP
+
+    @property
+    def pieces(self):
+        """The best cut of the video that its chat allows. It is empty if there is none."""
+        video = self.video
+        if video.kind != "parts":
+            return video.pieces[: 1 if self.origin.inline_id else None]
+        cuts = (video.pieces, video.reduced_pieces)
+        return next((it for it in cuts if len(it) <= self.max_parts), ())
 
     def pressed(self, verb):
         return [it for it in self.presses if it.action.verb is verb]
@@ -55,8 +84,8 @@ class Story:
         self._places = random.sample(_PLACES, random.choice((1, 2, 3)))
         world.telegram.admins.add((_GROUP, _GROUP_ADMIN))
         if random.random() < 0.5:
-            peer = ChatProfile.new(10, self._kernel.now())
-            world.table.save(peer.choosing("confirm_minutes", 5))
+            profile = ChatProfile.new(10, self._kernel.now())
+            world.table.save(profile.choosing("confirm_minutes", 5))
 
         acts = {self._link: 40, self._help: 6, self._inline: 5, self._burst: 1, self._announce: 1}
         span_seconds = random.choice((0, 0.05, 3, 15))
@@ -89,10 +118,12 @@ class Story:
     def _publish(self):
         random, sites = self._random, self._world.sites
         (kind,) = random.choices(list(_VIDEOS), list(_VIDEOS.values()))
+        # The cut has dice of its own, so that a new one changes no story without parts.
+        parts, reduced_parts = Random(f"cut {self._world.seed} {len(sites.posts)}").choice(_CUTS)
         traits = {
             "slow": {"fetch_seconds": random.choice((6, 6, 10, 40))},
             "album": {"items": 2},
-            "parts": {"parts": 2},
+            "parts": {"parts": parts, "reduced_parts": reduced_parts},
             "long": {"duration_seconds": 3600},
         }
         # A site that the bot knows, so that a group's link gets its reaction.
@@ -102,7 +133,12 @@ class Story:
         failure = random.choice(_FAILURES) if kind == "failing" else None
         if failure:
             sites.failures[url] = sites.failures[short] = failure
-        ends = {"album": ("#0", "#1"), "parts": ("#0/0", "#0/1")}.get(kind, ("#0",))
+        if kind == "parts":
+            reduced = (
+                part_labels(f"{url}#0", reduced_parts, is_reduced=True) if reduced_parts else ()
+            )
+            return Video(kind, (url, short), part_labels(f"{url}#0", parts), None, reduced)
+        ends = ("#0", "#1") if kind == "album" else ("#0",)
         return Video(kind, (url, short), tuple(url + it for it in ends), failure)
 
     def _soon(self, act):
@@ -135,11 +171,10 @@ class Story:
 
     def _inline(self):
         video, origin = self._random.choice(self._videos), Origin.chat(13)
-        if video.kind != "parts":  # An inline message holds one file.
-            query_id = self._kernel.new_id()
-            self._world.update(InlineQueryUpdate, origin, query_id=query_id, link=video.urls[0])
-            self.last_act_seconds = max(self.last_act_seconds, self._kernel.seconds + 1)
-            self._kernel.after(1, self._choose, query_id, origin, video)
+        query_id = self._kernel.new_id()
+        self._world.update(InlineQueryUpdate, origin, query_id=query_id, link=video.urls[0])
+        self.last_act_seconds = max(self.last_act_seconds, self._kernel.seconds + 1)
+        self._kernel.after(1, self._choose, query_id, origin, video)
 
     def _choose(self, query_id, origin, video):
         """Telegram's report of the choice races with the placeholder's own button."""

@@ -1,4 +1,4 @@
-"""The disk, the bucket, the sites and the studio. A file here has a size but no bytes."""
+"""The disk, the bucket, the sites and the transcoder. A file here has a size but no bytes."""
 
 from contextlib import contextmanager, nullcontext
 from io import StringIO
@@ -31,6 +31,9 @@ class Traits(NamedTuple):
 
     duration_seconds: float = _SHAPE.duration_seconds
     parts: int = 1
+    """How many parts it takes at its best quality."""
+    reduced_parts: int | None = None
+    """How few parts it takes at a lower quality, if that makes it take fewer."""
     fetch_seconds: float | None = None
 
 
@@ -111,12 +114,14 @@ class SiteSession:
         self._traits = self._post and sites.traits.get(self._post.id, Traits())
 
     @remote("resolve")
-    def resolve(self, order, *, max_download_bytes):
+    def resolve(self, spec, *, max_download_bytes):
         if self._failure:
             raise VideoUnavailable(self._failure)
         return self._post
 
     def fetch(self, index, *, max_bytes, watcher):
+        if max_bytes < _VIDEO_BYTES:
+            raise VideoUnavailable(Reason.TOO_LARGE)
         kernel = self.kernel
         seconds, started = self._traits.fetch_seconds or kernel.draw("fetch"), kernel.seconds
         while (share := (kernel.seconds - started) / seconds) < 1:
@@ -135,11 +140,28 @@ class Transcoder:
         self.kernel = kernel
 
     @remote("transcoder")
-    def prepare(self, fetched, order, *, max_duration_seconds, folder, deadline):
-        kind, extension = _KINDS.get(order.variant.form, (Kind.VIDEO, "mp4"))
-        (source,) = paths = fetched.sources
-        (label, size_bytes), parts = source.content, source.traits.parts
-        if parts > 1:
-            paths = [MemoryPath("part", Content(f"{label}/{n}", size_bytes)) for n in range(parts)]
-        shape = _SHAPE.but(duration_seconds=source.traits.duration_seconds / parts)
-        return Prepared(tuple(Playable(it, kind, extension, shape, None) for it in paths))
+    def prepare(self, fetched, spec, *, max_duration_seconds, folder, deadline):
+        kind, extension = _KINDS.get(spec.variant.form, (Kind.VIDEO, "mp4"))
+        (source,) = fetched.sources
+        (label, size_bytes), traits = source.content, source.traits
+        fewest_parts = traits.reduced_parts or traits.parts
+        if traits.duration_seconds > max_duration_seconds:
+            raise VideoUnavailable(Reason.TOO_LONG)
+        if fewest_parts > spec.max_parts:
+            raise VideoUnavailable(Reason.TOO_LARGE)
+        is_limited = traits.parts > spec.max_parts
+        parts = fewest_parts if is_limited else traits.parts
+        labels = part_labels(label, parts, is_reduced=is_limited)
+        paths = (MemoryPath("part", Content(it, size_bytes)) for it in labels)
+        shape = _SHAPE.but(duration_seconds=traits.duration_seconds / parts)
+        return Prepared(
+            tuple(Playable(it, kind, extension, shape, None) for it in paths),
+            is_reduced=is_limited,
+            is_limited=is_limited,
+            fewest_parts=fewest_parts,
+        )
+
+
+def part_labels(source_label, parts, *, is_reduced=False):
+    label = f"{source_label}/reduced" if is_reduced else source_label
+    return tuple(f"{label}/{n}" for n in range(parts)) if parts > 1 else (label,)

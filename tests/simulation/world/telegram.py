@@ -3,12 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import count
 
 from clipferry.domain.chat.buttons import Text
 from clipferry.domain.media.caches import SentFile
 from clipferry.steps.ports.chat import FileUpload, Sent
-from clipferry.steps.ports.errors import Blocked, FileIdRejected, FloodWait, MessageGone
+from clipferry.steps.ports.errors import Blocked, ChatGone, FileIdRejected, FloodWait, MessageGone
 from clipferry_ops.simulator import Refusal
 from clipferry_ops.simulator.flood import FloodLimits
 from tests.simulation.world.kernel import remote
@@ -38,14 +37,16 @@ class Telegram:
         self.dead_file_ids = set()
         self.reactions = set()
         self.answers = {}
+        self.inline_query_ids = set()
         self.blocked_ids, self.admins = set(), set()
         self.floods = 0
         """How many calls got a 429."""
         self._limits = FloodLimits()
-        self._message_ids = defaultdict(lambda: count(1))
+        self._last_message_ids, self._deleted = defaultdict(int), set()
 
     def next_message_id(self, chat_id):
-        return next(self._message_ids[chat_id])
+        self._last_message_ids[chat_id] += 1
+        return self._last_message_ids[chat_id]
 
     def messages(self, chat_id):
         return list(self.chats[chat_id].values())
@@ -56,8 +57,12 @@ class Telegram:
     # Messenger
 
     @remote("telegram")
+    def ping(self):
+        pass
+
+    @remote("telegram")
     def send_text(self, origin, text):
-        self._charge(origin, 1)
+        self._admit(origin, 1)
         return self._post(origin, text)
 
     @remote("telegram")
@@ -66,22 +71,25 @@ class Telegram:
 
     @remote("telegram")
     def copy(self, origin, source, buttons):
-        self._charge(origin, 1)
+        was_sent = 0 < source.message_id <= self._last_message_ids[source.chat_id]
+        if not was_sent or (source.chat_id, source.message_id) in self._deleted:
+            raise MessageGone("message_gone")
+        self._admit(origin, 1)
         self._post(origin, buttons.but(words=f"Copy of {source.chat_id}:{source.message_id}"))
 
     @remote("telegram")
     def delete(self, origin, message_id):
         if not self.chats[origin.chat_id].pop(message_id, None):
             raise MessageGone("message_gone")
+        self._deleted.add((origin.chat_id, message_id))
 
     @remote("telegram")
     def clear_reaction(self, origin):
         self.reactions.discard((origin.chat_id, origin.message_id))
 
     def send_media(self, origin, contents, caption, *, replacing):
-        if isinstance(
-            contents[0], FileUpload
-        ):  # As in the simulator, it counts once it is all there.
+        # As in the simulator, an upload counts once it is all there.
+        if isinstance(contents[0], FileUpload):
             self.kernel.sleep(self.kernel.draw("upload"))
         return self.accept_media(origin, contents, caption, replacing)
 
@@ -92,9 +100,11 @@ class Telegram:
             raise FileIdRejected(known)
         files, text = tuple(map(self._keep, contents)), Text.of(caption.title)
         if replacing is not None:
-            self._edit(origin, replacing, text, files[0])
+            # Telegram returns no message for an edit that changes nothing, or for an inline one.
+            if not self._edit(origin, replacing, text, files[0]) or origin.inline_id:
+                return Sent(origin.chat_id, (), ())
             return Sent(origin.chat_id, (replacing,), files)
-        self._charge(origin, len(files))
+        self._admit(origin, len(files))
         return Sent(origin.chat_id, tuple(self._post(origin, text, it) for it in files), files)
 
     # Responder
@@ -115,6 +125,8 @@ class Telegram:
 
     @remote("telegram")
     def answer_inline(self, query_id, results, *, hint):
+        if query_id not in self.inline_query_ids:
+            return False
         self.answers[query_id] = results
         return True
 
@@ -128,6 +140,11 @@ class Telegram:
         file = SentFile(file_id=self.kernel.new_id(), kind=content.file.kind)
         self.files[file.file_id] = content.path.content
         return file
+
+    def _admit(self, origin, new_messages):
+        if origin.inline_id:
+            raise ChatGone("inline_message_gone")
+        self._charge(origin, new_messages)
 
     def _charge(self, origin, messages):
         if origin.chat_id in self.blocked_ids:
@@ -147,12 +164,15 @@ class Telegram:
         return shown.id
 
     def _edit(self, origin, message_id, text, file=None):
+        """Returns whether the message has changed."""
         shown = self.chats[origin.inline_id or origin.chat_id].get(message_id)
         if shown is None:
             raise MessageGone("message_gone")
         if shown.file and not file:
             raise MessageGone("message_gone")  # A video has no text to edit.
-        if (shown.text, shown.file) != (text, file):
-            self._charge(origin, 1)
-            shown.text, shown.file, shown.seconds = text, file, self.kernel.seconds
-            self.on_shown(origin, shown, False)
+        if (shown.text, shown.file) == (text, file):
+            return False
+        self._charge(origin, 1)
+        shown.text, shown.file, shown.seconds = text, file, self.kernel.seconds
+        self.on_shown(origin, shown, False)
+        return True

@@ -6,7 +6,14 @@ from functools import partial
 from itertools import count
 
 from clipferry.domain.chat.chat_profiles import ChatProfile
-from clipferry.domain.chat.updates import Command, MessageUpdate, Origin, Press, Replied
+from clipferry.domain.chat.updates import (
+    Command,
+    InlineQueryUpdate,
+    MessageUpdate,
+    Origin,
+    Press,
+    Replied,
+)
 from clipferry.domain.jobs.retries import update_outage_delay
 from clipferry.steps.downloader.downloads import abandon_download, download
 from clipferry.steps.ports.errors import Defer
@@ -138,6 +145,8 @@ class World:
 
     def update(self, kind, origin, **content):
         update = kind(id=next(self._update_ids), origin=origin, at=self.kernel.now(), **content)
+        if kind is InlineQueryUpdate:
+            self.telegram.inline_query_ids.add(update.query_id)
         self.queues["updates"].send(update)
         return update
 

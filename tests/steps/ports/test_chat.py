@@ -9,7 +9,7 @@ from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Kind, MediaFile, Shape
 from clipferry.steps.ports.chat import Caption, FileUpload
 from clipferry.steps.ports.errors import Blocked, ChatGone, FileIdRejected, FloodWait, MessageGone
-from tests.support.ports import not_simulated, side
+from tests.support.ports import side
 
 __all__ = ["side"]
 
@@ -124,7 +124,6 @@ def test_responses_that_come_too_late_raise_nothing_and_leave_no_message(side):
     assert side.shown() == {}
 
 
-@not_simulated("The messenger has no ping")
 def test_a_ping_leaves_no_message(side):
     side.asked()
     side.messenger.ping()
@@ -132,12 +131,10 @@ def test_a_ping_leaves_no_message(side):
     assert side.shown() == {}
 
 
-@not_simulated("Every offer is accepted")
 def test_an_offer_for_an_unknown_query_is_not_accepted(side):
     assert not side.responder.answer_inline("404", [], hint=None)
 
 
-@not_simulated("A repeated edit reports its message and file again")
 def test_a_repeated_media_edit_reports_no_file(side):
     origin = side.asked()
     status = side.messenger.send_text(origin, ONE)
@@ -154,7 +151,6 @@ def test_a_video_cannot_be_edited_back_into_text(side):
         side.messenger.edit_text(origin, video, ONE)
 
 
-@not_simulated("A copy never looks at its source")
 def test_a_deleted_message_cannot_be_copied(side):
     origin = side.asked()
     source = side.messenger.send_text(origin, ONE)
@@ -164,7 +160,6 @@ def test_a_deleted_message_cannot_be_copied(side):
         side.messenger.copy(origin, origin.but(message_id=source), Text.of(""))
 
 
-@not_simulated("It goes to the user's own chat")
 def test_no_new_message_can_follow_an_inline_one(side):
     with pytest.raises(ChatGone):
         side.messenger.send_text(side.asked().but(inline_id="inline"), ONE)

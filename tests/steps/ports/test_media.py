@@ -1,4 +1,4 @@
-"""The sites and the studio in memory behave as yt-dlp and ffmpeg do."""
+"""The site client and the transcoder in memory behave as yt-dlp and ffmpeg do."""
 
 from datetime import timedelta
 
@@ -6,9 +6,9 @@ import pytest
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Fetched, Kind
-from clipferry.domain.media.specs import DownloadSpec, Form, Variant
+from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec, Form, Variant
 from clipferry.steps.ports.errors import JobStopped
-from tests.support.ports import not_simulated, side
+from tests.support.ports import SMALL_FILE_BYTES, side
 from tests.support.sessions import PLENTY, fetch, resolve
 
 __all__ = ["side"]
@@ -28,6 +28,17 @@ def prepare(side, form=Form.VIDEO, max_seconds=3600):
         Fetched((side.film(),)),
         DownloadSpec(variant=Variant(form=form), max_file_bytes=PLENTY),
         max_duration_seconds=max_seconds,
+        folder=side.folder,
+        deadline=side.now() + timedelta(minutes=1),
+    )
+
+
+def cut(side, max_parts):
+    variant = Variant(form=Form.AUDIO)
+    return side.transcoder.prepare(
+        Fetched((side.long_sound(),)),
+        DownloadSpec(variant=variant, max_file_bytes=SMALL_FILE_BYTES, max_parts=max_parts),
+        max_duration_seconds=3600,
         folder=side.folder,
         deadline=side.now() + timedelta(minutes=1),
     )
@@ -73,23 +84,39 @@ def test_what_the_watcher_raises_ends_the_fetch(side):
         (Form.FILE, Kind.DOCUMENT, "mp4"),
     ],
 )
-def test_the_studio_makes_one_file_of_the_form_that_was_ordered(side, form, kind, extension):
+def test_the_transcoder_makes_one_file_of_the_form_that_was_asked_for(side, form, kind, extension):
     prepared = prepare(side, form)
     (part,) = prepared.parts
 
     assert (part.kind, part.extension, prepared.is_reduced) == (kind, extension, False)
+    assert (prepared.is_limited, prepared.fewest_parts) == (False, 1)
     assert part.path.stat().st_size > 0
 
 
-@not_simulated("A fetch ignores max_bytes")
 def test_a_fetch_past_its_limit_is_refused(side):
     with pytest.raises(VideoUnavailable) as raised:
         session(side, side.publish("Film"), lambda it, _: fetch(it, max_bytes=100))
     assert raised.value.reason is Reason.TOO_LARGE
 
 
-@not_simulated("The studio ignores max_duration_seconds")
 def test_a_video_past_the_longest_is_refused(side):
     with pytest.raises(VideoUnavailable) as raised:
         prepare(side, max_seconds=1)
     assert raised.value.reason is Reason.TOO_LONG
+
+
+@pytest.mark.parametrize(
+    ("max_parts", "parts", "is_limited"),
+    [(MAX_PARTS, 4, False), (4, 4, False), (3, 2, True), (2, 2, True)],
+)
+def test_a_limit_on_parts_is_kept_by_giving_up_quality(side, max_parts, parts, is_limited):
+    prepared = cut(side, max_parts)
+
+    assert (len(prepared.parts), prepared.fewest_parts) == (parts, 2)
+    assert (prepared.is_limited, prepared.is_reduced) == (is_limited, is_limited)
+
+
+def test_a_limit_below_the_fewest_parts_is_refused(side):
+    with pytest.raises(VideoUnavailable) as raised:
+        cut(side, max_parts=1)
+    assert raised.value.reason is Reason.TOO_LARGE

@@ -1,4 +1,4 @@
-"""The table, queues, blobs and turns in memory behave as the real ones do."""
+"""The table, queues, blobs and message contexts in memory behave as the real ones do."""
 
 from datetime import timedelta
 
@@ -148,7 +148,7 @@ def test_a_blob_is_named_by_its_prefix_and_its_bytes(side):
         side.blobs.get("blobs/x/absent", copy)
 
 
-def test_a_turn_renews_within_the_block_alone_and_outlasts_an_outage(side):
+def test_a_message_context_renews_within_the_block_alone_and_outlasts_an_outage(side):
     hidings, renewals = [], []
 
     def renew():
@@ -156,8 +156,8 @@ def test_a_turn_renews_within_the_block_alone_and_outlasts_an_outage(side):
         raise Outage("down")
 
     def work():
-        with side.turn(hidings.append) as turn:
-            with turn.keep_alive(renew):
+        with side.message_context(hidings.append) as context:
+            with context.keep_alive(renew):
                 assert hidings == [LEASE_TIME]
                 side.wait_until(lambda: len(renewals) >= 2)
             beats = len(hidings)
@@ -170,5 +170,5 @@ def test_a_turn_renews_within_the_block_alone_and_outlasts_an_outage(side):
     assert set(hidings) == {LEASE_TIME}
 
 
-def test_each_turn_is_another_holder_of_leases(side):
-    assert side.turn(print).id != side.turn(print).id
+def test_each_message_context_is_another_holder_of_leases(side):
+    assert side.message_context(print).id != side.message_context(print).id
