@@ -19,7 +19,6 @@ from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.ffmpeg.transcoder import FfmpegTranscoder
 from clipferry.adapters.releases.updating_client import UpdatingSiteClient
 from clipferry.adapters.telemetry.logs import handling
-from clipferry.adapters.telemetry.traces import TraceContext
 from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.jobs.queue_messages import ForDownloader
 from clipferry.domain.media.limits import DownloadLimits
@@ -83,6 +82,6 @@ def _consumer() -> FifoConsumer[ForDownloader]:
 def handler(event: dict[str, Any], context: LambdaContext) -> Mapping[str, object]:
     if "Records" in event:
         return _consumer().consume(event, context)
-    with handling(TraceContext.new(), handler="trial"):  # The operator has invoked it.
+    with handling(handler="trial"):  # The operator has invoked it.
         result = try_link(_downloader(), DryRun.model_validate(event), deadline_of(context))
     return result.model_dump(mode="json")

@@ -14,7 +14,6 @@ from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.webhook import TelegramWebhook
 from clipferry.adapters.telemetry.logs import handling
-from clipferry.adapters.telemetry.traces import TraceContext
 from clipferry.handlers.settings import SchedulerSettings
 from clipferry.steps.ports.platform import Clock
 from clipferry.steps.scheduler.tasks import Scheduler, run_due_tasks
@@ -44,7 +43,7 @@ def _ports() -> tuple[SchedulerSettings, Scheduler, TelegramWebhook]:
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:
-    with handling(TraceContext.new(), handler="scheduler"):
+    with handling(handler="scheduler"):
         settings, scheduler, webhook = _ports()
         check_webhook(webhook, probe_minutes=settings.probe_minutes, now=machine.now())
         run_due_tasks(scheduler, deadline_of(context) - _TIME_FOR_LAST_STEP)

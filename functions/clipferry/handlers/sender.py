@@ -32,7 +32,7 @@ _SHARE_OF_TIME_FOR_UPLOAD = 0.75
 
 def wire(settings: SenderSettings, now: Clock, sleep: Sleep = time.sleep) -> Sender:
     table = DynamoTable(settings.table_name, now)
-    rules = RateLimits(
+    limits = RateLimits(
         overall_per_second=settings.pace_overall_per_second,
         group_per_minute=settings.pace_group_per_minute,
         chat_per_minute=settings.pace_chat_per_minute,
@@ -40,7 +40,7 @@ def wire(settings: SenderSettings, now: Clock, sleep: Sleep = time.sleep) -> Sen
     )
     return Sender(
         table=table,
-        pacing=Pacing(rules, table, now, sleep),
+        pacing=Pacing(limits, table, now, sleep),
         storage_chat_id=settings.storage_chat_id,
         probe_chat_id=settings.probe_chat_id,
         blobs=S3Blobs(settings.bucket_name),
@@ -73,7 +73,7 @@ def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[BroadcastSend]]:
     broadcasts = FifoConsumer(
         name="broadcast sender",
         format=TypeAdapter(BroadcastSend),
-        step=lambda message, message_context: send_broadcast(sender, message),
+        step=lambda message, _: send_broadcast(sender, message),
         abandon=partial(abandon_broadcast_send, sender),
         queue=SqsQueue(settings.broadcasts_queue_url),
         dead_letters=SqsQueue(settings.broadcasts_dead_letters_url),

@@ -18,6 +18,7 @@ class _Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, alias_generator=str.upper, hide_input_in_errors=True, defer_build=True
     )
+    table_name: str
 
     @classmethod
     def read(cls) -> Self:
@@ -25,7 +26,6 @@ class _Settings(BaseModel):
 
 
 class _ConsumerSettings(_Settings):
-    table_name: str
     downloads_queue_url: str
     outbound_queue_url: str
     dead_letters_url: str
@@ -89,12 +89,10 @@ class SchedulerSettings(_BroadcastSettings, _TelegramSettings):
     webhook_url: str
     webhook_secret_name: str
     probe_minutes: int
-    table_name: str
     outbound_queue_url: str
 
 
 class UpdaterSettings(_Settings):
-    table_name: str
     bucket_name: str
     yt_dlp_updates: Channel
     package_index_url: str

@@ -12,7 +12,6 @@ from clipferry.adapters.releases.build import this_build
 from clipferry.adapters.releases.index import SimpleIndex
 from clipferry.adapters.releases.smoke import smoke_test
 from clipferry.adapters.telemetry.logs import handling
-from clipferry.adapters.telemetry.traces import TraceContext
 from clipferry.handlers.settings import UpdaterSettings
 from clipferry.steps.ports.platform import Clock
 from clipferry.steps.updater import Updater, update
@@ -37,5 +36,5 @@ def _updater() -> Updater:
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:
-    with handling(TraceContext.new(), handler="updater"):
+    with handling(handler="updater"):
         update(_updater())

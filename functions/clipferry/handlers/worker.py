@@ -56,7 +56,7 @@ def _consumer() -> FifoConsumer[Update]:
     return FifoConsumer(
         name="worker",
         format=TypeAdapter(Update),
-        step=lambda update, message_context: handle_update(worker, update),
+        step=lambda update, _: handle_update(worker, update),
         abandon=partial(apologise, worker),
         queue=SqsQueue(settings.updates_queue_url),
         dead_letters=SqsQueue(settings.dead_letters_url),

@@ -11,9 +11,7 @@ from pathlib import Path
 from shutil import copyfileobj
 from typing import TYPE_CHECKING
 
-from botocore.exceptions import ClientError
-
-from clipferry.adapters.aws.clients import BULK, error_code, new_client, outages
+from clipferry.adapters.aws.clients import BULK, new_client, outages
 from clipferry.steps.ports.errors import BlobMissing
 
 if TYPE_CHECKING:
@@ -39,13 +37,8 @@ class S3Blobs:
         return key
 
     def get(self, key: str, path: Path) -> Path | None:
-        with outages():
-            try:
-                answer = self._client.get_object(Bucket=self._bucket, Key=key)
-            except ClientError as error:
-                if error_code(error) == "NoSuchKey":
-                    raise BlobMissing from None
-                raise
+        with outages(NoSuchKey=BlobMissing()):
+            answer = self._client.get_object(Bucket=self._bucket, Key=key)
             with path.open("wb") as file:
                 copyfileobj(answer["Body"], file)
         tail_bytes = int(answer["Metadata"].get(_TAIL_BYTES, 0))

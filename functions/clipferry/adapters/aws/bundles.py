@@ -8,9 +8,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from botocore.exceptions import ClientError
-
-from clipferry.adapters.aws.clients import BULK, error_code, new_client, outages
+from clipferry.adapters.aws.clients import BULK, new_client, outages
 from clipferry.domain.releases import RejectionReason
 from clipferry.steps.ports.releases import BadRelease
 
@@ -36,13 +34,8 @@ class S3Bundles:
         return sha256
 
     def unpack(self, sha256: str, folder: Path) -> None:
-        with outages():
-            try:
-                body = self._client.get_object(Bucket=self._bucket, Key=_key(sha256))["Body"].read()
-            except ClientError as error:
-                if error_code(error) == "NoSuchKey":
-                    raise BadRelease(RejectionReason.BAD_PACKAGE, "bundle_missing") from None
-                raise
+        with outages(NoSuchKey=BadRelease(RejectionReason.BAD_PACKAGE, "bundle_missing")):
+            body = self._client.get_object(Bucket=self._bucket, Key=_key(sha256))["Body"].read()
         if hashlib.sha256(body).hexdigest() != sha256:
             raise BadRelease(RejectionReason.BAD_PACKAGE, "bundle_altered")
         with tarfile.open(fileobj=BytesIO(body)) as archive:

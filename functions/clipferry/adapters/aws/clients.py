@@ -17,10 +17,7 @@ BULK = QUICK.merge(Config(read_timeout=30))
 
 _OUR_MISTAKES = {"ValidationException", "InvalidMessageContents", "InvalidParameterValue"}
 
-
-@cache
-def _session() -> Session:
-    return Session()
+_session = cache(Session)
 
 
 def new_client(service: str, config: Config) -> Any:
@@ -33,8 +30,11 @@ def error_code(error: ClientError) -> str:
 
 
 @contextmanager
-def outages() -> Iterator[None]:
-    """Unless the request itself is wrong, work waits: for AWS, or for a role to be mended."""
+def outages(**expected: Exception) -> Iterator[None]:
+    """Unless the request itself is wrong, work waits: for AWS, or for a role to be mended.
+
+    A keyword names one of AWS's error codes, and gives the error to raise for it instead.
+    """
     try:
         yield
     except ParamValidationError:
@@ -42,6 +42,8 @@ def outages() -> Iterator[None]:
     except BotoCoreError as error:
         raise Outage(f"aws_{type(error).__name__}") from error
     except ClientError as error:
+        if error_code(error) in expected:
+            raise expected[error_code(error)] from None
         if error_code(error) in _OUR_MISTAKES:
             raise
         raise Outage(f"aws_{error_code(error)}") from error

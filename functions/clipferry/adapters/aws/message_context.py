@@ -1,10 +1,9 @@
-"""A function's turn with an SQS message, and the heartbeat that shows it is still alive."""
+"""The SQS message that a step is handling, and the heartbeat that shows its function is alive."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from threading import Event, Thread
-from types import TracebackType
 from typing import Self
 from uuid import uuid4
 
@@ -13,8 +12,7 @@ from clipferry.steps.ports.errors import Outage
 from clipferry.steps.shared.events import log_warning
 
 _BEATS_PER_LEASE = 3
-# Most turns are over by then, and are spared the call.
-_FIRST_BEAT_SECONDS = 1
+_FIRST_BEAT_SECONDS = 1  # Most steps are over by then, and are spared the call.
 
 
 class SqsMessageContext:
@@ -44,15 +42,13 @@ class SqsMessageContext:
         self._heartbeat.start()
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         # A beat that came after a deferral would undo it.
         self._ended.set()
         self._heartbeat.join()
 
     def expect_long_work(self) -> None:
-        """Does not wait for the first beat."""
+        """Shortens the message's visibility now, without waiting for the first beat."""
         if not self._is_shortened:
             with suppress(Outage):  # The beat will try again.
                 self._shorten()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from math import ceil
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -21,11 +21,7 @@ if TYPE_CHECKING:
 _LONGEST_HIDING = timedelta(hours=11)
 _MESSAGES_PER_BATCH = 10  # SQS's limit.
 
-
-@cache
-def _client() -> "SQSClient":
-    client: SQSClient = new_client("sqs", QUICK)
-    return client
+_client = cache(partial(new_client, "sqs", QUICK))
 
 
 def trace_in(body: str) -> TraceContext | None:
@@ -35,18 +31,15 @@ def trace_in(body: str) -> TraceContext | None:
         return None
 
 
-def _with_trace(message: Queued) -> str:
-    trace = current_trace()
-    return encode(message, trace=trace and trace.model_dump(exclude_none=True))
-
-
 class SqsQueue:
     def __init__(self, url: str, client: "SQSClient | None" = None) -> None:
         self._url, self.name = url, url.rpartition("/")[2]
-        self._client = client or _client()
+        self._client: SQSClient = client or _client()
 
     def send(self, message: Queued, *, deduplication_id: str | None = None) -> None:
-        self.send_body(_with_trace(message), group=message.group, deduplication_id=deduplication_id)
+        trace = current_trace()
+        body = encode(message, trace=trace and trace.model_dump(exclude_none=True))
+        self.send_body(body, group=message.group, deduplication_id=deduplication_id)
 
     def send_body(self, body: str, *, group: str, deduplication_id: str | None = None) -> None:
         with outages():

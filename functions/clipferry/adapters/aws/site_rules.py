@@ -119,20 +119,19 @@ class SsmSiteRules:
 
     def current(self) -> Sequence[SiteRule]:
         """In an outage, the last rules read. With none yet the work waits: it must not go bare."""
-        if self._stored is None:
-            self._stored = self._read_anew()
-        elif monotonic() - self._read_at > _MAX_AGE_SECONDS:
+        if monotonic() - self._read_at > _MAX_AGE_SECONDS:
             try:
                 self._stored = self._read_anew()
             except Outage as outage:
+                if self._stored is None:
+                    raise
                 log_warning("site_rules_stale", reason=str(outage))
-                self._read_at = monotonic()  # Or every job would sit out the timeouts.
-        return [stored.rule for stored in self._stored]
+            self._read_at = monotonic()  # In an outage too, or each job would sit out the timeouts.
+        return [stored.rule for stored in self._stored or ()]
 
     def _read_anew(self) -> list[StoredRule]:
         with outages():
             rules = read_rules(self._client, self._path, known=self._stored or ())
-        self._read_at = monotonic()
         for stored in rules:
             if stored.is_unreadable:
                 log_warning("site_rule_unreadable", site=stored.rule.domain)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
@@ -29,22 +29,14 @@ _IS_UNCHANGED = "revision = :revision"
 # DynamoDB deletes an expired item days late, so until then it must count as absent.
 _IS_ABSENT = "attribute_not_exists(pk) OR expires_at <= :now"
 
-
-@cache
-def _format(kind: type[Any]) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-@cache
-def _client() -> "DynamoDBClient":
-    client: DynamoDBClient = new_client("dynamodb", QUICK)
-    return client
+_format: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
+_client = cache(partial(new_client, "dynamodb", QUICK))
 
 
 class DynamoTable:
     def __init__(self, name: str, now: Clock, client: "DynamoDBClient | None" = None) -> None:
         self._name, self._now = name, now
-        self._client = client or _client()
+        self._client: DynamoDBClient = client or _client()
 
     def get(self, kind: type[R], key: str) -> R | None:
         with outages():
@@ -141,12 +133,9 @@ class DynamoTable:
                 return None
             record: R = decode(_format(kind), item["body"]["S"])
             return record.but(revision=item["revision"]["S"])
-        except KeyError:
+        except (KeyError, Corrupt, NewerFormat) as error:
             if not kind.IS_CACHE:
-                raise Corrupt from None
-        except (Corrupt, NewerFormat):
-            if not kind.IS_CACHE:
-                raise
+                raise (Corrupt() if isinstance(error, KeyError) else error) from None
         log_warning("cache_entry_corrupt", kind=kind.KIND)
         # Unconditional: at worst it drops a newer entry too, which costs one more download.
         with outages():

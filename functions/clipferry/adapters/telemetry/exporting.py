@@ -34,10 +34,8 @@ class _GivenIds(IdGenerator):
 
 
 class Exporter:
-    def __init__(self, destination: str, xray_daemon: str) -> None:
-        exporter = (
-            XRayExporter(xray_daemon) if destination == "xray" else _otlp_exporter(destination)
-        )
+    def __init__(self, destination: str, daemon: str) -> None:
+        exporter = XRayExporter(daemon) if destination == "xray" else _otlp_exporter(destination)
         self._ids, self._lock = _GivenIds(), Lock()
         self._provider = TracerProvider(
             sampler=sampling.ALWAYS_ON,

@@ -29,8 +29,9 @@ def logger() -> Logger:
 
 
 @contextmanager
-def handling(trace: TraceContext, **keys: object) -> Iterator[None]:
-    """Within the block, every line and every queued message belongs to this trail."""
+def handling(trace: TraceContext | None = None, **keys: object) -> Iterator[None]:
+    """Every line and queued message in the block belongs to this trace, or a new one."""
+    trace = trace or TraceContext.new()
     with logger().append_context_keys(correlation_id=trace.trace_id, **keys), following(trace):
         try:
             yield

@@ -42,27 +42,25 @@ def run_step(
     describe_bug: Callable[[Exception], dict[str, object]],
 ) -> Disposition:
     """The user is told before a message is dead-lettered. An outage in either defers it."""
-    error = _error_of(step)
-    if error and not isinstance(error, Defer):
-        log_warning("message_failed", type="bug", **describe_bug(error))
-    if decide(error, receive).is_dead:
-        try:
-            if isinstance(failure := _error_of(abandon), Defer):
-                raise failure
-            if failure:  # Telling the user may well meet the same bug.
-                log_warning("abandon_failed", **describe_bug(failure))
+    try:
+        if bug := _bug_in(step):
+            log_warning("message_failed", type="bug", **describe_bug(bug))
+        if (disposition := decide(bug, receive)).is_dead:
+            if bug := _bug_in(abandon):  # Telling the user may well meet the same bug.
+                log_warning("abandon_failed", **describe_bug(bug))
             dead_letter()
-        except Defer as deferral:
-            error = deferral
-    disposition = decide(error, receive)
-    if isinstance(error, Defer) and disposition.wait is not None:
-        log_event("message_deferred", reason=error.reason, seconds=disposition.wait.total_seconds())
+    except Defer as deferral:
+        disposition = decide(deferral, receive)
+        seconds = (disposition.wait or timedelta()).total_seconds()
+        log_event("message_deferred", reason=deferral.reason, seconds=seconds)
     return disposition
 
 
-def _error_of(work: Callable[[], None]) -> Exception | None:
+def _bug_in(work: Callable[[], None]) -> Exception | None:
     try:
         work()
+    except Defer:
+        raise
     except Exception as error:  # noqa: BLE001 - every bug ends here.
         return error
     return None
