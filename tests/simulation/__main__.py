@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import nullcontext
 from time import process_time
 
+from tests.simulation.faults.pinning import pin_all
 from tests.simulation.faults.run import replay_command, run_seed
 from tests.simulation.faults.safeguards import SAFEGUARDS
 
@@ -24,10 +25,18 @@ def main():
     parser = ArgumentParser(prog="python -m tests.simulation", description=__doc__)
     parser.add_argument("seeds", type=read_seeds, metavar="SEED|FIRST-LAST")
     safeguards = {it.name: it for it in SAFEGUARDS}
-    parser.add_argument("--without", choices=safeguards, metavar="SAFEGUARD", help="remove it")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--without", choices=safeguards, metavar="SAFEGUARD", help="remove it")
+    mode.add_argument(
+        "--pin",
+        action="store_true",
+        help="pin one of these seeds for each safeguard that needs one",
+    )
     options = parser.parse_args()
     logging.disable()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # A trace is often piped into `head`.
+    if options.pin:
+        return 0 if pin_all(options.seeds) else 1
     with safeguards[options.without].removed() if options.without else nullcontext():
         return run(options.seeds)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.simulation.faults.checks import Broken
+from tests.simulation.faults.pinning import PIN_COMMAND, find_seed, is_broken
 from tests.simulation.faults.run import run_seed
 from tests.simulation.faults.safeguards import SAFEGUARDS
 from tests.simulation.faults.storm import CHANCES
@@ -25,7 +26,7 @@ KEPT_SEEDS = {
     6513: "a late sender ended a job whose media was being fetched again",
     15730: "a late downloader's failure ended the attempt that had taken over",
 }
-# Any change in the bot's calls moves a seed's faults, so a pinned seed can go blunt.
+# Any change in the bot's calls moves a seed's faults, so a pinned seed may need a stand-in.
 SPARE_SEEDS = range(5000)
 
 
@@ -38,14 +39,6 @@ def replay(*arguments, hash_seed=0):
         text=True,
         timeout=120,
     )
-
-
-def is_broken(seed):
-    try:
-        run_seed(seed)
-    except Broken:
-        return True
-    return False
 
 
 @pytest.fixture(autouse=True)
@@ -65,9 +58,8 @@ def test_a_seed_that_once_failed_passes(seed):
 
 @pytest.mark.parametrize("safeguard", SAFEGUARDS, ids=lambda it: it.name)
 def test_removing_a_safeguard_breaks_a_promise(safeguard):
-    with safeguard.removed():
-        seed = next(filter(is_broken, (safeguard.seed, *SPARE_SEEDS)), None)
-    assert seed is not None, "Find a seed with `python -m tests.simulation --without`, and pin it"
+    seed = find_seed(safeguard, SPARE_SEEDS)
+    assert seed is not None, f"Search more seeds with `{PIN_COMMAND}`"
     assert not is_broken(seed)
 
 

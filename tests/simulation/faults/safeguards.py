@@ -1,215 +1,200 @@
-"""The bot's safeguards, each as the edit that removes it, and a seed that must then fail.
+"""The bot's safeguards, each as the edit of a syntax tree that removes it.
 
-Should the code change under an edit, applying it fails and says which.
+If the code changes so that an edit's selector matches no node or several, the edit fails and says
+which. An edit spells out no name from the bot's code but a stored field's, which never changes.
 """
 
+import ast
 from collections.abc import Callable
-from contextlib import contextmanager
-from inspect import getsource, unwrap
-from textwrap import dedent
-from types import CodeType
 from typing import NamedTuple
 
+from clipferry.domain.broadcasts import DeliveryOutcome
 from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.pacing import Pace
 from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.queue_messages import Receipt
+from clipferry.domain.jobs.stages import Stage
+from clipferry.domain.media.caches import BlobEntry, Entry, LinkEntry, UploadEntry
 from clipferry.steps.downloader import downloads
+from clipferry.steps.ports.chat import Messenger, Responder
+from clipferry.steps.ports.errors import Conflict, FileIdRejected
+from clipferry.steps.ports.platform import MessageContext, RecordBatch
 from clipferry.steps.scheduler import tasks
 from clipferry.steps.sender import broadcasts, deliveries, outbound, pacing
 from clipferry.steps.shared import leases
+from clipferry.steps.shared.records import add_if_absent
 from clipferry.steps.worker import admission, buttons, inline
+from clipferry.steps.worker.dependencies import Worker
+from tests.simulation.faults.syntax import (
+    FunctionTree,
+    caught,
+    condition,
+    guard_of,
+    inside,
+    node,
+    parameter,
+    stored_field,
+    use_of,
+)
 from tests.simulation.world.table import Table
 
 
 class Safeguard(NamedTuple):
     name: str
-    seed: int
     function: Callable
-    old: str
-    new: str
+    edit: Callable[[FunctionTree], None]
 
-    @contextmanager
     def removed(self):
-        """Swaps the function's code, so that it changes under every name that it has."""
-        function = unwrap(self.function)
-        source, original = dedent(getsource(function)), function.__code__
-        assert source.count(self.old) == 1, f"{function.__qualname__} lacks one {self.old!r}"
-        module = compile(source.replace(self.old, self.new), original.co_filename, "exec")
-        function.__code__ = next(
-            it
-            for it in module.co_consts
-            if isinstance(it, CodeType) and it.co_name == original.co_name
-        )
-        try:
-            yield
-        finally:
-            function.__code__ = original
+        """A context in which the bot runs without this safeguard."""
+        tree = FunctionTree(self.function)
+        self.edit(tree)
+        return tree.installed()
 
 
-def _condition(kind, seed):
-    old = "if record.revision != "
-    new = f"if record.KIND != {kind!r} and record.revision != "
-    return Safeguard(f"conditional write of {kind}", seed, Table.save, old, new)
+def _replace(selector, source):
+    return lambda tree: tree.replace(tree.one(selector), source)
 
 
-def _lease(kind, seed):
-    old, new = "if entry.is_leased(", f"if entry.KIND != {kind!r} and entry.is_leased("
-    return Safeguard(f"lease on {kind}", seed, leases.claim, old, new)
+def _always(selector):
+    return _replace(selector, "True")
 
 
-def _guard(name, seed, function, condition):
-    """A condition that holds something back never does."""
-    return Safeguard(name, seed, function, f"if {condition}:", "if False:")
+def _never(selector):
+    return _replace(selector, "False")
 
 
-def _line(name, seed, function, statement):
-    return Safeguard(name, seed, function, statement, "pass")
+def _drop_statement(*parts):
+    return _replace(node(ast.Expr, *parts), "pass")
+
+
+def _exempt(tree, check, record, kind):
+    """Makes the check false wherever the expression `record` is of this kind."""
+    tree.replace(check, f"type({record}).__name__ != {kind.__name__!r} and ({ast.unparse(check)})")
+
+
+def _conditional_write(kind):
+    def edit(tree):
+        _exempt(tree, tree.one(guard_of(Conflict)), tree.parameter_name(1), kind)
+
+    return Safeguard(f"conditional write of {kind.KIND}", Table.save, edit)
+
+
+def _lease_on(kind):
+    def edit(tree):
+        call = tree.one(node(ast.Call, Entry.is_leased))
+        _exempt(tree, call, ast.unparse(call.func.value), kind)
+
+    return Safeguard(f"lease on {kind.KIND}", leases.claim, edit)
+
+
+def _lengthen_the_lease(tree):
+    span = tree.one(use_of(MessageContext.lease_time))
+    tree.replace(span, f"{ast.unparse(span)} * 1000")
+
+
+def _advance_only_new_jobs(tree):
+    # The check for a reaction goes through just the new jobs.
+    new_jobs = tree.one(inside(guard_of(Responder.react), node(ast.comprehension))).iter
+    tree.replace(tree.one(node(ast.For, Worker.advance)).iter, ast.unparse(new_jobs))
+
+
+def _advance_only_without_a_toast(tree):
+    call, toast = tree.one(node(ast.Call, Worker.advance)), tree.root.body[-1].value
+    tree.replace(call, f"({ast.unparse(toast)}) or {ast.unparse(call)}")
+
+
+def _return_once_downloaded(tree):
+    is_done = tree.one(use_of(Job.is_done))
+    tree.replace(is_done, f"not {ast.unparse(is_done.value)}.{Job.needs_download.fget.__name__}")
+
+
+def _cancel_while_delivering(tree):
+    needs_delivery = f"{tree.parameter_name(0)}.{Job.needs_delivery.fget.__name__}"
+    tree.replace(tree.one(node(ast.Compare, Stage.READY)), needs_delivery)
+
+
+def _react_before_storing(tree):
+    reacting = tree.one(node(ast.If, Responder.react))
+    storing = tree.one(node(ast.stmt, add_if_absent))
+    tree.replace(storing, f"{ast.unparse(reacting)}\n{ast.unparse(storing)}")
 
 
 SAFEGUARDS = [
-    _condition("job", 1),
-    _condition("link", 1),
-    _condition("blob", 1),
-    _condition("upload", 7),
-    _condition("peer", 32),
-    _lease("link", 1),
-    _lease("blob", 1),
-    _lease("upload", 6),
-    _line(
-        "lease renewal",
-        104,
-        leases.Claim.renew,
-        "self._write(lambda entry: entry.leased(lease, self._now()))",
-    ),
+    *map(_conditional_write, (Job, LinkEntry, BlobEntry, UploadEntry, ChatProfile)),
+    *map(_lease_on, (LinkEntry, BlobEntry, UploadEntry)),
+    Safeguard("lease renewal", leases.Claim.renew, _drop_statement(Entry.leased)),
     Safeguard(
         "only a lease's holder writes",
-        6513,
         leases.Claim._write,
-        "entry.is_held_by(self._turn.id)",
-        "True",
+        _always(node(ast.Call, Entry.is_held_by)),
     ),
-    Safeguard("a lease runs out", 104, leases._lease, "turn.lease_time", "turn.lease_time * 1000"),
-    _guard(
+    Safeguard("a lease runs out", leases._lease, _lengthen_the_lease),
+    Safeguard(
         "no second resolve while a blob is leased",
-        20,
         downloads._find_answer,
-        "blob and blob.is_leased(now)",
+        _never(condition(Entry.is_leased)),
     ),
     # Re-emits
+    Safeguard("worker re-emits a stored job", admission.accept_jobs, _advance_only_new_jobs),
+    Safeguard("worker re-emits after a press", buttons._on_job, _advance_only_without_a_toast),
     Safeguard(
-        "worker re-emits a stored job",
-        7,
-        admission.accept_jobs,
-        "for job in jobs:  #",
-        "for job in new.values():  #",
+        "worker re-emits an inline job", inline.start_inline_link, _drop_statement(Worker.advance)
     ),
+    Safeguard("downloader re-emits", downloads.download, _return_once_downloaded),
     Safeguard(
-        "worker re-emits after a press",
-        62,
-        buttons._on_job,
-        "scene.worker.advance(job)",
-        "toast or scene.worker.advance(job)",
+        "sender asks again for a lost blob", outbound._show_job, _drop_statement(Job.download)
     ),
-    _line("worker re-emits an inline job", 35, inline.start_inline_link, "worker.advance(job)"),
-    Safeguard(
-        "downloader re-emits",
-        115,
-        downloads.download,
-        "job is None or job.is_done",
-        "job is None or not job.needs_download",
-    ),
-    _line(
-        "sender asks again for a lost blob",
-        10,
-        outbound._show_job,
-        "sender.downloads.send(job.download)",
-    ),
-    _line("sweep re-emits", 35, tasks._sweep, "scheduler.outbound.send(job.show)"),
+    Safeguard("sweep re-emits", tasks._sweep, _drop_statement(Job.show)),
     # Records of what was sent
-    _line(
-        "a reply's receipt",
-        2,
-        outbound._send_once,
-        "add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))",
-    ),
+    Safeguard("a reply's receipt", outbound._send_once, _drop_statement(Receipt)),
     Safeguard(
         "a recipient's outcome",
-        653,
         broadcasts.send_broadcast,
-        " or found.get(Outcome, message.key)",
-        "",
+        _replace(node(ast.Call, RecordBatch.get, DeliveryOutcome), "None"),
     ),
     Safeguard(
-        "a status message's record", 1, outbound._show_status, "status=status", "status=job.status"
+        "a status message's record",
+        outbound._show_status,
+        _replace(node(ast.Call, Job.showing), "lambda unchanged: unchanged"),
     ),
-    Safeguard("a charge counts once", 62, ChatProfile.charged, " if it not in charged", ""),
+    Safeguard("a charge counts once", ChatProfile.charged, _always(node(ast.Compare, ast.NotIn))),
     # Transitions
+    Safeguard("Cancel is too late once delivering", Job.cancelled, _cancel_while_delivering),
+    Safeguard("a stopped job is not fetched", Job.fetching, _never(condition(Job.needs_download))),
+    Safeguard("a Retry counts once", Job.retried, _always(node(ast.Compare, parameter(1)))),
     Safeguard(
-        "Cancel is too late once delivering",
-        116,
-        Job.cancelled,
-        "self.stage is Stage.READY",
-        "self.needs_delivery",
+        "an old round cannot end a new one", Job.done, _always(node(ast.Compare, parameter(1)))
     ),
-    _guard("a stopped job is not fetched", 1557, Job.fetching, "not self.needs_download"),
-    Safeguard("a Retry counts once", 42, Job.retried, "round_ == self.round + 1 and ", ""),
-    Safeguard("an old round cannot end a new one", 86, Job.done, "round_ == self.round", "True"),
-    _guard(
-        "the first attempt fixes the way", 3647, Job.delivering, "self.stage is Stage.DELIVERING"
+    Safeguard(
+        "the first attempt fixes the way", Job.delivering, _never(condition(Stage.DELIVERING))
     ),
-    _line(
-        "waiting costs no attempt",
-        1,
-        downloads._Attempt.run,
-        "change(table, self.job, Job.fetch_put_off)",
+    Safeguard(
+        "waiting costs no attempt", downloads._Attempt.run, _drop_statement(Job.fetch_put_off)
     ),
     Safeguard(
         "a lost blob is not reused",
-        37,
         Job.can_use,
-        "lost is None or result.media.stored_at > lost",
-        "True",
+        _always(node(ast.Compare, stored_field("stored_at"))),
     ),
     Safeguard(
         "a dead file_id is uploaded again",
-        20,
         deliveries._Delivery.run,
-        "rejected=rejection.sent",
-        "rejected=()",
+        _replace(node(ast.Attribute, caught(FileIdRejected)), "()"),
     ),
     # Order, pace and tidiness
-    _guard(
-        "a group's known link keeps to its lane",
-        1564,
-        admission._decide,
-        "not job.origin.is_private",
-    ),
-    _guard("a slot before each call", 8, pacing.Pacer.slot, "cost"),
-    _line(
-        "a 429 is recorded",
-        402,
-        pacing.Pacer.slot,
-        "self._change(str(chat_id), lambda it: it.closed(until))",
-    ),
-    _guard(
-        "a long wait holds no sender",
-        9,
-        pacing.Pacer.check,
-        "wait_seconds > MAX_CHAT_SLEEP_SECONDS",
-    ),
-    _guard("a reaction is cleared", 1, outbound._close, "job.has_reaction"),
     Safeguard(
-        "a reaction follows its job's record",
-        552,
-        admission.accept_jobs,
-        "    jobs = [\n",
-        "    if any(it.has_reaction for it in new.values()):\n"
-        "        scene.worker.responder.react(scene.origin)\n    jobs = [\n",
+        "a group's known link keeps to its lane",
+        admission._decide,
+        _never(condition(stored_field("is_private"))),
     ),
+    Safeguard("a slot before each call", pacing.Pacer.slot, _never(condition(parameter(2)))),
+    Safeguard("a 429 is recorded", pacing.Pacer.slot, _drop_statement(Pace.closed, parameter(1))),
+    Safeguard("a long wait holds no sender", pacing.Pacer.check, _never(guard_of(pacing.NoSlot))),
+    Safeguard("a reaction is cleared", outbound._close, _never(guard_of(Messenger.clear_reaction))),
+    Safeguard("a reaction follows its job's record", admission.accept_jobs, _react_before_storing),
     Safeguard(
         "a first reply is never skipped",
-        5284,
         outbound._show_job,
-        "job.progress and job.status:",
-        "job.progress:",
+        _always(inside(condition(Stage.FETCHING), stored_field("status"))),
     ),
 ]
