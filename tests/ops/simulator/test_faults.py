@@ -7,26 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from clipferry_ops.simulator import Refusal, TelegramSimulator
-from tests.support.bot_api import BareBot
+from clipferry_ops.simulator import Refusal
 
 DOCUMENT = {"document": ("a.bin", bytes(1000))}
-
-
-@pytest.fixture
-def telegram():
-    with TelegramSimulator() as simulator:
-        yield simulator
-
-
-@pytest.fixture
-def bot(telegram):
-    return BareBot(telegram)
-
-
-@pytest.fixture
-def chat(telegram):
-    return telegram.private_chat()
 
 
 def test_a_failure_meets_only_its_own_chat_and_method_as_often_as_ordered(telegram, bot, chat):

@@ -9,22 +9,6 @@ from clipferry_ops.simulator import TelegramSimulator
 from tests.support.bot_api import BareBot, problems_with_answer
 
 
-@pytest.fixture
-def telegram():
-    with TelegramSimulator() as simulator:
-        yield simulator
-
-
-@pytest.fixture
-def bot(telegram):
-    return BareBot(telegram)
-
-
-@pytest.fixture
-def chat(telegram):
-    return telegram.private_chat()
-
-
 @pytest.fixture(scope="module")
 def media(tmp_path_factory):
     folder = tmp_path_factory.mktemp("uploads")

@@ -2,25 +2,8 @@
 
 import pytest
 
-from clipferry_ops.simulator import Refusal, TelegramSimulator
+from clipferry_ops.simulator import Refusal
 from clipferry_ops.simulator.flood import FloodLimits
-from tests.support.bot_api import BareBot
-
-
-@pytest.fixture
-def telegram():
-    with TelegramSimulator() as simulator:
-        yield simulator
-
-
-@pytest.fixture
-def bot(telegram):
-    return BareBot(telegram)
-
-
-@pytest.fixture
-def chat(telegram):
-    return telegram.private_chat()
 
 
 def keyboard(data):

@@ -8,23 +8,6 @@ from werkzeug import Request, Response
 from clipferry_ops.simulator import TelegramSimulator
 from clipferry_ops.simulator.serving import serve
 from clipferry_ops.simulator.text import with_found_entities
-from tests.support.bot_api import BareBot
-
-
-@pytest.fixture
-def telegram():
-    with TelegramSimulator() as simulator:
-        yield simulator
-
-
-@pytest.fixture
-def bot(telegram):
-    return BareBot(telegram)
-
-
-@pytest.fixture
-def chat(telegram):
-    return telegram.private_chat()
 
 
 @pytest.mark.parametrize(
