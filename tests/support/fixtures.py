@@ -9,7 +9,7 @@ import pytest
 from clipferry.adapters.telemetry.logs import logger
 from clipferry_ops.local.roles import DENIALS_LOG
 from clipferry_ops.simulator import TelegramSimulator
-from tests.support.bot_api import problems_with_call, spec_path
+from tests.support.bot_api import problems_with_call
 from tests.support.metrics import metric_values
 from tests.support.pipeline import Backend, Pipeline
 from tests.support.site import Site
@@ -68,8 +68,7 @@ def _roles_hold_on_every_stack(tmp_path_factory):
 
 
 def assert_calls_meet_the_spec(calls):
-    if spec_path().exists():  # test_bot_api_calls.py skips where it is not, and says why.
-        assert [problem for call in calls if call.ok for problem in problems_with_call(call)] == []
+    assert [problem for call in calls if call.ok for problem in problems_with_call(call)] == []
 
 
 @pytest.fixture

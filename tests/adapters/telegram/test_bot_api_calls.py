@@ -8,7 +8,8 @@ from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.webhook import TelegramWebhook
 from clipferry.domain.links.sites import VIDEO_SITES
-from tests.support.bot_api import problems_with_call, spec
+from tests.support.bot_api import problems_with_call
+from tests.support.bot_api_reference import method_names
 from tests.support.media import make
 
 
@@ -16,7 +17,7 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
     bot, telegram, site, tmp_path, monkeypatch
 ):
     source = "".join(path.read_text() for path in Path(adapter.__file__).parent.glob("*.py"))
-    named = set(re.findall(r'"(\w+)"', source)) & spec()["methods"].keys()
+    named = set(re.findall(r'"(\w+)"', source)) & method_names()
     chat, forum = telegram.private_chat(), telegram.group(forum=True)
     token = SsmSecret("/clipferry/local/bot-token")
     gif = site.file(make(tmp_path / "loop.gif", "", sound=None), "loop.gif")

@@ -12,8 +12,9 @@ from tests.support.bot_api import (
     problems_with_answer,
     problems_with_call,
     problems_with_value,
-    spec,
 )
+from tests.support.bot_api_reference import method_names
+from tests.support.fixtures import assert_calls_meet_the_spec
 
 KEYBOARD = {"inline_keyboard": [[{"text": "Go", "callback_data": "go"}]]}
 UPLOAD = Upload("a.mp4", Path("a.mp4"))
@@ -21,7 +22,7 @@ VIDEO = {"type": "video", "media": "file-id"}
 
 
 def test_every_simulated_method_exists():
-    assert METHODS.keys() <= spec()["methods"].keys()
+    assert METHODS.keys() <= method_names()
 
 
 def test_updates_and_answers_have_the_shape_that_the_reference_gives():
@@ -87,10 +88,46 @@ def test_updates_and_answers_have_the_shape_that_the_reference_gives():
             Call("editMessageReplyMarkup", {"reply_markup": {"inline_keyboard": [[{}]]}}),
             ["editMessageReplyMarkup.reply_markup.inline_keyboard[0][0].text: required"],
         ),
+        (
+            Call("editMessageMedia", {"media": VIDEO | {"type": "film"}}),
+            ["editMessageMedia.media.type: must be animation"],
+        ),
+        # The library that stands for the reference accepts each of these, but Telegram does not.
+        (Call("getMe", {"read_timeout": 1}), ["getMe.read_timeout: unknown field"]),
+        (Call("get_me"), ["get_me: unknown method"]),
+        (
+            Call("editMessageMedia", {"media": VIDEO | {"filename": "a.mp4"}}),
+            ["editMessageMedia.media.filename: unknown field"],
+        ),
+        (
+            Call("setMessageReaction", {"chat_id": 1, "message_id": 1, "reaction": "👀"}),
+            ["setMessageReaction.reaction: expected Array of ReactionType, got str"],
+        ),
+        (
+            Call("setMessageReaction", {"chat_id": 1, "message_id": 1, "reaction": ["👀"]}),
+            ["setMessageReaction.reaction[0]: expected ReactionTypeEmoji, got str"],
+        ),
+        (
+            Call("sendVideo", {"chat_id": 1, "video": {"file_id": "a"}}),
+            ["sendVideo.video: expected InputFile, got dict"],
+        ),
     ],
 )
 def test_the_check_names_just_what_is_wrong_with_a_call(call, problems):
     assert problems_with_call(call) == problems
+
+
+def test_a_wrong_call_that_the_simulator_accepts_fails_the_fixtures_check(telegram, bot, chat):
+    bot.result("sendMessage", chat, text="a", disable_notifications=True)
+
+    with pytest.raises(AssertionError, match="disable_notifications: unknown field"):
+        assert_calls_meet_the_spec(telegram.calls())
+
+
+def test_the_check_names_what_is_wrong_with_an_answer():
+    call = Call("getMe", answer={"ok": True, "result": {"id": 1, "is_bot": True}})
+
+    assert problems_with_answer(call) == ["getMe().first_name: required"]
 
 
 def test_the_check_holds_a_union_member_to_the_fields_of_its_own_kind():
