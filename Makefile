@@ -21,13 +21,23 @@ ifdef PYTHON
 export UV_PYTHON := $(PYTHON)
 endif
 
-.PHONY: help demo test lint build package bench lock layer packages
+.PHONY: help demo quick test lint build package bench lock layer packages
 
 help: ## List these targets. PYTHON=3.13 picks the interpreter for any of them
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-7s %s\n", $$1, $$2}' Makefile
 
 demo: packages ## Run the bot on this machine, with a chat page to try it in
 	$(RUN) clipferry local $(ARGS)
+
+# A new test in one of these folders is quick unless tests/conftest.py finds that it needs a server.
+# The single files are the pure ones in folders whose other tests start servers or programs.
+QUICK_TESTS := tests/domain tests/simulation tests/steps/ports \
+	tests/project --ignore tests/project/test_sam_local.py \
+	tests/adapters/test_formats.py tests/adapters/telegram/test_updates.py \
+	tests/ops/test_cookie_files.py tests/ops/test_id_lists.py tests/ops/test_template.py
+
+quick: packages ## Run the pure and in-memory tests, which start no server, ffmpeg or yt-dlp
+	$(RUN) pytest -n 2 --dist worksteal -m "not server" $(QUICK_TESTS) $(ARGS)
 
 # The end-to-end tests mostly wait, so two cores keep three workers busy. Each file stays with one
 # worker, so that its slow fixtures are made once.

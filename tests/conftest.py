@@ -1,7 +1,8 @@
-"""Keeps every test away from real accounts, whatever the developer's shell holds."""
+"""Sets up every test run, and keeps it from real accounts whatever the developer's shell holds."""
 
 import os
 
+import pytest
 from hypothesis import settings
 
 from clipferry_ops.programs import ensure_programs
@@ -24,7 +25,19 @@ settings.load_profile("seeded")
 
 pytest_plugins = ["tests.support.fixtures"]
 
+# Every other shared fixture that starts a server depends on one of these.
+SERVER_FIXTURES = {"site", "telegram"}
+
 
 def pytest_configure():
     """The tests run the ffmpeg that the media layer ships."""
     os.environ["PATH"] = f"{ensure_programs()}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.hookimpl(tryfirst=True)  # The marks must be there before `-m` selects by them.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # The real side of a port's test asks for its fixtures only once it runs.
+        is_real_side = hasattr(item, "callspec") and item.callspec.params.get("side") == "real"
+        if is_real_side or SERVER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.server)
