@@ -40,7 +40,7 @@ class IdList:
 def read_id_list(text: str, *, max_ids: int) -> IdList:
     """Gives every id, or raises CommandFailed with the place and cause of the first fault."""
     if "\0" in text:
-        raise CommandFailed("The list is not text. Save a spreadsheet as CSV first.")
+        raise CommandFailed("The list is not text. Save it as CSV or plain text, in UTF-8.")
     text = _INVISIBLE.sub("", text)
     is_json = re.match(r"\s*(\{|\[(?![^\W\d]+ ))", text) is not None
     ids: dict[int, None] = {}

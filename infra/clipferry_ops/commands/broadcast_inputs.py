@@ -17,7 +17,7 @@ MAX_TEXT_UNITS = 4096  # Telegram's limit, counted in UTF-16.
 MAX_RECIPIENTS = 1_000_000
 _MAX_LIST_MB = 64  # A million rows, with a name beside each id.
 
-# Control characters, and what undecodable bytes become in a file and in an argument.
+# Control characters, an earlier program's mark for a lost letter, and an argument's bad bytes.
 _NOT_TEXT = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufffd\ud800-\udfff]")
 
 

@@ -1,10 +1,10 @@
 """Reads what should stay off the command line, and so out of the shell's history."""
 
-import json
 import sys
 from pathlib import Path
 
 import typer
+import webencodings
 
 from clipferry_ops.errors import CommandFailed
 
@@ -26,6 +26,7 @@ def secret(given: str, *, prompt: str) -> str:
 
 
 def file_text(path: str, *, what: str, max_mb: int = MAX_INPUT_MB) -> str:
+    """Takes UTF-8, or UTF-16 with the byte-order mark that Windows writes."""
     limit = max_mb * 2**20
     try:
         if path == STDIN:
@@ -41,4 +42,11 @@ def file_text(path: str, *, what: str, max_mb: int = MAX_INPUT_MB) -> str:
         raise CommandFailed(f"Cannot read the {what}: {cause}. Give a path, or -.") from None
     if len(data) > limit:
         raise CommandFailed(f"The {what} is over {max_mb} MB.")
-    return data.decode(json.detect_encoding(data), errors="replace")  # UTF-8, -16 or -32.
+    try:
+        text, _ = webencodings.decode(data, "utf-8", errors="strict")
+    except UnicodeDecodeError:
+        raise CommandFailed(
+            f"The {what} is a binary file or in an unsupported encoding, "
+            "so export or save it as text in UTF-8."
+        ) from None
+    return str(text)

@@ -58,6 +58,8 @@ def read_cookies(text: str, domain: str) -> list[Cookie | UnreadableCookies]:
     for signature, kind in _OTHER_FILES.items():
         if start.startswith(signature):
             raise CommandFailed(f"The cookie file is {kind}. {_EXPORT_AGAIN}")
+    if "\0" in text:
+        raise CommandFailed("The cookie file is not plain text. Export it again, in UTF-8.")
     if start.startswith(("[", "{")):
         return list(_from_json(text.lstrip("\ufeff")))
     if quoted := re.fullmatch(r"(?s)([\"'])(.*)\1\s*", start):

@@ -102,7 +102,8 @@ def test_bad_input_is_refused_with_its_cause(bot, run):
         ([" \n"], None, "is empty"),
         (["🎉" * 2048 + "!"], None, "4,097 characters"),
         (["🎉" * 2048], None, "knows no chats"),
-        (["-"], "One\nCafé".encode("cp1252"), "Line 2 of the text"),
+        (["-"], "One\nCaf\ufffd", "Line 2 of the text"),
+        (["-"], "One".encode("utf-16-le"), "Save it as UTF-8"),
         (["--copy", "1:-2"], None, "--copy takes"),
         (["News", "--at", "2020-01-01"], None, "--at takes"),
         (["News", "--at", ""], None, "--at takes"),
@@ -113,6 +114,21 @@ def test_bad_input_is_refused_with_its_cause(bot, run):
         result = run("send", *arguments, "--yes", stdin=stdin)
         assert (result.exit_code, cause in result.stderr) == (1, True), cause
     assert bot.queued == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "what"),
+    [("-", "text"), ("--file {}", "text"), ("News --to -", "list"), ("News --to {}", "list")],
+)
+def test_bytes_that_do_not_decode_start_nothing(bot, backend, run, tmp_path, arguments, what):
+    path = tmp_path / "saved"
+    path.write_bytes("7 # Café".encode("cp1252"))
+
+    result = run("send", *arguments.format(path).split(), "--yes", stdin=path.read_bytes())
+
+    assert result.exit_code == 1
+    assert f"The {what} is a binary file or in an unsupported encoding" in result.stderr
+    assert (bot.queued, backend.items()) == ([], [])
 
 
 def test_a_pause_holds_it_and_the_report_follows(bot, run, chats, tmp_path):

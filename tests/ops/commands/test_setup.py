@@ -89,6 +89,12 @@ def test_another_bots_token_needs_consent_and_shuts_the_old_bot_out(stack, teleg
     assert "the-old-bots" not in stack.stored("webhook-secret")
 
 
+def test_input_that_does_not_decode_stores_no_token(stack, telegram):
+    result = stack.run("setup", f"# Café\n{telegram.token}".encode("cp1252"))
+    assert (result.exit_code, stack.stored("bot-token")) == (1, "")
+    assert "as text in UTF-8" in result.stderr
+
+
 def test_a_rejected_token_leaves_the_stored_one(stack, telegram):
     stack.store("bot-token", telegram.token)
     assert "rejects the token" in stack.run("setup --yes", TOKEN).stderr

@@ -84,6 +84,22 @@ def test_settings_add_up_are_shown_without_secrets_and_can_each_be_cleared(store
     assert stored() == []
 
 
+def test_bytes_that_do_not_decode_save_no_rule(stored, tmp_path):
+    path = tmp_path / "saved"
+    for option, what, text in [
+        (f"--cookies {path}", "cookie file", f"# Café\n{cookie('SID', 400)}"),
+        ("--cookies -", "cookie file", f"# Café\n{cookie('SID', 400)}"),
+        ("--proxy -", "input", "http://josé:hush@proxy.example:1080"),
+        ("--extractor-args -", "input", "youtube:token=hushé"),
+    ]:
+        path.write_bytes(text.encode("cp1252"))
+        assert refusal(run(f"site set youtube.com --local {option}", path.read_bytes())) == (
+            f"clipferry: The {what} is a binary file or in an unsupported encoding, "
+            "so export or save it as text in UTF-8.\n"
+        )
+    assert stored() == []
+
+
 def test_expired_and_expiring_cookies_are_reported(stored):
     jar = cookie("GONE", -1) + cookie("SOON", 6) + cookie("LATER", 8)
     run("site set youtube.com --local --cookies -", jar)
