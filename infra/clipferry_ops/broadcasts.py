@@ -16,7 +16,7 @@ from clipferry.steps.shared.broadcasts import Broadcaster, TooManyBroadcasts, re
 from clipferry.steps.shared.records import all_listed
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
-from clipferry_ops.records import open_table, table_errors_explained
+from clipferry_ops.records import open_table
 from clipferry_ops.template import Template
 
 
@@ -31,23 +31,20 @@ class BroadcastStore:
 
     def preview(self, chat_ids: Sequence[ChatId] | None) -> BroadcastProgress:
         """Stores nothing, so a broadcast that is declined leaves no list behind."""
-        with table_errors_explained():
-            count = self._table.count(AUDIENCE) if chat_ids is None else len(chat_ids)
+        count = self._table.count(AUDIENCE) if chat_ids is None else len(chat_ids)
         imagined = Broadcast(id="", recipients=count, created_at=now(), expires_at=now())
         return self._broadcaster.progress(imagined)
 
     def draft(
         self, content: Origin | str, start_at: datetime | None, chat_ids: Sequence[ChatId] | None
     ) -> Broadcast:
-        with table_errors_explained():
-            return self._broadcaster.draft(
-                secrets.token_hex(4), content, start_at=start_at, chat_ids=chat_ids
-            )
+        return self._broadcaster.draft(
+            secrets.token_hex(4), content, start_at=start_at, chat_ids=chat_ids
+        )
 
     def control(self, broadcast: Broadcast, control: Control) -> Broadcast:
         try:
-            with table_errors_explained():
-                return self._broadcaster.control(broadcast, control)
+            return self._broadcaster.control(broadcast, control)
         except TooManyBroadcasts:
             raise CommandFailed(
                 f"{MAX_ACTIVE} broadcasts are unfinished, which is the most. Cancel one, or wait."
@@ -55,8 +52,7 @@ class BroadcastStore:
 
     def get(self, broadcast_id: str) -> Broadcast:
         is_possible = broadcast_id.isascii() and len(broadcast_id) <= 64
-        with table_errors_explained():
-            found = self._table.get(Broadcast, broadcast_id) if is_possible else None
+        found = self._table.get(Broadcast, broadcast_id) if is_possible else None
         if found is None:
             raise CommandFailed(
                 f"There is no broadcast {broadcast_id[:64]!r}. See `clipferry broadcast list`."
@@ -64,24 +60,21 @@ class BroadcastStore:
         return found
 
     def progress(self, broadcast: Broadcast) -> BroadcastProgress:
-        with table_errors_explained():
-            return self._broadcaster.progress(broadcast)
+        return self._broadcaster.progress(broadcast)
 
     def count_running(self) -> int:
         return sum(it.phase is Phase.RUNNING for it in self.latest(ended=0))
 
     def latest(self, *, ended: int) -> list[Broadcast]:
         """Every unfinished one and this many others, newest first."""
-        with table_errors_explained():
-            listed = list(all_listed(self._table, ACTIVE))
-            if ended:
-                listed += list(all_listed(self._table, ENDED))[-ended:]
-            found = self._table.get_many([(Broadcast, it.id) for it in listed])
+        listed = list(all_listed(self._table, ACTIVE))
+        if ended:
+            listed += list(all_listed(self._table, ENDED))[-ended:]
+        found = self._table.get_many([(Broadcast, it.id) for it in listed])
         return sorted(found.all(Broadcast), key=lambda it: it.created_at, reverse=True)
 
     def report(self, broadcast: Broadcast) -> Iterator[str]:
-        with table_errors_explained():
-            yield from report_lines(self._table, broadcast)
+        yield from report_lines(self._table, broadcast)
 
 
 def _rate(connection: Connection) -> float:

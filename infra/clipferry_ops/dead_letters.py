@@ -22,7 +22,7 @@ from clipferry.steps.ports.platform import Listed
 from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.queues import Depth, QueueName
-from clipferry_ops.records import open_table, table_errors_explained
+from clipferry_ops.records import open_table
 
 _FORMATS: dict[QueueName, Any] = {
     QueueName.UPDATES: Update,
@@ -82,8 +82,7 @@ class DeadLetters:
             limit -= len(batch)
             try:
                 while batch:
-                    with table_errors_explained():
-                        result = self._revive(batch[0])
+                    result = self._revive(batch[0])
                     self._sqs.delete_message(QueueUrl=self._url, ReceiptHandle=batch[0].receipt)
                     del batch[0]
                     yield result
@@ -120,7 +119,7 @@ class DeadLetters:
         ):
             return False
         self._table.delete([Listed(DeliveryOutcome.KIND, message.key, "")])
-        # The sender drops a dispatch during a pause. Unsettled, it is then queued again.
+        # A sender drops this message during a pause. An unsettled broadcast queues it again.
         update_record(self._table, broadcast, lambda it: it.but(settled=""))
         return True
 

@@ -11,7 +11,7 @@ from clipferry_ops.broadcasts import BroadcastStore
 from clipferry_ops.connection import Connection, LocalConnection
 from clipferry_ops.logs import Search
 from clipferry_ops.queues import Depth, QueueName
-from clipferry_ops.records import open_table, table_errors_explained
+from clipferry_ops.records import open_table
 from clipferry_ops.releases import ReleaseStore
 
 PROBE_WINDOW = timedelta(hours=2)
@@ -61,8 +61,7 @@ def read_health(connection: Connection) -> Health:
             oldest_seconds=ages.get(queue) if depth.total else None,
             dead_letters=Depth.read(sqs, connection.resource(queue.dead_letters_id)).total,
         )
-    with table_errors_explained():
-        pause, day = table.get(Pause, PAUSE_ID), table.get(DailyTotals, DailyTotals.of(now()).id)
+    pause, day = table.get(Pause, PAUSE_ID), table.get(DailyTotals, DailyTotals.of(now()).id)
     probes = Search("message", ["probe_passed"], now() - PROBE_WINDOW, "sender").run(connection)
     return Health(
         stack=connection.name,

@@ -14,10 +14,7 @@ from clipferry_ops.errors import CommandFailed
 
 
 def open_table(connection: Connection, now: Clock) -> DynamoTable:
-    name = connection.resources.get("Table")
-    if not name:
-        raise CommandFailed(f"The stack {connection.name} has no table. Is it clipferry's?")
-    return DynamoTable(name, now, connection.client("dynamodb"))
+    return DynamoTable(connection.resource("Table"), now, connection.client("dynamodb"))
 
 
 @contextmanager
@@ -33,3 +30,13 @@ def table_errors_explained() -> Iterator[None]:
         raise CommandFailed("A newer release wrote this record. Upgrade clipferry.") from None
     except Corrupt:
         raise CommandFailed("A record in the table is damaged.") from None
+
+
+@contextmanager
+def on_failure(advice: str) -> Iterator[None]:
+    """Adds to a failure's message what became of the command's work."""
+    try:
+        with table_errors_explained():
+            yield
+    except CommandFailed as error:
+        raise CommandFailed(f"{error} {advice}") from None

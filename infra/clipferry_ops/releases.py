@@ -7,7 +7,7 @@ from clipferry.domain.releases import POINTER_ID, CannotMove, Channel, ReleasePo
 from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
-from clipferry_ops.records import open_table, table_errors_explained
+from clipferry_ops.records import open_table
 
 LAYER = "layer"
 """Stands for the version in the media layer, which only the functions know."""
@@ -17,8 +17,7 @@ class ReleaseStore:
     def __init__(self, connection: Connection) -> None:
         self._table = open_table(connection, now)
         self.channel = Channel(connection.parameters.get("YtDlpUpdates", Channel.OFF))
-        with table_errors_explained():
-            self.pointer = self._table.get(ReleasePointer, POINTER_ID) or ReleasePointer()
+        self.pointer = self._table.get(ReleasePointer, POINTER_ID) or ReleasePointer()
 
     def in_use(self) -> str:
         current = self.pointer.current
@@ -31,8 +30,7 @@ class ReleaseStore:
                 "Set it to stable or nightly first."
             )
         try:
-            with table_errors_explained():
-                self.pointer = update_record(self._table, self.pointer, rule)
+            self.pointer = update_record(self._table, self.pointer, rule)
         except CannotMove as error:
             raise CommandFailed(str(error)) from None
 

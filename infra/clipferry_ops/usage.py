@@ -11,7 +11,7 @@ from clipferry.adapters.machine import now
 from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.jobs.job import Job
 from clipferry_ops.connection import Connection
-from clipferry_ops.records import open_table, table_errors_explained
+from clipferry_ops.records import open_table
 
 
 class ChatUsage(BaseModel):
@@ -73,8 +73,5 @@ def _jobs(connection: Connection) -> Iterator[Job | None]:
 
 def _uploaded_bytes(connection: Connection, starts: list[datetime]) -> dict[str, int]:
     ids = [DailyTotals.of(start).id for start in starts]
-    with table_errors_explained():
-        found = (
-            open_table(connection, now).get_many([(DailyTotals, it) for it in ids]).all(DailyTotals)
-        )
+    found = open_table(connection, now).get_many([(DailyTotals, it) for it in ids]).all(DailyTotals)
     return dict.fromkeys(ids, 0) | {day.id: day.bytes_uploaded for day in found}

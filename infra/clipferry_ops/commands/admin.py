@@ -124,19 +124,16 @@ def import_(
     from rich.progress import Progress
 
     from clipferry_ops.id_lists import read_id_list
+    from clipferry_ops.records import on_failure
 
-    try:
+    with on_failure("Nothing was imported."):
         listed = read_id_list(inputs.file_text(file, what="list"), max_ids=MAX_IMPORTED_IDS)
-    except CommandFailed as error:
-        raise CommandFailed(f"{error} Nothing was imported.") from None
 
     store, console = _store(connection), Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Allowing", total=len(listed.ids))
-        try:
+        with on_failure("Some may be imported. Repeating it is safe."):
             outcomes = store.allow_all(listed.ids, lambda done: progress.advance(task, done))
-        except CommandFailed as error:
-            raise CommandFailed(f"{error} Some may be imported. Repeating it is safe.") from None
 
     counts = {name: outcomes[name] for name in ("allowed", "already_allowed", "still_removed")}
     counts["duplicates"] = listed.duplicates

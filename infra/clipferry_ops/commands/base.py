@@ -72,10 +72,11 @@ def on_stack(command: Callable[Concatenate["Connection", ...], Report]) -> Calla
     @wraps(command)
     def run(**arguments: Any) -> None:
         from clipferry_ops.connection import aws_errors_explained
+        from clipferry_ops.records import table_errors_explained
 
         options = _SharedOptions(**{name: arguments.pop(name) for name in shared})
         try:
-            with aws_errors_explained():
+            with aws_errors_explained(), table_errors_explained():
                 report = command(options.connect(), **arguments)
                 if report.stream is not None:
                     if options.as_json:

@@ -44,6 +44,7 @@ def send(
     """Preview a broadcast, and start it once confirmed."""
     from clipferry.domain.broadcasts import Control
     from clipferry_ops.commands import broadcast_inputs, broadcast_views
+    from clipferry_ops.records import on_failure
 
     if to == inputs.STDIN and inputs.STDIN in (text, file):
         raise CommandFailed("The text and the list cannot both come from stdin.")
@@ -63,11 +64,9 @@ def send(
     draft = store.draft(content, start_at, chat_ids)
     # Before it starts: after an error or Ctrl-C, sending it again could reach everyone twice.
     typer.echo(f"Its id is {draft.id}.", err=True)
-    try:
+    check = f"`clipferry broadcast status {draft.id}`"
+    with on_failure(f"First check with {check} that it is a draft."):
         broadcast = store.control(draft, Control.CONFIRM)
-    except CommandFailed as error:
-        check = f"`clipferry broadcast status {draft.id}`"
-        raise CommandFailed(f"{error} First check with {check} that it is a draft.") from None
     if wait:
         return broadcast_views.watch(store, broadcast)
     return broadcast_views.standing(store.progress(broadcast))

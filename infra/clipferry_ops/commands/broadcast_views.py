@@ -14,6 +14,7 @@ from clipferry.domain.views.broadcasts import BroadcastProgress
 from clipferry_ops.broadcasts import BroadcastStore
 from clipferry_ops.commands.base import Report
 from clipferry_ops.errors import CommandFailed
+from clipferry_ops.records import on_failure
 
 EXIT_FAILURES, EXIT_CANCELLED, EXIT_INTERRUPTED = 3, 4, 130
 
@@ -87,12 +88,11 @@ def watch(store: BroadcastStore, broadcast: Broadcast) -> Report:
         raise CommandFailed(f"Broadcast {broadcast.id} has not been confirmed.")
     goes_on = f"Broadcast {broadcast.id} is not affected: see `clipferry broadcast status`."
     try:
-        progress = _follow(store, broadcast)
+        with on_failure(goes_on):
+            progress = _follow(store, broadcast)
     except KeyboardInterrupt:
         typer.echo(f"Stopped watching. {goes_on}", err=True)
         raise typer.Exit(EXIT_INTERRUPTED) from None
-    except CommandFailed as error:
-        raise CommandFailed(f"{error} {goes_on}") from None
     if progress.broadcast.phase is Phase.CANCELLED:
         return replace(standing(progress), exit_code=EXIT_CANCELLED)
     has_failed = progress.counts[DeliveryStatus.FAILED] or not progress.counts[DeliveryStatus.SENT]

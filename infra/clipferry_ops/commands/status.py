@@ -51,12 +51,11 @@ def _switch(connection: "Connection", *, is_on: bool) -> Report:
     from clipferry.adapters.machine import now
     from clipferry.domain.operations import PAUSE_ID, Pause
     from clipferry.steps.shared.records import update_record
-    from clipferry_ops.records import open_table, table_errors_explained
+    from clipferry_ops.records import open_table
 
     table = open_table(connection, now)
-    with table_errors_explained():
-        before = table.get(Pause, PAUSE_ID) or Pause(since=now())
-        after = update_record(table, before, lambda it: it.switched(is_on=is_on, now=now()))
+    before = table.get(Pause, PAUSE_ID) or Pause(since=now())
+    after = update_record(table, before, lambda it: it.switched(is_on=is_on, now=now()))
     if is_on:
         note = f"Paused since {moment(after.since)}. `clipferry resume` ends it."
     else:
