@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, ProgressColumn
 
 # Control characters but the line feed; what reorders or breaks a line; halves of a character.
 _UNSAFE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,14 +32,19 @@ def size(size_bytes: int) -> str:
     return decimal(size_bytes)
 
 
-@contextmanager
-def waiting(what: str) -> Iterator[None]:
-    """A spinner and a clock on stderr, if someone is watching it."""
+def progress_bar(*columns: "str | ProgressColumn") -> "Progress":
+    """Draws on stderr, if someone is watching it, and leaves nothing behind."""
     from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+    from rich.progress import Progress
 
     console = Console(stderr=True)
-    columns = (SpinnerColumn(), what, TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as it:
-        it.add_task(what, total=None)
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+@contextmanager
+def waiting(what: str) -> Iterator[None]:
+    from rich.progress import SpinnerColumn, TimeElapsedColumn
+
+    with progress_bar(SpinnerColumn(), what, TimeElapsedColumn()) as bar:
+        bar.add_task(what, total=None)
         yield

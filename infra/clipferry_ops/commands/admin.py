@@ -8,6 +8,7 @@ import typer
 from clipferry_ops.commands import inputs
 from clipferry_ops.commands.base import Report, on_stack
 from clipferry_ops.errors import CommandFailed
+from clipferry_ops.terminal import progress_bar
 
 if TYPE_CHECKING:
     from clipferry.domain.chat.chat_profiles import ChatProfile
@@ -120,20 +121,16 @@ def import_(
     connection: "Connection",
     file: Annotated[str, typer.Argument(help="Plain ids, CSV or JSON. - is stdin.")],
 ) -> Report:
-    from rich.console import Console
-    from rich.progress import Progress
-
     from clipferry_ops.id_lists import read_id_list
     from clipferry_ops.records import on_failure
 
     with on_failure("Nothing was imported."):
         listed = read_id_list(inputs.file_text(file, what="list"), max_ids=MAX_IMPORTED_IDS)
 
-    store, console = _store(connection), Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Allowing", total=len(listed.ids))
-        with on_failure("Some may be imported. Repeating it is safe."):
-            outcomes = store.allow_all(listed.ids, lambda done: progress.advance(task, done))
+    store = _store(connection)
+    with progress_bar() as bar, on_failure("Some may be imported. Repeating it is safe."):
+        task = bar.add_task("Allowing", total=len(listed.ids))
+        outcomes = store.allow_all(listed.ids, lambda done: bar.advance(task, done))
 
     counts = {name: outcomes[name] for name in ("allowed", "already_allowed", "still_removed")}
     counts["duplicates"] = listed.duplicates

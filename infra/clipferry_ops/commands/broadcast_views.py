@@ -5,8 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 
 from clipferry.domain.broadcasts import Broadcast, DeliveryStatus, Phase
 from clipferry.domain.chat.updates import Origin
@@ -15,6 +14,7 @@ from clipferry_ops.broadcasts import BroadcastStore
 from clipferry_ops.commands.base import Report
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.records import on_failure
+from clipferry_ops.terminal import progress_bar
 
 EXIT_FAILURES, EXIT_CANCELLED, EXIT_INTERRUPTED = 3, 4, 130
 
@@ -100,17 +100,13 @@ def watch(store: BroadcastStore, broadcast: Broadcast) -> Report:
 
 
 def _follow(store: BroadcastStore, broadcast: Broadcast) -> BroadcastProgress:
-    console = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"))
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with progress_bar(BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")) as bar:
         task, shown = bar.add_task("", total=broadcast.recipients), ""
         while (progress := store.progress(store.get(broadcast.id))).broadcast.is_active:
             tried, state = sum(progress.counts.values()), _state(progress)
             bar.update(task, completed=tried, total=tried + progress.pending, description=state)
             line = f"{tried:,}/{tried + progress.pending:,} {state}"
-            if not console.is_terminal and line != shown:  # A log gets a line for each change.
+            if bar.disable and line != shown:  # A log gets a line for each change.
                 typer.echo(shown := line, err=True)
             time.sleep(min(max(tried / _COUNTED_PER_SECOND, 1), _MAX_POLL_SECONDS))
     return progress

@@ -7,7 +7,7 @@ import typer
 
 from clipferry_ops.commands.base import EXIT_TROUBLE, Report, on_stack
 from clipferry_ops.queues import Depth, QueueName
-from clipferry_ops.terminal import moment, waiting
+from clipferry_ops.terminal import moment, progress_bar, waiting
 
 if TYPE_CHECKING:
     from clipferry_ops.connection import Connection
@@ -70,24 +70,13 @@ def redrive(
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most to move.")] = 1000,
 ) -> Report:
     """Send dead letters back, and reopen the jobs that they ended. Deploy the fix first."""
-    from rich.console import Console
-    from rich.progress import track
-
     from clipferry_ops.dead_letters import DeadLetters, RedriveResult
 
-    store, console = DeadLetters(connection, queue), Console(stderr=True)
+    store = DeadLetters(connection, queue)
     total = store.count()
     wanted = min(total, limit)  # No more than were there, or one that dies again would circle.
-    results = Counter(
-        track(
-            store.redrive(wanted),
-            "Redriving",
-            total=wanted,
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
-        )
-    )
+    with progress_bar() as bar:
+        results = Counter(bar.track(store.redrive(wanted), wanted, description="Redriving"))
     counts = {it.value: results[it] for it in RedriveResult} | {"left": total - results.total()}
     advice = {
         "obsolete": "Obsolete ones were dropped: their job or broadcast has ended.",
