@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -76,8 +76,7 @@ class Connection:
         pages = self.client("cloudformation").get_paginator("list_stack_resources")
         return {
             resource["LogicalResourceId"]: resource.get("PhysicalResourceId", "")
-            for page in pages.paginate(StackName=self.name)
-            for resource in page["StackResourceSummaries"]
+            for resource in pages.paginate(StackName=self.name).search("StackResourceSummaries")
         }
 
 
@@ -97,6 +96,7 @@ class LocalConnection(Connection):
         self._url = description["aws_url"]
         self._lambda_url = description.get("lambda_url", self._url)
         self.resources = description["resources"]
+        self.webhook_url: str = description.get("webhook_url", "")
         self.data_dir = data_dir
 
     def client(self, service: str) -> Any:
@@ -124,7 +124,7 @@ def connect_to_aws(name: str, *, region: str | None, profile: str | None) -> Con
     return Connection(stack["StackName"], session, parameters)  # `name` may be its ARN.
 
 
-def connect_to_local(data_dir: Path | None) -> Connection:
+def connect_to_local(data_dir: Path | None) -> LocalConnection:
     """With no folder, to the one stack that is running in a temporary folder."""
     folders = [data_dir] if data_dir else sorted(Path(tempfile.gettempdir()).glob("clipferry-*"))
     running = {folder: found for folder in folders if (found := _running_stack(folder))}
@@ -142,12 +142,10 @@ def connect_to_local(data_dir: Path | None) -> Connection:
 
 def _running_stack(folder: Path) -> Any:
     """Secrets go to its address, so another user's file won't do, nor a killed stack's."""
-    try:
-        path = folder / "stack.json"
+    path = folder / "stack.json"
+    with suppress(OSError, ValueError):
         if path.stat().st_uid == os.getuid() and _is_locked(folder / "stack.lock"):
             return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        pass
     return None
 
 

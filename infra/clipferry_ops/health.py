@@ -84,8 +84,7 @@ def firing_alarms(connection: Connection) -> list[Alarm]:
             since=alarm["StateUpdatedTimestamp"],
             description=alarm.get("AlarmDescription", ""),
         )
-        for page in paginator.paginate(StateValue="ALARM")
-        for alarm in page["MetricAlarms"]
+        for alarm in paginator.paginate(StateValue="ALARM").search("MetricAlarms")
         if alarm["AlarmName"] in logical_ids
     ]
 
@@ -98,10 +97,8 @@ def oldest_seconds(connection: Connection) -> dict[QueueName, float]:
             "MetricName": "ApproximateAgeOfOldestMessage",
             "Dimensions": [{"Name": "QueueName", "Value": name}],
         }
-        return {
-            "Id": queue.value,
-            "MetricStat": {"Metric": metric, "Period": 60, "Stat": "Maximum"},
-        }
+        statistic = {"Metric": metric, "Period": 60, "Stat": "Maximum"}
+        return {"Id": queue.value, "MetricStat": statistic}
 
     results = connection.client("cloudwatch").get_metric_data(
         MetricDataQueries=[query(queue) for queue in QueueName],

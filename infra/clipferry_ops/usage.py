@@ -1,6 +1,5 @@
 """Who used the bot, and how much. No index lists jobs by day, so this scans the table."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -22,6 +21,14 @@ class ChatUsage(BaseModel):
     delivered_bytes: int = 0
     """Also of known videos, which cost no upload."""
 
+    def count(self, job: Job) -> None:
+        self.links += 1
+        if job.media and job.is_sent:
+            self.delivered += 1
+            self.delivered_bytes += sum(file.size_bytes for file in job.media.files)
+        elif job.failure is not None:
+            self.failed += 1
+
 
 class Usage(BaseModel):
     chats: list[ChatUsage]
@@ -35,26 +42,19 @@ def read_usage(connection: Connection, *, days: int) -> Usage:
     """The days are in UTC, and today is the last of them."""
     today = now().replace(hour=0, minute=0, second=0, microsecond=0)
     starts = [today - timedelta(days=back) for back in reversed(range(days))]
-    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    chats: dict[int, ChatUsage] = {}
     unreadable = 0
     for job in _jobs(connection):
         if job is None:
             unreadable += 1
         elif job.created_at >= starts[0]:
-            counts[job.origin.chat_id].update(_counted(job))
-    chats = [ChatUsage(chat_id=chat_id, **count) for chat_id, count in counts.items()]
+            chat_id = job.origin.chat_id
+            chats.setdefault(chat_id, ChatUsage(chat_id=chat_id)).count(job)
     return Usage(
-        chats=sorted(chats, key=lambda it: (-it.links, it.chat_id)),
+        chats=sorted(chats.values(), key=lambda it: (-it.links, it.chat_id)),
         uploaded_bytes=_uploaded_bytes(connection, starts),
         unreadable_jobs=unreadable,
     )
-
-
-def _counted(job: Job) -> dict[str, int]:
-    if job.media and job.is_sent:
-        size_bytes = sum(file.size_bytes for file in job.media.files)
-        return {"links": 1, "delivered": 1, "delivered_bytes": size_bytes}
-    return {"links": 1, "failed": int(job.failure is not None)}
 
 
 def _jobs(connection: Connection) -> Iterator[Job | None]:

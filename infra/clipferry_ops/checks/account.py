@@ -68,11 +68,7 @@ def check_alarms(connection: Connection) -> Iterator[Finding]:
         if not (topic := connection.resources.get(logical_id)):
             yield warn(check, f"The stack has no {logical_id}.", "Deploy this release.")
             continue
-        arns = [
-            subscription["SubscriptionArn"]
-            for page in pages.paginate(TopicArn=topic)
-            for subscription in page["Subscriptions"]
-        ]
+        arns = list(pages.paginate(TopicArn=topic).search("Subscriptions[].SubscriptionArn"))
         confirmed = sum(arn.startswith("arn:") for arn in arns)
         if pending := arns.count("PendingConfirmation"):
             text = f"Subscriptions that get nothing until they are confirmed: {pending}."

@@ -1,6 +1,5 @@
 """Which checks a stack gets, in the order in which their faults should be mended."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from clipferry_ops.checks import account, sites, telegram
 from clipferry_ops.checks.findings import Finding, attempted, fail, ok
 from clipferry_ops.connection import (
     Connection,
-    LocalConnection,
     aws_errors_explained,
     connect_to_aws,
     connect_to_local,
@@ -56,11 +54,7 @@ def on_aws(
 
 def on_local(data_dir: Path | None) -> Iterator[Finding]:
     connection = connect_to_local(data_dir)
-    assert isinstance(connection, LocalConnection)
-    description = json.loads((connection.data_dir / "stack.json").read_bytes())
-    yield from _in_service(
-        connection, description["webhook_url"], logs=connection.data_dir / "logs"
-    )
+    yield from _in_service(connection, connection.webhook_url, logs=connection.data_dir / "logs")
 
 
 def _in_service(connection: Connection, url: str, *, logs: Path | None) -> Iterator[Finding]:

@@ -134,13 +134,9 @@ def import_(
 
     counts = {name: outcomes[name] for name in ("allowed", "already_allowed", "still_removed")}
     counts["duplicates"] = listed.duplicates
-    return Report(
-        counts,
-        rows=[(name.replace("_", " "), f"{count:,}") for name, count in counts.items()],
-        notes=["`clipferry admin allow` lets a removed id back in."]
-        if counts["still_removed"]
-        else [],
-    )
+    rows = [(name.replace("_", " "), f"{count:,}") for name, count in counts.items()]
+    advice = "`clipferry admin allow` lets a removed id back in."
+    return Report(counts, rows, notes=[advice] if counts["still_removed"] else [])
 
 
 def _store(connection: "Connection") -> "ChatProfileStore":
@@ -149,26 +145,27 @@ def _store(connection: "Connection") -> "ChatProfileStore":
     return ChatProfileStore(connection)
 
 
-def _report(peer: "ChatProfile", now: datetime) -> Report:
-    is_user, is_muted = peer.chat_id > 0, peer.conduct.is_muted(now)
-    links_today = len(peer.charged_on(now.date()))
+def _report(profile: "ChatProfile", now: datetime) -> Report:
+    is_user, is_muted = profile.chat_id > 0, profile.conduct.is_muted(now)
+    named_paces = {None: "default", 0: "none"}
+    links_today = len(profile.charged_on(now.date()))
     return Report(
         {
-            "id": peer.chat_id,
-            "standing": peer.standing.value,
-            "daily_links": peer.daily_links,
-            "per_minute": peer.per_minute,
+            "id": profile.chat_id,
+            "standing": profile.standing.value,
+            "daily_links": profile.daily_links,
+            "per_minute": profile.per_minute,
             "links_today": links_today,
             "is_muted": is_muted,
         },
         rows=[
-            ("user" if is_user else "group", peer.id),
-            ("standing", peer.standing.value),
-            ("own quota", "none" if peer.daily_links is None else f"{peer.daily_links} a day"),
+            ("user" if is_user else "group", profile.id),
+            ("standing", profile.standing.value),
             (
-                "pace",
-                {None: "default", 0: "none"}.get(peer.per_minute, f"{peer.per_minute} a minute"),
+                "own quota",
+                "none" if profile.daily_links is None else f"{profile.daily_links} a day",
             ),
+            ("pace", named_paces.get(profile.per_minute, f"{profile.per_minute} a minute")),
             ("links today", str(links_today)),
             ("muted", "yes" if is_muted else "no"),
         ],

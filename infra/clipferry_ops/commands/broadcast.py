@@ -69,7 +69,7 @@ def send(
         broadcast = store.control(draft, Control.CONFIRM)
     if wait:
         return broadcast_views.watch(store, broadcast)
-    return broadcast_views.standing(store.progress(broadcast))
+    return broadcast_views.status_report(store.progress(broadcast))
 
 
 @app.command("list")
@@ -97,7 +97,7 @@ def status(
     store = _store(connection)
     if watch:
         return broadcast_views.watch(store, store.get(which))
-    return broadcast_views.standing(store.progress(store.get(which)))
+    return broadcast_views.status_report(store.progress(store.get(which)))
 
 
 @app.command()
@@ -155,13 +155,13 @@ def _confirm() -> None:
 def _control(connection: "Connection", which: str, verb: str, *, wanted: str) -> Report:
     """A repeat succeeds. Whatever leaves it in another phase than was asked for does not."""
     from clipferry.domain.broadcasts import Control
-    from clipferry_ops.commands.broadcast_views import standing
+    from clipferry_ops.commands.broadcast_views import status_report
 
     store = _store(connection)
     broadcast = store.control(store.get(which), Control[verb.upper()])
     if broadcast.phase != wanted:
         raise CommandFailed(f"Cannot {verb} broadcast {broadcast.id}: it is {broadcast.phase}.")
-    return standing(store.progress(broadcast))
+    return status_report(store.progress(broadcast))
 
 
 def _write(lines: Iterable[str], path: str) -> int:

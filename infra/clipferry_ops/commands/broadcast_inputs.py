@@ -23,12 +23,10 @@ _NOT_TEXT = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufffd\ud800-\udfff]")
 
 def content(text: str | None, file: str | None, copy: str | None) -> Origin | str:
     match text, file, copy:
-        case inputs.STDIN, None, None:
-            return _checked(inputs.file_text(inputs.STDIN, what="text", max_mb=1))
+        case (inputs.STDIN as path, None, None) | (None, str(path), None):
+            return _checked(inputs.file_text(path, what="text", max_mb=1))
         case str(typed), None, None:
             return _checked(typed)
-        case None, str(path), None:
-            return _checked(inputs.file_text(path, what="text", max_mb=1))
         case None, None, str(place):
             return _source(place)
     raise CommandFailed("Give exactly one of a text, --file and --copy.")

@@ -62,11 +62,10 @@ def listing(broadcasts: list[Broadcast]) -> Report:
     )
 
 
-def standing(progress: BroadcastProgress) -> Report:
+def status_report(progress: BroadcastProgress) -> Report:
     broadcast = progress.broadcast
-    counts = {it.value: progress.counts.get(it, 0) for it in DeliveryStatus} | {
-        "pending": progress.pending
-    }
+    counts = {it.value: progress.counts.get(it, 0) for it in DeliveryStatus}
+    counts["pending"] = progress.pending
     rows = [("broadcast", broadcast.id), ("phase", broadcast.phase.value)]
     if broadcast.start_at:
         rows.append(("starts", _moment(broadcast.start_at)))
@@ -94,9 +93,9 @@ def watch(store: BroadcastStore, broadcast: Broadcast) -> Report:
         typer.echo(f"Stopped watching. {goes_on}", err=True)
         raise typer.Exit(EXIT_INTERRUPTED) from None
     if progress.broadcast.phase is Phase.CANCELLED:
-        return replace(standing(progress), exit_code=EXIT_CANCELLED)
+        return replace(status_report(progress), exit_code=EXIT_CANCELLED)
     has_failed = progress.counts[DeliveryStatus.FAILED] or not progress.counts[DeliveryStatus.SENT]
-    return replace(standing(progress), exit_code=EXIT_FAILURES if has_failed else 0)
+    return replace(status_report(progress), exit_code=EXIT_FAILURES if has_failed else 0)
 
 
 def _follow(store: BroadcastStore, broadcast: Broadcast) -> BroadcastProgress:

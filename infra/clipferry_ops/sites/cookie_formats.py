@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -178,9 +177,8 @@ def _cookie(
     try:
         expires_at = _expiry(expiry)
     except (ValueError, OverflowError):
-        return UnreadableCookies(
-            host, f"{place} has an expiry that is neither a timestamp nor a date."
-        )
+        problem = f"{place} has an expiry that is neither a timestamp nor a date."
+        return UnreadableCookies(host, problem)
     # Exporters often get one of the two signs wrong, so either will do.
     covers = _FLAGS[subdomains.lower()] or domain.rpartition("://")[2].startswith(".")
     is_secure = _FLAGS[secure.lower()]
@@ -211,8 +209,8 @@ def _expiry(text: str) -> datetime | None:
 
 
 def _date(text: str) -> datetime:
-    date = None
-    with suppress(ValueError):
+    try:
         date = datetime.fromisoformat(text)
-    date = date or parsedate_to_datetime(text)
+    except ValueError:
+        date = parsedate_to_datetime(text)
     return date if date.tzinfo else date.replace(tzinfo=UTC)

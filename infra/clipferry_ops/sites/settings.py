@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Mapping, Sequence, Set
+from contextlib import suppress
 from optparse import OptParseError
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -79,12 +80,10 @@ def proxy_url(typed: str) -> str:
 
 def proxy_address(url: str) -> str | None:
     """Without its login; or None if we cannot be sure which part that is."""
-    try:
+    with suppress(ValueError):
         parts = urlsplit(url)
         if parts.hostname and parts.port != 0 and not (parts.path or parts.query or parts.fragment):
             return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-    except ValueError:
-        pass
     return None
 
 
