@@ -20,9 +20,10 @@ _TABLE_PROPERTIES = (
 )
 
 
-def api_url_in_template(aws: LocalAws) -> str:
-    """What the template's own API comes to. No such host exists, so the stack puts its own in."""
-    return f"https://{STACK_NAME}.execute-api.{aws.region}.{_URL_SUFFIX}"
+def local_variables(variables: dict[str, Any], aws: LocalAws, api_url: str) -> dict[str, str]:
+    """The template's own API resolves to a host that does not exist, so `api_url` replaces it."""
+    written = f"https://{STACK_NAME}.execute-api.{aws.region}.{_URL_SUFFIX}"
+    return {name: as_text(value).replace(written, api_url) for name, value in variables.items()}
 
 
 def create_resources(template: Template, aws: LocalAws) -> Template:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,11 @@ from clipferry_ops.local.errors import CannotRun, InvocationFailed
 from clipferry_ops.local.functions import FunctionSpec, LocalFunction
 from clipferry_ops.local.loopback import LoopbackServer, Request, Response
 from clipferry_ops.local.queue_events import QueueEvent, QueueEventSource
-from clipferry_ops.local.resources import STACK_NAME, api_url_in_template, create_resources
+from clipferry_ops.local.resources import STACK_NAME, create_resources, local_variables
 from clipferry_ops.local.roles import Audit
 from clipferry_ops.local.sam_env import sam_env_file
 from clipferry_ops.local.schedules import Schedule, ScheduleEvent
-from clipferry_ops.template import Template, TemplateError, as_text
+from clipferry_ops.template import Template, TemplateError
 
 DEFAULT_CONCURRENCY = 10  # Where the template sets no bound: a new account's whole quota.
 SPARE_INSTANCES = 2  # Of the slowest function, since a private chat runs three links at once.
@@ -83,13 +83,10 @@ def running_stack(
 
         sources: list[tuple[QueueEvent, LocalFunction]] = []
         for logical_id, written in template.resources("AWS::Serverless::Function").items():
-            properties = template.resolve(
-                {key: written[key] for key in written.keys() & _FUNCTION_PROPERTIES}
-                | {"Events": _without_api_ids(written.get("Events", {}))}
-            )
+            used = {key: written[key] for key in written.keys() & _FUNCTION_PROPERTIES}
+            properties = template.resolve(used)
             queue_events, route_keys, schedule_events = _events(properties, template)
-            spec = _spec(logical_id, properties, queue_events, template, aws, program_dirs)
-            spec = _with_api(spec, api_url_in_template(aws), api.url)
+            spec = _spec(logical_id, properties, queue_events, template, aws, api.url, program_dirs)
             function = cleanup.enter_context(LocalFunction(spec, data_dir))
             functions[logical_id] = function
             sources += [(event, function) for event in queue_events]
@@ -107,20 +104,12 @@ def running_stack(
         yield Stack(aws, api.url, resources, template.parameters)
 
 
-def _without_api_ids(events: dict[str, Any]) -> dict[str, Any]:
-    """Locally there is one API, and it has no id."""
-    return {
-        name: event | {"Properties": event["Properties"] | {"ApiId": None}}
-        for name, event in events.items()
-    }
-
-
 def _events(
     properties: dict[str, Any], template: Template
 ) -> tuple[list[QueueEvent], list[str], list[ScheduleEvent]]:
     logical_ids = {arn: name.removesuffix(".Arn") for name, arn in template.references.items()}
     queue_events, route_keys, schedule_events = [], [], []
-    for event in properties["Events"].values():
+    for event in properties.get("Events", {}).values():
         options = event["Properties"]
         if event["Type"] == "HttpApi":
             route_keys.append(f"{options['Method'].upper()} {options['Path']}")
@@ -149,6 +138,7 @@ def _spec(
     queue_events: list[QueueEvent],
     template: Template,
     aws: LocalAws,
+    api_url: str,
     program_dirs: Sequence[Path],
 ) -> FunctionSpec:
     name = f"{STACK_NAME}-{logical_id}"
@@ -166,15 +156,10 @@ def _spec(
         logical_id=logical_id,
         arn=f"arn:aws:lambda:{aws.region}:{aws.account_id}:function:{name}",
         handler=properties["Handler"],
-        environment=environment | {key: as_text(value) for key, value in variables.items()},
+        environment=environment | local_variables(variables, aws, api_url),
         timeout_seconds=int(properties.get("Timeout", 3)),
         max_instances=min(demand, int(properties.get("ReservedConcurrentExecutions", demand))),
     )
-
-
-def _with_api(spec: FunctionSpec, written_url: str, url: str) -> FunctionSpec:
-    environment = {name: text.replace(written_url, url) for name, text in spec.environment.items()}
-    return replace(spec, environment=environment)
 
 
 def _warm_up(consumers: list[LocalFunction], routes: Mapping[str, LocalFunction]) -> None:
