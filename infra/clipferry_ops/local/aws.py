@@ -9,6 +9,7 @@ import traceback
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cache
 from typing import Any, Self
 
 import boto3
@@ -55,7 +56,7 @@ class LocalAws:
         self._counts: Counter[tuple[str, str, str]] = Counter()
         self._seconds: defaultdict[tuple[str, str, str], float] = defaultdict(float)
         self._counting = threading.Lock()
-        self._clients: dict[tuple[str, str], Any] = {}
+        self._cached_client = cache(self._new_client)
         self._cleanup = ExitStack()
         self._session: Any = boto3.Session()
 
@@ -75,9 +76,7 @@ class LocalAws:
 
     def client(self, service: str, *, access_key: str = "stack") -> Any:
         """A boto3 client for this server, which never retries."""
-        if (service, access_key) not in self._clients:
-            self._clients[service, access_key] = self._new_client(service, access_key)
-        return self._clients[service, access_key]
+        return self._cached_client(service, access_key)
 
     def _new_client(self, service: str, access_key: str) -> Any:
         return self._session.client(
@@ -122,14 +121,13 @@ class LocalAws:
             dispatch = _DISPATCH[service]
         with moto_patches.one_at_a_time(service, operation):
             status, reply_headers, body = dispatch(call, url, call.headers)
+        status = int(status)
         with self._counting:
             self._counts[access_key, service, operation] += 1
             self._seconds[access_key, service, operation] += time.thread_time() - started
-        self.audit(
-            AwsCall(access_key, service, operation, request.target, request.body, int(status))
-        )
+        self.audit(AwsCall(access_key, service, operation, request.target, request.body, status))
         return Response(
-            int(status),
+            status,
             {name: str(value) for name, value in reply_headers.items()},
             body.encode() if isinstance(body, str) else body or b"",
         )

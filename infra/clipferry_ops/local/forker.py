@@ -134,9 +134,8 @@ def _load_service_models() -> None:
 def main(handler_name: str, descriptor: str, pids_dir: str, scratch_dir: str) -> None:
     handler = pkgutil.resolve_name(":".join(handler_name.rsplit(".", 1)))
     _load_service_models()
-    Forker(
-        handler, socket.socket(fileno=int(descriptor)), Path(pids_dir), Path(scratch_dir)
-    ).serve()
+    stack = socket.socket(fileno=int(descriptor))
+    Forker(handler, stack, Path(pids_dir), Path(scratch_dir)).serve()
 
 
 if __name__ == "__main__":

@@ -152,11 +152,10 @@ class LocalFunction:
 
     def _start_forker(self) -> None:
         self._control, theirs = socket.socketpair()
-        arguments = [self.spec.handler, str(theirs.fileno()), self._pids_dir, self._scratch_dir]
+        arguments = (self.spec.handler, str(theirs.fileno()), self._pids_dir, self._scratch_dir)
         with theirs, self.log_path.open("ab") as log:
             self._forker = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", "clipferry_ops.local.forker"]
-                + [str(argument) for argument in arguments],
+                [sys.executable, "-P", "-u", "-m", "clipferry_ops.local.forker", *arguments],
                 env={**self.spec.environment, "TMPDIR": str(self._scratch_dir)},
                 cwd=self._scratch_dir,
                 stdin=subprocess.DEVNULL,

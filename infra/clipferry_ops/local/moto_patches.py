@@ -21,7 +21,7 @@ DEDUPLICATION_MS = 300_000
 SPILL_BYTES = 1_000_000  # A larger S3 object is kept in a file. Each one holds a descriptor.
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
-_turns = {service: threading.Condition() for service in ("dynamodb", "s3", "sqs", "ssm")}
+_locks = {service: threading.Condition() for service in ("dynamodb", "s3", "sqs", "ssm")}
 _sent_at_ms: WeakKeyDictionary[Queue, OrderedDict[str, float]] = WeakKeyDictionary()
 _moto_validate_message = SQSBackend._validate_message
 
@@ -43,10 +43,10 @@ def install() -> None:
 @contextmanager
 def one_at_a_time(service: str, operation: str) -> Iterator[None]:
     """moto checks a condition and then writes, with no lock: a race would have two winners."""
-    with _turns[service]:
+    with _locks[service]:
         yield
         if operation != "ReceiveMessage":
-            _turns[service].notify_all()  # A long poll may have something to take now.
+            _locks[service].notify_all()  # A long poll may have something to take now.
 
 
 def _receive_message(
@@ -60,14 +60,14 @@ def _receive_message(
     """moto's own long poll hands out two messages of one group, and spins on a blocked group."""
     queue = backend.get_queue(queue_name)
     deadline_ms = _now_ms() + wait_seconds * 1000
-    with _turns["sqs"]:
+    with _locks["sqs"]:
         while True:
             now_ms = _now_ms()
             taken = _take(queue, count, visibility_seconds, now_ms)
             if taken or now_ms >= deadline_ms:
                 break
             due_ms = [due for message in queue._messages if (due := _due_ms(message)) > now_ms]
-            _turns["sqs"].wait((min([deadline_ms, *due_ms]) - now_ms) / 1000)
+            _locks["sqs"].wait((min([deadline_ms, *due_ms]) - now_ms) / 1000)
     for message in taken:
         _filter_message_attributes(message, attribute_names or [])
     return taken
@@ -84,7 +84,7 @@ def _take(queue: Queue, count: int, visibility_seconds: int, now_ms: float) -> l
             assert queue.dead_letter_queue is not None
             queue._messages.remove(message)
             queue.dead_letter_queue._messages.append(message)
-            _turns["sqs"].notify_all()
+            _locks["sqs"].notify_all()
             continue
         message.mark_received(visibility_seconds)
         taken.append(copy.copy(message))

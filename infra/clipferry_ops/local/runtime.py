@@ -5,26 +5,11 @@ import os
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from types import SimpleNamespace
 from typing import Any
 
 Handler = Callable[[Any, Any], Any]
-
-
-@dataclass(frozen=True)
-class LambdaContext:
-    aws_request_id: str
-    invoked_function_arn: str
-    function_name: str
-    function_version: str
-    memory_limit_in_mb: str
-    log_group_name: str
-    log_stream_name: str
-    deadline: float
-
-    def get_remaining_time_in_millis(self) -> int:
-        return max(0, int((self.deadline - time.monotonic()) * 1000))
 
 
 def serve(handler: Handler, stack: Connection) -> None:
@@ -42,7 +27,8 @@ def serve(handler: Handler, stack: Connection) -> None:
 
 
 def _invoke(handler: Handler, invocation: dict[str, Any]) -> str:
-    context = LambdaContext(
+    deadline = time.monotonic() + invocation["timeout_seconds"]
+    context = SimpleNamespace(
         aws_request_id=invocation["request_id"],
         invoked_function_arn=invocation["arn"],
         function_name=os.environ["AWS_LAMBDA_FUNCTION_NAME"],
@@ -50,7 +36,7 @@ def _invoke(handler: Handler, invocation: dict[str, Any]) -> str:
         memory_limit_in_mb=os.environ["AWS_LAMBDA_FUNCTION_MEMORY_SIZE"],
         log_group_name=os.environ["AWS_LAMBDA_LOG_GROUP_NAME"],
         log_stream_name=os.environ["AWS_LAMBDA_LOG_STREAM_NAME"],
-        deadline=time.monotonic() + invocation["timeout_seconds"],
+        get_remaining_time_in_millis=lambda: max(0, int((deadline - time.monotonic()) * 1000)),
     )
     try:
         return json.dumps({"result": handler(invocation["event"], context)})
