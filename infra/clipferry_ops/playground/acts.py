@@ -18,12 +18,13 @@ T = TypeVar("T")
 MAX_QUERY_CHARACTERS = 256  # Telegram's limit.
 MAX_OPEN_QUERIES = 100
 _SPOILER = re.compile(r"\|\|(.+?)\|\|", re.DOTALL)  # As it is typed in Telegram's apps.
-_NO_ANSWER = "The bot did not answer."
+_NO_ANSWER = {"error": "The bot did not answer."}
 
 
 def acts(cast: Cast) -> Blueprint:
     """Each takes a JSON object that names its `chat` and `user`."""
     routes = Blueprint("acts", __name__, url_prefix="/api")
+    routes.register_error_handler(TimeoutError, lambda _: (_NO_ANSWER, 504))
     queries: dict[int, InlineQuery] = {}
     query_ids = itertools.count()
 
@@ -59,10 +60,7 @@ def acts(cast: Cast) -> Blueprint:
     def press() -> Json:
         chat, user = actor()
         pressed = chat.press(_message(chat, "message"), by=user, data=field("data", str))
-        try:
-            answer = chat.wait_for(lambda: pressed.answer, QUERY_LIFE_SECONDS)
-        except TimeoutError:
-            abort(504, _NO_ANSWER)
+        answer = chat.wait_for(lambda: pressed.answer, QUERY_LIFE_SECONDS)
         return {"toast": answer.get("text")}
 
     @routes.post("/inline")
@@ -71,10 +69,7 @@ def acts(cast: Cast) -> Blueprint:
         if len(text := field("text", str)) > MAX_QUERY_CHARACTERS:
             abort(400, f"An inline query holds up to {MAX_QUERY_CHARACTERS} characters.")
         query = chat.inline_query(text, by=user)
-        try:
-            results = query.wait_for_results(QUERY_LIFE_SECONDS)
-        except TimeoutError:
-            abort(504, _NO_ANSWER)
+        results = query.wait_for_results(QUERY_LIFE_SECONDS)
         query_id = next(query_ids)
         queries[query_id] = query
         queries.pop(query_id - MAX_OPEN_QUERIES, None)

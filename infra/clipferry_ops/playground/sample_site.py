@@ -71,7 +71,7 @@ def sample_site(folder: Path) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.before_request(refuse_foreign_requests)
     clips = Clips(folder)
-    flaky_visits = itertools.count()
+    flaky_requests = itertools.count()
 
     @app.get("/watch/<name>")
     def watch_page(name: str) -> str:
@@ -84,7 +84,7 @@ def sample_site(folder: Path) -> Flask:
     def media(section: str, name: str) -> Response:
         if section not in _CLIPS:
             abort(404)
-        if section == "flaky" and next(flaky_visits) == 0:
+        if section == "flaky" and next(flaky_requests) == 0:
             abort(503)
         mime_type = _MIME_TYPES.get(Path(name).suffix)
         response = send_from_directory(clips.folder_of(_CLIPS[section]), name, mimetype=mime_type)

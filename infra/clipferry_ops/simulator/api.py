@@ -10,7 +10,7 @@ from werkzeug import Request, Response
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from clipferry_ops.simulator.bodies import discard_rest, read_body
-from clipferry_ops.simulator.calls import Call, Refusal
+from clipferry_ops.simulator.calls import Call, Json, Refusal
 from clipferry_ops.simulator.faults import Failure, Hold, LostReply
 from clipferry_ops.simulator.methods import METHODS
 from clipferry_ops.simulator.state import World
@@ -30,7 +30,7 @@ def bot_api(world: World, folder: Path) -> WSGIApplication:
         # One step with its entry in the log, so that whoever sees the effect also sees the call.
         with world.changed:
             if not is_abandoned:
-                _answer(world, call, refusal)
+                call.answer = refusal.to_json() if refusal else _answer(world, call)
             call.time = world.clock()
             world.calls.append(call)
             world.changed.notify_all()
@@ -70,14 +70,11 @@ def _receive(
     return failure.refusal if failure else None
 
 
-def _answer(world: World, call: Call, refusal: Refusal | None) -> None:
-    if refusal:
-        call.answer = refusal.to_json()
-        return
+def _answer(world: World, call: Call) -> Json:
     try:
-        call.answer = {"ok": True, "result": METHODS[call.method](world, call)}
-    except Refusal as refused:
-        call.answer = refused.to_json()
+        return {"ok": True, "result": METHODS[call.method](world, call)}
+    except Refusal as refusal:
+        return refusal.to_json()
 
 
 def _has_hung_up(connection: socket.socket) -> bool:
