@@ -270,11 +270,11 @@ def downloader(world, site, root):
 def in_session(sites, site, folder):
     """Gives a function that resolves. Our releases put their version in the title."""
     deadline = machine.now() + timedelta(minutes=2)
-    order = DownloadSpec(variant=Variant(), max_file_bytes=10**7)
+    spec = DownloadSpec(variant=Variant(), max_file_bytes=10**7)
     with sites.session(
         site.video("Layer").url, rules=(), folder=folder, deadline=deadline
     ) as session:
-        yield lambda: session.resolve(order, max_download_bytes=10**7).title
+        yield lambda: session.resolve(spec, max_download_bytes=10**7).title
 
 
 def version_in_use(sites, site, folder):

@@ -58,8 +58,8 @@ def post_of():
         client.logger.are_cookies_rejected = False
         found, is_restricted = resolve_with_logins(client, url)
         resolved = describe(found, is_restricted=is_restricted)
-        order = DownloadSpec(variant=Variant(**variant), max_file_bytes=max_bytes)
-        return as_post(resolved, choose_all(resolved, order, max_download_bytes=download_bytes))
+        spec = DownloadSpec(variant=Variant(**variant), max_file_bytes=max_bytes)
+        return as_post(resolved, choose_all(resolved, spec, max_download_bytes=download_bytes))
 
     return post_of
 
@@ -101,7 +101,7 @@ TENTH = Clip(start_seconds=10, end_seconds=20)
 
 
 @pytest.mark.parametrize(
-    ("order", "chosen", "is_reduced"),
+    ("options", "chosen", "is_reduced"),
     [
         ({"max_bytes": 1000}, "1080+aac", False),
         ({"max_bytes": 999}, "720+aac", True),
@@ -116,8 +116,8 @@ TENTH = Clip(start_seconds=10, end_seconds=20)
         ({"form": Form.FILE}, "av1+webm-sound", True),
     ],
 )
-def test_the_order_decides_the_rendition(post_of, order, chosen, is_reduced):
-    (item,) = post_of(ladder(), **order).items
+def test_the_spec_decides_the_rendition(post_of, options, chosen, is_reduced):
+    (item,) = post_of(ladder(), **options).items
 
     assert (item.format, item.is_reduced) == (chosen, is_reduced)
 
@@ -149,13 +149,13 @@ def test_sound_alone_comes_with_its_facts(post_of):
 
 
 def test_backing_music_is_neither_a_slideshow_nor_a_videos_sound(post_of):
-    order = {"url": "https://tiktok.com/1", "form": Form.AUDIO}
+    options = {"url": "https://tiktok.com/1", "form": Form.AUDIO}
 
     assert (
-        post_of(video(stream("film"), stream("music", "none")), **order).items[0].format == "film"
+        post_of(video(stream("film"), stream("music", "none")), **options).items[0].format == "film"
     )
     with pytest.raises(VideoUnavailable, match="not_video"):
-        post_of(video(stream("music", "none")), **order)
+        post_of(video(stream("music", "none")), **options)
 
 
 @pytest.mark.parametrize(

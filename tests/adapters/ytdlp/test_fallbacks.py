@@ -32,7 +32,7 @@ STREAMS = [
     stream("aac", kbps=128),
     stream("thin", kbps=48),
 ]
-OFFER = ItemFormats(duration_seconds=10, streams=STREAMS)
+ITEM = ItemFormats(duration_seconds=10, streams=STREAMS)
 POST = Resolved(
     extractor="Generic",
     id="1",
@@ -43,14 +43,14 @@ POST = Resolved(
     is_generic=True,
     is_adult=False,
     is_restricted=False,
-    items=[OFFER],
+    items=[ITEM],
     videos_past_limit=0,
 )
 
 
 def plan(form=Form.VIDEO):
-    order = DownloadSpec(variant=Variant(form=form), max_file_bytes=10**9)
-    return FirstChoices(POST, order, max_download_bytes=10**9)
+    spec = DownloadSpec(variant=Variant(form=form), max_file_bytes=10**9)
+    return FirstChoices(POST, spec, max_download_bytes=10**9)
 
 
 @pytest.mark.parametrize(
@@ -86,13 +86,13 @@ def test_a_substitute_is_never_mute_sound_only_a_dub_or_a_preview(
         {"id": "2"},
         {"extractor": "Other"},
         {"title": "Dogs"},
-        {"items": [OFFER, OFFER]},
-        {"items": [OFFER.but(duration_seconds=20)]},
+        {"items": [ITEM, ITEM]},
+        {"items": [ITEM.but(duration_seconds=20)]},
         {"items": [ItemFormats(failure=Reason.NOT_VIDEO)]},
         {"is_restricted": True},
         {"is_adult": True},
     ],
 )
 def test_a_fresh_resolve_must_find_the_same_media(change):
-    assert plan().is_for(POST.but(items=[OFFER.but(streams=STREAMS[1:])]))
+    assert plan().is_for(POST.but(items=[ITEM.but(streams=STREAMS[1:])]))
     assert not plan().is_for(POST.but(**change))

@@ -35,9 +35,9 @@ def dash(site, *, roles=("", ""), kind="static"):
 
 @pytest.fixture
 def item_of(session):
-    def item_of(link, **order):
+    def item_of(link, **options):
         with session(link.url) as opened:
-            (item,) = resolve(opened, **order).items
+            (item,) = resolve(opened, **options).items
         return item
 
     return item_of

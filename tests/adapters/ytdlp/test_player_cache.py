@@ -1,4 +1,4 @@
-"""The memory that visits share, and what the player cache asks of yt-dlp."""
+"""The memory that sessions share, and what the player cache asks of yt-dlp."""
 
 import multiprocessing
 import os

@@ -40,46 +40,48 @@ def sound(name, megabytes=None, **facts):
     return muxed(None, megabytes, id=name, has_picture=False, **facts)
 
 
-def offer(minutes, *streams):
+def item_of(minutes, *streams):
     return ItemFormats(duration_seconds=minutes and minutes * 60, streams=list(streams))
 
 
-def choices(offers, max_parts=PRIVATE, download_bytes=2000 * MB, **variant):
-    order = DownloadSpec(variant=Variant(**variant), max_file_bytes=LIMIT, max_parts=max_parts)
-    resolved = Resolved.model_construct(items=offers)
-    return choose_all(resolved, order, max_download_bytes=download_bytes)
+def choices(items, max_parts=PRIVATE, download_bytes=2000 * MB, **variant):
+    spec = DownloadSpec(variant=Variant(**variant), max_file_bytes=LIMIT, max_parts=max_parts)
+    resolved = Resolved.model_construct(items=items)
+    return choose_all(resolved, spec, max_download_bytes=download_bytes)
 
 
-def choose(video, *limits, **order):
-    (choice,) = choices([video], *limits, **order)
+def choose(video, *limits, **options):
+    (choice,) = choices([video], *limits, **options)
     return choice
 
 
 def climb(video, ids, max_parts, **variant):
-    """The side and the route that the ladder gives if the site told the truth, or None."""
+    """The side and the strategy that the ladder gives if the site told the truth, or None."""
     video = with_guesses(video)
     rendition = tuple(next(it for it in video.streams if it.id == name) for name in ids.split("+"))
     try:
         plan = expected_plan(rendition, video, Variant(**variant))
-        room = SizeBudget(part_bytes=LIMIT, max_parts=max_parts)
-        route = choose_strategy(plan, room, seconds_left=PLANNED_SECONDS)
+        budget = SizeBudget(part_bytes=LIMIT, max_parts=max_parts)
+        strategy = choose_strategy(plan, budget, seconds_left=PLANNED_SECONDS)
     except VideoUnavailable:
         return None
-    return min(route.encoding.size if route.encoding else plan.picture.stream.displayed_size), route
+    return min(
+        strategy.encoding.size if strategy.encoding else plan.picture.stream.displayed_size
+    ), strategy
 
 
 def outcome(video, max_parts=PRIVATE, download_bytes=2000 * MB, **variant):
     ids = choose(video, max_parts, download_bytes, **variant).item.format
-    side, route = climb(video, ids, max_parts, **variant)
-    way = "sound" if route.sound_bits_per_second else "copy"
-    return ids, f"{side}p" if route.encoding else way, route.parts
+    side, strategy = climb(video, ids, max_parts, **variant)
+    way = "sound" if strategy.sound_bits_per_second else "copy"
+    return ids, f"{side}p" if strategy.encoding else way, strategy.parts
 
 
 def tube(minutes, *more, sides=(1080, 720, 480, 360, 240, 144), codec=""):
     """At the rates of a 12-minute video with 39 MB of 360p and 11.5 MB of sound."""
     megabytes = {1080: 260, 720: 130, 480: 70, 360: 39, 240: 19, 144: 8}
     pictures = [picture(side, megabytes[side] * minutes / 12, codec) for side in sides]
-    return offer(minutes, *pictures, sound("aac", 11.5 * minutes / 12), *more)
+    return item_of(minutes, *pictures, sound("aac", 11.5 * minutes / 12), *more)
 
 
 def clip(start, end):
@@ -107,10 +109,14 @@ def clip(start, end):
         (tube(90), PRIVATE, ("360+aac", "copy", 9)),
         (tube(180), PRIVATE, ("240+aac", "copy", 10)),
         (tube(41, sides=(240, 144)), PRIVATE, ("240+aac", "copy", 3)),
-        (offer(12, muxed(360, 50.5), muxed(240, 30)), INLINE, ("360", "sound", 1)),
-        (offer(41, muxed(720, 480), muxed(360, 170), muxed(144, 45)), PRIVATE, ("360", "copy", 4)),
-        (offer(41, muxed(720, 480), muxed(360, 170), muxed(144, 45)), INLINE, ("144", "copy", 1)),
-        (offer(5, muxed(720, 90), muxed(352, 20)), PRIVATE, ("352", "copy", 1)),
+        (item_of(12, muxed(360, 50.5), muxed(240, 30)), INLINE, ("360", "sound", 1)),
+        (
+            item_of(41, muxed(720, 480), muxed(360, 170), muxed(144, 45)),
+            PRIVATE,
+            ("360", "copy", 4),
+        ),
+        (item_of(41, muxed(720, 480), muxed(360, 170), muxed(144, 45)), INLINE, ("144", "copy", 1)),
+        (item_of(5, muxed(720, 90), muxed(352, 20)), PRIVATE, ("352", "copy", 1)),
     ],
 )
 def test_the_rendition_and_the_rung_are_chosen_together(video, max_parts, expected):
@@ -135,7 +141,7 @@ def test_a_wrong_codec_is_taken_only_for_a_far_better_picture_that_there_is_time
 
 
 @pytest.mark.parametrize(
-    ("video", "order", "expected"),
+    ("video", "options", "expected"),
     [
         (tube(1), {"max_side_pixels": 480}, ("480+aac", "copy", 1)),
         (tube(41), {"max_side_pixels": 360}, ("360+aac", "copy", 4)),
@@ -147,23 +153,23 @@ def test_a_wrong_codec_is_taken_only_for_a_far_better_picture_that_there_is_time
         (tube(41, sound("thin", 15)), {"download_bytes": 150 * MB}, ("360+thin", "copy", 4)),
     ],
 )
-def test_the_cap_the_clip_and_the_download_limit_are_kept(video, order, expected):
-    assert outcome(video, **order) == expected
+def test_the_cap_the_clip_and_the_download_limit_are_kept(video, options, expected):
+    assert outcome(video, **options) == expected
 
 
 @pytest.mark.parametrize(
     ("video", "chosen"),
     [
-        (offer(None, muxed(1080), muxed(360)), "1080"),
-        (offer(1, muxed(1080), muxed(360)), "1080"),
-        (offer(41, muxed(1080), muxed(360), muxed(144)), "360"),
-        (offer(3, muxed(1080), muxed(720, 80), muxed(480, 40)), "480"),
+        (item_of(None, muxed(1080), muxed(360)), "1080"),
+        (item_of(1, muxed(1080), muxed(360)), "1080"),
+        (item_of(41, muxed(1080), muxed(360), muxed(144)), "360"),
+        (item_of(3, muxed(1080), muxed(720, 80), muxed(480, 40)), "480"),
         (tube(12).but(duration_seconds=None), "360+aac"),
         (tube(41).but(duration_seconds=None), "360+aac"),
-        (offer(None, muxed(None, id="hd"), muxed(None, id="sd")), "hd"),
-        (offer(5, muxed(None, 90, id="hd"), muxed(None, 30, id="sd")), "sd"),
-        (offer(41, muxed(None, 170, id="hd"), muxed(None, 40, id="sd")), "hd"),
-        (offer(12, picture(360, 45), picture(240, 30), sound("counted")), "360+counted"),
+        (item_of(None, muxed(None, id="hd"), muxed(None, id="sd")), "hd"),
+        (item_of(5, muxed(None, 90, id="hd"), muxed(None, 30, id="sd")), "sd"),
+        (item_of(41, muxed(None, 170, id="hd"), muxed(None, 40, id="sd")), "hd"),
+        (item_of(12, picture(360, 45), picture(240, 30), sound("counted")), "360+counted"),
     ],
 )
 def test_what_the_site_leaves_out_is_guessed(video, chosen):
@@ -222,7 +228,7 @@ def test_absurd_numbers_still_give_a_choice(seconds, absurd):
 def test_the_longest_list_of_streams_keeps_its_largest_and_its_smallest_picture():
     half = range(MAX_STREAMS // 2)
     streams = [picture(1000 - n, 45 - n / 20) for n in half]
-    video = offer(1, *streams, *(sound(f"s{n}", 1 - n / 1000) for n in half))
+    video = item_of(1, *streams, *(sound(f"s{n}", 1 - n / 1000) for n in half))
 
     assert choose(video).item.format == "1000+s0"
     assert choose(video, download_bytes=int(21.1 * MB)).item.format == "501+s0"
@@ -248,7 +254,7 @@ def youtube_like(random):
     for name, kbps in [("aac", 129), ("thin", 49)][: random.randint(1, 2)]:
         streams.append(sound(name, megabytes(kbps), sound_kbps=kbps))
     streams = [it.but(size_bytes=None) if random.random() < 0.05 else it for it in streams]
-    return offer(minutes if random.random() < 0.9 else None, *streams)
+    return item_of(minutes if random.random() < 0.9 else None, *streams)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -284,8 +290,8 @@ def test_chats_with_other_limits_on_parts_get_what_the_flags_promise(seed):
     ]
 
     def merit(ids, limit):
-        side, route = climb(video, ids, limit, **variant) or (0, None)
-        return min(side, 360), side >= 360 and route.parts == 1
+        side, strategy = climb(video, ids, limit, **variant) or (0, None)
+        return min(side, 360), side >= 360 and strategy.parts == 1
 
     for limit in (INLINE, GROUP, PRIVATE):
         assert all(merit(chosen[limit].item.format, limit) >= merit(it, limit) for it in rivals)

@@ -102,10 +102,10 @@ def test_a_playlist_is_asked_for_again(site, download, fault):
     link, faults = site.files({"a.m3u8": playlist("a.ts"), "a.ts": noise()}), iter([fault])
     link.fault = lambda _: next(faults, None)
     # The resolve reads the first and the best playlist, so only the fetch meets the fault.
-    offers = f"#EXT-X-STREAM-INF:BANDWIDTH=8000,RESOLUTION=1280x720\n{site.hls('Large').url}\n"
-    offers += f"#EXT-X-STREAM-INF:BANDWIDTH=8,RESOLUTION=640x360\n{link.url}\n"
+    variants = f"#EXT-X-STREAM-INF:BANDWIDTH=8000,RESOLUTION=1280x720\n{site.hls('Large').url}\n"
+    variants += f"#EXT-X-STREAM-INF:BANDWIDTH=8,RESOLUTION=640x360\n{link.url}\n"
 
-    _, (file,) = download(site.file(f"#EXTM3U\n{offers}".encode(), "a.m3u8").url, fit_bytes=10)
+    _, (file,) = download(site.file(f"#EXTM3U\n{variants}".encode(), "a.m3u8").url, fit_bytes=10)
 
     assert file.read_bytes() == noise()
     assert [request.name for request in link.requests] == ["a.m3u8", "a.m3u8", "a.ts"]

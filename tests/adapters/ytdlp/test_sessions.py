@@ -93,18 +93,18 @@ def test_a_redirect_gives_the_same_post_as_its_target(site, download):
     ("fit_bytes", "chosen"), [(PLENTY, "1080x1920"), (1_000_000, "720x1280"), (1, "360x640")]
 )
 def test_the_best_h264_rendition_that_fits_is_chosen(site, download, fit_bytes, chosen):
-    offers = [
+    variants = [
         ("360x640", "avc1.64001f", 500_000),
         ("720x1280", "avc1.64001f", 2_000_000),
         ("1080x1920", "avc1.64001f", 4_000_000),
         ("1080x1922", "vp09.00.40.08", 3_000_000),
         ("2160x3840", "avc1.64001f", 9_000_000),
     ]
-    links = {size: site.hls(size) for size, _, _ in offers}
+    links = {size: site.hls(size) for size, _, _ in variants}
     master = "#EXTM3U\n" + "".join(
         f'#EXT-X-STREAM-INF:BANDWIDTH={rate},RESOLUTION={size},CODECS="{codec},mp4a.40.2"\n'
         f"{links[size].url}\n"
-        for size, codec, rate in offers
+        for size, codec, rate in variants
     )
 
     download(site.file(master.encode(), "master.m3u8").url, fit_bytes=fit_bytes)
@@ -246,7 +246,7 @@ def test_the_deadline_ends_a_stalled_download(site, sites, failure):
 
 
 @pytest.mark.parametrize("victim", ["child", "server"])
-def test_a_killed_process_fails_one_visit_only(site, sites, failure, download, victim):
+def test_a_killed_process_fails_one_session_only(site, sites, failure, download, victim):
     link = site.video("Held", held=True)
     with ThreadPoolExecutor() as pool:
         outcome = pool.submit(failure, link.url)

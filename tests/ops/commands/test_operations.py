@@ -133,7 +133,9 @@ def test_show_admits_what_fifo_hides_and_redrive_reaches_it_in_order(operator):
 @pytest.mark.parametrize(
     ("phase", "fate"), [(Phase.RUNNING, DeliveryStatus.SENT), (Phase.DONE, DeliveryStatus.FAILED)]
 )
-def test_a_dispatch_is_redriven_while_its_broadcast_lasts(bot, telegram, operator, phase, fate):
+def test_a_broadcast_send_is_redriven_while_its_broadcast_lasts(
+    bot, telegram, operator, phase, fate
+):
     chat, table, later = ask(bot, "/start"), bot.worker.table, bot.now() + timedelta(days=1)
     news = Broadcast(id="b", text="News", recipients=1, created_at=bot.now(), expires_at=later)
     table.save(news.but(phase=phase))

@@ -1,4 +1,4 @@
-"""Carries out a route: one ffmpeg run that writes the file, or all of its parts."""
+"""Carries out an encoding strategy: one ffmpeg run that writes the file, or all of its parts."""
 
 from datetime import datetime
 from pathlib import Path

@@ -73,7 +73,7 @@ def count_packets(
     path: Path, *, clock_may_jump: bool, deadline: datetime
 ) -> dict[int, PacketCounts]:
     """By stream index."""
-    tallies: dict[int, PacketCounts] = defaultdict(PacketCounts)
+    by_stream: dict[int, PacketCounts] = defaultdict(PacketCounts)
     arguments = [*reading(path), "-show_entries", _ENTRIES, "-of", "csv"]
     with running("ffprobe", arguments, deadline=deadline) as lines:
         for line in lines:
@@ -81,12 +81,12 @@ def count_packets(
             if fields[0] != b"packet" or len(fields) < 8:  # A killed ffprobe stops in mid-line.
                 continue
             kind, index, shown_at, decoded_at, duration, size, flags = fields[1:8]
-            counts, seconds = tallies[int(index)], _number(duration) or 0
+            counts, seconds = by_stream[int(index)], _number(duration) or 0
             if clock_may_jump and (moment := _number(decoded_at)) is not None:
                 counts.close_jump(moment, seconds)
             at = _number(decoded_at if shown_at == b"N/A" else shown_at)
             counts.add(at, seconds, int(size), opens_run=kind == b"video" and b"K" in flags)
-    return dict(tallies)
+    return dict(by_stream)
 
 
 def _number(text: bytes) -> float | None:

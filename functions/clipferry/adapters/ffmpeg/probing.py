@@ -92,17 +92,19 @@ def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Sou
     # Not every player knows avc3, H.264's other label in MP4. A copy relabels it.
     is_avc3 = any(stream.codec_tag_string == "avc3" for stream in report.streams)
     is_indexed = framing.is_streamable_mp4 and not is_avc3  # It accounts for every byte.
-    tallies: dict[int, PacketCounts] = {}
+    by_stream: dict[int, PacketCounts] = {}
     if reads_through or not is_indexed:
-        tallies = count_packets(path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, deadline=deadline)
-    pictures = _pictures(report, tallies)
+        by_stream = count_packets(
+            path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, deadline=deadline
+        )
+    pictures = _pictures(report, by_stream)
     picture = next((it for it in pictures if not it.is_still), None)
-    sound = _main_sound(report, tallies)
+    sound = _main_sound(report, by_stream)
 
     declared_seconds = report.format.duration if demuxer in _DECLARE_A_DURATION else None
     if declared_seconds and not is_indexed and (picture or sound):
         slack_seconds = END_TOLERANCE_SECONDS + (picture.frame_seconds if picture else 0)
-        end_seconds = max((counts.end_seconds for counts in tallies.values()), default=0)
+        end_seconds = max((counts.end_seconds for counts in by_stream.values()), default=0)
         if end_seconds < declared_seconds - slack_seconds:
             raise VideoUnavailable(Reason.INCOMPLETE)
     measured_seconds = max((it.duration_seconds or 0 for it in (picture, sound) if it), default=0)
@@ -136,11 +138,11 @@ def _report(source: list[str], deadline: datetime) -> _Report:
         raise VideoUnavailable(Reason.UNPLAYABLE) from None
 
 
-def _pictures(report: _Report, tallies: dict[int, PacketCounts]) -> list[VideoStream]:
+def _pictures(report: _Report, by_stream: dict[int, PacketCounts]) -> list[VideoStream]:
     """The main one first."""
     streams = [stream for stream in report.streams if stream.codec_type == "video"]
     streams.sort(key=lambda s: (s.disposition.default, s.width * s.height), reverse=True)
-    return [_picture(stream, tallies.get(stream.index), report) for stream in streams]
+    return [_picture(stream, by_stream.get(stream.index), report) for stream in streams]
 
 
 def _picture(stream: _Stream, counts: PacketCounts | None, report: _Report) -> VideoStream:
@@ -170,7 +172,7 @@ def _picture(stream: _Stream, counts: PacketCounts | None, report: _Report) -> V
     )
 
 
-def _main_sound(report: _Report, tallies: dict[int, PacketCounts]) -> AudioStream | None:
+def _main_sound(report: _Report, by_stream: dict[int, PacketCounts]) -> AudioStream | None:
     # MPEG-TS can announce a track that never comes, which then has no channels.
     stream = max(
         (s for s in report.streams if s.codec_type == "audio" and s.channels),
@@ -179,7 +181,7 @@ def _main_sound(report: _Report, tallies: dict[int, PacketCounts]) -> AudioStrea
     )
     if stream is None:
         return None
-    seconds, bits_per_second = _extent(stream, tallies.get(stream.index), report)
+    seconds, bits_per_second = _extent(stream, by_stream.get(stream.index), report)
     return AudioStream(
         index=stream.index,
         codec=stream.codec_name,

@@ -74,7 +74,7 @@ def _images(
         with _unless_undecodable():
             if picture := probe_image(source, deadline=deadline):
                 yield source, picture
-    yield from ((reading(probe.path), probe.art) for probe in sources if probe.art)
+    yield from ((reading(it.path), it.art) for it in sources if it.art)
 
 
 @contextmanager

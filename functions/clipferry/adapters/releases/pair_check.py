@@ -11,7 +11,7 @@ from pathlib import Path
 from clipferry.domain.releases import rank
 
 
-def is_sound(folder: Path, version: str) -> bool:
+def is_matching_pair(folder: Path, version: str) -> bool:
     about, solver = import_module("yt_dlp.version"), import_module("yt_dlp_ejs.yt.solver")
     # A package that the folder lacks would quietly come from the layer.
     if not all(Path(str(it.__file__)).is_relative_to(folder) for it in (about, solver)):
@@ -27,4 +27,4 @@ def is_sound(folder: Path, version: str) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not is_sound(Path(sys.argv[1]), sys.argv[2]))
+    sys.exit(not is_matching_pair(Path(sys.argv[1]), sys.argv[2]))

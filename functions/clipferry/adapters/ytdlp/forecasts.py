@@ -44,10 +44,10 @@ def known_bytes(streams: Sequence[OfferedStream]) -> int:
     return sum(stream.size_bytes or 0 for stream in streams)
 
 
-def with_guesses(formats: ItemFormats) -> ItemFormats:
+def with_guesses(item: ItemFormats) -> ItemFormats:
     """The same streams in the same order, with a side for each picture and sizes where possible."""
-    streams = [_bounded(stream) for stream in formats.streams]
-    seconds = formats.duration_seconds or _guessed_seconds(streams)
+    streams = [_bounded(stream) for stream in item.streams]
+    seconds = item.duration_seconds or _guessed_seconds(streams)
     if seconds:
         seconds = min(max(seconds, _MIN_SECONDS), _MAX_SECONDS)
     stated = [it for it in streams if it.size_bytes and it.shorter_side_pixels]
@@ -58,14 +58,14 @@ def with_guesses(formats: ItemFormats) -> ItemFormats:
         )
         for it in streams
     ]
-    return formats.but(duration_seconds=seconds, streams=streams)
+    return item.but(duration_seconds=seconds, streams=streams)
 
 
-def expected_plan(rendition: Rendition, formats: ItemFormats, variant: Variant) -> Plan:
+def expected_plan(rendition: Rendition, item: ItemFormats, variant: Variant) -> Plan:
     """Takes what `with_guesses` gave. Raises VideoUnavailable where the real plan would."""
     shown, heard = rendition[0], rendition[-1]
     clip_end_seconds = variant.clip.end_seconds if variant.clip else 0
-    seconds = formats.duration_seconds or max(_UNKNOWN_SECONDS, clip_end_seconds)
+    seconds = item.duration_seconds or max(_UNKNOWN_SECONDS, clip_end_seconds)
     total_rate = known_bytes(rendition) * 8 / seconds
     sound_rate = _sound_bits_per_second(heard, seconds, total_rate) if heard.has_sound else 0
     picture_rate = total_rate - sound_rate

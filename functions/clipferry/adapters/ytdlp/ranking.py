@@ -50,25 +50,23 @@ def is_good_side(side_pixels: int) -> bool:
 
 
 def rank(
-    candidates: Sequence[Candidate], formats: ItemFormats, spec: DownloadSpec, *, seconds: float
+    candidates: Sequence[Candidate], item: ItemFormats, spec: DownloadSpec, *, seconds: float
 ) -> list[Forecast]:
     """Best first, and in the candidates' order among equals.
 
-    The order's limit on parts plays no role here. Every chat takes the first outcome within its own
+    The spec's limit on parts plays no role here. Every chat takes the first outcome within its own
     limit from the same list, which is what lets the caches share results among them.
     """
-    outcomes = (
-        it for candidate in candidates for it in _outcomes(candidate, formats, spec, seconds)
-    )
+    outcomes = (it for candidate in candidates for it in _outcomes(candidate, item, spec, seconds))
     return sorted(outcomes, key=lambda outcome: outcome.drawbacks)
 
 
 def _outcomes(
-    candidate: Candidate, formats: ItemFormats, spec: DownloadSpec, seconds: float
+    candidate: Candidate, item: ItemFormats, spec: DownloadSpec, seconds: float
 ) -> Iterator[Forecast]:
     """The rungs that the ladder takes under some limit on parts, from the most parts down."""
     try:
-        plan = expected_plan(candidate.rendition, formats, spec.variant)
+        plan = expected_plan(candidate.rendition, item, spec.variant)
     except VideoUnavailable:
         return
     max_parts, earlier = MAX_PARTS, []
@@ -102,7 +100,7 @@ def _drawbacks(candidate: Candidate, plan: Plan, strategy: EncodingStrategy) -> 
 
 
 def _sound_worth(plan: Plan, strategy: EncodingStrategy) -> float:
-    offered = plan.sound.stream.bits_per_second if plan.sound else 0
+    source_rate = plan.sound.stream.bits_per_second if plan.sound else 0
     if strategy.sound_bits_per_second is None:
-        return offered * WORTH_REENCODING
-    return min(offered, strategy.sound_bits_per_second)
+        return source_rate * WORTH_REENCODING
+    return min(source_rate, strategy.sound_bits_per_second)

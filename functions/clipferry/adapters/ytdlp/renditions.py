@@ -1,4 +1,4 @@
-"""Which of an item's streams to fetch for an order."""
+"""Which of an item's streams to fetch for a download."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from clipferry.domain.media.posts import Item, Post
 from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec, Form, Variant
 
 # The downloader has 900 seconds, some of which go on resolving and fetching. This is a constant,
-# and not the time really left, so that the same order always gets the same rendition.
+# and not the time really left, so that the same spec always gets the same rendition.
 PLANNED_SECONDS = 750
 # Each picture is tried with each sound. YouTube offers about 40 and 3 in one language.
 MAX_PICTURES = 64
@@ -32,10 +32,10 @@ class Choice:
 
 def choose_all(resolved: Resolved, spec: DownloadSpec, *, max_download_bytes: int) -> list[Choice]:
     """One choice an item. Raises VideoUnavailable if none of them can be fetched."""
-    items = sum(not it.failure for it in resolved.items) or 1
+    count = sum(not item.failure for item in resolved.items) or 1
     choices = [
-        _choose(formats, spec, max_download_bytes // items, seconds=PLANNED_SECONDS / items)
-        for formats in resolved.items
+        _choose(item, spec, max_download_bytes // count, seconds=PLANNED_SECONDS / count)
+        for item in resolved.items
     ]
     failures = [choice.item.failure for choice in choices if choice.item.failure]
     if len(failures) == len(choices):
@@ -54,37 +54,37 @@ def as_post(resolved: Resolved, choices: Sequence[Choice]) -> Post:
 
 
 def _choose(
-    formats: ItemFormats, spec: DownloadSpec, max_download_bytes: int, *, seconds: float
+    item: ItemFormats, spec: DownloadSpec, max_download_bytes: int, *, seconds: float
 ) -> Choice:
     variant = spec.variant
-    if variant.form is Form.VIDEO and any(stream.has_picture for stream in formats.streams):
-        return _choose_video(formats, spec, max_download_bytes, seconds)
+    if variant.form is Form.VIDEO and any(stream.has_picture for stream in item.streams):
+        return _choose_video(item, spec, max_download_bytes, seconds)
 
     is_original = variant.form is Form.FILE
-    renditions = _for_file(formats.streams) if is_original else _for_sound(formats.streams)
+    renditions = _for_file(item.streams) if is_original else _for_sound(item.streams)
     if not renditions:
-        failure = formats.failure or (Reason.NO_SOUND if formats.streams else Reason.UNSUPPORTED)
+        failure = item.failure or (Reason.NO_SOUND if item.streams else Reason.UNSUPPORTED)
         return Choice(Item(failure=failure))
     best = renditions[0]
     # The size of a picture that is dropped says nothing about the sound's.
     drops_picture = not is_original and best[0].has_picture
-    kept_share = 0 if drops_picture else _kept_share(variant, formats.duration_seconds)
+    kept_share = 0 if drops_picture else _kept_share(variant, item.duration_seconds)
     chosen = _by_size(renditions, spec, max_download_bytes, kept_share)
-    return Choice(_item(formats, chosen, best=chosen if drops_picture else best), chosen)
+    return Choice(_described(item, chosen, best=chosen if drops_picture else best), chosen)
 
 
 def _choose_video(
-    formats: ItemFormats, spec: DownloadSpec, max_download_bytes: int, seconds: float
+    item: ItemFormats, spec: DownloadSpec, max_download_bytes: int, seconds: float
 ) -> Choice:
     """Takes the rendition of which the ladder is expected to make the best result."""
-    guessed = with_guesses(formats)
+    guessed = with_guesses(item)
     candidates = _for_video(guessed.streams, spec.variant)
     fetchable = [it for it in candidates if known_bytes(it.rendition) <= max_download_bytes]
     outcomes = rank(fetchable, guessed, spec, seconds=seconds)
 
     # A site's sizes can be too high, so something is fetched even if no rung is expected to fit.
     usual = [it for it in fetchable if not it.is_lean] or fetchable or candidates
-    kept_share = _kept_share(spec.variant, formats.duration_seconds)
+    kept_share = _kept_share(spec.variant, item.duration_seconds)
     long_shot = _by_size([it.rendition for it in usual], spec, max_download_bytes, kept_share)
 
     def within(max_parts: int) -> Rendition:
@@ -92,18 +92,18 @@ def _choose_video(
 
     chosen = within(spec.max_parts)
     ideals = rank(candidates, guessed, spec.but(max_file_bytes=_BOUNDLESS), seconds=_BOUNDLESS)
-    item = _item(formats, chosen, best=ideals[0].rendition if ideals else chosen).but(
+    described = _described(item, chosen, best=ideals[0].rendition if ideals else chosen).but(
         is_limited=any(within(it) != chosen for it in range(spec.max_parts + 1, MAX_PARTS + 1)),
         has_smaller=any(within(it) != chosen for it in range(1, spec.max_parts)),
     )
-    as_offered = dict(zip(guessed.streams, formats.streams, strict=True))
-    return Choice(item, tuple(as_offered[stream] for stream in chosen))
+    as_stated = dict(zip(guessed.streams, item.streams, strict=True))
+    return Choice(described, tuple(as_stated[stream] for stream in chosen))
 
 
-def _item(formats: ItemFormats, chosen: Rendition, *, best: Rendition) -> Item:
+def _described(item: ItemFormats, chosen: Rendition, *, best: Rendition) -> Item:
     return Item(
         format="+".join(stream.id for stream in chosen),
-        duration_seconds=formats.duration_seconds,
+        duration_seconds=item.duration_seconds,
         is_reduced=chosen != best and _side(chosen) <= _side(best),
     )
 

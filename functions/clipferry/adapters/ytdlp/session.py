@@ -27,7 +27,7 @@ _CHILD_IS_GONE = (Reason.TOO_SLOW, Reason.CRASHED)
 
 
 class YtDlpSession:
-    _plan: FirstChoices
+    _first: FirstChoices
 
     def __init__(
         self, child: ChildChannel, *, url: str, rules: Sequence[SiteRule], folder: Path
@@ -50,23 +50,23 @@ class YtDlpSession:
         if len(self._url) > messages.MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
         self._held = resolved = self._resolve()
-        self._plan = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
-        return as_post(resolved, self._plan.choices)
+        self._first = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
+        return as_post(resolved, self._first.choices)
 
     @span("fetch")
     def fetch(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
         """The picture comes first. The files have no extension: only a probe tells their kind."""
-        choice = self._plan.choices[index]
+        choice = self._first.choices[index]
         if choice.item.failure:
             raise VideoUnavailable(choice.item.failure)
-        is_sound = self._plan.spec.variant.form is Form.AUDIO
+        is_sound = self._first.spec.variant.form is Form.AUDIO
         is_sound |= not choice.rendition[0].has_picture
         download = _Download(self._child, index, self._folder, max_bytes, watcher)
         try:
             for rendition in self._renditions(download):
                 if fetched := download.attempt(rendition, with_cover=is_sound):
                     is_fallback = is_lesser(rendition, choice.rendition)
-                    return replace(fetched, is_fallback=is_fallback, loops=self._plan.loops(index))
+                    return replace(fetched, is_fallback=is_fallback, loops=self._first.loops(index))
             raise VideoUnavailable(download.refusal)
         except VideoUnavailable:
             download.keep_only(())  # Nobody counts a failed item's bytes; the next needs the room.
@@ -82,7 +82,7 @@ class YtDlpSession:
 
     def _round(self, download: "_Download", *, allow_watermark: bool) -> Iterator[Rendition]:
         for _ in range(MAX_TRIES_PER_ROUND):
-            rendition = self._held and self._plan.next_rendition(
+            rendition = self._held and self._first.next_rendition(
                 self._held, download.index, without=download.failed, allow_watermark=allow_watermark
             )
             if not rendition:
@@ -98,7 +98,7 @@ class YtDlpSession:
             if failure.reason in _CHILD_IS_GONE:
                 raise
             return False
-        self._held = fresh if self._plan.is_for(fresh) else None
+        self._held = fresh if self._first.is_for(fresh) else None
         return self._held is not None
 
     def _resolve(self) -> messages.Resolved:

@@ -33,15 +33,15 @@ def with_formats(client: Client, video: Info) -> Info:
     if video["extractor_key"] == "HTML5MediaEmbed":
         _prefer_earlier(video.get("formats") or [])
     video |= client.process_video_result(video, download=False)
-    offered = video.get("formats") or [dict(video)]
-    formats = [it for it in offered if it["protocol"] in _NATIVE_PROTOCOLS and _is_media(it)]
+    listed = video.get("formats") or [dict(video)]
+    formats = [it for it in listed if it["protocol"] in _NATIVE_PROTOCOLS and _is_media(it)]
     if traits.has_backing_music:
         formats = list(filter(has_picture, formats))
         if not formats:
             raise VideoUnavailable(Reason.NOT_VIDEO)
     # A video's sound is no answer when its picture is out of reach.
     is_locked = video.get("_has_drm")
-    lost_picture = any(map(has_picture, offered)) or (had_picture and is_locked)
+    lost_picture = any(map(has_picture, listed)) or (had_picture and is_locked)
     if not formats or (lost_picture and not any(map(has_picture, formats))):
         raise VideoUnavailable(Reason.DRM if is_locked else Reason.UNSUPPORTED)
     best = formats[-1]
