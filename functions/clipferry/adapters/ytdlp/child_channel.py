@@ -34,26 +34,21 @@ Expected = TypeVar("Expected")
 
 
 class ChildChannel:
-    def __init__(self, channel: socket.socket, lifeline: socket.socket, deadline: datetime) -> None:
-        self._channel = channel
-        self._lifeline = lifeline
+    def __init__(self, server: ForkServer, *, deadline: datetime) -> None:
+        """Has the server fork a new child."""
+        self._channel, their_channel = socket.socketpair()
+        self._lifeline, their_lifeline = socket.socketpair()
+        with their_channel, their_lifeline:
+            server.fork(channel=their_channel, lifeline=their_lifeline)
         self.log: deque[str] = deque(maxlen=MAX_LOG_LINES)
         self._unread = bytearray()
         self._selector = PollSelector()
-        self._selector.register(channel, EVENT_READ)
+        self._selector.register(self._channel, EVENT_READ)
         self._is_overdue = Event()
         # A socket timeout would start anew with each byte, and would not run between calls.
         self._timer = Timer((deadline - datetime.now(UTC)).total_seconds(), self._expire)
         self._timer.daemon = True
         self._timer.start()
-
-    @classmethod
-    def with_new_child(cls, server: ForkServer, *, deadline: datetime) -> "ChildChannel":
-        channel, their_channel = socket.socketpair()
-        lifeline, their_lifeline = socket.socketpair()
-        with their_channel, their_lifeline:
-            server.fork(channel=their_channel, lifeline=their_lifeline)
-        return cls(channel, lifeline, deadline)
 
     def ask(
         self, command: ChildCommand, *, expect: type[Expected], watcher: Watcher | None = None

@@ -26,7 +26,7 @@ class YtDlpSiteClient:
     def session(
         self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
     ) -> Iterator[YtDlpSession]:
-        with closing(ChildChannel.with_new_child(self._server, deadline=deadline)) as child:
+        with closing(ChildChannel(self._server, deadline=deadline)) as child:
             yield YtDlpSession(child, url=url, rules=rules, folder=folder.absolute())
 
     def close(self) -> None:

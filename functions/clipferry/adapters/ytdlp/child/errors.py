@@ -83,6 +83,7 @@ def _shows_a_changed_site(client: Client) -> bool:
 
 
 def reason_for(error: BaseException, *, last_request_error: RequestError | None = None) -> Reason:
+    error = _unwrapped(error)
     reason = _reason_for(error)
     # An extractor shrugs off a manifest that did not load, and then finds no video.
     if last_request_error and _is_vague(error, reason):
@@ -93,15 +94,11 @@ def reason_for(error: BaseException, *, last_request_error: RequestError | None 
 
 
 def _is_vague(error: BaseException, reason: Reason) -> bool:
-    if cause := _wrapped(error):
-        return _is_vague(cause, reason)
     found_nothing = isinstance(error, UnsupportedError) or _own_words(error).startswith(_NO_FORMATS)
     return found_nothing or reason in (Reason.UNSUPPORTED, Reason.EXTRACTOR_BROKEN)
 
 
 def _reason_for(error: BaseException) -> Reason:
-    if cause := _wrapped(error):
-        return _reason_for(cause)
     if isinstance(error, VideoUnavailable):
         return error.reason
     if isinstance(error, HTTPError):
@@ -118,13 +115,12 @@ def _reason_for(error: BaseException) -> Reason:
     return Reason.UNSUPPORTED if is_expected else Reason.EXTRACTOR_BROKEN
 
 
-def _wrapped(error: BaseException) -> BaseException | None:
-    cause: BaseException | None = None
-    if isinstance(error, DownloadError) and error.exc_info:
-        cause = error.exc_info[1]
-    elif isinstance(error, ExtractorError) and isinstance(error.cause, RequestError):
-        cause = error.cause
-    return cause
+def _unwrapped(error: BaseException) -> BaseException:
+    if isinstance(error, DownloadError) and error.exc_info and error.exc_info[1]:
+        return _unwrapped(error.exc_info[1])
+    if isinstance(error, ExtractorError) and isinstance(error.cause, RequestError):
+        return _unwrapped(error.cause)
+    return error
 
 
 def _own_words(error: BaseException) -> str:

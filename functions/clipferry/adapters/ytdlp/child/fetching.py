@@ -50,9 +50,8 @@ class _Meter:
         if time.monotonic() >= self.next_report:
             self.next_report = time.monotonic() + REPORT_INTERVAL_SECONDS
             size = int(exact or progress.get("total_bytes_estimate") or 0)
-            self.report(
-                FetchProgress(done_bytes=done, total_bytes=max(size, done) if size else None)
-            )
+            total = max(size, done) if size else None
+            self.report(FetchProgress(done_bytes=done, total_bytes=total))
 
 
 def fetch(

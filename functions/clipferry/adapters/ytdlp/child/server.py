@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
-from clipferry.adapters.ytdlp.child.session import serve_session
+from clipferry.adapters.ytdlp.child.session import ChildSession
 from clipferry.adapters.ytdlp.child.sites import warm_up_sites
 from clipferry.domain.links.addresses import parse_endpoint
 
@@ -84,7 +84,7 @@ class Server:
             for standard_stream in range(3):
                 os.dup2(nowhere, standard_stream)
             Thread(target=self._die_with_server, daemon=True).start()
-            serve_session(socket.socket(fileno=channel), self._client)
+            ChildSession(socket.socket(fileno=channel), self._client).serve()
         finally:
             os._exit(0)
 

@@ -25,12 +25,7 @@ from clipferry.adapters.ytdlp.messages import (
 from clipferry.domain.failures import Reason
 
 
-def serve_session(channel: socket.socket, client: Client) -> None:
-    client.guard.install()
-    _Session(channel, client).serve()
-
-
-class _Session:
+class ChildSession:
     def __init__(self, channel: socket.socket, client: Client) -> None:
         self._channel = channel
         self._client = client
@@ -39,6 +34,7 @@ class _Session:
         client.logger.listener = lambda line: self._say(Logged(line=line))
 
     def serve(self) -> None:
+        self._client.guard.install()
         for line in self._channel.makefile("rb"):
             self._say(self._answer(COMMANDS.validate_json(line)))
             self._client.forget_requests()
@@ -46,11 +42,9 @@ class _Session:
     def _answer(self, command: ResolveCommand | FetchCommand) -> ChildReply:
         client = self._client
         try:
-            return (
-                self._resolve(command)
-                if isinstance(command, ResolveCommand)
-                else self._fetch(command)
-            )
+            if isinstance(command, ResolveCommand):
+                return self._resolve(command)
+            return self._fetch(command)
         except Exception as error:  # noqa: BLE001 - An outdated extractor can raise anything.
             if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
                 client.logger.error(f"ERROR: {type(error).__name__}: {error}")
@@ -75,9 +69,8 @@ class _Session:
         # A media URL can be bound to the address that resolved it.
         client.routes.page_rule = video["site_rule"]
         fetch(client, video, command, report=self._say)
-        return FetchDone(
-            has_cover=bool(command.cover and fetch_cover(client, video, command.cover))
-        )
+        has_cover = bool(command.cover and fetch_cover(client, video, command.cover))
+        return FetchDone(has_cover=has_cover)
 
     def _say(self, reply: ChildReply) -> None:
         with self._speaking:
