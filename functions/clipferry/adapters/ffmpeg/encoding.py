@@ -42,9 +42,8 @@ def join(plan: Plan, folder: Path, *, deadline: datetime) -> Path:
 def _extension(plan: Plan, strategy: EncodingStrategy) -> str:
     if plan.picture or not plan.sound:
         return "mp4"
-    return (
-        "mp3" if plan.sound.stream.codec == "mp3" and not strategy.sound_bits_per_second else "m4a"
-    )
+    is_copied_mp3 = plan.sound.stream.codec == "mp3" and not strategy.sound_bits_per_second
+    return "mp3" if is_copied_mp3 else "m4a"
 
 
 def _seek_seconds(plan: Plan) -> float:

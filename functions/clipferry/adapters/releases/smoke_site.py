@@ -70,10 +70,8 @@ class _Pages(BaseHTTPRequestHandler):
         folder, _, name = url.path.rpartition("/")
         has_login = f"{COOKIE_NAME}={COOKIE_VALUE}" in self.headers.get("Cookie", "")
         # Of our backends only curl, when it impersonates a browser, sends client hints.
-        is_browser = "sec-ch-ua" in self.headers
-        if (folder.startswith("/members") and not has_login) or (
-            folder == "/browsers" and not is_browser
-        ):
+        is_refused_bot = folder == "/browsers" and "sec-ch-ua" not in self.headers
+        if (folder.startswith("/members") and not has_login) or is_refused_bot:
             self._send(403, {})
         elif name == "go":
             self._send(302, {"Location": unquote(url.query)})

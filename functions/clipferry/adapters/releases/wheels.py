@@ -23,14 +23,10 @@ _SOLVER_PIN = re.compile(r"yt[-_.]dlp[-_.]ejs *\(? *== *([^\s;,)]+)", re.IGNOREC
 def pinned_solver(wheel: bytes) -> str:
     """The version of yt-dlp-ejs that this yt-dlp asks for."""
     with _opened(wheel) as archive:
-        pins = {
-            found[1]
-            for name in filter(_METADATA.fullmatch, archive.namelist())
-            for line in BytesHeaderParser()
-            .parsebytes(archive.read(name))
-            .get_all("Requires-Dist", [])
-            if (found := _SOLVER_PIN.match(str(line)))
-        }
+        names = filter(_METADATA.fullmatch, archive.namelist())
+        headers = [BytesHeaderParser().parsebytes(archive.read(name)) for name in names]
+    requirements = (str(line) for it in headers for line in it.get_all("Requires-Dist", []))
+    pins = {found[1] for found in map(_SOLVER_PIN.match, requirements) if found}
     if len(pins) != 1 or not is_version(pin := pins.pop()):
         raise BadRelease(RejectionReason.BAD_PACKAGE, "solver_not_pinned")
     return pin
@@ -40,9 +36,8 @@ def unpack_package(wheel: bytes, package: str, folder: Path) -> None:
     """Only that package: the folder comes first on the path, where it could shadow any other."""
     with _opened(wheel) as archive:
         # zipfile drops `..` from a name, makes no links, and reads no more than the stated size.
-        archive.extractall(
-            folder, [it for it in archive.namelist() if it.startswith(f"{package}/")]
-        )
+        members = [it for it in archive.namelist() if it.startswith(f"{package}/")]
+        archive.extractall(folder, members)
 
 
 @contextmanager
