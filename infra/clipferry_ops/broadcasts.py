@@ -74,7 +74,7 @@ class BroadcastStore:
         return sorted(found.all(Broadcast), key=lambda it: it.created_at, reverse=True)
 
     def report(self, broadcast: Broadcast) -> Iterator[str]:
-        yield from report_lines(self._table, broadcast)
+        return report_lines(self._table, broadcast)
 
 
 def _rate(connection: Connection) -> float:

@@ -114,9 +114,8 @@ class DeadLetters:
     def _make_pending(self, message: BroadcastSend) -> bool:
         broadcast = self._table.get(Broadcast, message.broadcast_id)
         outcome = self._table.get(DeliveryOutcome, message.key)
-        if not (broadcast and broadcast.is_active) or (
-            outcome and outcome.fate is not DeliveryStatus.FAILED
-        ):
+        is_done = outcome is not None and outcome.fate is not DeliveryStatus.FAILED
+        if is_done or not (broadcast and broadcast.is_active):
             return False
         self._table.delete([Listed(DeliveryOutcome.KIND, message.key, "")])
         # A sender drops this message during a pause. An unsettled broadcast queues it again.

@@ -34,13 +34,12 @@ def list_(connection: "Connection") -> Report:
     from clipferry_ops.sites.summaries import overview, summarise
 
     summaries = [summarise(stored) for stored in RuleStore(connection).all()]
+    warnings = [f"{summary.site}: {text}" for summary in summaries for text in summary.warnings]
     return Report(
         [summary.model_dump(mode="json") for summary in summaries],
         headings=("site", "rule"),
         rows=[(summary.site, overview(summary)) for summary in summaries],
-        notes=[f"{summary.site}: {text}" for summary in summaries for text in summary.warnings]
-        if summaries
-        else ["No site has a rule. Add one with `clipferry site set`."],
+        notes=warnings if summaries else ["No site has a rule. Add one with `clipferry site set`."],
     )
 
 

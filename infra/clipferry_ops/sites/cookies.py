@@ -17,11 +17,9 @@ def import_cookies(text: str, domain: str) -> tuple[str, list[str]]:
     entries = read_cookies(text, domain)
     if not entries:
         raise CommandFailed("The cookie file holds no cookies. Export it while logged in.")
-    for entry in entries:
-        if isinstance(entry, UnreadableCookies) and (
-            not entry.host or _is_related(entry.host, domain)
-        ):
-            raise CommandFailed(entry.problem)
+    for faulty in (it for it in entries if isinstance(it, UnreadableCookies)):
+        if not faulty.host or _is_related(faulty.host, domain):
+            raise CommandFailed(faulty.problem)
 
     own = [entry for entry in entries if isinstance(entry, Cookie) and _reaches(entry, domain)]
     if not own:
@@ -51,9 +49,8 @@ def import_cookies(text: str, domain: str) -> tuple[str, list[str]]:
         "of other sites": len(entries) - len(own),
         "with characters that cannot be sent": len(own) - len(sendable),
     }
-    return clean, [
-        f"Cookies {kind}: {count} left out." for kind, count in left_out.items() if count
-    ]
+    notes = [f"Cookies {kind}: {count} left out." for kind, count in left_out.items() if count]
+    return clean, notes
 
 
 def _reaches(cookie: Cookie, domain: str) -> bool:
@@ -63,7 +60,6 @@ def _reaches(cookie: Cookie, domain: str) -> bool:
 
 def _is_related(host: str, domain: str) -> bool:
     """Within the site or one of its other domains, or above it short of a top-level domain."""
-    is_within = any(
-        f".{host}".endswith(f".{own}") for own in (domain, *VIDEO_SITES.get(domain, ()))
-    )
+    own_domains = (domain, *VIDEO_SITES.get(domain, ()))
+    is_within = any(f".{host}".endswith(f".{own}") for own in own_domains)
     return is_within or ("." in host and domain.endswith(f".{host}"))

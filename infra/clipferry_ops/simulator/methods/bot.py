@@ -38,9 +38,8 @@ def get_updates(world: World, call: Call) -> list[Json]:
     world.changed.notify_all()
     world.changed.wait_for(lambda: pending or world.webhook or world.is_closed, timeout)
     _refuse_if_webhook(world)
-    world.polled_updates = pending[
-        : min(optional(call.params, "limit", int) or MAX_UPDATES, MAX_UPDATES)
-    ]
+    limit = min(optional(call.params, "limit", int) or MAX_UPDATES, MAX_UPDATES)
+    world.polled_updates = pending[:limit]
     return world.polled_updates
 
 
