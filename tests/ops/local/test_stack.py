@@ -21,6 +21,7 @@ TEMPLATE = """
 Globals:
   Function: {CodeUri: ., Environment: {Variables: {STACK_NAME: !Ref AWS::StackName}}}
 Resources:
+  Api: {Type: AWS::Serverless::HttpApi}
   Queue:
     Type: AWS::SQS::Queue
     Properties:
