@@ -20,6 +20,7 @@ SEEDS = range(500)
 KEPT_SEEDS = {
     147: "a late sender wrote over the last word",
     552: "a reaction stayed when a repeated update found the link known",
+    1561: "a video that was too large for a group was fetched again for its short link",
     1766: "a late sender discarded media that had been fetched again",
     4225: "a late sender started over a video whose parts had all been sent",
     5284: "a first reply was skipped as mere progress, and overtaken",

@@ -48,8 +48,8 @@ def test_groups_share_a_refusal_that_does_not_bind_a_private_chat(bot, site, lon
     bot.configure(MaxUploadBytes=LIMIT_BYTES)
     link = site.file(long_film, "Long.mp4")
 
-    for _ in range(2):
-        assert "too large" in only_text(ask_in_group(bot, link))
+    for spelling in (link, link, site.redirect(link)):
+        assert "too large" in only_text(ask_in_group(bot, spelling))
     assert link.downloads == 1
     assert len(videos(ask(bot, link))) > 3
 

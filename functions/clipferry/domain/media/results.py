@@ -56,10 +56,9 @@ class CachedResult(Stored):
         return cls(until=until, refusal=refusal, max_parts=max_parts, spelling=spelling)
 
     @classmethod
-    def too_large(cls, *, fewest_parts: int, until: datetime, now: datetime) -> "CachedResult":
-        """Refuses requests that allow fewer parts. The size was measured, so it can last long."""
-        result = cls.refusing(Reason.TOO_LARGE, now, max_parts=fewest_parts - 1)
-        return result.but(until=until, spelling=ANY_SPELLING)
+    def too_large(cls, max_parts: int, now: datetime) -> "CachedResult":
+        """Refuses every request that allows no more parts than this, however it is spelled."""
+        return cls.refusing(Reason.TOO_LARGE, now, max_parts=max_parts, spelling=ANY_SPELLING)
 
     def suits(self, max_parts: int) -> bool:
         return (self.media.most_parts if self.media else 1) <= max_parts <= self.max_parts

@@ -237,7 +237,13 @@ class _Attempt:
             if blob.answer is None:
                 self._take_site_slot(post.page_url)  # A short link hides its site until now.
                 store = partial(self.downloader.blobs.put, f"blobs/{key}")
-                fetched = fetcher.run(post, store, is_last_attempt=job.is_on_last_attempt)
+                try:
+                    fetched = fetcher.run(post, store, is_last_attempt=job.is_on_last_attempt)
+                except VideoUnavailable as failure:
+                    if failure.reason is Reason.TOO_LARGE:  # Spare the video's other links a fetch.
+                        refusal = CachedResult.too_large(job.max_parts, now())
+                        blob.fill(lambda it: it.adding([refusal], now()))
+                    raise
                 blob.fill(lambda it: it.adding(fetched.results, now()))
                 return fetched
         if blob.answer.media is None:

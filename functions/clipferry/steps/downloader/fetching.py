@@ -98,15 +98,12 @@ class PostFetcher:
             return
         is_lacking = media.items_failed or self.has_fallen_back
         until = media.stored_at + (BRIEF_LIFETIME if is_lacking else blob_lifetime(post))
-        is_limited = any(it.is_limited for it in done) or any(
-            reason.depends_on_parts for reason in failures
-        )
+        is_limited = any(it.is_limited for it in done)
+        is_limited |= any(reason.depends_on_parts for reason in failures)
         max_parts = self.spec.max_parts if is_limited else MAX_PARTS
         yield CachedResult(until=until, media=media, max_parts=max_parts)
         if (fewest_parts := min(it.fewest_parts for it in done)) > 1:
-            yield CachedResult.too_large(
-                fewest_parts=fewest_parts, until=until, now=media.stored_at
-            )
+            yield CachedResult.too_large(fewest_parts - 1, media.stored_at).but(until=until)
 
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
         bytes_left = self.limits.max_download_bytes - self.bytes_fetched
