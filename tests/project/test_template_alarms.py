@@ -6,7 +6,7 @@ import re
 import pytest
 
 from clipferry.adapters.telemetry.metrics import METRICS, NAMESPACE
-from clipferry.domain.jobs.job import MAX_STILLNESS
+from clipferry.domain.jobs.job import STALL_TIMEOUT
 from clipferry.domain.jobs.retries import MAX_ATTEMPTS
 from clipferry_ops.template import TemplateError
 from tests.support.alarms import alarms_of, deployed, inputs_of
@@ -38,7 +38,7 @@ def test_the_alarms_cost_under_a_dollar_a_month():
 
 def test_downloads_may_wait_in_a_lane_and_then_use_every_attempt():
     timeout = TEMPLATE.resources("AWS::Serverless::Function")["DownloaderFunction"]["Timeout"]
-    longest = MAX_STILLNESS.total_seconds() + MAX_ATTEMPTS * timeout
+    longest = STALL_TIMEOUT.total_seconds() + MAX_ATTEMPTS * timeout
     assert ALARMS["DownloadsAge"]["Threshold"] > longest
 
 

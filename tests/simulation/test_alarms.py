@@ -11,7 +11,7 @@ from clipferry.adapters.aws.consumer import FifoConsumer
 from clipferry.adapters.formats import encode
 from clipferry.adapters.releases.build import this_build
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.jobs.job import MAX_STILLNESS
+from clipferry.domain.jobs.job import STALL_TIMEOUT
 from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG
 from clipferry.domain.operations import Probe
 from clipferry.steps.ports.errors import Outage
@@ -72,7 +72,7 @@ def test_a_lane_of_long_downloads_is_quiet(start):
     world, watch = start(latencies=Latencies(fetch=(780, 780)))
     world.say(-5, *(world.sites.video("Long") for _ in range(10)), by=7)
     world.settle(3 * HOUR)
-    assert watch.longest_wait("DownloadsQueue") > MAX_STILLNESS.total_seconds()
+    assert watch.longest_wait("DownloadsQueue") > STALL_TIMEOUT.total_seconds()
     assert watch.ever_fired() == set()
 
 

@@ -107,7 +107,7 @@ class Broadcast(Record):
     def rewound(self) -> Self:
         return self.but(cursor=self.settled, rewinds=self.rewinds + 1)
 
-    def fed(self, before: "Broadcast", cursor: str) -> Self:
+    def queued_to(self, before: "Broadcast", cursor: str) -> Self:
         """Moves the cursor past a queued page, unless it has moved since `before` was read."""
         is_same = (self.cursor, self.rewinds) == (before.cursor, before.rewinds)
         return self.but(cursor=cursor) if is_same else self

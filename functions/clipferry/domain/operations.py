@@ -45,6 +45,6 @@ class Pause(Record):
     def switched(self, *, is_on: bool, now: datetime) -> Self:
         return self if is_on == self.is_on else self.but(is_on=is_on, since=now)
 
-    def explains_stillness(self, span: timedelta, now: datetime) -> bool:
+    def explains_stall(self, span: timedelta, now: datetime) -> bool:
         """Whether a pause in the last `span` may be why a job has made no progress."""
         return self.is_on or now - self.since < span

@@ -169,7 +169,7 @@ SAFEGUARDS = [
         "the first attempt fixes the way", Job.delivering, _never(condition(Stage.DELIVERING))
     ),
     Safeguard(
-        "waiting costs no attempt", downloads._Attempt.run, _drop_statement(Job.fetch_put_off)
+        "waiting costs no attempt", downloads._Attempt.run, _drop_statement(Job.fetch_deferred)
     ),
     Safeguard(
         "a lost blob is not reused",

@@ -114,7 +114,7 @@ class FfmpegTranscoder:
                 if largest_bytes <= spec.max_file_bytes:
                     return _Made(
                         [_probe_result(path, deadline) for path in paths],
-                        is_reduced=strategy.is_reduced or strategy.was_starved(largest_bytes),
+                        is_reduced=strategy.is_reduced or strategy.was_capped(largest_bytes),
                         is_limited=is_limited,
                         fewest_parts=fewest_parts(
                             plan, replace(first_budget, max_parts=len(paths))

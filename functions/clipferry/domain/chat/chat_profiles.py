@@ -105,7 +105,7 @@ class ChatProfile(Record):
         is_stranger = self.standing is AccessStatus.STRANGER
         return self.but(standing=AccessStatus.ASKED) if is_stranger else self
 
-    def succeeding(self, old: "ChatProfile") -> Self:
+    def inheriting(self, old: "ChatProfile") -> Self:
         """A supergroup inherits its old group's access and settings, unless it has its own."""
         is_decided = self.standing in (AccessStatus.ALLOWED, AccessStatus.REMOVED)
         return self.but(

@@ -34,7 +34,7 @@ MAX_AGE_FOR_EDIT = timedelta(minutes=1)
 QUESTION_LIFETIME = timedelta(hours=6)
 # A job that makes no progress for this long has stalled. The time covers a wait in its lane and
 # three attempts that each run to the downloader's timeout.
-MAX_STILLNESS = timedelta(hours=2)
+STALL_TIMEOUT = timedelta(hours=2)
 DUE = "due"
 """The name of the index list of unfinished jobs, ordered by when the scheduler checks them."""
 
@@ -89,7 +89,7 @@ class Job(Record):
             url=url,
             wish=options,
             created_at=now,
-            due_at=now + MAX_STILLNESS,
+            due_at=now + STALL_TIMEOUT,
             expires_at=now + RECORD_LIFETIME,
             status=Status(message_id=origin.message_id, at=now) if origin.inline_id else None,
         )
@@ -180,14 +180,14 @@ class Job(Record):
             return is_current and result.spelling in (ANY_SPELLING, spelling(self.url))
         return False
 
-    def answer_among(self, results: Iterable[CachedResult]) -> CachedResult | None:
+    def first_usable(self, results: Iterable[CachedResult]) -> CachedResult | None:
         return next(filter(self.can_use, results), None)
 
-    def answer_in(self, link: LinkEntry | None, now: datetime) -> CachedResult | None:
+    def cached_result_in(self, link: LinkEntry | None, now: datetime) -> CachedResult | None:
         """A /verbose job skips the cache, since its report needs a real download."""
-        return self.answer_among(link.results(now)) if link and not self.wish.is_verbose else None
+        return self.first_usable(link.results(now)) if link and not self.wish.is_verbose else None
 
-    def answered_by(self, result: CachedResult, rules: Sequence[SiteRule], now: datetime) -> Self:
+    def served_from(self, result: CachedResult, rules: Sequence[SiteRule], now: datetime) -> Self:
         if result.media is None:
             return self.fetch_failed(result.refusal.reason, now) if result.refusal else self
         covering = (rule_for_host(host, rules) for host in (host_of(self.url), result.media.host))
@@ -209,7 +209,7 @@ class Job(Record):
             return self
         if self.is_on_last_attempt:  # The last attempt died without recording an outcome.
             return self.failed(Reason.CRASHED)
-        job = self.but(stage=Stage.FETCHING, attempts=self.attempts + 1, due_at=now + MAX_STILLNESS)
+        job = self.but(stage=Stage.FETCHING, attempts=self.attempts + 1, due_at=now + STALL_TIMEOUT)
         return job.but(retry_at=None, progress=None, is_held=False)
 
     def held(self) -> Self:
@@ -218,7 +218,7 @@ class Job(Record):
     def progressed(self, progress: Progress) -> Self:
         return self.but(progress=progress) if self.stage is Stage.FETCHING else self
 
-    def fetch_put_off(self) -> Self:
+    def fetch_deferred(self) -> Self:
         """Gives back the attempt of a download that has to wait, as for another job's lease."""
         if self.stage is not Stage.FETCHING:
             return self
@@ -255,7 +255,7 @@ class Job(Record):
 
     # The buttons' transitions.
 
-    def found_in(self, supergroup: Origin, now: datetime) -> Self:
+    def moved_to_supergroup(self, supergroup: Origin, now: datetime) -> Self:
         """Moves the job to the supergroup that its group became, where its button was pressed."""
         origin = self.origin.but(chat_id=supergroup.chat_id, message_id=0)
         return self.but(origin=origin, status=Status(message_id=supergroup.message_id, at=now))
@@ -268,7 +268,7 @@ class Job(Record):
         job = self.lapsed(now)
         if job.stage is not Stage.ASKING or job.question is None:
             return job
-        job = job.but(question=job.question.but(answered_by=by), due_at=now + MAX_STILLNESS)
+        job = job.but(question=job.question.but(answered_by=by), due_at=now + STALL_TIMEOUT)
         if not is_wanted:
             return job.failed(Reason.DECLINED)
         return job.but(stage=Stage.READY if job.media else Stage.QUEUED)
@@ -310,7 +310,7 @@ class Job(Record):
         is_edit = self.status is not None and (is_quick or self.origin.inline_id is not None)
         return counted.but(replaces_status=is_edit)
 
-    def delivery_put_off(self) -> Self:
+    def delivery_deferred(self) -> Self:
         if self.stage is not Stage.DELIVERING:
             return self
         return self.but(delivery_attempts=max(self.delivery_attempts - 1, 0))
@@ -329,7 +329,7 @@ class Job(Record):
             return self
         return self.but(
             stage=Stage.QUEUED,
-            due_at=now + MAX_STILLNESS,
+            due_at=now + STALL_TIMEOUT,
             attempts=0,
             media=None,
             lost_media_stored_at=media.stored_at,
@@ -346,10 +346,10 @@ class Job(Record):
         is_stuck = self.needs_download and self.due_at <= now
         return self.failed(Reason.STALLED) if is_stuck else self.lapsed(now)
 
-    def reminded(self, now: datetime) -> Self:
+    def rescheduled(self, now: datetime) -> Self:
         if self.is_done or self.due_at > now:
             return self
-        return self.but(due_at=now + max(now - self.created_at, MAX_STILLNESS))
+        return self.but(due_at=now + max(now - self.created_at, STALL_TIMEOUT))
 
     # Anyone's transitions.
 

@@ -181,7 +181,7 @@ def _encoded(
     is_only_to_fit = plan.picture.can_be_copied and not plan.must_shrink
     for size in sizes:
         for preset in Preset:
-            if cap >= watchable_bits_per_second(picture, size) * preset.appetite:
+            if cap >= watchable_bits_per_second(picture, size) * preset.bit_rate_factor:
                 yield EncodingStrategy(
                     encoding=Encoding(
                         size=size,

@@ -20,9 +20,11 @@ class Preset(Enum):
     SUPERFAST = 110e6, 1.3
     ULTRAFAST = 250e6, 2
 
-    def __init__(self, pixels_per_second: float, appetite: float) -> None:
+    def __init__(self, pixels_per_second: float, bit_rate_factor: float) -> None:
         self.pixels_per_second = pixels_per_second
-        self.appetite = appetite  # The bits that it needs for equal quality, where VERYFAST is 1.
+        self.bit_rate_factor = (
+            bit_rate_factor  # The bits that it needs for equal quality, where VERYFAST is 1.
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +52,7 @@ class EncodingStrategy:
     def parts(self) -> int:
         return 1 + len(self.cut_frames) + len(self.cut_seconds)
 
-    def was_starved(self, largest_bytes: int) -> bool:
+    def was_capped(self, largest_bytes: int) -> bool:
         """Whether the result came so near its cap that the cap probably lowered the quality."""
         return self.encoding is not None and largest_bytes > 0.75 * self.part_bytes
 

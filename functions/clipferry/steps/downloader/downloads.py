@@ -102,7 +102,7 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
         if (answer := link.answer) is None:
             return _Attempt(downloader, job, link, rules, context).run()
     log_event("cache_hit", job_id=job.id)
-    return update_record(table, job, lambda it: it.answered_by(answer, rules, now()))
+    return update_record(table, job, lambda it: it.served_from(answer, rules, now()))
 
 
 def _find_answer(
@@ -110,13 +110,13 @@ def _find_answer(
 ) -> CachedResult | None:
     """Looks in the link's entry, then in blobs it points to. Raises LeaseHeld if one is leased."""
     now = downloader.now()
-    if (answer := job.answer_in(link, now)) or job.wish.is_verbose:
+    if (answer := job.cached_result_in(link, now)) or job.wish.is_verbose:
         return answer
     for pending in link.results(now):
         if not (pending.blob_key and pending.label and pending.suits(job.max_parts)):
             continue
         blob = downloader.table.get(BlobEntry, pending.blob_key)
-        if blob and (answer := job.answer_among(blob.results(now))) and answer.media:
+        if blob and (answer := job.first_usable(blob.results(now))) and answer.media:
             return answer.but(media=pending.label.on(answer.media))
         if blob and blob.is_leased(now):
             raise wait_for(blob, context)
@@ -163,7 +163,7 @@ class _Attempt:
             except JobStopped:
                 return self.job
             except Defer:
-                update_record(table, self.job, Job.fetch_put_off)
+                update_record(table, self.job, Job.fetch_deferred)
                 raise
         self._send_report(media)
         return update_record(table, self.job, partial(Job.ready, media=media, now=now()))
@@ -230,7 +230,7 @@ class _Attempt:
         table, job, now = self.downloader.table, self.job, self.downloader.now
 
         def find(entry: BlobEntry) -> CachedResult | None:
-            return job.answer_among(entry.results(now()))
+            return job.first_usable(entry.results(now()))
 
         empty = BlobEntry.empty(key, now())
         with claim(table, empty, find=find, context=self.context, now=now) as blob:

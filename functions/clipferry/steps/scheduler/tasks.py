@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 
 from clipferry.domain.broadcasts import ACTIVE, MAX_ACTIVE, Broadcast, Phase
-from clipferry.domain.jobs.job import DUE, MAX_STILLNESS, Job, due_position
+from clipferry.domain.jobs.job import DUE, STALL_TIMEOUT, Job, due_position
 from clipferry.domain.jobs.queue_messages import Outbound, Reply
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.domain.views.broadcasts import panel
@@ -29,7 +29,7 @@ class Scheduler:
 def run_due_tasks(scheduler: Scheduler, deadline: datetime) -> None:
     """Work that is not done by the deadline is left for the next minute's run."""
     now, pause = scheduler.now(), scheduler.table.get(Pause, PAUSE_ID)
-    ends_jobs = not (pause and pause.explains_stillness(MAX_STILLNESS, now))
+    ends_jobs = not (pause and pause.explains_stall(STALL_TIMEOUT, now))
     _sweep(scheduler, now + (deadline - now) / 3, ends_jobs=ends_jobs)
     if pause and pause.is_on:
         return
@@ -54,7 +54,7 @@ def _sweep(scheduler: Scheduler, deadline: datetime, *, ends_jobs: bool) -> None
                     table, job, partial(Job.overdue if ends_jobs else Job.lapsed, now=now)
                 )
                 scheduler.outbound.send(job.show)
-                update_record(table, job, partial(Job.reminded, now=now))
+                update_record(table, job, partial(Job.rescheduled, now=now))
         after = due[-1].position
 
 

@@ -54,7 +54,7 @@ def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatc
         delivery.run(found)
         return delivery.job
     except Defer:
-        update_record(table, delivery.job, Job.delivery_put_off)
+        update_record(table, delivery.job, Job.delivery_deferred)
         raise
     except SendFailed:
         raise Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None

@@ -97,7 +97,7 @@ class Broadcaster:
             # Queue before moving the cursor, so that a crash repeats the page and misses nobody.
             pending = _pending(self.table, broadcast, page) if broadcast.rewinds else page
             self.queue.send_many([_send_to(broadcast, it) for it in pending])
-            rule = partial(Broadcast.fed, before=before, cursor=page[-1].position)
+            rule = partial(Broadcast.queued_to, before=before, cursor=page[-1].position)
             broadcast, room = update_record(self.table, broadcast, rule), room - len(pending)
         return broadcast
 

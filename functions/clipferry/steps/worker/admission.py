@@ -100,7 +100,7 @@ def _decide(
 ) -> Job:
     worker = context.worker
     job = draft.but(lane=choose_lane(draft, open_jobs))
-    known = job.answer_in(found.get(LinkEntry, _link_key(context, job)), worker.now())
+    known = job.cached_result_in(found.get(LinkEntry, _link_key(context, job)), worker.now())
     if len(open_jobs) >= MAX_OPEN_JOBS:
         return _refused(job, Reason.TOO_MANY_JOBS)
     if is_telegram_link(job.url):
@@ -110,7 +110,7 @@ def _decide(
     # In a group a cached link also waits in its lane, or it would overtake the user's earlier link.
     if not job.origin.is_private:
         return job.but(has_reaction=not known and is_on_video_site(job.url))
-    return job.answered_by(known, worker.site_rules.current(), worker.now()) if known else job
+    return job.served_from(known, worker.site_rules.current(), worker.now()) if known else job
 
 
 def _refused(job: Job, reason: Reason) -> Job:

@@ -37,7 +37,9 @@ def _on_job(handler: _JobHandler, context: UpdateContext, action: Action) -> str
     if job.origin.chat_id != here.chat_id:
         if read_profile(worker.table, job.origin.chat_id, worker.now()).moved_to != here.chat_id:
             return context.words.not_yours if here.inline_id else context.words.stale_button
-        job = update_record(worker.table, job, lambda it: it.found_in(here, worker.now()))
+        job = update_record(
+            worker.table, job, lambda it: it.moved_to_supergroup(here, worker.now())
+        )
     log_event("button_pressed", job_id=job.id, verb=action.verb)
     job, toast = handler(context, job, action)
     # Queue the job even if nothing changed, in case an earlier run crashed before this line.

@@ -56,9 +56,9 @@ def _uploaded_results(context: UpdateContext, url: str) -> list[KnownResult]:
     worker, now = context.worker, context.worker.now()
     job = Job.new(context.origin, url, options_in(context), now)
     link = worker.table.get(LinkEntry, link_key(url, job.spec(worker.max_upload_bytes)))
-    if (result := job.answer_in(link, now)) is None or result.media is None:
+    if (result := job.cached_result_in(link, now)) is None or result.media is None:
         return []
-    if job.answered_by(result, worker.site_rules.current(), now).stage is not Stage.READY:
+    if job.served_from(result, worker.site_rules.current(), now).stage is not Stage.READY:
         return []
     media, words = result.media, context.words
     keys = [upload_key(worker.responder.bot_id(), media_group.key) for media_group in media.parcels]

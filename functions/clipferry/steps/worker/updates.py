@@ -90,5 +90,5 @@ def _is_not_for_us(worker: Worker, message: MessageUpdate) -> bool:
 def _migrate(worker: Worker, migration: Migration) -> None:
     table, new_id = worker.table, migration.origin.chat_id
     old = read_profile(table, migration.old_chat_id, worker.now())
-    update_record(table, read_profile(table, new_id, worker.now()), lambda it: it.succeeding(old))
+    update_record(table, read_profile(table, new_id, worker.now()), lambda it: it.inheriting(old))
     update_record(table, old, lambda it: it.but(is_gone=True, moved_to=new_id))
