@@ -10,15 +10,7 @@ from typing import IO, Any, Protocol
 import httpx
 
 from clipferry.adapters.telemetry.traces import span
-from clipferry.steps.ports.errors import (
-    Blocked,
-    ChatGone,
-    FloodWait,
-    MessageGone,
-    NoRights,
-    Outage,
-    Refused,
-)
+from clipferry.steps.ports import errors
 from clipferry.steps.shared.events import log_warning
 
 Files = Mapping[str, tuple[str, IO[bytes], str]]
@@ -37,40 +29,44 @@ class Token(Protocol):
     def get_fresh(self) -> str: ...
 
 
-class NotModified(Refused):
+class NotModified(errors.Refused):
     pass
 
 
-class BadFileId(Refused):
+class BadFileId(errors.Refused):
     pass
 
 
-class BadLink(Refused):
+class BadLink(errors.Refused):
     pass
 
 
-class ChatMoved(Refused):
+class ChatMoved(errors.Refused):
     def __init__(self, chat_id: int) -> None:
         super().__init__("chat_moved")
         self.chat_id = chat_id
 
 
-class NoAnswer(Outage):
+class NoAnswer(errors.Outage):
     """A server error or a broken connection. The call may have taken effect."""
 
 
 # Telegram tells most refusals apart by their wording alone.
-_REFUSALS: tuple[tuple[type[Refused], str, re.Pattern[str]], ...] = tuple(
+_REFUSALS: tuple[tuple[type[errors.Refused], str, re.Pattern[str]], ...] = tuple(
     (kind, reason, re.compile(pattern))
     for kind, reason, pattern in (
         (NotModified, "not_modified", r"message is not modified"),
         (BadLink, "bad_link", r"entity url|wrong http url$|wrong url host"),
         (BadFileId, "bad_file_id", r"file identifier|file_id|file.reference|type of file mismatch"),
         (BadFileId, "bad_file_id", r"can't use file of type|media_empty"),
-        (MessageGone, "message_gone", r"message to \w+ not found|message_id_invalid"),
-        (MessageGone, "message_gone", r"message can't be edited|no text in the message"),
-        (NoRights, "no_rights", r"rights|_forbidden|chat_restricted|topic_closed"),
-        (ChatGone, "chat_gone", r"chat not found|peer_id_invalid|thread not found|topic_deleted"),
+        (errors.MessageGone, "message_gone", r"message to \w+ not found|message_id_invalid"),
+        (errors.MessageGone, "message_gone", r"message can't be edited|no text in the message"),
+        (errors.NoRights, "no_rights", r"rights|_forbidden|chat_restricted|topic_closed"),
+        (
+            errors.ChatGone,
+            "chat_gone",
+            r"chat not found|peer_id_invalid|thread not found|topic_deleted",
+        ),
     )
 )
 
@@ -89,17 +85,17 @@ class BotApi:
         number = self._token.get().partition(":")[0]
         if not number.isdecimal():
             self._token.get_fresh()
-            raise Outage("token_rejected")
+            raise errors.Outage("token_rejected")
         return int(number)
 
     def call(self, method: str, fields: Mapping[str, Any], files: Files | None = None) -> Any:
         try:
             with span(f"telegram {method}"):
                 return self._call(method, fields, files)
-        except FloodWait:
+        except errors.FloodWait:
             log_warning("telegram_flood_wait", method=method)
             raise
-        except Outage as outage:
+        except errors.Outage as outage:
             log_warning("telegram_retry", method=method, reason=outage.reason)
             raise
 
@@ -113,9 +109,9 @@ class BotApi:
 
         if response.status_code in (401, 404):  # 404 is the answer to a malformed token.
             self._token.get_fresh()
-            raise Outage("token_rejected")
+            raise errors.Outage("token_rejected")
         if response.status_code == 413:
-            raise Refused("too_large")
+            raise errors.Refused("too_large")
         try:
             answer = response.json()
             if answer["ok"]:
@@ -138,16 +134,16 @@ def _failure(status: int, answer: Mapping[str, Any]) -> Exception:
     # During an upload a flood answer can be a 400, with the wait only in its wording.
     wording = _RETRY_AFTER.search(description)
     if seconds := parameters.get("retry_after") or (wording and int(wording[1])):
-        return FloodWait(timedelta(seconds=seconds))
+        return errors.FloodWait(timedelta(seconds=seconds))
     if status == 429:
-        return Outage("telegram_429")
+        return errors.Outage("telegram_429")
     if status >= 500:
         return NoAnswer(f"telegram_{status}")
     if chat_id := parameters.get("migrate_to_chat_id"):
         return ChatMoved(chat_id)
     if status == 403:
-        return Blocked("forbidden")
+        return errors.Blocked("forbidden")
     for kind, reason, pattern in _REFUSALS:
         if pattern.search(description):
             return kind(reason)
-    return Refused(f"telegram_{status}")
+    return errors.Refused(f"telegram_{status}")

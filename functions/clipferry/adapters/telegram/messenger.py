@@ -22,15 +22,8 @@ from clipferry.domain.chat.updates import Origin
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Kind
 from clipferry.domain.values import ChatId, MessageId
+from clipferry.steps.ports import errors
 from clipferry.steps.ports.chat import Caption, FileUpload, Sent
-from clipferry.steps.ports.errors import (
-    ChatGone,
-    Defer,
-    FileIdRejected,
-    MessageGone,
-    Refused,
-    SendFailed,
-)
 
 _ACTION_SECONDS = 4  # A chat action shows for five.
 
@@ -56,9 +49,9 @@ class TelegramMessenger:
         fields = {"from_chat_id": source.chat_id, "message_id": source.message_id}
         try:
             self._send("copyMessage", origin, fields | keyboard_fields(buttons))
-        except ChatGone:  # The refusal does not say which of the two chats it is about.
+        except errors.ChatGone:  # The refusal does not say which of the two chats it is about.
             if not source.is_private and not self._is_in(source.chat_id):
-                raise MessageGone("source_chat_gone") from None
+                raise errors.MessageGone("source_chat_gone") from None
             raise
 
     def delete(self, origin: Origin, message_id: MessageId) -> None:
@@ -85,19 +78,19 @@ class TelegramMessenger:
                     answer = self._send_media(origin, contents, unlinked, replacing)
         except BadFileId:
             if known := tuple(it for it in contents if isinstance(it, SentFile)):
-                raise FileIdRejected(known) from None
+                raise errors.FileIdRejected(known) from None
             raise
         except NoAnswer:
             # If Telegram is down, the ping raises and the job waits. If not, this file is the
             # cause, and its attempts are limited.
             self.ping()
-            raise SendFailed from None
+            raise errors.SendFailed from None
         return read_sent(answer, origin.chat_id)
 
     def _is_in(self, chat_id: ChatId) -> bool:
         try:
             self._api.call("getChatMember", {"chat_id": chat_id, "user_id": self.bot_id()})
-        except ChatGone:
+        except errors.ChatGone:
             return False
         return True
 
@@ -126,7 +119,9 @@ class TelegramMessenger:
         ended = Event()
 
         def show() -> None:
-            with suppress(Defer, Refused):  # The upload will meet the same trouble, and say so.
+            with suppress(
+                errors.Defer, errors.Refused
+            ):  # The upload will meet the same trouble, and say so.
                 self._api.call("sendChatAction", {"chat_id": origin.chat_id, "action": action})
 
         def keep_showing() -> None:
@@ -142,7 +137,7 @@ class TelegramMessenger:
 
     def _send(self, method: str, origin: Origin, fields: Fields, files: Files | None = None) -> Any:
         if origin.inline_id:  # The inline message is gone, and a bot cannot post in its chat.
-            raise ChatGone("inline_message_gone")
+            raise errors.ChatGone("inline_message_gone")
         # In a group the link has already made a notification.
         fields = fields | {"disable_notification": not origin.is_private or None}
         reply = {"message_id": origin.message_id, "allow_sending_without_reply": True}
@@ -172,4 +167,4 @@ class TelegramMessenger:
         except NotModified:  # An earlier attempt has already made this edit.
             return None
         except ChatMoved:
-            raise MessageGone("chat_moved") from None
+            raise errors.MessageGone("chat_moved") from None

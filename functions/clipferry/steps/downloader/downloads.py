@@ -11,15 +11,7 @@ from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Download, Outbound, Reply
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.links.sites import VIDEO_SITES, SiteRule, host_of, rule_for_host, video_site
-from clipferry.domain.media.caches import (
-    LINK_LIFETIME,
-    PENDING_LIFETIME,
-    BlobEntry,
-    LinkEntry,
-    SiteSlot,
-    blob_key,
-    link_key,
-)
+from clipferry.domain.media import caches
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.limits import DownloadLimits
 from clipferry.domain.media.posts import Post
@@ -95,10 +87,12 @@ def abandon_download(downloader: Downloader, message: Download | Probe) -> None:
 
 def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
     table, now, rules = downloader.table, downloader.now, downloader.site_rules.current()
-    key = link_key(job.url, job.spec(downloader.limits.max_upload_bytes))
+    key = caches.link_key(job.url, job.spec(downloader.limits.max_upload_bytes))
     find = partial(_find_answer, downloader, job, context)
     # The entry is created without reading it first. If it exists, the failed write returns it.
-    with claim(table, LinkEntry.empty(key, now()), find=find, context=context, now=now) as link:
+    with claim(
+        table, caches.LinkEntry.empty(key, now()), find=find, context=context, now=now
+    ) as link:
         if (answer := link.answer) is None:
             return _Attempt(downloader, job, link, rules, context).run()
     log_event("cache_hit", job_id=job.id)
@@ -106,7 +100,7 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
 
 
 def _find_answer(
-    downloader: Downloader, job: Job, context: MessageContext, link: LinkEntry
+    downloader: Downloader, job: Job, context: MessageContext, link: caches.LinkEntry
 ) -> CachedResult | None:
     """Looks in the link's entry, then in blobs it points to. Raises LeaseHeld if one is leased."""
     now = downloader.now()
@@ -115,7 +109,7 @@ def _find_answer(
     for pending in link.results(now):
         if not (pending.blob_key and pending.label and pending.suits(job.max_parts)):
             continue
-        blob = downloader.table.get(BlobEntry, pending.blob_key)
+        blob = downloader.table.get(caches.BlobEntry, pending.blob_key)
         if blob and (answer := job.first_usable(blob.results(now))) and answer.media:
             return answer.but(media=pending.label.on(answer.media))
         if blob and blob.is_leased(now):
@@ -129,7 +123,7 @@ class _Attempt:
 
     downloader: Downloader
     job: Job
-    link: Claim[LinkEntry, CachedResult]
+    link: Claim[caches.LinkEntry, CachedResult]
     rules: Sequence[SiteRule]
     context: MessageContext
     host: str = ""
@@ -174,7 +168,9 @@ class _Attempt:
         rule = rule_for_host(self.host, self.rules)
         if rule and rule.max_parallel and rule != earlier:
             now = self.downloader.now
-            slots = [SiteSlot.empty(f"{rule.domain}:{n}", now()) for n in range(rule.max_parallel)]
+            slots = [
+                caches.SiteSlot.empty(f"{rule.domain}:{n}", now()) for n in range(rule.max_parallel)
+            ]
             self.held.enter_context(claim_any(self.downloader.table, slots, self.context, now))
 
     def _download(self) -> Media:
@@ -209,18 +205,18 @@ class _Attempt:
             raise JobStopped
 
     def _fetch_and_cache(self, fetcher: PostFetcher, post: Post) -> Media:
-        key, label, now = blob_key(post, fetcher.spec), label_of(post), self.downloader.now
+        key, label, now = caches.blob_key(post, fetcher.spec), label_of(post), self.downloader.now
         max_parts = self.job.max_parts if any(it.is_limited for it in post.items) else MAX_PARTS
         try:
             blob = self._reuse_or_fetch(fetcher, post, key)
         except LeaseHeld:
             # Point the link at its blob, so that jobs can wait for it without resolving again.
-            pending = CachedResult(until=now() + PENDING_LIFETIME, blob_key=key, label=label)
+            pending = CachedResult(until=now() + caches.PENDING_LIFETIME, blob_key=key, label=label)
             self._cache_for_link(pending.but(max_parts=max_parts))
             raise
         # Do not cache the blob's "too large" refusal for the link if a smaller rendition may fit.
         results = blob.results[:1] if any(it.has_smaller for it in post.items) else blob.results
-        until = now() + LINK_LIFETIME
+        until = now() + caches.LINK_LIFETIME
         self._cache_for_link(
             *(it.for_link(label, max_parts=max_parts, until=until) for it in results)
         )
@@ -229,10 +225,10 @@ class _Attempt:
     def _reuse_or_fetch(self, fetcher: PostFetcher, post: Post, key: str) -> FetchResult:
         table, job, now = self.downloader.table, self.job, self.downloader.now
 
-        def find(entry: BlobEntry) -> CachedResult | None:
+        def find(entry: caches.BlobEntry) -> CachedResult | None:
             return job.first_usable(entry.results(now()))
 
-        empty = BlobEntry.empty(key, now())
+        empty = caches.BlobEntry.empty(key, now())
         with claim(table, empty, find=find, context=self.context, now=now) as blob:
             if blob.answer is None:
                 self._take_site_slot(post.page_url)  # A short link hides its site until now.

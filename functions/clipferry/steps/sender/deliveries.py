@@ -16,18 +16,8 @@ from clipferry.domain.media.caches import FILE_ID_LIFETIME, SentFile, UploadEntr
 from clipferry.domain.media.files import Media, MediaFile
 from clipferry.domain.values import digest
 from clipferry.domain.views.captions import caption_notes
+from clipferry.steps.ports import errors
 from clipferry.steps.ports.chat import Caption, FileUpload, Sent
-from clipferry.steps.ports.errors import (
-    BlobMissing,
-    ChatGone,
-    Defer,
-    FileIdRejected,
-    MessageGone,
-    NoRights,
-    Outage,
-    Refused,
-    SendFailed,
-)
 from clipferry.steps.ports.platform import Key, MessageContext, RecordBatch
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.shared.events import log_event, log_warning
@@ -53,22 +43,22 @@ def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatc
     try:
         delivery.run(found)
         return delivery.job
-    except Defer:
+    except errors.Defer:
         update_record(table, delivery.job, Job.delivery_deferred)
         raise
-    except SendFailed:
-        raise Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
-    except BlobMissing:
+    except errors.SendFailed:
+        raise errors.Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
+    except errors.BlobMissing:
         log_warning("blob_missing", job_id=job.id)
         rule = partial(
             Job.media_lost, media=delivery.media, index=job.parcels_sent, now=sender.now()
         )
         return update_record(table, delivery.job, rule)
-    except Refused as refusal:
+    except errors.Refused as refusal:
         log_warning("media_refused", job_id=job.id, reason=str(refusal))
-        if isinstance(refusal, ChatGone):
+        if isinstance(refusal, errors.ChatGone):
             return update_record(table, delivery.job, partial(Job.done, round_=job.round))
-        reason = Reason.NO_RIGHTS if isinstance(refusal, NoRights) else Reason.UNDELIVERABLE
+        reason = Reason.NO_RIGHTS if isinstance(refusal, errors.NoRights) else Reason.UNDELIVERABLE
         return update_record(table, delivery.job, partial(Job.failed, reason=reason))
 
 
@@ -86,7 +76,7 @@ class _Delivery:
         day = found.get(DailyTotals, day.id) or day
         try:
             self._send_or_upload(entry, day, rejected=())
-        except FileIdRejected as rejection:
+        except errors.FileIdRejected as rejection:
             log_warning("file_id_rejected", job_id=self.job.id)
             self._send_or_upload(entry, day, rejected=rejection.sent)
 
@@ -123,7 +113,7 @@ class _Delivery:
         try:
             files = contents if replacing is None else contents[:1]
             sent = send(files, caption, replacing=replacing)
-        except MessageGone:  # The user deleted the status message.
+        except errors.MessageGone:  # The user deleted the status message.
             self.job = update_record(sender.table, job, partial(Job.showing, status=None))
             sent = send(contents, caption, replacing=None)
         log_event("parcel_sent" if job.parcels_sent else "video_sent", job_id=job.id)
@@ -137,15 +127,17 @@ class _Delivery:
     def _send_to_storage(self, uploads: Sequence[FileUpload]) -> Sent:
         sender = self.sender
         if sender.storage_chat_id is None:
-            raise Refused("no_storage_chat")
+            raise errors.Refused("no_storage_chat")
         place = Origin.chat(sender.storage_chat_id)
         caption = Caption(self.media.title, "", self.media.performer, shows_title=False)
         try:
             sent = sender.messenger.send_media(place, uploads, caption, replacing=None)
-        except Refused as refusal:  # A subclass such as ChatGone would blame the user's chat.
-            raise Refused(f"storage_chat_{refusal}") from None
+        except (
+            errors.Refused
+        ) as refusal:  # A subclass such as ChatGone would blame the user's chat.
+            raise errors.Refused(f"storage_chat_{refusal}") from None
         if not sent.files:
-            raise Refused("storage_chat_gave_no_file")
+            raise errors.Refused("storage_chat_gave_no_file")
         return sent
 
     def _caption(self) -> Caption:
@@ -175,7 +167,7 @@ def _record_requester(sender: Sender, job: Job, sent: Sent) -> None:
                 expires_at=sender.now() + DELETABLE_TIME,
             )
             add_if_absent(sender.table, posted)
-    except Outage as outage:  # Without the record, only admins can /delete the video.
+    except errors.Outage as outage:  # Without the record, only admins can /delete the video.
         log_warning("cache_write_failed", kind=Posted.KIND, reason=outage.reason)
 
 
@@ -183,5 +175,5 @@ def _count_upload(sender: Sender, day: DailyTotals, size_bytes: int) -> None:
     log_event("uploaded", size_bytes=size_bytes)
     try:
         update_record(sender.table, day, lambda it: it.with_upload(size_bytes))
-    except Outage as outage:
+    except errors.Outage as outage:
         log_warning("cache_write_failed", kind=DailyTotals.KIND, reason=outage.reason)

@@ -4,19 +4,11 @@ from collections.abc import Collection
 
 from yt_dlp.utils import filesize_from_tbr, int_or_none, unsmuggle_url
 
+from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.child.formats import has_picture, has_sound
 from clipferry.adapters.ytdlp.child.resolving import FoundPost
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
-from clipferry.adapters.ytdlp.messages import (
-    MAX_ID_CHARS,
-    MAX_STREAMS,
-    MAX_TITLE_CHARS,
-    MAX_URL_CHARS,
-    ItemFormats,
-    OfferedStream,
-    Resolved,
-)
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.profiles import traits_of
 from clipferry.domain.links.sites import is_on_video_site
@@ -31,18 +23,18 @@ _LIKELY_PLAYABLE_EXTENSIONS = ("mp4", "m4v", "mov", "m4a", "mp3")
 
 def describe(
     found: FoundPost, *, is_restricted: bool, broken_profiles: Collection[str] = ()
-) -> Resolved:
+) -> messages.Resolved:
     post, first = found.post, found.videos[0]
     post_id = _post_id(found)
-    return Resolved(
+    return messages.Resolved(
         extractor=post["extractor_key"],
         # An id can hold a link, which grows sixfold when Cyrillic letters are percent-encoded.
-        id=post_id if len(post_id) <= MAX_ID_CHARS else digest(post_id),
+        id=post_id if len(post_id) <= messages.MAX_ID_CHARS else digest(post_id),
         title=_text(post.get("title") or first.get("title")),
         description=_text(post.get("description") or first.get("description")),
         performer=_text(first.get("artist") or first.get("uploader") or first.get("channel")),
         wrapper_title=_text(post.get("wrapper_title")),
-        page_url=unsmuggle_url(post["webpage_url"])[0][:MAX_URL_CHARS],
+        page_url=unsmuggle_url(post["webpage_url"])[0][: messages.MAX_URL_CHARS],
         is_generic=any(each["is_generic"] for each in (post, *found.videos)),
         is_adult=any((each.get("age_limit") or 0) >= ADULT_AGE for each in (post, *found.videos)),
         is_preview=any(map(_is_preview, found.videos)),
@@ -86,20 +78,24 @@ def _is_preview(video: Info) -> bool:
 
 def _text(text: str | None) -> str:
     # A site's JSON can hold half a surrogate pair, which UTF-8 cannot.
-    return (text or "")[:MAX_TITLE_CHARS].encode(errors="replace").decode()
+    return (text or "")[: messages.MAX_TITLE_CHARS].encode(errors="replace").decode()
 
 
-def _item_formats(item: Info | Reason) -> ItemFormats:
+def _item_formats(item: Info | Reason) -> messages.ItemFormats:
     if isinstance(item, Reason):
-        return ItemFormats(failure=item)
+        return messages.ItemFormats(failure=item)
     duration = item.get("duration")
-    streams = [_stream(each, duration) for each in reversed(item["formats"][-MAX_STREAMS:])]
-    return ItemFormats(duration_seconds=duration, streams=streams, loops=bool(item.get("loops")))
+    streams = [
+        _stream(each, duration) for each in reversed(item["formats"][-messages.MAX_STREAMS :])
+    ]
+    return messages.ItemFormats(
+        duration_seconds=duration, streams=streams, loops=bool(item.get("loops"))
+    )
 
 
-def _stream(details: Info, duration_seconds: float | None) -> OfferedStream:
+def _stream(details: Info, duration_seconds: float | None) -> messages.OfferedStream:
     sides = (details.get("width"), details.get("height"))
-    return OfferedStream(
+    return messages.OfferedStream(
         id=details["format_id"],
         has_picture=has_picture(details),
         has_sound=has_sound(details),

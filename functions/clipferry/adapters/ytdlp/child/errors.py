@@ -2,15 +2,8 @@
 
 import re
 
+from yt_dlp import utils
 from yt_dlp.networking.exceptions import HTTPError, IncompleteRead, RequestError, TransportError
-from yt_dlp.utils import (
-    ContentTooShortError,
-    DownloadError,
-    ExtractorError,
-    GeoRestrictedError,
-    UnsupportedError,
-    UserNotLive,
-)
 
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -19,12 +12,12 @@ from clipferry.domain.links.profiles import PROFILES, traits_of
 # The first match wins, so a subclass stands before its base.
 _BY_TYPE = (
     (IncompleteRead, Reason.INCOMPLETE),
-    (ContentTooShortError, Reason.INCOMPLETE),
+    (utils.ContentTooShortError, Reason.INCOMPLETE),
     (TransportError, Reason.NETWORK),
     (RequestError, Reason.UNSUPPORTED),  # Never sent: a file: URL, say.
-    (UnsupportedError, Reason.NOT_VIDEO),
-    (GeoRestrictedError, Reason.REGION),
-    (UserNotLive, Reason.LIVE),
+    (utils.UnsupportedError, Reason.NOT_VIDEO),
+    (utils.GeoRestrictedError, Reason.REGION),
+    (utils.UserNotLive, Reason.LIVE),
 )
 
 _BY_STATUS = {
@@ -94,7 +87,9 @@ def reason_for(error: BaseException, *, last_request_error: RequestError | None 
 
 
 def _is_vague(error: BaseException, reason: Reason) -> bool:
-    found_nothing = isinstance(error, UnsupportedError) or _own_words(error).startswith(_NO_FORMATS)
+    found_nothing = isinstance(error, utils.UnsupportedError) or _own_words(error).startswith(
+        _NO_FORMATS
+    )
     return found_nothing or reason in (Reason.UNSUPPORTED, Reason.EXTRACTOR_BROKEN)
 
 
@@ -111,20 +106,20 @@ def _reason_for(error: BaseException) -> Reason:
         if re.match(pattern, _own_words(error), re.DOTALL):
             return reason
     # An extractor marks as expected what it knows to be no fault of its own.
-    is_expected = isinstance(error, ExtractorError) and error.expected
+    is_expected = isinstance(error, utils.ExtractorError) and error.expected
     return Reason.UNSUPPORTED if is_expected else Reason.EXTRACTOR_BROKEN
 
 
 def _unwrapped(error: BaseException) -> BaseException:
-    if isinstance(error, DownloadError) and error.exc_info and error.exc_info[1]:
+    if isinstance(error, utils.DownloadError) and error.exc_info and error.exc_info[1]:
         return _unwrapped(error.exc_info[1])
-    if isinstance(error, ExtractorError) and isinstance(error.cause, RequestError):
+    if isinstance(error, utils.ExtractorError) and isinstance(error.cause, RequestError):
         return _unwrapped(error.cause)
     return error
 
 
 def _own_words(error: BaseException) -> str:
     """The message without the extractor's name and the video's id, which comes from the link."""
-    if isinstance(error, ExtractorError):
+    if isinstance(error, utils.ExtractorError):
         return str(error.orig_msg)
-    return str(error).removeprefix("ERROR: ") if isinstance(error, DownloadError) else ""
+    return str(error).removeprefix("ERROR: ") if isinstance(error, utils.DownloadError) else ""

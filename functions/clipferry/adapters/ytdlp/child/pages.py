@@ -8,15 +8,9 @@ from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
 from clipferry.adapters.ytdlp.child.sites import EXTRAS
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.links import spellings
 from clipferry.domain.links.profiles import traits_of
 from clipferry.domain.links.sites import host_of, video_site
-from clipferry.domain.links.spellings import (
-    canonical,
-    for_guests,
-    is_login_page,
-    is_short_link,
-    refusal_of,
-)
 from clipferry.domain.links.urls import is_web, web_links, without_noise
 
 _RETURN_PARAMETERS = ("next", "redirect_url", "redirect_after_login", "dest")
@@ -38,11 +32,11 @@ def enter(client: Client, reference: Info) -> Page:
     is_for_guests = False
     # A link that an extractor has prepared for another one is left as it is.
     if not key and not unsmuggle_url(url)[1] and is_web(url):
-        url = canonical(url)
-        if reason := refusal_of(url):
+        url = spellings.canonical(url)
+        if reason := spellings.refusal_of(url):
             raise VideoUnavailable(reason)
-        if client.routes.page_rule not in client.routes.logins and for_guests(url) != url:
-            url, is_for_guests = for_guests(url), True
+        if client.routes.page_rule not in client.routes.logins and spellings.for_guests(url) != url:
+            url, is_for_guests = spellings.for_guests(url), True
         # Links that differ in noise share a cache key, so noise must never sway an extractor. A
         # plain file keeps it, since there it may be part of a signature.
         key = _extractor_for(client, without_noise(url))
@@ -50,7 +44,7 @@ def enter(client: Client, reference: Info) -> Page:
         client.enter_page(url)
     key = key or _extractor_for(client, url)
     client.page = Page(url=url, extractor_key=key, is_for_guests=is_for_guests)
-    if is_login_page(url):
+    if spellings.is_login_page(url):
         client.page.has_met_login = has_met_login  # One that a user typed is no refusal.
     elif traits_of(key).is_list:
         raise VideoUnavailable(Reason.PLAYLIST)
@@ -60,7 +54,7 @@ def enter(client: Client, reference: Info) -> Page:
 def read(client: Client, page: Page) -> Info:
     """A video, a playlist, or a link to follow next."""
     url, rule = page.url, client.routes.page_rule
-    if is_login_page(url):
+    if spellings.is_login_page(url):
         return _past_login(client, url)
     try:
         result = _extract_amended(client, page)
@@ -101,7 +95,7 @@ def _extract(client: Client, page: Page) -> Info:
 def _stop_at_known_address(client: Client, url: str) -> None:
     """A post's web page can be refused, or lead to a login, where its extractor is let in."""
     for link in web_links([url]):
-        if is_login_page(link) or _is_known(client, link):
+        if spellings.is_login_page(link) or _is_known(client, link):
             raise _Arrived(link)
 
 
@@ -116,10 +110,12 @@ def _past_login(client: Client, url: str) -> Info:
 
 
 def _is_known(client: Client, url: str) -> bool:
-    link = canonical(url)
-    return link != url or bool(refusal_of(link)) or _extractor_for(client, link) != GENERIC
+    link = spellings.canonical(url)
+    return (
+        link != url or bool(spellings.refusal_of(link)) or _extractor_for(client, link) != GENERIC
+    )
 
 
 def _extractor_for(client: Client, url: str) -> str:
     keys = (key for key, extractor in client._ies.items() if extractor.suitable(url))
-    return GENERIC if is_short_link(url) else next(keys, GENERIC)
+    return GENERIC if spellings.is_short_link(url) else next(keys, GENERIC)

@@ -6,22 +6,13 @@ from threading import Lock
 
 from yt_dlp.utils import DownloadError
 
+from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.describing import describe
 from clipferry.adapters.ytdlp.child.errors import reason_on_page
 from clipferry.adapters.ytdlp.child.fetching import fetch, fetch_cover
 from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
 from clipferry.adapters.ytdlp.child.routes import Routes
-from clipferry.adapters.ytdlp.messages import (
-    COMMANDS,
-    ChildReply,
-    Failed,
-    FetchCommand,
-    FetchDone,
-    Logged,
-    ResolveCommand,
-    as_line,
-)
 from clipferry.domain.failures import Reason
 
 
@@ -31,27 +22,31 @@ class ChildSession:
         self._client = client
         self._items: list[Info | Reason] = []
         self._speaking = Lock()  # Fragments are fetched by several threads.
-        client.logger.listener = lambda line: self._say(Logged(line=line))
+        client.logger.listener = lambda line: self._say(messages.Logged(line=line))
 
     def serve(self) -> None:
         self._client.guard.install()
         for line in self._channel.makefile("rb"):
-            self._say(self._answer(COMMANDS.validate_json(line)))
+            self._say(self._answer(messages.COMMANDS.validate_json(line)))
             self._client.forget_requests()
 
-    def _answer(self, command: ResolveCommand | FetchCommand) -> ChildReply:
+    def _answer(
+        self, command: messages.ResolveCommand | messages.FetchCommand
+    ) -> messages.ChildReply:
         client = self._client
         try:
-            if isinstance(command, ResolveCommand):
+            if isinstance(command, messages.ResolveCommand):
                 return self._resolve(command)
             return self._fetch(command)
         except Exception as error:  # noqa: BLE001 - An outdated extractor can raise anything.
             if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
                 client.logger.error(f"ERROR: {type(error).__name__}: {error}")
             reason, routes = reason_on_page(client, error), client.routes
-            return Failed(reason=reason, host=routes.page_host, has_used_login=bool(routes.logins))
+            return messages.Failed(
+                reason=reason, host=routes.page_host, has_used_login=bool(routes.logins)
+            )
 
-    def _resolve(self, command: ResolveCommand) -> ChildReply:
+    def _resolve(self, command: messages.ResolveCommand) -> messages.ChildReply:
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
         tempfile.tempdir = str(command.folder)
         self._client.routes = Routes(command.rules)
@@ -62,16 +57,16 @@ class ChildSession:
         self._items = found.items
         return resolved
 
-    def _fetch(self, command: FetchCommand) -> ChildReply:
+    def _fetch(self, command: messages.FetchCommand) -> messages.ChildReply:
         client, video = self._client, self._items[command.index]
         if isinstance(video, Reason):
-            return Failed(reason=video)
+            return messages.Failed(reason=video)
         # A media URL can be bound to the address that resolved it.
         client.routes.page_rule = video["site_rule"]
         fetch(client, video, command, report=self._say)
         has_cover = bool(command.cover and fetch_cover(client, video, command.cover))
-        return FetchDone(has_cover=has_cover)
+        return messages.FetchDone(has_cover=has_cover)
 
-    def _say(self, reply: ChildReply) -> None:
+    def _say(self, reply: messages.ChildReply) -> None:
         with self._speaking:
-            self._channel.sendall(as_line(reply))
+            self._channel.sendall(messages.as_line(reply))
