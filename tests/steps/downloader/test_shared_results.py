@@ -54,6 +54,16 @@ def test_groups_share_a_refusal_that_does_not_bind_a_private_chat(bot, site, lon
     assert len(videos(ask(bot, link))) > 3
 
 
+@pytest.mark.parametrize("commands", [("/verbose", "/video"), ("/video", "/verbose")])
+def test_verbose_neither_takes_nor_leaves_a_refusal(bot, site, long_film, commands):
+    bot.configure(MaxUploadBytes=10_000)
+    link = site.file(long_film, "Long.mp4")
+    for command in commands:
+        ask(bot, f"{command} {link.url}")
+
+    assert link.downloads == 2
+
+
 @pytest.mark.parametrize("status", [403, 404, 503])
 def test_verbose_leaves_a_good_entry_while_its_site_fails(bot, site, status):
     video = site.video("Cats")

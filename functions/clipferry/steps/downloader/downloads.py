@@ -226,7 +226,9 @@ class _Attempt:
         table, job, now = self.downloader.table, self.job, self.downloader.now
 
         def find(entry: caches.BlobEntry) -> CachedResult | None:
-            return job.first_usable(entry.results(now()))
+            """/verbose ignores a cached refusal, since it must have a fetch to report on."""
+            results = entry.results(now())
+            return job.first_usable(it for it in results if it.media or not job.wish.is_verbose)
 
         empty = caches.BlobEntry.empty(key, now())
         with claim(table, empty, find=find, context=self.context, now=now) as blob:
@@ -236,7 +238,8 @@ class _Attempt:
                 try:
                     fetched = fetcher.run(post, store, is_last_attempt=job.is_on_last_attempt)
                 except VideoUnavailable as failure:
-                    if failure.reason is Reason.TOO_LARGE:  # Spare the video's other links a fetch.
+                    # Spare the video's other links a fetch that would end the same way.
+                    if failure.reason is Reason.TOO_LARGE and not job.wish.is_verbose:
                         refusal = CachedResult.too_large(job.max_parts, now())
                         blob.fill(lambda it: it.adding([refusal], now()))
                     raise
