@@ -133,7 +133,6 @@ def test_what_is_left_out_is_counted():
         ("[" * 100_000, "JSON is faulty"),
         ('{"SID": "hush"}', "lacks a domain"),
         ('{"version": 2, "data": "hush"}', "encrypted"),
-        ("SQLite format 3\0hush", "browser's own database"),
         (CLEAN.encode("utf-16-be").decode(), "not plain text.* UTF-8"),
         ("curl 'https://youtube.com' -b 'a=hush'", "curl command"),
         ("hush==", "no name"),

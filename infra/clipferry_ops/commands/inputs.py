@@ -1,6 +1,7 @@
 """Reads what should stay off the command line, and so out of the shell's history."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import typer
@@ -10,6 +11,7 @@ from clipferry_ops.errors import CommandFailed
 
 STDIN = "-"
 MAX_INPUT_MB = 8  # A whole browser's cookies, as JSON, come to a few.
+_SAVE_AS_TEXT = "export or save it as text in UTF-8"
 
 
 def is_terminal() -> bool:
@@ -25,7 +27,9 @@ def secret(given: str, *, prompt: str) -> str:
     return file_text(STDIN, what="input").strip()
 
 
-def file_text(path: str, *, what: str, max_mb: int = MAX_INPUT_MB) -> str:
+def file_text(
+    path: str, *, what: str, max_mb: int = MAX_INPUT_MB, advice: str = _SAVE_AS_TEXT
+) -> str:
     """Takes UTF-8, or UTF-16 with the byte-order mark that Windows writes."""
     limit = max_mb * 2**20
     try:
@@ -42,11 +46,8 @@ def file_text(path: str, *, what: str, max_mb: int = MAX_INPUT_MB) -> str:
         raise CommandFailed(f"Cannot read the {what}: {cause}. Give a path, or -.") from None
     if len(data) > limit:
         raise CommandFailed(f"The {what} is over {max_mb} MB.")
-    try:
+    with suppress(UnicodeDecodeError):
         text, _ = webencodings.decode(data, "utf-8", errors="strict")
-    except UnicodeDecodeError:
-        raise CommandFailed(
-            f"The {what} is a binary file or in an unsupported encoding, "
-            "so export or save it as text in UTF-8."
-        ) from None
-    return str(text)
+        if "\0" not in text:  # UTF-16 with no mark, and some binary files, are valid UTF-8.
+            return str(text)
+    raise CommandFailed(f"The {what} is a binary file or in an unsupported encoding, so {advice}.")

@@ -105,7 +105,8 @@ def set_(
     if proxy is not None:
         changes["proxy"] = settings.proxy_url(inputs.secret(proxy, prompt="Proxy URL"))
     if cookies is not None:
-        text = inputs.file_text(cookies, what="cookie file")
+        advice = "export the cookies in Netscape or JSON format with a browser extension"
+        text = inputs.file_text(cookies, what="cookie file", advice=advice)
         changes["cookies"], notes = import_cookies(text, domain)
     if extractor_args:
         texts = [inputs.secret(text, prompt="Extractor arguments") for text in extractor_args]

@@ -20,9 +20,7 @@ _HOST = re.compile(r"\.?[\w-]+(\.[\w-]+)*")
 _HEADER_START = re.compile(r"(?i)(?:cookie\s*:\s*|cookie\s+)?(?=[^\s=;:]+=)")
 _EXPORT_AGAIN = "Export the cookies in Netscape or JSON format with a browser extension."
 _OTHER_FILES = {
-    "SQLite format 3": "a browser's own database",
     "{\\rtf": "rich text",
-    "PK\x03\x04": "a zip archive or an office document",
     "<": "a web page",
     "```": "Markdown",
     "curl ": "a curl command",

@@ -3,10 +3,12 @@
 import fcntl
 import json
 import shlex
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from urllib.parse import parse_qsl
 
 import pytest
@@ -93,10 +95,19 @@ def test_bytes_that_do_not_decode_save_no_rule(stored, tmp_path):
         ("--extractor-args -", "input", "youtube:token=hushé"),
     ]:
         path.write_bytes(text.encode("cp1252"))
-        assert refusal(run(f"site set youtube.com --local {option}", path.read_bytes())) == (
-            f"clipferry: The {what} is a binary file or in an unsupported encoding, "
-            "so export or save it as text in UTF-8.\n"
-        )
+        said = refusal(run(f"site set youtube.com --local {option}", path.read_bytes()))
+        assert f"The {what} is a binary file or in an unsupported encoding, so export" in said
+    assert stored() == []
+
+
+def test_a_browsers_own_database_is_met_with_how_to_export_cookies(stored, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "cookies.sqlite")) as database:
+        database.execute("CREATE TABLE moz_cookies (name, value)")
+    (tmp_path / "unmarked.txt").write_bytes(cookie("SID", 9).encode("utf-16-le"))
+
+    for name in ("cookies.sqlite", "unmarked.txt"):
+        said = refusal(run(f"site set youtube.com --local --cookies {tmp_path / name}"))
+        assert "with a browser extension" in said
     assert stored() == []
 
 
