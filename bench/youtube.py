@@ -45,17 +45,17 @@ def main(
 
 
 def _resolve_seconds(sites: YtDlpSiteClient, url: str) -> float:
-    before = _seconds_of_ended_visits(sites)
+    before = _seconds_of_ended_sessions(sites)
     deadline = datetime.now(UTC) + timedelta(minutes=2)
     with (
         TemporaryDirectory() as folder,
         sites.session(url, rules=[], folder=Path(folder), deadline=deadline) as session,
     ):
         resolve(session)
-    return _seconds_of_ended_visits(sites) - before
+    return _seconds_of_ended_sessions(sites) - before
 
 
-def _seconds_of_ended_visits(sites: YtDlpSiteClient) -> float:
+def _seconds_of_ended_sessions(sites: YtDlpSiteClient) -> float:
     """The kernel adds a child's time, with QuickJS's, to the fork server's when it is reaped."""
     # The server may answer once before it reaps the child whose session has just ended.
     sites.wait_until_ready()

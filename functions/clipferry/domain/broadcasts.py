@@ -18,7 +18,7 @@ ACTIVE, ENDED = "broadcasts:active", "broadcasts:ended"
 MAX_ACTIVE = 20
 MAX_LEAD = timedelta(days=30)
 LIFETIME = timedelta(days=90)
-DRAFT_LIFETIME = timedelta(days=1)  # After that, its count of recipients is too stale to confirm.
+DRAFT_LIFETIME = timedelta(days=1)  # An older draft's count of recipients is too stale.
 QUEUED_AHEAD = timedelta(minutes=2)  # Enough sends to last two of the scheduler's runs.
 IDS_PER_PAGE = 1000
 

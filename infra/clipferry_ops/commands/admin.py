@@ -12,8 +12,8 @@ from clipferry_ops.terminal import progress_bar
 
 if TYPE_CHECKING:
     from clipferry.domain.chat.chat_profiles import ChatProfile
+    from clipferry_ops.chat_profiles import ChatProfileStore
     from clipferry_ops.connection import Connection
-    from clipferry_ops.peers import ChatProfileStore
 
 MAX_IMPORTED_IDS = 10_000  # Each is a conditional write from the operator's machine.
 
@@ -140,7 +140,7 @@ def import_(
 
 
 def _store(connection: "Connection") -> "ChatProfileStore":
-    from clipferry_ops.peers import ChatProfileStore
+    from clipferry_ops.chat_profiles import ChatProfileStore
 
     return ChatProfileStore(connection)
 

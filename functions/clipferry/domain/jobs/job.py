@@ -75,7 +75,7 @@ class Job(Record):
     has_reaction: bool = False
     delivery_attempts: int = 0
     replaces_status: bool = False  # The status message is edited into the video.
-    parcels_sent: int = 0  # How many of the media's MediaGroups have reached the chat.
+    parcels_sent: int = 0  # How many of its media groups have reached the chat.
 
     @classmethod
     def new(cls, origin: Origin, url: str, options: RequestOptions, now: datetime) -> Self:

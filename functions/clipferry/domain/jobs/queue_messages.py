@@ -37,7 +37,7 @@ class ShowJob(Queued):
     chat_id: ChatId
     is_inline: bool = False
     parcel_key: str | None = None
-    """The key of the job's first MediaGroup, so that one read gets the job and its file_ids."""
+    """The key of the job's first media group, so that one read gets the job and its file_ids."""
 
     @property
     def group(self) -> str:

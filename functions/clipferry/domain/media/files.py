@@ -2,7 +2,7 @@
 
 To add a kind, extend `Kind`, choose it in `plans.py`, write it in `adapters/ffmpeg/transcoder.py`,
 and send it in `media.py` and `responder.py` of `adapters/telegram/`. If users ask for it by a
-command, it also needs a `Form` in `specs.py`.
+command, it also needs a `Form` in `specs.py`, on which `adapters/ytdlp/` chooses what to fetch.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Packs a post's files into MediaGroups, each of which is sent in one call to Telegram."""
+"""Packs a post's files into media groups, each of which is sent in one call to Telegram."""
 
 from collections.abc import Iterable
 

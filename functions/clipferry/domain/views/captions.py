@@ -6,7 +6,7 @@ from clipferry.domain.views.wording import words_for
 
 
 def caption_notes(job: Job, media: Media) -> tuple[str, ...]:
-    """The notes for the next MediaGroup. Those about the whole post go only with the first."""
+    """The notes for the next media group. Those about the whole post go only with the first."""
     words, file = words_for(job.origin.language), media.parcels[job.parcels_sent].files[0]
     notes = [words.part.format(part=file.part, of=file.parts)] if file.parts > 1 else []
     if job.parcels_sent == 0:

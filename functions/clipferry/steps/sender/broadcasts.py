@@ -12,8 +12,8 @@ from clipferry.steps.ports.chat import Caption, FileUpload
 from clipferry.steps.ports.errors import Blocked, MessageGone, Refused
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.shared.broadcasts import report_lines
+from clipferry.steps.shared.chat_profiles import read_profile
 from clipferry.steps.shared.events import log_warning
-from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import add_if_absent, update_record
 
 

@@ -10,8 +10,8 @@ from clipferry.domain.chat.updates import MessageUpdate, Origin
 from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.views.menus import look_up
 from clipferry.domain.views.wording import Words, words_for
+from clipferry.steps.shared.chat_profiles import current_profile
 from clipferry.steps.shared.events import log_event
-from clipferry.steps.shared.profiles import current_profile
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.context import ProfileChange, UpdateContext
 
@@ -57,7 +57,8 @@ def _ask_admins(context: UpdateContext, name: str) -> None:
         button = Button.to(words.approve, Verb.APPROVE, str(chat_id))
         text = Text.of(asks.format(name=name, id=chat_id).strip(), button)
         worker.outbound.send(Reply.to(place, text, purpose=f"request:{chat_id}"))
-    context.record(chat=ChatProfile.asking)  # Last, so that a crash cannot lose the request.
+    # Mark the chat as asked only after queuing the notices, so that a crash cannot lose them.
+    context.record(chat=ChatProfile.asking)
 
 
 def _describe(context: UpdateContext, profile: ChatProfile) -> str:

@@ -10,8 +10,8 @@ from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.views.menus import settings_menu
 from clipferry.domain.views.statuses import explanation
+from clipferry.steps.shared.chat_profiles import read_profile
 from clipferry.steps.shared.events import log_event
-from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.admin import approve
 from clipferry.steps.worker.admission import readmit

@@ -12,8 +12,8 @@ from clipferry.domain.chat.updates import AnyUpdate, MessageUpdate, Origin, Repl
 from clipferry.domain.jobs.queue_messages import Posted, Reply
 from clipferry.domain.values import UserId
 from clipferry.domain.views.wording import Words, words_for
+from clipferry.steps.shared.chat_profiles import read_profile
 from clipferry.steps.shared.events import log_event
-from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.dependencies import Worker
 

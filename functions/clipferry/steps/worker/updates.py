@@ -13,8 +13,8 @@ from clipferry.domain.chat.updates import (
 from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.operations import Probe
 from clipferry.domain.views.wording import words_for
+from clipferry.steps.shared.chat_profiles import read_profile
 from clipferry.steps.shared.events import log_event
-from clipferry.steps.shared.profiles import read_profile
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.admin import refuse_stranger
 from clipferry.steps.worker.buttons import handle_press
@@ -35,7 +35,8 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
     elif isinstance(update, Membership):
         chat = read_profile(worker.table, update.origin.chat_id, worker.now())
         update_record(worker.table, chat, lambda it: it.but(is_gone=update.is_gone))
-    elif isinstance(update, InlineQueryUpdate):  # Typing sends many, so none counts as spam.
+    elif isinstance(update, InlineQueryUpdate):
+        # Each keystroke sends an inline query, so these do not count towards a mute.
         answer_query(UpdateContext.read(worker, update), update)
     elif not (isinstance(update, MessageUpdate) and _is_not_for_us(worker, update)):
         context = UpdateContext.read(worker, update)

@@ -30,7 +30,7 @@ class ExtractorTraits:
     always_has_video: bool = False
     """Each of its pages holds a video, so a result with no formats means a broken extractor."""
     can_quote: bool = False
-    """It can give another post's media, under that media's id but with this post's title."""
+    """For a quote or a shared post, it gives the inner media's id with the outer post's title."""
     has_unique_ids: bool = True
     corrections: Mapping[Reason, Reason] = field(default_factory=dict)
     """What a failure really means when it comes from this extractor."""

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
-from clipferry.steps.shared.profiles import current_profile
+from clipferry.steps.shared.chat_profiles import current_profile
 from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, table_errors_explained
