@@ -236,10 +236,18 @@ class Checks:
             )
             questions = sum(len({it.round for it in jobs if it.question}) for jobs in histories)
             rounds = sum(jobs[-1].round for jobs in histories)
-            fetches = _cuts_tried(video, links) + faults["vanished_blob"] + cancels
-            # Whoever waited for a blob that never came has to resolve again.
+            # Retry ignores a remembered refusal, so it fetches a video that was too large again.
+            too_large = [
+                (jobs[-1].round, {it.round for it in jobs if it.failure is Reason.TOO_LARGE})
+                for jobs in histories
+            ]
+            retries = sum(len(refused - {last}) for last, refused in too_large)
+            fetches = _cuts_tried(video, links) + faults["vanished_blob"] + cancels + retries
+            # Whoever waited for a blob that never came has to resolve again. So does one whose blob
+            # proved too large, since a smaller rendition might fit.
             job_ids = {it.job_id for it in links}
             fallen = sum(it.message.job_id in job_ids for it in ledger.blob_holders & ledger.hit)
+            fallen += any(refused for _, refused in too_large)
             for url in video.urls:
                 works, most = ledger.resolves[url], fetches + questions + fallen
                 if video.failure and video.failure.is_lasting:
