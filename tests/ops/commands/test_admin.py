@@ -91,7 +91,7 @@ def test_an_import_allows_all_but_the_removed_and_keeps_their_quotas(run):
         pytest.param("import -", "\n".join(map(str, range(1, 10_002))), "10,000", id="too many"),
         ("import -", "id,name\n7,José".encode("cp1252"), "as text in UTF-8"),
         ("import -", "7\n89".encode("utf-16")[:-1], "as text in UTF-8"),
-        ("import -", "7\n89".encode("utf-16-le"), "plain text, in UTF-8"),
+        ("import -", "7\n89".encode("utf-16-le"), "as text in UTF-8"),
         ("allow @ann", None, "username"),
         ("allow 7 --locl", None, "--locl"),
         ("limit 7 2001", None, "0 to 2,000"),

@@ -103,7 +103,7 @@ def test_bad_input_is_refused_with_its_cause(bot, run):
         (["🎉" * 2048 + "!"], None, "4,097 characters"),
         (["🎉" * 2048], None, "knows no chats"),
         (["-"], "One\nCaf\ufffd", "Line 2 of the text"),
-        (["-"], "One".encode("utf-16-le"), "Save it as UTF-8"),
+        (["-"], "One".encode("utf-16-le"), "as text in UTF-8"),
         (["--copy", "1:-2"], None, "--copy takes"),
         (["News", "--at", "2020-01-01"], None, "--at takes"),
         (["News", "--at", ""], None, "--at takes"),
