@@ -35,7 +35,7 @@ QUICK_TESTS := tests/domain tests/simulation tests/steps/ports \
 	tests/project --ignore tests/project/test_sam_local.py \
 	tests/adapters/test_formats.py tests/adapters/telegram/test_updates.py \
 	tests/adapters/ytdlp/test_errors.py tests/adapters/ytdlp/test_fallbacks.py \
-	tests/adapters/ytdlp/test_renditions.py tests/steps/shared \
+	tests/steps/shared \
 	tests/ops/test_cookie_files.py tests/ops/test_id_lists.py tests/ops/test_template.py
 
 quick: packages ## Run the pure and in-memory tests, which start no server, ffmpeg or yt-dlp
