@@ -1,4 +1,4 @@
-"""One hop of a link's way: which extractor reads an address, and what it finds there."""
+"""Chooses the yt-dlp extractor for one address and runs it. A link may lead through several."""
 
 from functools import partial
 from urllib.parse import urljoin
@@ -35,17 +35,20 @@ def enter(client: Client, reference: Info) -> Page:
         url = spellings.canonical(url)
         if reason := spellings.refusal_of(url):
             raise VideoUnavailable(reason)
-        if client.routes.page_rule not in client.routes.logins and spellings.for_guests(url) != url:
-            url, is_for_guests = spellings.for_guests(url), True
+        if client.routes.page_rule not in client.routes.logins:
+            guest_url = spellings.for_guests(url)
+            url, is_for_guests = guest_url, guest_url != url
         # Links that differ in noise share a cache key, so noise must never sway an extractor. A
         # plain file keeps it, since there it may be part of a signature.
-        key = _extractor_for(client, without_noise(url))
-        url = url if key == GENERIC else without_noise(url)
+        clean_url = without_noise(url)
+        key = _extractor_for(client, clean_url)
+        url = url if key == GENERIC else clean_url
         client.enter_page(url)
     key = key or _extractor_for(client, url)
     client.page = Page(url=url, extractor_key=key, is_for_guests=is_for_guests)
     if spellings.is_login_page(url):
-        client.page.has_met_login = has_met_login  # One that a user typed is no refusal.
+        # A login page is a refusal when the site led to it, but not when a user linked to it.
+        client.page.has_met_login = has_met_login
     elif traits_of(key).is_list:
         raise VideoUnavailable(Reason.PLAYLIST)
     return client.page
