@@ -454,6 +454,7 @@ Resources:
           BUCKET_NAME: !Ref Bucket
           DOWNLOADS_QUEUE_URL: !Ref DownloadsQueue
           OUTBOUND_QUEUE_URL: !Ref OutboundQueue
+          HOME_QUEUE_URL: !Ref HomeQueue
           DEAD_LETTERS_URL: !Ref DownloadsDeadLetters
       Events:
         Downloads:
@@ -473,7 +474,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
-      ManagedPolicyArns: [!Ref TracesPolicy]
+      ManagedPolicyArns: [!Ref TracesPolicy, !Ref DownloadPolicy]
       Policies:
         - PolicyName: downloader
           PolicyDocument:
@@ -487,50 +488,106 @@ Resources:
                 Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
                 Resource: !GetAtt DownloadsQueue.Arn
-              - Sid: QueueResults
+              - Sid: HandOverToHome
                 Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt OutboundQueue.Arn, !GetAtt DownloadsDeadLetters.Arn]
-              - Sid: KeepJobsAndCaches
-                Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem]
-                Resource: !GetAtt Table.Arn
-                Condition:
-                  ForAllValues:StringLike:
-                    dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*"]
-              - Sid: ReadSiteRules
-                Effect: Allow
-                Action: ssm:GetParametersByPath
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites/*
-              - Sid: ReadPauseWithJob
-                Effect: Allow
-                Action: dynamodb:BatchGetItem
-                Resource: !GetAtt Table.Arn
-                Condition:
-                  ForAllValues:StringLike:
-                    dynamodb:LeadingKeys: ["job#*", "pause#*"]
-              - Sid: StoreBlobs
-                Effect: Allow
-                Action: [s3:PutObject, s3:AbortMultipartUpload]
-                Resource: !Sub ${Bucket.Arn}/blobs/*
-              - Sid: ReadReleasePointer
-                Effect: Allow
-                Action: dynamodb:GetItem
-                Resource: !GetAtt Table.Arn
-                Condition:
-                  ForAllValues:StringLike:
-                    dynamodb:LeadingKeys: ["release#*"]
-              - Sid: ReadReleases
-                Effect: Allow
-                Action: s3:GetObject
-                Resource: !Sub ${Bucket.Arn}/releases/*
+                Resource: !GetAtt HomeQueue.Arn
 
   DownloaderLogs:
     Type: AWS::Logs::LogGroup
     # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
     Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # ---- Home: the same download step on the operator's own machine, for sites that refuse AWS.
+  # Nothing here is billed until `clipferry home run` polls the queue.
+
+  HomeQueue:
+    Type: AWS::SQS::Queue
+    # checkov:skip=CKV_AWS_27:SQS's own key encrypts it.
+    Properties:
+      FifoQueue: true
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 3600  # A job's own message waits in the downloads queue, and repeats this one.
+      VisibilityTimeout: !Ref LeaseSeconds  # The heartbeat renews it.
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DownloadsDeadLetters.Arn
+        maxReceiveCount: 1000
+
+  HomeSettings:  # The downloader's environment, so that a home downloader follows each deploy.
+    Type: AWS::SSM::Parameter
+    Properties:
+      Name: !Sub /clipferry/${AWS::StackName}/home-settings
+      Type: String
+      Value: !Sub |
+        {"MAX_UPLOAD_BYTES": "${MaxUploadBytes}",
+         "MAX_DOWNLOAD_BYTES": "${MaxDownloadBytes}",
+         "MAX_DURATION_SECONDS": "${MaxDurationSeconds}",
+         "SITE_RULES_PATH": "/clipferry/${AWS::StackName}/sites",
+         "YT_DLP_UPDATES": "${YtDlpUpdates}",
+         "LEASE_SECONDS": "${LeaseSeconds}",
+         "TABLE_NAME": "${Table}",
+         "BUCKET_NAME": "${Bucket}",
+         "DOWNLOADS_QUEUE_URL": "${DownloadsQueue}",
+         "OUTBOUND_QUEUE_URL": "${OutboundQueue}",
+         "HOME_QUEUE_URL": "${HomeQueue}",
+         "DEAD_LETTERS_URL": "${DownloadsDeadLetters}"}
+
+  # What the download step needs, wherever it runs. The downloader's role has it, and so has each user
+  # that `clipferry home credentials` makes, whose key CloudFormation never sees.
+  DownloadPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    DependsOn: BucketEmptying
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: ReadHomeSettings
+            Effect: Allow
+            Action: ssm:GetParameter
+            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/home-settings
+          - Sid: ConsumeHomeQueue
+            Effect: Allow
+            Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility]
+            Resource: !GetAtt HomeQueue.Arn
+          - Sid: QueueResults
+            Effect: Allow
+            Action: sqs:SendMessage
+            Resource: [!GetAtt OutboundQueue.Arn, !GetAtt DownloadsDeadLetters.Arn]
+          - Sid: KeepJobsCachesAndRoutes
+            Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAllValues:StringLike:
+                dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*"]
+          - Sid: ReadRecordsTogether
+            Effect: Allow
+            Action: dynamodb:BatchGetItem
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAllValues:StringLike:
+                dynamodb:LeadingKeys: ["job#*", "pause#*", "link#*", "site#*", "login#*"]
+          - Sid: ReadSiteRules
+            Effect: Allow
+            Action: ssm:GetParametersByPath
+            Resource:
+              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites
+              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/sites/*
+          - Sid: StoreBlobs
+            Effect: Allow
+            Action: [s3:PutObject, s3:AbortMultipartUpload]
+            Resource: !Sub ${Bucket.Arn}/blobs/*
+          - Sid: ReadReleasePointer
+            Effect: Allow
+            Action: dynamodb:GetItem
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAllValues:StringLike:
+                dynamodb:LeadingKeys: ["release#*"]
+          - Sid: ReadReleases
+            Effect: Allow
+            Action: s3:GetObject
+            Resource: !Sub ${Bucket.Arn}/releases/*
 
   # ---- Sender: the only function that sends or edits messages.
 
@@ -693,6 +750,7 @@ Resources:
         Variables:
           POWERTOOLS_SERVICE_NAME: scheduler
           PROBE_MINUTES: !Ref ProbeMinutes
+          NOTICES_TOPIC_ARN: !Ref NoticesTopic
           WEBHOOK_URL: !Sub https://${WebhookApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook
           WEBHOOK_SECRET_NAME: !Sub /clipferry/${AWS::StackName}/webhook-secret
           TELEGRAM_API_URL: !Ref TelegramApiUrl
@@ -746,6 +804,10 @@ Resources:
                 Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt OutboundQueue.Arn
+              - Sid: ReportOfflineHomes
+                Effect: Allow
+                Action: sns:Publish
+                Resource: !Ref NoticesTopic
 
   SchedulerLogs:
     Type: AWS::Logs::LogGroup
@@ -1137,6 +1199,25 @@ Resources:
       AlarmActions: [!Ref PagesTopic]
       OKActions: [!Ref PagesTopic]
 
+  SiteDownAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Users get no videos from a site that had been delivering: none of its routes works. Check
+        clipferry status for the site, and for a dead proxy or a home downloader that is offline.
+        Runbook: docs/runbook.md#a-site-has-no-working-route
+      Namespace: clipferry
+      MetricName: SiteDown
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600  # Only a link shows the fault, so a shorter period would recover between links.
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
   WebhookBacklogAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -1252,7 +1333,7 @@ Resources:
     Properties:
       AlarmDescription: >-
         Users get no videos from a site: it refused the bot three times in an hour. Check on the
-        dashboard which site, then give it a proxy or fresh cookies with clipferry site.
+        dashboard which site, then run clipferry site check, which says what to do.
         Runbook: docs/runbook.md#a-site-blocks-the-bot
       Namespace: clipferry
       MetricName: SiteBlocked
@@ -1415,7 +1496,8 @@ Resources:
               [{"expression": "SEARCH('{clipferry,stack,method} MetricName=\"Retries\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Blocked, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"SiteBlocked\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"SiteBlocked\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}],
+              ["clipferry", "SiteDown", "stack", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Broken extractors and profiles, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
               [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ExtractorBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}],

@@ -9,6 +9,7 @@ import pytest
 from clipferry.adapters.aws.bundles import PREFIX
 from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME
 from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG
+from clipferry.handlers.settings import DownloaderSettings
 from clipferry_ops.local.schedules import ScheduleEvent
 from clipferry_ops.template import Template, TemplateError
 
@@ -30,7 +31,11 @@ def sources(function):
 
 def statements(function):
     role = TEMPLATE.resources("AWS::IAM::Role")[named(FUNCTIONS[function]["Role"])]
-    return [it for policy in role["Policies"] for it in policy["PolicyDocument"]["Statement"]]
+    managed = TEMPLATE.resources("AWS::IAM::ManagedPolicy")
+    attached = [it["Ref"] for it in role.get("ManagedPolicyArns", [])]
+    # X-Ray has no resource to name, so the traces policy is not held to the rules below.
+    policies = role["Policies"] + [managed[it] for it in attached if it != "TracesPolicy"]
+    return [it for policy in policies for it in policy["PolicyDocument"]["Statement"]]
 
 
 def maximum(scale, function):
@@ -87,7 +92,29 @@ def test_the_downloader_cannot_read_the_token_or_touch_other_records():
     assert "bot-token" not in json.dumps(granted)
     (table,) = (it for it in granted if "dynamodb:PutItem" in it["Action"])
     keys = table["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]
-    assert keys == ["job#*", "link#*", "blob#*", "site#*"]
+    assert keys == ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*"]
+    assert "ssm:Put" not in json.dumps(granted)
+
+
+def test_a_home_downloader_gets_the_functions_settings_but_not_its_private_sources():
+    names = {it: it for it in ("Table", "Bucket", "AWS::StackName", *QUEUES)}
+    template = TEMPLATE.with_references(names)
+    (parameter,) = template.resources("AWS::SSM::Parameter").values()
+    at_home = json.loads(template.resolve(parameter["Value"]))
+    variables = FUNCTIONS["DownloaderFunction"]["Environment"]["Variables"]
+    wanted = {it.alias for it in DownloaderSettings.model_fields.values()} - {"ALLOWED_SOURCES"}
+
+    assert {it: at_home[it] for it in wanted} == template.resolve(
+        {it: variables[it] for it in wanted}
+    )
+    assert "ALLOWED_SOURCES" not in at_home
+
+
+def test_nothing_polls_or_watches_the_home_queue_so_it_costs_nothing_unused():
+    assert "HomeQueue" not in [
+        named(it["Queue"]) for each in FUNCTIONS.values() for it in sources(each)
+    ]
+    assert "Home" not in json.dumps(TEMPLATE.resources("AWS::CloudWatch::Alarm"))
 
 
 def test_the_downloader_can_only_read_releases():

@@ -13,7 +13,7 @@ from tests.support.alarms import alarms_of, deployed, inputs_of
 
 TEMPLATE = deployed()
 ALARMS = alarms_of(TEMPLATE)
-PAGES = "UpdatesAge DownloadsAge OutboundAge Latency FailureRate WebhookBacklog Probe"
+PAGES = "UpdatesAge DownloadsAge OutboundAge Latency FailureRate SiteDown WebhookBacklog Probe"
 
 
 @pytest.mark.parametrize("name", ALARMS)

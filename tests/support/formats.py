@@ -11,6 +11,7 @@ from clipferry.domain.chat.updates import Update
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.records import Record
+from clipferry.domain.trials import ForHome
 
 
 def kinds():
@@ -20,6 +21,7 @@ def kinds():
     queues = {
         "updates": Update,
         "downloads": ForDownloader,
+        "home_queue": ForHome,
         "outbound": Outbound,
         "broadcasts": BroadcastSend,
     }
@@ -31,7 +33,9 @@ def vocabulary(kind, path=""):
     if get_origin(kind) is Literal:
         yield from (f"{path}={value}" for value in get_args(kind))
     elif isinstance(kind, type) and issubclass(kind, Enum):
-        yield from (f"{path}={member.value}" for member in kind)
+        yield from (
+            f"{path}={member.value}" for member in kind if getattr(member, "added_in", 1) == 1
+        )
     for argument in get_args(kind)[: 1 if get_origin(kind) is Annotated else None]:
         yield from vocabulary(argument, path)
     for name, field in getattr(kind, "model_fields", {}).items():

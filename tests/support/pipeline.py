@@ -29,8 +29,11 @@ from clipferry.domain.broadcasts import BroadcastSend
 from clipferry.domain.chat.updates import Update
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
 from clipferry.domain.jobs.retries import update_outage_delay
+from clipferry.domain.routes.home import Home
+from clipferry.domain.trials import ForHome
 from clipferry.handlers import downloader, scheduler, sender, settings, worker
 from clipferry.steps.downloader.downloads import abandon_download, download
+from clipferry.steps.downloader.home import abandon_at_home, announce, work_at_home
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.scheduler.tasks import run_due_tasks
 from clipferry.steps.sender.broadcasts import abandon_broadcast_send, send_broadcast
@@ -59,6 +62,7 @@ SIDE_EFFECTS = {
 _FORMATS = {
     "updates": TypeAdapter(Update),
     "downloads": TypeAdapter(ForDownloader),
+    "home": TypeAdapter(ForHome),
     "outbound": TypeAdapter(Outbound),
     "broadcasts": TypeAdapter(BroadcastSend),
 }
@@ -145,6 +149,8 @@ class Pipeline:
         self.backend, self.telegram = backend, telegram
         self._sites = sites or backend.sites
         self.queued = []
+        self.current_queue = None
+        """Whose message is being handled, by which a test's site can tell home from Lambda."""
         self.deferrals = []
         self.dead_letters = []
         self.effects = []
@@ -190,6 +196,12 @@ class Pipeline:
         self.slept_seconds.append(seconds)
         self.skip(seconds=seconds)
 
+    def home_online(self, *, seconds=3600):
+        """A home downloader announces itself. It works whenever the home queue is run."""
+        now = self.now()
+        home = Home(id="1", name="pi", since=now, until=now + timedelta(seconds=seconds))
+        announce(self.downloader.table, home, now)
+
     def tick(self):
         """The scheduler fires once."""
         try:
@@ -214,6 +226,7 @@ class Pipeline:
         if not heads:
             return False
         message = min(heads.values(), key=lambda it: it.visible_at)
+        self.current_queue = message.queue
         self._skipped += max(message.visible_at - self.now(), timedelta())
         self._handle(message)
         return True
@@ -249,6 +262,7 @@ class Pipeline:
         ports, step, abandon = {
             "updates": (self.worker, _without_context(handle_update), apologise),
             "downloads": (self.downloader, download, abandon_download),
+            "home": (replace(self.downloader, is_home=True), work_at_home, abandon_at_home),
             "outbound": (self.sender, send, abandon_send),
             "broadcasts": (self.sender, _without_context(send_broadcast), abandon_broadcast_send),
         }[queued.queue]

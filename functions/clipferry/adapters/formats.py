@@ -1,11 +1,12 @@
 """How records and queue messages are written down: JSON, with the version of its format.
 
-Each type has its own version, which is that of the newest field in it (see `added_in`). A value is
-written in the oldest version that holds it, so an older release still reads all that it can.
+Each type has its own version, which is that of the newest field or reason in it (see `added_in`).
+A value is written in the oldest version that holds it, so an older release reads all that it can.
 tests/fixtures/formats has a sample of each type in each of its versions.
 """
 
 import json
+from enum import Enum
 from typing import Any, TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
@@ -62,12 +63,15 @@ def decode(kind: TypeAdapter[T], text: str) -> T:
 def newest_version(kind: Any) -> int:
     """The highest version of this type that this release reads and writes."""
     versions = [newest_version(argument) for argument in get_args(kind)]
+    versions += map(_version_needed, getattr(kind, "__members__", {}).values())
     for field in getattr(kind, "model_fields", {}).values():
         versions += [_added_in(field), newest_version(field.annotation)]
     return max(versions, default=FORMAT_VERSION)
 
 
 def _version_needed(value: object) -> int:
+    if isinstance(value, Enum):
+        return getattr(value, ADDED_IN, FORMAT_VERSION)
     versions = [_version_needed(item) for item in value] if isinstance(value, tuple) else []
     if isinstance(value, Stored):
         for name, field in type(value).model_fields.items():

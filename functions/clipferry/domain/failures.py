@@ -1,5 +1,6 @@
 """Why a link gave no video."""
 
+from datetime import timedelta
 from enum import StrEnum
 
 
@@ -12,6 +13,8 @@ class Reason(StrEnum):
     SITE_BUSY = "site_busy"
     INCOMPLETE = "incomplete"
     CRASHED = "crashed"
+    PROXY_FAILED = "proxy_failed"
+    """The operator's proxy is dead, hangs or turns our login down."""
     # The link itself is the cause, so a new attempt would fail too.
     UNSUPPORTED = "unsupported"
     NOT_VIDEO = "not_video"
@@ -34,6 +37,8 @@ class Reason(StrEnum):
     BLOCKED = "blocked"
     COOKIES_EXPIRED = "cookies_expired"
     """Blocked, and the operator's cookies for the site no longer work."""
+    HOME_OFFLINE = "home_offline"
+    """The site needs a home downloader, and none is online."""
     EXTRACTOR_BROKEN = "extractor_broken"
     BARRED = "barred"
     TOO_SLOW = "too_slow"
@@ -52,6 +57,11 @@ class Reason(StrEnum):
     UNANSWERED = "unanswered"
 
     @property
+    def added_in(self) -> int:
+        """The first format version that can hold this value."""
+        return 2 if self in (Reason.PROXY_FAILED, Reason.HOME_OFFLINE) else 1
+
+    @property
     def is_transient(self) -> bool:
         return self in _TRANSIENT
 
@@ -60,8 +70,10 @@ class Reason(StrEnum):
         """Whose fault it is, in few enough values to be a metric's dimension."""
         if self in (Reason.CRASHED, Reason.STALLED, Reason.UNDELIVERABLE):
             return "ours"
-        if self in (Reason.BLOCKED, Reason.COOKIES_EXPIRED):
+        if self in (Reason.BLOCKED, Reason.COOKIES_EXPIRED, Reason.HOME_OFFLINE):
             return "blocked"
+        if self is Reason.PROXY_FAILED:
+            return "proxy"
         if self is Reason.EXTRACTOR_BROKEN:
             return "extractor_broken"
         return "site" if self.is_transient else "request"
@@ -78,12 +90,20 @@ class Reason(StrEnum):
 
 
 _TRANSIENT = frozenset(
-    {Reason.NETWORK, Reason.SITE_ERROR, Reason.SITE_BUSY, Reason.INCOMPLETE, Reason.CRASHED}
+    {
+        Reason.NETWORK,
+        Reason.SITE_ERROR,
+        Reason.SITE_BUSY,
+        Reason.INCOMPLETE,
+        Reason.CRASHED,
+        Reason.PROXY_FAILED,
+    }
 )
 _MENDABLE = frozenset(
     {
         Reason.BLOCKED,
         Reason.COOKIES_EXPIRED,
+        Reason.HOME_OFFLINE,
         Reason.EXTRACTOR_BROKEN,
         Reason.BARRED,
         Reason.TOO_SLOW,
@@ -94,9 +114,18 @@ _MENDABLE = frozenset(
 class VideoUnavailable(Exception):
     """An expected failure to get a video. It carries no text from the site, so it can be logged."""
 
-    def __init__(self, reason: Reason, *, host: str = "", has_used_login: bool = False) -> None:
+    def __init__(
+        self,
+        reason: Reason,
+        *,
+        host: str = "",
+        has_used_login: bool = False,
+        retry_after: timedelta = timedelta(),
+    ) -> None:
         super().__init__(reason.value)
         self.reason = reason
         self.host = host
         """The host that failed, if known. A short link or a post can lead to another site."""
         self.has_used_login = has_used_login
+        self.retry_after = retry_after
+        """How long the site has asked us to stay away."""

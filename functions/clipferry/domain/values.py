@@ -37,14 +37,17 @@ class Stored(Value):
     model_config = ConfigDict(extra="allow")
 
 
-def added_in(version: int, *, default: Any) -> Any:
+def added_in(version: int, *, default: Any, repr: bool = True) -> Any:
     """Declares a stored field that older releases must not ignore.
 
     At its default the field is not written. With any other value it raises the format version of
     whatever holds it. Choose a version above that of every type that holds the field.
     """
     return Field(
-        default, exclude_if=lambda it: it == default, json_schema_extra={ADDED_IN: version}
+        default,
+        repr=repr,
+        exclude_if=lambda it: it == default,
+        json_schema_extra={ADDED_IN: version},
     )
 
 

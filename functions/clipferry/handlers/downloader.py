@@ -24,7 +24,8 @@ from clipferry.domain.jobs.queue_messages import ForDownloader
 from clipferry.domain.media.limits import DownloadLimits
 from clipferry.domain.releases import Channel
 from clipferry.handlers.settings import DownloaderSettings
-from clipferry.steps.downloader.downloads import Downloader, abandon_download, download
+from clipferry.steps.downloader.dependencies import Downloader
+from clipferry.steps.downloader.downloads import abandon_download, download
 from clipferry.steps.downloader.dry_run import DryRun, try_link
 from clipferry.steps.ports.media import SiteClient
 from clipferry.steps.ports.platform import Clock
@@ -43,6 +44,7 @@ def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
         transcoder=FfmpegTranscoder(),
         scratch=machine.scratch,
         outbound=SqsQueue(settings.outbound_queue_url),
+        home=SqsQueue(settings.home_queue_url),
         now=now,
     )
 

@@ -8,6 +8,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from clipferry.adapters import machine
 from clipferry.adapters.aws.consumer import deadline_of
+from clipferry.adapters.aws.notices import SnsNotices
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.aws.secrets import SsmSecret
 from clipferry.adapters.aws.table import DynamoTable
@@ -30,6 +31,7 @@ def wire(settings: SchedulerSettings, now: Clock) -> Scheduler:
         table=table,
         broadcaster=Broadcaster(table, broadcasts, settings.broadcast_per_second, now),
         outbound=SqsQueue(settings.outbound_queue_url),
+        notices=SnsNotices(settings.notices_topic_arn),
         now=now,
     )
 

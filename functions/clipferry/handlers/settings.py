@@ -70,6 +70,7 @@ class DownloaderSettings(_ConsumerSettings):
     site_rules_path: str
     allowed_sources: Annotated[tuple[str, ...], _COMMA_SEPARATED]
     yt_dlp_updates: Channel
+    home_queue_url: str
 
 
 class SenderSettings(_ConsumerSettings, _TelegramSettings):
@@ -89,6 +90,7 @@ class SchedulerSettings(_BroadcastSettings, _TelegramSettings):
     webhook_url: str
     webhook_secret_name: str
     probe_minutes: int
+    notices_topic_arn: str
     outbound_queue_url: str
 
 

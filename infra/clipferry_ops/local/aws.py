@@ -1,4 +1,4 @@
-"""SQS, DynamoDB, S3 and SSM on loopback, played by moto."""
+"""SQS, SNS, DynamoDB, S3 and SSM on loopback, played by moto."""
 
 import itertools
 import json
@@ -19,6 +19,7 @@ from moto.core.routing import get_service_router
 from moto.dynamodb.responses import DynamoHandler
 from moto.s3.models import s3_backends
 from moto.s3.responses import S3Response
+from moto.sns.responses import SNSResponse
 from moto.sqs.responses import SQSResponse
 from moto.ssm.responses import SimpleSystemManagerResponse
 
@@ -30,10 +31,11 @@ REGION = "us-east-1"
 CALLS_PATH = "/_calls"  # No bucket's name can start with an underscore.
 MAX_BODY_BYTES = 5 * 2**30  # S3's limit for one PUT.
 
-_CREDENTIAL = re.compile(r"Credential=([^/]+)/\d+/[^/]+/(dynamodb|s3|sqs|ssm)/")
+_CREDENTIAL = re.compile(r"Credential=([^/]+)/\d+/[^/]+/(dynamodb|s3|sns|sqs|ssm)/")
 # Called directly: moto's own server spends longer on finding these than they take to run.
 _DISPATCH = {
     "dynamodb": DynamoHandler.dispatch,
+    "sns": SNSResponse.dispatch,
     "sqs": SQSResponse.dispatch,
     "ssm": SimpleSystemManagerResponse.dispatch,
 }
@@ -102,7 +104,9 @@ class LocalAws:
             return Response(200, {"content-type": "application/json"}, body)
         credential = _CREDENTIAL.search(request.headers.get("authorization", ""))
         if credential is None:
-            return Response(403, body=b"Only signed calls to DynamoDB, S3, SQS and SSM are served.")
+            return Response(
+                403, body=b"Only signed calls to DynamoDB, S3, SNS, SQS and SSM are served."
+            )
         try:
             return self._call(request, access_key=credential[1], service=credential[2])
         except Exception:  # noqa: BLE001 - The caller learns more from this than from a hang-up.

@@ -21,7 +21,7 @@ DEDUPLICATION_MS = 300_000
 SPILL_BYTES = 1_000_000  # A larger S3 object is kept in a file. Each one holds a descriptor.
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
-_locks = {service: threading.Condition() for service in ("dynamodb", "s3", "sqs", "ssm")}
+_locks = {service: threading.Condition() for service in ("dynamodb", "s3", "sns", "sqs", "ssm")}
 _sent_at_ms: WeakKeyDictionary[Queue, OrderedDict[str, float]] = WeakKeyDictionary()
 _moto_validate_message = SQSBackend._validate_message
 

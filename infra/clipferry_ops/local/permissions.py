@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 # From AWS's service authorization reference. DynamoDB's batch calls, unlike SQS's, are actions.
 _ACTIONS = {
@@ -55,6 +55,9 @@ def permissions_for(
         if action == "s3:GetObject" and call.status == HTTPStatus.NOT_FOUND:
             # S3 tells only those who may list a bucket that a key is missing. Others get a 403.
             yield Permission("s3:ListBucket", f"arn:aws:s3:::{path.partition('/')[0]}")
+        return
+    if call.service == "sns":
+        yield Permission(action, dict(parse_qsl(call.body.decode())).get("TopicArn", "*"))
         return
     match call.service, json.loads(call.body):
         case "sqs", {"QueueUrl": url}:

@@ -1,4 +1,4 @@
-"""Creates a template's queues, tables and buckets on the local AWS."""
+"""Creates a template's queues, tables, buckets, topics and parameters on the local AWS."""
 
 import json
 from typing import Any
@@ -49,6 +49,11 @@ def create_resources(template: Template, aws: LocalAws) -> Template:
         template = template.with_references(_create_table(aws, logical_id, properties))
     for logical_id in template.resources("AWS::S3::Bucket"):
         template = template.with_references(_create_bucket(aws, logical_id))
+    for logical_id in template.resources("AWS::SNS::Topic"):
+        topic = aws.client("sns").create_topic(Name=f"{STACK_NAME}-{logical_id}")
+        template = template.with_references({logical_id: topic["TopicArn"]})
+    for parameter in template.resources("AWS::SSM::Parameter").values():
+        aws.client("ssm").put_parameter(**template.resolve(parameter))
     return template
 
 

@@ -15,13 +15,15 @@ from clipferry_ops.local.permissions import AwsCall, Permission, permissions_for
 from clipferry_ops.template import Template
 
 DENIALS_LOG = Path("logs", "denied.log")
+HOME_ACCESS_KEY = "HomeDownloader"
+"""What a home downloader signs its calls to the local stack with."""
 
 
 class Roles:
     """Takes a template whose resources exist. A function's access key is its logical id."""
 
     def __init__(self, template: Template) -> None:
-        # Log groups, topics and policies are not made locally, so their ids stand for them.
+        # Log groups and policies are not made locally, so their ids stand for them.
         names = {
             f"{logical_id}{attribute}": logical_id
             for logical_id in template.document["Resources"]
@@ -39,6 +41,10 @@ class Roles:
             for logical_id, function in template.resources("AWS::Serverless::Function").items()
             if "Role" in function
         }
+        if policy := template.resources("AWS::IAM::ManagedPolicy").get("DownloadPolicy"):
+            self._statements[HOME_ACCESS_KEY] = template.resolve(policy)["PolicyDocument"][
+                "Statement"
+            ]
 
     def allows(self, function: str, permission: Permission) -> bool:
         statements = self._statements[function]

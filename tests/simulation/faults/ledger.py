@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from clipferry.domain.broadcasts import DeliveryOutcome
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Receipt
-from clipferry.domain.media.caches import BlobEntry, Entry
+from clipferry.domain.leases import Entry
+from clipferry.domain.media.caches import BlobEntry
 from clipferry.steps.ports.chat import FileUpload
 
 PACED_CALLS = {f"Telegram.{it}" for it in ("send_text", "edit_text", "copy", "accept_media")}

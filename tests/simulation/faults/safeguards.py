@@ -14,8 +14,9 @@ from clipferry.domain.chat.pacing import Pace
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Receipt
 from clipferry.domain.jobs.stages import Stage
-from clipferry.domain.media.caches import BlobEntry, Entry, LinkEntry, UploadEntry
-from clipferry.steps.downloader import downloads
+from clipferry.domain.leases import Entry
+from clipferry.domain.media.caches import BlobEntry, LinkEntry, UploadEntry
+from clipferry.steps.downloader import attempts, downloads
 from clipferry.steps.ports.chat import Messenger, Responder
 from clipferry.steps.ports.errors import Conflict, FileIdRejected
 from clipferry.steps.ports.platform import MessageContext, RecordBatch
@@ -128,7 +129,7 @@ SAFEGUARDS = [
         leases.Claim._write,
         _always(node(ast.Call, Entry.is_held_by)),
     ),
-    Safeguard("a lease runs out", leases._lease, _lengthen_the_lease),
+    Safeguard("a lease runs out", leases.new_lease, _lengthen_the_lease),
     Safeguard(
         "no second resolve while a blob is leased",
         downloads._find_answer,
@@ -169,7 +170,7 @@ SAFEGUARDS = [
         "the first attempt fixes the way", Job.delivering, _never(condition(Stage.DELIVERING))
     ),
     Safeguard(
-        "waiting costs no attempt", downloads._Attempt.run, _drop_statement(Job.fetch_deferred)
+        "waiting costs no attempt", attempts.Attempt.run, _drop_statement(Job.fetch_deferred)
     ),
     Safeguard(
         "a lost blob is not reused",

@@ -101,7 +101,9 @@ class SiteClient:
     def current(self):
         return self.rules
 
-    def session(self, url, *, rules, folder, deadline):
+    fresh = current
+
+    def session(self, url, *, rules, folder, deadline, router=None):
         return nullcontext(SiteSession(self, url))
 
 

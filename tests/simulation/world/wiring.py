@@ -45,6 +45,9 @@ def wire(world):
         "broadcaster": Broadcaster(world.table, world.queues["broadcasts"], per_second, kernel.now),
         "downloads": world.queues["downloads"],
         "has_storage_chat": storage_chat_id is not None,
+        "home": world.queues["home"],
+        "is_home": False,
+        "notices": world.notices,
         "limits": DownloadLimits(
             deployment["MaxUploadBytes"],
             deployment["MaxDownloadBytes"],

@@ -53,6 +53,8 @@ class World:
             )
             for name, it in limits.items()
         }
+        self.queues["home"] = Queue(kernel, visibility_seconds=30, max_receives=1000)
+        self.notices = None
         self.steps = worker, downloader, sender, _ = wire(self)
 
         def source(name, step, abandon, **options):

@@ -3,7 +3,7 @@ import pytest
 from tests.support.chats import ask, history, only_text, seen, titles
 
 
-@pytest.mark.parametrize("status", [500, 503, 408, 429])
+@pytest.mark.parametrize("status", [500, 503, 408])
 def test_a_passing_failure_is_retried_in_the_one_status_message(bot, telegram, site, status):
     chat = telegram.private_chat()
     chat.send(site.video("Cats").fail(status, times=2).url)

@@ -1,5 +1,6 @@
 """What every call to AWS shares: its timeouts, and the meaning of its failure."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -22,6 +23,9 @@ _session = cache(Session)
 
 def new_client(service: str, config: Config) -> Any:
     """From botocore alone: boto3 adds only what we do not use, and a tenth to a cold start."""
+    # A home connection is slower than Lambda's, above all while a video is on its way up.
+    if seconds := float(os.environ.get("AWS_TIMEOUT_SECONDS", 0)):
+        config = config.merge(Config(connect_timeout=seconds, read_timeout=seconds))
     return _session().create_client(service, config=config)
 
 

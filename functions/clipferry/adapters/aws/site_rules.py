@@ -129,6 +129,10 @@ class SsmSiteRules:
             self._read_at = monotonic()  # In an outage too, or each job would sit out the timeouts.
         return [stored.rule for stored in self._stored or ()]
 
+    def fresh(self) -> Sequence[SiteRule]:
+        self._read_at = float("-inf")
+        return self.current()
+
     def _read_anew(self) -> list[StoredRule]:
         with outages():
             rules = read_rules(self._client, self._path, known=self._stored or ())

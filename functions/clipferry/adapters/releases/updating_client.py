@@ -15,7 +15,7 @@ from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.failures import VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.releases import POINTER_ID, Release, ReleasePointer
-from clipferry.steps.ports.media import SiteSession
+from clipferry.steps.ports.media import Router, SiteSession
 from clipferry.steps.ports.platform import Clock, Table
 from clipferry.steps.ports.releases import BadRelease, Bundles
 from clipferry.steps.shared.events import log_event, log_warning
@@ -58,11 +58,19 @@ class UpdatingSiteClient:
 
     @contextmanager
     def session(
-        self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
+        self,
+        url: str,
+        *,
+        rules: Sequence[SiteRule],
+        folder: Path,
+        deadline: datetime,
+        router: Router | None = None,
     ) -> Iterator[SiteSession]:
         copy = self._hold_working_copy()
         try:
-            with copy.client.session(url, rules=rules, folder=folder, deadline=deadline) as session:
+            with copy.client.session(
+                url, rules=rules, folder=folder, deadline=deadline, router=router
+            ) as session:
                 yield session
         finally:
             self._let_go(copy)

@@ -37,6 +37,7 @@ METRICS = {
     "chat_active": Metric("ActiveChats"),
     "command": Metric("Commands", dimension="command"),
     "site_blocked": Metric("SiteBlocked", dimension="site"),
+    "site_down": Metric("SiteDown"),
     "extractor_broken": Metric("ExtractorBroken", dimension="site"),
     "profile_broken": Metric("ProfileBroken", dimension="site"),
     "updater_failed": Metric("UpdaterFailed"),

@@ -4,7 +4,7 @@ import socket
 import time
 from collections import deque
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from selectors import EVENT_READ, PollSelector
 from threading import Event, Timer
 from typing import TypeVar
@@ -20,10 +20,14 @@ from clipferry.adapters.ytdlp.messages import (
     Failed,
     FetchProgress,
     Logged,
+    LoginTried,
+    RouteChosen,
+    RouteWanted,
     as_line,
 )
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.steps.ports.media import Watcher
+from clipferry.domain.routes.visits import Visit
+from clipferry.steps.ports.media import Router, Watcher
 
 END_TIMEOUT_SECONDS = 5
 WATCH_INTERVAL_SECONDS = 0.5
@@ -34,12 +38,13 @@ Expected = TypeVar("Expected")
 
 
 class ChildChannel:
-    def __init__(self, server: ForkServer, *, deadline: datetime) -> None:
+    def __init__(self, server: ForkServer, router: Router, *, deadline: datetime) -> None:
         """Has the server fork a new child."""
         self._channel, their_channel = socket.socketpair()
         self._lifeline, their_lifeline = socket.socketpair()
         with their_channel, their_lifeline:
             server.fork(channel=their_channel, lifeline=their_lifeline)
+        self._router = router
         self.log: deque[str] = deque(maxlen=MAX_LOG_LINES)
         self._unread = bytearray()
         self._selector = PollSelector()
@@ -54,8 +59,7 @@ class ChildChannel:
         self, command: ChildCommand, *, expect: type[Expected], watcher: Watcher | None = None
     ) -> Expected:
         """What the watcher raises ends the child: nothing else stops a stalled download."""
-        with suppress(OSError):  # Reading finds the child gone.
-            self._channel.sendall(as_line(command))
+        self._send(command)
         try:
             answer = self._wait_for_answer(watcher)
         except BaseException:
@@ -65,7 +69,10 @@ class ChildChannel:
             return answer
         failed = answer if isinstance(answer, Failed) else Failed(reason=Reason.CRASHED)
         raise VideoUnavailable(
-            failed.reason, host=failed.host, has_used_login=failed.has_used_login
+            failed.reason,
+            host=failed.host,
+            has_used_login=failed.has_used_login,
+            retry_after=timedelta(seconds=failed.retry_after_seconds),
         )
 
     def close(self) -> None:
@@ -76,6 +83,10 @@ class ChildChannel:
         with self._channel, self._selector, self._lifeline, suppress(OSError):
             self._lifeline.settimeout(END_TIMEOUT_SECONDS)
             self._lifeline.recv(1)
+
+    def _send(self, command: ChildCommand) -> None:
+        with suppress(OSError):  # Reading finds the child gone.
+            self._channel.sendall(as_line(command))
 
     def _wait_for_answer(self, watcher: Watcher | None) -> ChildReply:
         progress, next_look = FetchProgress(), time.monotonic()
@@ -89,6 +100,11 @@ class ChildChannel:
                 progress = reply
             elif isinstance(reply, Logged):
                 self.log.append(reply.line)
+            elif isinstance(reply, RouteWanted):
+                visit = Visit(url=reply.url, purpose=reply.purpose, is_adult=reply.is_adult)
+                self._send(RouteChosen(choice=self._router.choose(visit)))
+            elif isinstance(reply, LoginTried):
+                self._router.note_login(reply.outcome)
             elif reply is not None:
                 return reply
 

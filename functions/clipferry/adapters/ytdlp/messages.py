@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.profiles import PROFILES
 from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.routes.visits import LoginOutcome, Purpose, RouteChoice
 from clipferry.domain.values import Value
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
@@ -21,6 +22,7 @@ MAX_TITLE_CHARS = 1024  # A whole Telegram caption.
 MAX_URL_CHARS = 8192  # Common web servers refuse a longer request line.
 MAX_ID_CHARS = 2 * MAX_URL_CHARS
 MAX_LOG_LINE_CHARS = 400
+MAX_RETRY_AFTER_SECONDS = 24 * 3600
 MAX_COVER_BYTES = 10 * 1024 * 1024
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
@@ -42,6 +44,13 @@ class FetchCommand(Value):
     """The function names the file. The child never gets to."""
     cover: Path | None
     max_bytes: int
+
+
+class RouteChosen(Value):
+    """Answers a RouteWanted."""
+
+    kind: Literal["route"] = "route"
+    choice: RouteChoice
 
 
 class OfferedStream(Value):
@@ -102,6 +111,23 @@ class Failed(Value):
     host: str = Field(default="", max_length=MAX_NAME_CHARS)
     """Of the last page that the link led to."""
     has_used_login: bool = False
+    retry_after_seconds: float = Field(default=0, ge=0, le=MAX_RETRY_AFTER_SECONDS)
+
+
+class RouteWanted(Value):
+    """Comes at any time. The child then waits for a RouteChosen."""
+
+    kind: Literal["route_wanted"] = "route_wanted"
+    url: str = Field(max_length=MAX_URL_CHARS)
+    purpose: Purpose
+    is_adult: bool
+
+
+class LoginTried(Value):
+    """Comes during a resolve, once for each cookie jar that was lent."""
+
+    kind: Literal["login_tried"] = "login_tried"
+    outcome: LoginOutcome
 
 
 class FetchProgress(Value):
@@ -119,8 +145,8 @@ class Logged(Value):
     line: str = Field(max_length=MAX_LOG_LINE_CHARS, repr=False)
 
 
-ChildCommand = ResolveCommand | FetchCommand
-ChildReply = Resolved | FetchDone | Failed | FetchProgress | Logged
+ChildCommand = ResolveCommand | FetchCommand | RouteChosen
+ChildReply = Resolved | FetchDone | Failed | FetchProgress | Logged | RouteWanted | LoginTried
 COMMANDS: TypeAdapter[ChildCommand] = TypeAdapter(
     Annotated[ChildCommand, Field(discriminator="kind")]
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from clipferry.adapters.ytdlp.child_channel import ChildChannel
 from clipferry.adapters.ytdlp.fork_server import ForkServer
 from clipferry.adapters.ytdlp.session import YtDlpSession
 from clipferry.domain.links.addresses import parse_endpoint
-from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.links.sites import SiteRule, site_of
+from clipferry.domain.routes.visits import LoginOutcome, RouteChoice, Visit
+from clipferry.steps.ports.media import Router
 
 
 class YtDlpSiteClient:
@@ -24,10 +27,30 @@ class YtDlpSiteClient:
 
     @contextmanager
     def session(
-        self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
+        self,
+        url: str,
+        *,
+        rules: Sequence[SiteRule],
+        folder: Path,
+        deadline: datetime,
+        router: Router | None = None,
     ) -> Iterator[YtDlpSession]:
-        with closing(ChildChannel(self._server, deadline=deadline)) as child:
+        router = router or _FirstRoutes(rules)
+        with closing(ChildChannel(self._server, router, deadline=deadline)) as child:
             yield YtDlpSession(child, url=url, rules=rules, folder=folder.absolute())
 
     def close(self) -> None:
         self._server.close()
+
+
+@dataclass(frozen=True)
+class _FirstRoutes:
+    """The router for a session that stands alone, such as a release's smoke test."""
+
+    rules: Sequence[SiteRule]
+
+    def choose(self, visit: Visit) -> RouteChoice:
+        return RouteChoice.first_of(site_of(visit.url, self.rules))
+
+    def note_login(self, outcome: LoginOutcome) -> None:
+        """It has nobody to tell."""

@@ -17,7 +17,6 @@ from clipferry.domain.jobs.retries import (
     MAX_ATTEMPTS,
     MAX_DELIVERY_ATTEMPTS,
     MAX_ROUNDS,
-    download_retry_delay,
 )
 from clipferry.domain.jobs.stages import Progress, Question, Stage, Status
 from clipferry.domain.links.sites import SiteRule, host_of, rule_for_host
@@ -105,6 +104,11 @@ class Job(Record):
         return Download(job_id=self.id, chat_id=self.origin.chat_id, lane=self.lane)
 
     @property
+    def home_download(self) -> Download:
+        """At home it needs no lane, since its message in the downloads queue keeps its place."""
+        return self.download.but(lane=self.id)
+
+    @property
     def show(self) -> ShowJob:
         return ShowJob(
             job_id=self.id,
@@ -189,15 +193,15 @@ class Job(Record):
 
     def served_from(self, result: CachedResult, rules: Sequence[SiteRule], now: datetime) -> Self:
         if result.media is None:
-            return self.fetch_failed(result.refusal.reason, now) if result.refusal else self
+            return self.fetch_failed(result.refusal.reason) if result.refusal else self
         covering = (rule_for_host(host, rules) for host in (host_of(self.url), result.media.host))
         if any(rule and rule.is_barred for rule in covering):
-            return self.fetch_failed(Reason.BARRED, now)
+            return self.fetch_failed(Reason.BARRED)
         return self.ready(result.media, now)
 
     def shared_refusal(self, reason: Reason, now: datetime) -> CachedResult | None:
-        """The refusal to cache for other requests for this link, if the failure applies to them."""
-        if reason.is_transient or reason is Reason.OPERATOR_ONLY or self.wish.is_verbose:
+        """The refusal to cache once the link's last attempt has failed, if it applies to others."""
+        if reason is Reason.OPERATOR_ONLY or self.wish.is_verbose:
             return None
         max_parts = self.max_parts if reason.depends_on_parts else MAX_PARTS
         return CachedResult.refusing(reason, now, max_parts=max_parts, spelling=spelling(self.url))
@@ -224,13 +228,13 @@ class Job(Record):
             return self
         return self.but(stage=Stage.QUEUED, attempts=self.attempts - 1)
 
-    def fetch_failed(self, reason: Reason, now: datetime, *, is_video: bool = False) -> Self:
+    def fetch_failed(
+        self, reason: Reason, *, retry_at: datetime | None = None, is_video: bool = False
+    ) -> Self:
         if not self.needs_download:
             return self
         job = self.but(is_video=self.is_video or is_video)
-        if reason.is_transient and not self.is_on_last_attempt:
-            return job.but(stage=Stage.QUEUED, retry_at=now + download_retry_delay(self.attempts))
-        return job.failed(reason)
+        return job.but(stage=Stage.QUEUED, retry_at=retry_at) if retry_at else job.failed(reason)
 
     def screened(self, *, is_adult: bool, duration_seconds: float, now: datetime) -> Self:
         """Applies the chat's adult and length settings, before the download and again after it."""

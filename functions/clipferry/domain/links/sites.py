@@ -1,5 +1,6 @@
 """Which site a link belongs to, and what the operator has set for that site."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -7,9 +8,14 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from clipferry.domain.links.profiles import PROFILES
-from clipferry.domain.values import Stored
+from clipferry.domain.values import Stored, added_in
 
 MAX_PARALLEL_DOWNLOADS = 20
+MAX_ROUTES = 8
+MAX_JARS = 5
+MAX_HOST_CHARS = 253  # The longest name in DNS.
+ALL_VIDEO_SITES = "video-sites"
+"""In place of a domain, it makes a rule cover each known video site that has no rule of its own."""
 
 # Sites where a link nearly always means a video, each with its other domains. A fixed list, since
 # these names are also a metric's dimension, where each value is billed.
@@ -28,6 +34,15 @@ class SiteRule(Stored):
     """The operator vouches that the cookies' account can see nothing private."""
     extractor_args: dict[str, dict[str, list[str]]] = Field(default={}, repr=False)
     """In the form that yt-dlp's `extractor_args` option takes."""
+    routes: tuple[str, ...] = added_in(2, default=(), repr=False)
+    """Each is `direct`, `home` or a proxy's URL. They stand in place of `proxy`."""
+    more_cookies: tuple[str, ...] = added_in(2, default=(), repr=False)
+    is_media_direct: bool = added_in(2, default=False)
+    """Only pages go through a proxy, which may bill by the gigabyte."""
+
+    @property
+    def jars(self) -> tuple[str, ...]:
+        return (self.cookies, *self.more_cookies) if self.cookies else ()
 
 
 def host_of(url: str) -> str:
@@ -54,10 +69,22 @@ def rule_for(url: str, rules: Iterable[SiteRule]) -> SiteRule | None:
 
 
 def rule_for_host(host: str, rules: Iterable[SiteRule]) -> SiteRule | None:
-    """The most specific rule that covers the host."""
+    """The most specific rule that covers the host. The rule for all video sites comes back under
+    the site's own domain, since each site has its own slots and its own health."""
     site = video_site(host)
-    covering = (rule for rule in rules if is_within(host, rule.domain) or rule.domain == site)
-    return max(covering, key=lambda rule: rule.domain.count("."), default=None)
+    names = (site, ALL_VIDEO_SITES) if site else ()
+    covering = (rule for rule in rules if is_within(host, rule.domain) or rule.domain in names)
+    rule = max(covering, key=lambda rule: rule.domain.count("."), default=None)
+    return rule.but(domain=site) if site and rule and rule.domain == ALL_VIDEO_SITES else rule
+
+
+def site_of(url: str, rules: Iterable[SiteRule]) -> SiteRule:
+    """The link's rule, or else a blank one. Either way its domain names the link's site."""
+    host = host_of(url)
+    if rule := rule_for_host(host, rules):
+        return rule
+    port = re.search(r":\d{1,5}$", urlsplit(url).netloc)  # Another port is another server.
+    return SiteRule(domain=video_site(host) or host[-MAX_HOST_CHARS:] + (port[0] if port else ""))
 
 
 def is_within(host: str, domain: str) -> bool:

@@ -8,46 +8,25 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Self
 
+from clipferry.domain.leases import Entry, Lease
 from clipferry.domain.links.urls import normalise
 from clipferry.domain.media.files import Kind, Media
 from clipferry.domain.media.posts import Post
-from clipferry.domain.media.results import BRIEF_LIFETIME, CachedRefusal, CachedResult, merged
+from clipferry.domain.media.results import (
+    BRIEF_LIFETIME,
+    CachedRefusal,
+    CachedResult,
+    LinkAttempts,
+    merged,
+)
 from clipferry.domain.media.specs import DownloadSpec
-from clipferry.domain.records import Record
 from clipferry.domain.values import Stored, added_in, digest
 
 LINK_LIFETIME = timedelta(days=7)  # Bounds how long a video outlives its removal from the site.
 SITE_BLOB_LIFETIME = timedelta(days=30)
 GENERIC_BLOB_LIFETIME = timedelta(days=1)  # The file at a plain address can be replaced.
 FILE_ID_LIFETIME = timedelta(days=90)
-PENDING_LIFETIME = timedelta(hours=1)  # For unfinished work. It outlasts any invocation.
-
-
-class Lease(Stored):
-    holder: str
-    until: datetime
-
-
-class Entry(Record):
-    IS_CACHE = True
-
-    lease: Lease | None = None
-
-    @classmethod
-    def empty(cls, key: str, now: datetime) -> Self:
-        return cls(id=key, expires_at=now + PENDING_LIFETIME)
-
-    def is_leased(self, now: datetime) -> bool:
-        return self.lease is not None and self.lease.until > now
-
-    def is_held_by(self, holder: str) -> bool:
-        return self.lease is not None and self.lease.holder == holder
-
-    def leased(self, lease: Lease, now: datetime) -> Self:
-        """Keeps the entry's contents usable, unless they would expire before the lease does."""
-        if self.expires_at > lease.until:
-            return self.but(lease=lease)
-        return self.empty(self.id, now).but(lease=lease, revision=self.revision)
+ATTEMPTS_LIFETIME = timedelta(minutes=20)  # It outlasts the invocation that makes the next one.
 
 
 class MediaEntry(Entry):
@@ -93,6 +72,21 @@ class LinkEntry(MediaEntry):
     blob_key: str | None = None
     refusal: CachedRefusal | None = None
 
+    def attempts_at(self, spelling: str, now: datetime) -> LinkAttempts | None:
+        found = (it.attempts for it in self.results(now) if it.spelling == spelling)
+        return next(filter(None, found), None)
+
+    def with_attempts(self, spelling: str, attempts: LinkAttempts | None, now: datetime) -> Self:
+        if attempts:
+            result = CachedResult(
+                until=now + ATTEMPTS_LIFETIME, attempts=attempts, spelling=spelling
+            )
+            return self.adding([result], now)
+        if self.attempts_at(spelling, now) is None:
+            return self
+        kept = [it for it in self.results(now) if not (it.attempts and it.spelling == spelling)]
+        return self.but(listed_results=()).adding(kept, now)
+
     def _sole_result(self) -> CachedResult:
         return super()._sole_result().but(blob_key=self.blob_key, refusal=self.refusal)
 
@@ -104,12 +98,6 @@ class BlobEntry(MediaEntry):
     """The results for one video, shared by all links to it. Each link adds its own Label."""
 
     KIND = "blob"
-
-
-class SiteSlot(Entry):
-    """A lease on one of the parallel downloads that the operator allows for a site."""
-
-    KIND = "site"
 
 
 class SentFile(Stored):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from clipferry.domain.failures import Reason
 from clipferry.domain.media.files import Kind, Media
 from clipferry.domain.media.specs import MAX_PARTS
+from clipferry.domain.routes.home import Handover
 from clipferry.domain.values import Stored
 
 BRIEF_LIFETIME = timedelta(minutes=5)
@@ -33,19 +34,35 @@ class Label(Stored):
         return media.but(title=title, host=self.host, is_adult=self.is_adult)
 
 
+class LinkAttempts(Stored):
+    """The attempts at a link so far, which all who wait for it share."""
+
+    since: datetime
+    job_id: str
+    """The job that made the first."""
+    visits: int = 0
+    failures: int = 0
+    """The visits that count as attempts. A 429 may not."""
+    retry_at: datetime
+    is_shared: bool = False
+    """Another job is known to wait for the link."""
+    handover: Handover | None = None
+
+
 class CachedResult(Stored):
-    """Media, a refusal, or the key of a blob that another job is still fetching."""
+    """Media, a refusal, the attempts so far, or the key of a blob that is still being fetched."""
 
     until: datetime
     media: Media | None = None
     refusal: CachedRefusal | None = None
+    attempts: LinkAttempts | None = None
     blob_key: str | None = None
     label: Label | None = None
     """The link's title and rating, to apply to that blob's media once it is ready."""
     max_parts: int = MAX_PARTS
     """A request that allows more parts than this could get a better answer."""
     spelling: str = ""
-    """A refusal holds only for this spelling of the link, since the spelling may have caused it."""
+    """A refusal or an attempt holds only for this spelling of the link, which may be at fault."""
 
     @classmethod
     def refusing(
@@ -81,10 +98,10 @@ def merged(old: Iterable[CachedResult], new: Sequence[CachedResult]) -> list[Cac
 
 
 def _rank(result: CachedResult) -> int:
-    """Complete media is best, then partial media, then a pending blob, and last a refusal."""
+    """Complete media is best, then partial media, then unfinished work, and last a refusal."""
     if result.media:
         return int(result.media.items_failed > 0)
-    return 2 if result.blob_key else 3
+    return 2 if result.blob_key else 3 if result.attempts else 4
 
 
 def _scope(result: CachedResult) -> tuple[int, int, str]:

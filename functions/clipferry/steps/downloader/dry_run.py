@@ -1,19 +1,34 @@
 """`clipferry try`: a link's whole way through the downloader, with nothing cached, kept or sent."""
 
+from contextlib import suppress
 from datetime import datetime
+
+from pydantic import Field
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post
 from clipferry.domain.media.specs import DownloadSpec, Variant
 from clipferry.domain.media.titles import label_of
+from clipferry.domain.routes.home import Handover
+from clipferry.domain.routes.routes import Route, RouteFailure
 from clipferry.domain.values import Value
-from clipferry.steps.downloader.downloads import Downloader
+from clipferry.steps.downloader.dependencies import Downloader
+from clipferry.steps.downloader.fetching import PostFetcher
+from clipferry.steps.downloader.routing import GoHome, SiteRouter
+from clipferry.steps.downloader.site_records import SiteRecords
+from clipferry.steps.ports.errors import JobStopped
 
 
 class DryRun(Value):
     url: str
     variant: Variant = Variant()
+    route: str | None = Field(default=None, repr=False)
+    """`direct` or a proxy's URL, to use in place of the rule's routes."""
+    failed_routes: tuple[RouteFailure, ...] = ()
+    """What an earlier run and a home downloader have tried already."""
+    is_quick: bool = False
+    """It stops at the media's first bytes."""
 
 
 class DryRunResult(Value):
@@ -23,16 +38,57 @@ class DryRunResult(Value):
     post: Post | None = None
     media: Media | None = None
     failure: Reason | None = None
+    route: str | None = None
+    """The name of the route that was taken last."""
+    failed_routes: tuple[RouteFailure, ...] = ()
+    handover: Handover | None = None
+    """The run is unfinished: a job would go on at home."""
 
 
 def try_link(downloader: Downloader, dry_run: DryRun, deadline: datetime) -> DryRunResult:
-    rules, post = downloader.site_rules.current(), None
+    """It takes the routes as a job would, but changes no route's health and waits for no slot."""
+    rules, log = downloader.site_rules.fresh(), list[str]()
+    router = SiteRouter(
+        SiteRecords(downloader.table, downloader.now, is_read_only=True),
+        rules,
+        downloader.now,
+        is_home=downloader.is_home,
+        only_route=Route(dry_run.route) if dry_run.route else None,
+        failures=list(dry_run.failed_routes),
+    )
     spec = DownloadSpec(variant=dry_run.variant, max_file_bytes=downloader.limits.max_upload_bytes)
-    with downloader.open_link(dry_run.url, spec, rules, deadline) as fetcher:
-        try:
-            post = fetcher.resolve()
-            fetched = fetcher.run(post, store=lambda path, thumbnail: "", is_last_attempt=True)
-        except VideoUnavailable as failure:
-            return DryRunResult(log=tuple(fetcher.session.log), post=post, failure=failure.reason)
-        media = label_of(post).on(fetched.media)
-        return DryRunResult(log=tuple(fetcher.session.log), post=post, media=media)
+    result = DryRunResult(log=())
+
+    def work() -> Media | None:
+        nonlocal result
+        with downloader.open_link(dry_run.url, spec, rules, deadline, router) as fetcher:
+            try:
+                result = result.but(post=(post := fetcher.resolve()))
+                if dry_run.is_quick:
+                    _fetch_first_bytes(fetcher, post)
+                    return None
+                fetched = fetcher.run(post, lambda *_: "", may_retry=router.has_other_route)
+                return label_of(post).on(fetched.media)
+            finally:
+                log.extend(fetcher.session.log)
+
+    try:
+        media = router.run(dry_run.url, work)
+        result = result.but(media=media)
+    except VideoUnavailable as failure:
+        result = result.but(failure=failure.reason)
+    except GoHome as going:
+        result = result.but(handover=going.handover)
+    route = router.route and router.route.name
+    return result.but(log=tuple(log), route=route, failed_routes=tuple(router.failures))
+
+
+def _fetch_first_bytes(fetcher: PostFetcher, post: Post) -> None:
+    def stop_at_first_bytes(done_bytes: int, total_bytes: int | None) -> None:
+        if done_bytes:
+            raise JobStopped
+
+    index = next((n for n, item in enumerate(post.items) if not item.failure), 0)
+    with suppress(JobStopped):
+        max_bytes = fetcher.limits.max_download_bytes
+        fetcher.session.fetch(index, max_bytes=max_bytes, watcher=stop_at_first_bytes)

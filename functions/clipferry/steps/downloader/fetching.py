@@ -47,8 +47,11 @@ class PostFetcher:
     def resolve(self) -> Post:
         return self.session.resolve(self.spec, max_download_bytes=self.limits.max_download_bytes)
 
-    def run(self, post: Post, store: StoreFile, *, is_last_attempt: bool) -> FetchResult:
-        """Skips a failed item unless a retry may mend it. Raises VideoUnavailable if all fail."""
+    def run(
+        self, post: Post, store: StoreFile, *, may_retry: Callable[[Reason], bool]
+    ) -> FetchResult:
+        """Skips a failed item, unless another route or attempt may bring the whole post. Raises
+        VideoUnavailable if all fail."""
         title, performer = title_of(post), clean_title(post.performer)
         refusals = [self.limits.refusal(item, self.spec.variant) for item in post.items]
         wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
@@ -60,7 +63,7 @@ class PostFetcher:
             try:
                 prepared = self._prepare(index, items_left=len(wanted) - position)
             except VideoUnavailable as failure:
-                if failure.reason.is_transient and not is_last_attempt:
+                if may_retry(failure.reason) or len(post.items) == 1:
                     raise
                 failures.append(failure.reason)
                 continue

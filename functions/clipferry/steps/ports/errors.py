@@ -48,6 +48,13 @@ class JobStopped(Exception):
     """The download must stop: its job was cancelled or refused, or awaits the user's consent."""
 
 
+class Interrupted(BaseException):
+    """The process has been told to stop, and its work is to be given back.
+
+    A signal handler raises it at any point, so it must pass the libraries' `except Exception`.
+    """
+
+
 class BlobMissing(Exception):
     pass
 

@@ -10,6 +10,7 @@ from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.files import Fetched, Prepared
 from clipferry.domain.media.posts import Post
 from clipferry.domain.media.specs import DownloadSpec
+from clipferry.domain.routes.visits import LoginOutcome, RouteChoice, Visit
 
 Watcher = Callable[[int, int | None], None]
 """A callback that gets the bytes fetched and the expected total about twice a second, even during
@@ -30,16 +31,38 @@ class SiteSession(Protocol):
         """Downloads one of the post's items. If that fails, the others can still be fetched."""
 
 
+class Router(Protocol):
+    """A session consults it along the way, since a link can lead from one site to another."""
+
+    def choose(self, visit: Visit) -> RouteChoice:
+        """Is asked before each page, and whenever requests turn to another site. If it raises an
+        exception, the session ends and raises that exception."""
+
+    def note_login(self, outcome: LoginOutcome) -> None: ...
+
+
 class SiteClient(Protocol):
     def session(
-        self, url: str, *, rules: Sequence[SiteRule], folder: Path, deadline: datetime
+        self,
+        url: str,
+        *,
+        rules: Sequence[SiteRule],
+        folder: Path,
+        deadline: datetime,
+        router: Router | None = None,
     ) -> AbstractContextManager[SiteSession]:
-        """Files go to the folder. Leaving the block, or the deadline, ends all that it started."""
+        """Files go to the folder. Leaving the block, or the deadline, ends all that it started.
+
+        Without a router, each site is reached over its first route.
+        """
 
 
 class SiteRules(Protocol):
     def current(self) -> Sequence[SiteRule]:
         """Returns the operator's rules, from a cache that is at most half a minute old."""
+
+    def fresh(self) -> Sequence[SiteRule]:
+        """Reads them anew, for work that may follow a change at once."""
 
 
 class Transcoder(Protocol):

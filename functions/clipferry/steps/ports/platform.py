@@ -65,6 +65,11 @@ class BulkQueue(Protocol[M_contra]):
         """About how many messages it holds, including those in flight or deferred."""
 
 
+class Notices(Protocol):
+    def publish(self, subject: str, text: str) -> None:
+        """Tells the operator of something that can wait for the morning."""
+
+
 class Blobs(Protocol):
     def put(self, prefix: str, path: Path, thumbnail: Path | None = None) -> str:
         """Stores both under the prefix and the hash of their bytes, and returns that key."""

@@ -8,9 +8,11 @@ from clipferry.domain.broadcasts import ACTIVE, MAX_ACTIVE, Broadcast, Phase
 from clipferry.domain.jobs.job import DUE, STALL_TIMEOUT, Job, due_position
 from clipferry.domain.jobs.queue_messages import Outbound, Reply
 from clipferry.domain.operations import PAUSE_ID, Pause
+from clipferry.domain.routes.home import HOMES_ID, Homes
 from clipferry.domain.views.broadcasts import panel
 from clipferry.domain.views.wording import words_for
-from clipferry.steps.ports.platform import Clock, Queue, Table
+from clipferry.steps.ports.platform import Clock, Notices, Queue, Table
+from clipferry.steps.scheduler.homes import report_offline_homes
 from clipferry.steps.shared.broadcasts import Broadcaster
 from clipferry.steps.shared.events import log_event
 from clipferry.steps.shared.records import update_record
@@ -23,14 +25,21 @@ class Scheduler:
     table: Table
     broadcaster: Broadcaster
     outbound: Queue[Outbound]
+    notices: Notices
     now: Clock
 
 
 def run_due_tasks(scheduler: Scheduler, deadline: datetime) -> None:
     """Work that is not done by the deadline is left for the next minute's run."""
-    now, pause = scheduler.now(), scheduler.table.get(Pause, PAUSE_ID)
+    now, switches = (
+        scheduler.now(),
+        scheduler.table.get_many([(Pause, PAUSE_ID), (Homes, HOMES_ID)]),
+    )
+    pause = switches.get(Pause, PAUSE_ID)
     ends_jobs = not (pause and pause.explains_stall(STALL_TIMEOUT, now))
     _sweep(scheduler, now + (deadline - now) / 3, ends_jobs=ends_jobs)
+    for homes in switches.all(Homes):
+        report_offline_homes(scheduler.table, scheduler.notices, homes, now)
     if pause and pause.is_on:
         return
     active = scheduler.table.listed(ACTIVE, limit=2 * MAX_ACTIVE)

@@ -1,11 +1,11 @@
 """Doing shared work once: use the cached result, or take the lease and make it, or wait."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from clipferry.domain.jobs.retries import lease_delay
-from clipferry.domain.media.caches import Entry, Lease
+from clipferry.domain.leases import Entry, Lease
 from clipferry.steps.ports.errors import LeaseHeld, Outage
 from clipferry.steps.ports.platform import Clock, MessageContext, Table
 from clipferry.steps.shared.events import log_warning
@@ -28,8 +28,12 @@ class Claim(Generic[E, T]):
         """Changes the entry and releases its lease. Does nothing if we no longer hold the lease."""
         self._write(lambda entry: rule(entry).but(lease=None))
 
+    def change(self, rule: Callable[[E], E]) -> None:
+        """Changes the entry and keeps its lease."""
+        self._write(rule)
+
     def renew(self) -> None:
-        lease = _lease(self._context, self._now)
+        lease = new_lease(self._context, self._now)
         self._write(lambda entry: entry.leased(lease, self._now()))
 
     def _write(self, rule: Callable[[E], E]) -> None:
@@ -46,11 +50,18 @@ class Claim(Generic[E, T]):
 
 @contextmanager
 def claim(
-    table: Table, entry: E, *, find: Callable[[E], T | None], context: MessageContext, now: Clock
+    table: Table,
+    entry: E,
+    *,
+    find: Callable[[E], T | None],
+    context: MessageContext,
+    now: Clock,
+    before_taking: Callable[[E], None] = lambda entry: None,
 ) -> Iterator[Claim[E, T]]:
     """Finds an answer in the entry, or takes its lease until the block ends.
 
-    Raises LeaseHeld if there is no answer and another function is making one.
+    Raises LeaseHeld if there is no answer and another function is making one. `before_taking` is
+    shown an entry whose lease is free, and can raise Defer to leave it so.
     """
     answer: T | None = None
 
@@ -60,7 +71,8 @@ def claim(
             return entry
         if entry.is_leased(now()):
             raise wait_for(entry, context)
-        return entry.leased(_lease(context, now), now())
+        before_taking(entry)
+        return entry.leased(new_lease(context, now), now())
 
     entry = update_record(table, entry, take)
     claimed = Claim(table, entry, answer, context, now)
@@ -74,26 +86,9 @@ def claim(
         claimed.fill()
 
 
-@contextmanager
-def claim_any(
-    table: Table, slots: Sequence[E], context: MessageContext, now: Clock
-) -> Iterator[None]:
-    """Holds the lease on the first free slot. Raises LeaseHeld if all are taken."""
-    with ExitStack() as held:
-        for slot in slots:
-            with suppress(LeaseHeld):
-                held.enter_context(
-                    claim(table, slot, find=lambda _: None, context=context, now=now)
-                )
-                break
-        else:
-            raise wait_for(slots[0], context)
-        yield
-
-
 def wait_for(entry: Entry, context: MessageContext) -> LeaseHeld:
     return LeaseHeld(f"{entry.KIND}_leased", lease_delay(context.message_age))
 
 
-def _lease(context: MessageContext, now: Clock) -> Lease:
+def new_lease(context: MessageContext, now: Clock) -> Lease:
     return Lease(holder=context.id, until=now() + context.lease_time)

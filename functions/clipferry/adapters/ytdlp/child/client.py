@@ -18,6 +18,7 @@ from yt_dlp.utils import DownloadError, extract_basic_auth, sanitize_url
 from clipferry.adapters.ytdlp.child.backends import BACKENDS, redirected
 from clipferry.adapters.ytdlp.child.guard import Guard
 from clipferry.adapters.ytdlp.child.logger import RedactingLogger
+from clipferry.adapters.ytdlp.child.proxies import using_proxy
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
@@ -103,7 +104,10 @@ class Client(YoutubeDL):  # type: ignore[misc]
         rule = self.routes.page_rule
         self.params["extractor_args"] = rule.extractor_args if rule else {}
 
-    def start_over_with(self, cookies: Iterable[Cookie]) -> None:
+    def start_over_with(self, cookies: Iterable[Cookie], *, without: Iterable[Cookie] = ()) -> None:
+        for cookie in without:
+            self.cookiejar.clear(cookie.domain, cookie.path, cookie.name)
+        self.logger.are_cookies_rejected = False
         for cookie in cookies:
             self.cookiejar.set_cookie(cookie)
         # An extractor looks for a login once, and keeps what it learnt as a guest.
@@ -169,10 +173,11 @@ class Client(YoutubeDL):  # type: ignore[misc]
         if not proxy:
             return super().urlopen(request)
         try:
-            with self.guard.through(proxy, to=url):
-                return super().urlopen(request)
+            self.guard.check_target(url)
         except OSError as error:
             raise TransportError(cause=error) from error
+        with using_proxy(proxy, self.guard, is_tunnelled=not url.lower().startswith("http://")):
+            return super().urlopen(request)
 
     def _secrets(self) -> Iterator[str]:
         yield from self.routes.secrets()

@@ -1,7 +1,10 @@
 """Turns yt-dlp's errors into reasons: by type, then by HTTP status, and only then by text."""
 
 import re
+from contextlib import suppress
 
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 from yt_dlp import utils
 from yt_dlp.networking.exceptions import HTTPError, IncompleteRead, RequestError, TransportError
 
@@ -24,7 +27,7 @@ _BY_STATUS = {
     401: Reason.BLOCKED,
     403: Reason.BLOCKED,
     404: Reason.NOT_FOUND,
-    407: Reason.BLOCKED,  # The operator's proxy wants another login.
+    407: Reason.BLOCKED,  # From a site. A proxy's own 407 never gets this far.
     408: Reason.NETWORK,
     410: Reason.REMOVED,
     429: Reason.SITE_BUSY,
@@ -84,6 +87,14 @@ def reason_for(error: BaseException, *, last_request_error: RequestError | None 
         if underlying.is_transient or underlying is Reason.BLOCKED:
             return underlying
     return reason
+
+
+def retry_after_seconds(error: RequestError | None) -> float:
+    """How long the answer asks us to wait, in seconds or as a date. It is 0 if it does not say."""
+    if isinstance(error, HTTPError) and (header := error.response.get_header("Retry-After")):
+        with suppress(InvalidHeader, ValueError, OverflowError):
+            return Retry().parse_retry_after(header)
+    return 0
 
 
 def _is_vague(error: BaseException, reason: Reason) -> bool:

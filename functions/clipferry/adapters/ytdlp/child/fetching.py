@@ -85,6 +85,8 @@ def _download(client: Client, stream: Info, path: Path, meter: _Meter) -> None:
     max_answer_bytes = MAX_FRAGMENT_BYTES if is_fragmented else meter.max_bytes
     resuming = ResumingClient(client, max_answer_bytes=max_answer_bytes)
     options = client.params | _DOWNLOAD_OPTIONS
+    if client.routes.page_choice.is_slowed:
+        options["concurrent_fragment_downloads"] = 1
     downloader = get_suitable_downloader(stream, options)(resuming, options)
     downloader.add_progress_hook(meter)
     try:

@@ -38,16 +38,16 @@ class Guard:
                 self._allowed |= _addresses(source)
         sys.addaudithook(self._audit)
 
-    @contextmanager
-    def through(self, proxy: str, *, to: str) -> Iterator[None]:
-        """Opens the way to the operator's proxy, which may be private, for one request.
-
-        The proxy makes the connection that matters, so the target is judged before it is asked.
-        """
-        if not all(may_connect(it, allowed=self._allowed) for it in _addresses(_endpoint(to))):
+    def check_target(self, url: str) -> None:
+        """A proxy makes the connection that matters, so its target is judged before it is asked."""
+        if not all(may_connect(it, allowed=self._allowed) for it in _addresses(endpoint_of(url))):
             self.refusals += 1
             raise PermissionError("Forbidden address")
-        token = _proxy_in_use.set(_addresses(_endpoint(proxy)))
+
+    @contextmanager
+    def through(self, proxy: str) -> Iterator[None]:
+        """Opens the way to the operator's proxy, which may be private, for one request."""
+        token = _proxy_in_use.set(_addresses(endpoint_of(proxy)))
         try:
             yield
         finally:
@@ -68,7 +68,7 @@ class Guard:
         return is_internet and may_connect(Endpoint(*address[:2]), allowed=allowed)
 
 
-def _endpoint(url: str) -> Endpoint:
+def endpoint_of(url: str) -> Endpoint:
     parts = urlsplit(url)
     port = parts.port or _DEFAULT_PORTS.get(parts.scheme, _SOCKS_PORT)
     return Endpoint(parts.hostname or "", port)

@@ -4,30 +4,32 @@ That keeps the account's traffic low, and tells what anyone may see from what on
 """
 
 import re
-from http.cookiejar import Cookie
-from io import StringIO
-
-from yt_dlp.cookies import YoutubeDLCookieJar
+from collections.abc import Callable
 
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.errors import reason_on_page
+from clipferry.adapters.ytdlp.child.jars import Jar
 from clipferry.adapters.ytdlp.child.resolving import FoundPost, resolve
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
+from clipferry.adapters.ytdlp.messages import LoginTried
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.links.sites import SiteRule, rule_for_host
+from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.routes.visits import LoginOutcome
 
 _REFUSALS = (Reason.BLOCKED, Reason.PRIVATE, Reason.AGE)
 # Any export soon holds expired cookies that never mattered.
 _LOGIN_COOKIE = re.compile(r"sess|sid|auth|token|login", re.IGNORECASE)
 
 
-def resolve_with_logins(client: Client, url: str) -> tuple[FoundPost, bool]:
+def resolve_with_logins(
+    client: Client, url: str, report: Callable[[LoginTried], None] = lambda tried: None
+) -> tuple[FoundPost, bool]:
     """What the link holds, and whether it is for the operator alone."""
-    lent = client.routes.logins
-    is_stale = is_adult = False
+    lenders: dict[str, _Lender] = {}
+    is_adult = False
     while True:
-        client.routes.audiences.clear()
+        client.routes.start_over()
         try:
             found = resolve(client, url)
         except Exception as error:
@@ -35,42 +37,68 @@ def resolve_with_logins(client: Client, url: str) -> tuple[FoundPost, bool]:
             rule = client.routes.latest_rule
             # Vimeo's player does not know a video that only members may see.
             is_hidden = reason is Reason.NOT_FOUND and client.page.is_for_guests
-            if not (reason in _REFUSALS or is_hidden) or rule is None or not rule.cookies:
+            if not (reason in _REFUSALS or is_hidden) or rule is None or not rule.jars:
                 raise
-            if rule in lent:
-                is_stale |= client.logger.are_cookies_rejected
-                raise _refusal(reason, is_stale=is_stale) from None
         else:
             if is_adult:  # A site may give a member no sign of what it refused a guest for.
                 found.post["age_limit"] = ADULT_AGE
-            return found, bool(lent) and _is_restricted(found, client.routes)
+            for lender in lenders.values():
+                lender.note_success()
+            return found, bool(lenders) and _is_restricted(found, client.routes)
 
-        cookies = _cookies_of(rule)
-        fresh = [cookie for cookie in cookies if not cookie.is_expired()]
-        if not fresh:
-            raise _refusal(reason, is_stale=True)
-        is_stale = any(it.is_expired() and _LOGIN_COOKIE.search(it.name) for it in cookies)
         is_adult |= reason is Reason.AGE
-        lent.append(rule)
-        client.start_over_with(fresh)
+        lenders.setdefault(rule.domain, _Lender(client, rule, report)).lend_next(reason)
 
 
-def _refusal(reason: Reason, *, is_stale: bool) -> VideoUnavailable:
-    # Fresh cookies would hardly open a stranger's private video.
-    is_mendable = is_stale and reason is not Reason.PRIVATE
-    return VideoUnavailable(Reason.COOKIES_EXPIRED if is_mendable else reason)
+class _Lender:
+    """Lends one site's jars, one after another."""
 
+    def __init__(
+        self, client: Client, rule: SiteRule, report: Callable[[LoginTried], None]
+    ) -> None:
+        self._client, self._rule, self._report = client, rule, report
+        self._logins = iter(client.routes.logins_for(rule))
+        self._lent: Jar | None = None
+        self._refusals: list[Reason] = []
 
-def _cookies_of(rule: SiteRule) -> list[Cookie]:
-    """Only the site's own: an export can hold the logins of a whole browser."""
-    jar = YoutubeDLCookieJar(StringIO(rule.cookies))
-    jar.load()
-    return [
-        cookie
-        for cookie in jar
-        if rule_for_host(domain := cookie.domain.lstrip("."), [rule])
-        or rule.domain.endswith(f".{domain}")
-    ]
+    def lend_next(self, reason: Reason) -> None:
+        """Raises VideoUnavailable if no jar is left."""
+        client, last = self._client, self._lent
+        if last:
+            has_expired = any(
+                it.is_expired() and _LOGIN_COOKIE.search(it.name) for it in last.cookies
+            )
+            self._note_refusal(
+                last, reason, is_stale=has_expired or client.logger.are_cookies_rejected
+            )
+        for login in self._logins:
+            jar = Jar(self._rule, login)
+            if fresh := [cookie for cookie in jar.cookies if not cookie.is_expired()]:
+                if last is None:
+                    client.routes.logins.append(self._rule)
+                self._lent = jar
+                client.start_over_with(fresh, without=last.own(client.cookiejar) if last else ())
+                return
+            self._note_refusal(jar, reason, is_stale=True)
+        # What a live login was told says more about the link than an ended one's refusal.
+        live = (it for it in self._refusals if it is not Reason.COOKIES_EXPIRED)
+        raise VideoUnavailable(next(live, Reason.COOKIES_EXPIRED if self._refusals else reason))
+
+    def note_success(self) -> None:
+        if jar := self._lent:
+            self._note(jar, renewals=jar.renewals_in(self._client.cookiejar))
+
+    def _note_refusal(self, jar: Jar, reason: Reason, *, is_stale: bool) -> None:
+        # Fresh cookies would hardly open a stranger's private video.
+        refusal = Reason.COOKIES_EXPIRED if is_stale and reason is not Reason.PRIVATE else reason
+        self._refusals.append(refusal)
+        self._note(jar, refusal=refusal)
+
+    def _note(self, jar: Jar, *, refusal: Reason | None = None, renewals: str = "") -> None:
+        outcome = LoginOutcome(
+            site=self._rule.domain, jar_index=jar.index, refusal=refusal, renewals=renewals
+        )
+        self._report(LoginTried(outcome=outcome))
 
 
 def _is_restricted(found: FoundPost, routes: Routes) -> bool:

@@ -7,6 +7,7 @@ from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
 from clipferry.adapters.ytdlp.child.sites import EXTRAS
+from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links import spellings
 from clipferry.domain.links.profiles import traits_of
@@ -56,7 +57,7 @@ def enter(client: Client, reference: Info) -> Page:
 
 def read(client: Client, page: Page) -> Info:
     """A video, a playlist, or a link to follow next."""
-    url, rule = page.url, client.routes.page_rule
+    url, rule, route_url = page.url, client.routes.page_rule, client.routes.page_url
     if spellings.is_login_page(url):
         return _past_login(client, url)
     try:
@@ -67,11 +68,12 @@ def read(client: Client, page: Page) -> Info:
     key = result["extractor_key"]
     is_generic = key == GENERIC or not client.get_info_extractor(key).suitable(url)
     client.routes.audiences.append((rule, None if is_generic else result.get("availability")))
+    client.routes.has_met_adult |= int(result.get("age_limit") or 0) >= ADULT_AGE
     return result | {
         "is_generic": is_generic,
         "source_url": unsmuggle_url(url)[0],
         "page_id": client.get_info_extractor(page.extractor_key).get_temp_id(url),
-        "site_rule": rule,
+        "route_url": route_url,
     }
 
 
@@ -86,7 +88,9 @@ def _extract_amended(client: Client, page: Page) -> Info:
 
 def _extract(client: Client, page: Page) -> Info:
     if traits_of(page.extractor_key).is_shortener:
-        page.on_redirect = partial(_stop_at_known_address, client)
+        page.on_redirect = partial(_follow_short_link, client)
+    else:
+        page.on_redirect = client.routes.admit_redirect
     result: Info | None = client.extract_info(
         page.url, download=False, ie_key=page.extractor_key, process=False
     )
@@ -95,11 +99,13 @@ def _extract(client: Client, page: Page) -> Info:
     return result
 
 
-def _stop_at_known_address(client: Client, url: str) -> None:
+def _follow_short_link(client: Client, url: str) -> None:
     """A post's web page can be refused, or lead to a login, where its extractor is let in."""
     for link in web_links([url]):
         if spellings.is_login_page(link) or _is_known(client, link):
             raise _Arrived(link)
+    # Whatever the next server answers is its own doing, and not the short link's site's.
+    client.routes.enter_redirect(url)
 
 
 def _past_login(client: Client, url: str) -> Info:

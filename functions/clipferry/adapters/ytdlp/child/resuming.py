@@ -22,6 +22,7 @@ from yt_dlp.networking.exceptions import (
 from yt_dlp.utils import int_or_none, parse_http_range
 
 from clipferry.adapters.ytdlp.child.client import BLOCK_BYTES, Client
+from clipferry.adapters.ytdlp.child.errors import retry_after_seconds
 from clipferry.domain.failures import Reason, VideoUnavailable
 
 # These limits are for one file, range chunk, playlist or fragment.
@@ -237,10 +238,7 @@ class _Transfer:
             return None
         if isinstance(error, IncompleteRead):  # The server is up and answering.
             return 0
-        asked: int = 0
-        if isinstance(error, HTTPError):
-            asked = int_or_none(error.response.get_header("Retry-After")) or 0
-        if asked > MAX_RETRY_AFTER_SECONDS:
+        if (asked := retry_after_seconds(error)) > MAX_RETRY_AFTER_SECONDS:
             return None
         return max(asked, PAUSES_SECONDS[self._fruitless_retries])
 

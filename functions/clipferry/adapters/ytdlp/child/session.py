@@ -9,16 +9,18 @@ from yt_dlp.utils import DownloadError
 from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.describing import describe
-from clipferry.adapters.ytdlp.child.errors import reason_on_page
+from clipferry.adapters.ytdlp.child.errors import reason_on_page, retry_after_seconds
 from clipferry.adapters.ytdlp.child.fetching import fetch, fetch_cover
 from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
 from clipferry.adapters.ytdlp.child.routes import Routes
-from clipferry.domain.failures import Reason
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.routes.visits import RouteChoice
 
 
 class ChildSession:
     def __init__(self, channel: socket.socket, client: Client) -> None:
         self._channel = channel
+        self._lines = channel.makefile("rb")
         self._client = client
         self._items: list[Info | Reason] = []
         self._speaking = Lock()  # Fragments are fetched by several threads.
@@ -26,8 +28,8 @@ class ChildSession:
 
     def serve(self) -> None:
         self._client.guard.install()
-        for line in self._channel.makefile("rb"):
-            self._say(self._answer(messages.COMMANDS.validate_json(line)))
+        while not isinstance(command := self._hear(), messages.RouteChosen):
+            self._say(self._answer(command))
             self._client.forget_requests()
 
     def _answer(
@@ -43,14 +45,19 @@ class ChildSession:
                 client.logger.error(f"ERROR: {type(error).__name__}: {error}")
             reason, routes = reason_on_page(client, error), client.routes
             return messages.Failed(
-                reason=reason, host=routes.page_host, has_used_login=bool(routes.logins)
+                reason=reason,
+                host=routes.page_host,
+                has_used_login=bool(routes.logins),
+                retry_after_seconds=min(
+                    retry_after_seconds(client.last_request_error), messages.MAX_RETRY_AFTER_SECONDS
+                ),
             )
 
     def _resolve(self, command: messages.ResolveCommand) -> messages.ChildReply:
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
         tempfile.tempdir = str(command.folder)
-        self._client.routes = Routes(command.rules)
-        found, is_restricted = resolve_with_logins(self._client, command.url)
+        self._client.routes = Routes(command.rules, self._ask_route)
+        found, is_restricted = resolve_with_logins(self._client, command.url, self._say)
         broken = self._client.broken_profiles
         resolved = describe(found, is_restricted=is_restricted, broken_profiles=broken)
         # Last, because after a failed second resolve the function goes on with the first items.
@@ -62,10 +69,28 @@ class ChildSession:
         if isinstance(video, Reason):
             return messages.Failed(reason=video)
         # A media URL can be bound to the address that resolved it.
-        client.routes.page_rule = video["site_rule"]
-        fetch(client, video, command, report=self._say)
+        routes = client.routes
+        routes.return_to(video["route_url"])
+        try:
+            with routes.for_media():
+                fetch(client, video, command, report=self._say)
+        except VideoUnavailable as failure:
+            if failure.reason is not Reason.BLOCKED or not routes.stop_direct_media():
+                raise
+            client.write_debug("The media was refused without the proxy, so it goes through it")
+            fetch(client, video, command, report=self._say)
         has_cover = bool(command.cover and fetch_cover(client, video, command.cover))
         return messages.FetchDone(has_cover=has_cover)
+
+    def _ask_route(self, wanted: messages.RouteWanted) -> RouteChoice:
+        self._say(wanted)
+        answer = self._hear()
+        assert isinstance(answer, messages.RouteChosen)
+        return answer.choice
+
+    def _hear(self) -> messages.ChildCommand:
+        """Raises at the end of the channel, which ends the child."""
+        return messages.COMMANDS.validate_json(self._lines.readline())
 
     def _say(self, reply: messages.ChildReply) -> None:
         with self._speaking:

@@ -4,6 +4,7 @@ from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SitePr
 PROFILE = SiteProfile(
     domain="bsky.app",
     mirrors=("fxbsky.app", "bskx.app", "bskyx.app"),
+    own_servers=("bsky.network", "bsky.social", "plc.directory"),  # An account can name any host.
     spellings={
         r"bsky\.app/(profile/[\w.:%-]+/post/\w+)[/?]": r"https://bsky.app/\1",
     },

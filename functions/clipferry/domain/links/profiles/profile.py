@@ -48,6 +48,13 @@ class SiteProfile:
     other_domains: tuple[str, ...] = ()
     mirrors: tuple[str, ...] = ()
     """Embed fixers such as fxtwitter.com, which copy the site's paths. The bot asks the site."""
+    sample_link: str | None = None
+    """A short public video, with which `clipferry site check` tries the site."""
+    binds_media_to_address: bool = False
+    """Its media can be fetched only from the address that resolved it."""
+    own_servers: tuple[str, ...] | None = None
+    """For a site whose users can make its extractor ask any server, the further domains that are
+    the site's own. A home downloader asks no others."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """Address patterns, each with the link that the bot asks for instead. The first match wins.
 

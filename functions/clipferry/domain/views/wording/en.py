@@ -155,6 +155,9 @@ WORDS = Words(
         Reason.SITE_BUSY: "That site is turning requests away for now. Try again later.",
         Reason.INCOMPLETE: "The site kept sending only a part of the video. Try again later.",
         Reason.CRASHED: "Something went wrong on my side, and I couldn't get that video.",
+        Reason.PROXY_FAILED: (
+            "My own connection to that site is down. Your link is not at fault: try again later."
+        ),
         Reason.UNSUPPORTED: "I found no video at that link, or its site is not supported.",
         Reason.NOT_VIDEO: "That is not a video, but an article, a photo or a slideshow.",
         Reason.NOT_FOUND: "The site says that this link was not found. Check it for typos.",
@@ -173,6 +176,9 @@ WORDS = Words(
         Reason.TOO_LONG: "That video is too long to send. Ask for a part of it with /clip.",
         Reason.BLOCKED: "That site refuses this bot, or wants a login.",
         Reason.COOKIES_EXPIRED: "That site wants a login, and mine has expired. Tell my operator.",
+        Reason.HOME_OFFLINE: (
+            "That site refuses this bot, and my way around that is offline. Try again later."
+        ),
         Reason.EXTRACTOR_BROKEN: (
             "That site has changed, and I can't read it yet. Try again in a day."
         ),

@@ -157,6 +157,9 @@ WORDS = Words(
         Reason.SITE_BUSY: "Ese sitio rechaza peticiones por ahora. Inténtalo más tarde.",
         Reason.INCOMPLETE: "El sitio solo envía una parte del vídeo. Inténtalo más tarde.",
         Reason.CRASHED: "Algo falló por mi parte y no pude obtener ese vídeo.",
+        Reason.PROXY_FAILED: (
+            "Mi conexión con ese sitio está caída. No es culpa del enlace: prueba más tarde."
+        ),
         Reason.UNSUPPORTED: "No encontré ningún vídeo en ese enlace, o el sitio no es compatible.",
         Reason.NOT_VIDEO: "Eso no es un vídeo, sino un artículo, una foto o una presentación.",
         Reason.NOT_FOUND: (
@@ -178,6 +181,9 @@ WORDS = Words(
         Reason.BLOCKED: "Ese sitio rechaza a este bot o exige iniciar sesión.",
         Reason.COOKIES_EXPIRED: (
             "Ese sitio exige una sesión y la mía ha caducado. Avisa a mi operador."
+        ),
+        Reason.HOME_OFFLINE: (
+            "Ese sitio rechaza a este bot y mi otra vía está desconectada. Prueba más tarde."
         ),
         Reason.EXTRACTOR_BROKEN: "Ese sitio ha cambiado y aún no sé leerlo. Inténtalo mañana.",
         Reason.BARRED: "El operador de este bot ha desactivado ese sitio.",

@@ -1,0 +1,52 @@
+"""How a failure moves a link's attempts on. All who wait for the link share them."""
+
+from datetime import datetime, timedelta
+
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.retries import MAX_ATTEMPTS, download_retry_delay
+from clipferry.domain.media.results import LinkAttempts
+from clipferry.domain.routes.traffic import LONGEST_PAUSE
+
+PATIENCE = timedelta(seconds=45)
+"""For this long after a link's first failure, a 429 costs it no attempt."""
+CROWD_PATIENCE = timedelta(seconds=90)  # It leaves time to tell hundreds of chats in two minutes.
+_ABANDONED_AFTER = timedelta(minutes=1)
+
+
+def attempts_for(job: Job, stored: LinkAttempts | None, now: datetime) -> LinkAttempts:
+    """A job starts afresh if all who made the stored attempts had left before it came."""
+    if stored and job.created_at <= stored.retry_at + _ABANDONED_AFTER:
+        return stored.but(is_shared=stored.is_shared or stored.job_id != job.id)
+    return LinkAttempts(since=now, job_id=job.id, retry_at=now)
+
+
+def after_crash(attempts: LinkAttempts, now: datetime) -> LinkAttempts | None:
+    """None if that was the last attempt. The next starts at once, since a lease has gone by."""
+    counted = attempts.but(visits=attempts.visits + 1, failures=attempts.failures + 1, retry_at=now)
+    return counted if counted.failures < MAX_ATTEMPTS else None
+
+
+def after_failure(
+    attempts: LinkAttempts, failure: VideoUnavailable, *, was_alone: bool, now: datetime
+) -> LinkAttempts | None:
+    """None if there is to be no further attempt.
+
+    `was_alone` says that we had no other download at the site, so our load did not cause a 429.
+    """
+    if not failure.reason.is_transient or failure.retry_after > LONGEST_PAUSE:
+        return None
+    attempts = attempts.but(
+        visits=attempts.visits + 1, since=attempts.since if attempts.visits else now
+    )
+    is_busy, asked_at = failure.reason is Reason.SITE_BUSY, now + failure.retry_after
+    if is_busy and was_alone and attempts.is_shared:
+        # A crowd fills the queue while it waits, so it gets only three visits in that time.
+        is_over = attempts.visits >= MAX_ATTEMPTS or asked_at > attempts.since + CROWD_PATIENCE
+        return None if is_over else attempts.but(retry_at=max(asked_at, attempts.since + PATIENCE))
+    if is_busy and now < attempts.since + PATIENCE:
+        return attempts.but(retry_at=asked_at)  # The site's own pause spaces these visits.
+    if (failures := attempts.failures + 1) >= MAX_ATTEMPTS:
+        return None
+    retry_at = max(asked_at, now + download_retry_delay(failures))
+    return attempts.but(failures=failures, retry_at=retry_at)

@@ -1,0 +1,259 @@
+"""One attempt at a link, made while a job holds the link's lease, and what it leaves for others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.queue_messages import Reply
+from clipferry.domain.jobs.retries import MAX_ATTEMPTS, lease_delay
+from clipferry.domain.jobs.shared_attempts import after_crash, after_failure
+from clipferry.domain.jobs.stages import Stage
+from clipferry.domain.leases import PENDING_LIFETIME
+from clipferry.domain.links.sites import VIDEO_SITES, host_of, rule_for_host, video_site
+from clipferry.domain.links.urls import spelling
+from clipferry.domain.media import caches
+from clipferry.domain.media.files import Media
+from clipferry.domain.media.posts import Post
+from clipferry.domain.media.results import CachedResult, LinkAttempts
+from clipferry.domain.media.specs import MAX_PARTS
+from clipferry.domain.media.titles import label_of
+from clipferry.domain.routes.home import Handover
+from clipferry.domain.views.menus import report
+from clipferry.steps.downloader.dependencies import Downloader
+from clipferry.steps.downloader.fetching import FetchResult, PostFetcher
+from clipferry.steps.downloader.progress import ProgressReporter
+from clipferry.steps.downloader.routing import GoHome, SiteRouter
+from clipferry.steps.ports.errors import Defer, Interrupted, JobStopped, LeaseHeld
+from clipferry.steps.ports.platform import MessageContext
+from clipferry.steps.shared.events import log_event, log_warning
+from clipferry.steps.shared.leases import Claim, claim
+from clipferry.steps.shared.records import update_record
+
+# The event for each type of failure that is the operator's to mend.
+_FOR_THE_OPERATOR = {
+    "blocked": "site_blocked",
+    "extractor_broken": "extractor_broken",
+    "proxy": "proxy_failed",
+}
+
+
+def wait_for_home(context: MessageContext) -> Defer:
+    return Defer("at_home", lease_delay(context.message_age))
+
+
+@dataclass
+class Attempt:
+    downloader: Downloader
+    job: Job
+    link: Claim[caches.LinkEntry, CachedResult]
+    attempts: LinkAttempts
+    router: SiteRouter
+    context: MessageContext
+    post: Post | None = None
+    log: Sequence[str] = ()
+
+    def run(self, *, follows_crash: bool) -> Job:
+        table, now = self.downloader.table, self.downloader.now
+        if follows_crash and not self._count_crash():
+            return update_record(table, self.job, partial(Job.fetch_failed, reason=Reason.CRASHED))
+        was_fetching = self.job.stage is Stage.FETCHING
+        self.job = update_record(table, self.job, partial(Job.fetching, now=now()))
+        if self.job.stage is not Stage.FETCHING:
+            return self.job
+        url = self._start_url()
+        try:
+            if was_fetching:  # The user learns that another attempt has begun.
+                self.downloader.outbound.send(self.job.show)
+            media = self.router.run(url, partial(self._download, url))
+        except VideoUnavailable as failure:
+            return self._failed(failure)
+        except GoHome as going:
+            self._give_back(self.attempts.but(handover=going.handover, retry_at=now()))
+            self.downloader.home.send(self.job.home_download)
+            log_event("handed_home", job_id=self.job.id, site=going.handover.site)
+            raise wait_for_home(self.context) from None
+        except JobStopped:
+            if self.attempts.handover:  # The next job to want the link sends itself home.
+                self._release(self.attempts.but(handover=None))
+            return self.job
+        except (Defer, Interrupted):
+            update_record(table, self.job, Job.fetch_deferred)
+            raise
+        self._send_report(media)
+        return update_record(table, self.job, partial(Job.ready, media=media, now=now()))
+
+    @property
+    def _handover(self) -> Handover | None:
+        """What this home downloader has been handed."""
+        return self.attempts.handover if self.downloader.is_home else None
+
+    def _count_crash(self) -> bool:
+        """False if that was the link's last attempt. It is stored at once, as we may crash too."""
+        if (attempts := after_crash(self.attempts, self.downloader.now())) is None:
+            self._refuse(Reason.CRASHED)
+            return False
+        self.attempts = attempts
+        self.link.change(partial(self._with_attempts, attempts))
+        return True
+
+    def _start_url(self) -> str:
+        if self._handover:
+            return self._handover.url
+        self.attempts = self.attempts.but(handover=None)
+        return self.job.url
+
+    # The download.
+
+    def _download(self, url: str) -> Media:
+        downloader, job, router = self.downloader, self.job, self.router
+        spec = job.spec(downloader.limits.max_upload_bytes)
+        reporter = ProgressReporter(downloader.table, downloader.outbound, job, downloader.now)
+        with (
+            downloader.open_link(url, spec, router.rules, self.context.deadline, router) as fetcher,
+            self.context.keep_alive(reporter.tick),
+        ):
+            fetcher.reporter = reporter
+            try:
+                self.post = post = fetcher.resolve()
+                if self._handover and self._handover.is_adult:
+                    self.post = post = post.but(is_adult=True)
+                for site in VIDEO_SITES.keys() & post.broken_profiles:
+                    log_warning("profile_broken", job_id=job.id, site=site)
+                self._screen(post)
+                return self._fetch_and_cache(fetcher, post)
+            finally:
+                self.log = fetcher.session.log
+
+    def _screen(self, post: Post) -> None:
+        """Stops before fetching if the post's metadata calls for a refusal or a confirmation."""
+        downloader, options = self.downloader, self.job.wish
+        if post.is_restricted and not options.is_by_admin:
+            raise VideoUnavailable(Reason.OPERATOR_ONLY)
+        seconds = downloader.limits.seconds_to_fetch(post, options.variant)
+        rule = partial(
+            Job.screened, is_adult=post.is_adult, duration_seconds=seconds, now=downloader.now()
+        )
+        self.job = update_record(downloader.table, self.job, rule)
+        if not self.job.needs_download:
+            raise JobStopped
+
+    def _fetch_and_cache(self, fetcher: PostFetcher, post: Post) -> Media:
+        key, label, now = caches.blob_key(post, fetcher.spec), label_of(post), self.downloader.now
+        max_parts = self.job.max_parts if any(it.is_limited for it in post.items) else MAX_PARTS
+        try:
+            blob = self._reuse_or_fetch(fetcher, post, key)
+        except LeaseHeld:
+            # Point the link at its blob, so that jobs can wait for it without resolving again.
+            pending = CachedResult(until=now() + PENDING_LIFETIME, blob_key=key, label=label)
+            self._release(None, pending.but(max_parts=max_parts))
+            raise
+        # Do not cache the blob's "too large" refusal for the link if a smaller rendition may fit.
+        results = blob.results[:1] if any(it.has_smaller for it in post.items) else blob.results
+        until = now() + caches.LINK_LIFETIME
+        self._release(
+            None, *(it.for_link(label, max_parts=max_parts, until=until) for it in results)
+        )
+        return label.on(blob.media)
+
+    def _reuse_or_fetch(self, fetcher: PostFetcher, post: Post, key: str) -> FetchResult:
+        table, job, now = self.downloader.table, self.job, self.downloader.now
+
+        def find(entry: caches.BlobEntry) -> CachedResult | None:
+            """/verbose ignores a cached refusal, since it must have a fetch to report on."""
+            results = entry.results(now())
+            return job.first_usable(it for it in results if it.media or not job.wish.is_verbose)
+
+        empty = caches.BlobEntry.empty(key, now())
+        with claim(table, empty, find=find, context=self.context, now=now) as blob:
+            if blob.answer is None:
+                store = partial(self.downloader.blobs.put, f"blobs/{key}")
+                try:
+                    fetched = fetcher.run(post, store, may_retry=self._may_retry)
+                except VideoUnavailable as failure:
+                    # Spare the video's other links a fetch that would end the same way.
+                    if failure.reason is Reason.TOO_LARGE and not job.wish.is_verbose:
+                        refusal = CachedResult.too_large(job.max_parts, now())
+                        blob.fill(lambda it: it.adding([refusal], now()))
+                    raise
+                blob.fill(lambda it: it.adding(fetched.results, now()))
+                return fetched
+        if blob.answer.media is None:
+            raise VideoUnavailable(Reason.TOO_LARGE)  # A blob entry holds no other refusal.
+        refusals = (it for it in blob.entry.results(now()) if it.refusal)
+        return FetchResult(blob.answer.media, (blob.answer, *refusals))
+
+    def _may_retry(self, reason: Reason) -> bool:
+        is_last = self.job.is_on_last_attempt or self.attempts.failures + 1 >= MAX_ATTEMPTS
+        return (reason.is_transient and not is_last) or self.router.has_other_route(reason)
+
+    # What it leaves.
+
+    def _failed(self, failure: VideoUnavailable) -> Job:
+        job, reason, now = self.job, failure.reason, self.downloader.now()
+        log_event("attempt_failed", job_id=job.id, attempt=job.attempts, reason=reason)
+        is_secret = failure.has_used_login or reason is Reason.OPERATOR_ONLY
+        self._send_report(reason, is_secret=is_secret and not job.wish.is_by_admin)
+        if self._handover and (reason.type in _FOR_THE_OPERATOR or reason is Reason.REGION):
+            # Lambda has the other routes, and only its logs reach the operator's alarms.
+            self._give_back(self.attempts.but(handover=self._handover.back(reason)))
+            return self.job
+        later = after_failure(self.attempts, failure, was_alone=self.router.was_alone, now=now)
+        if later and later.failures == self.attempts.failures:
+            self._give_back(later)
+            raise Defer("site_busy", later.retry_at - now)
+        later = None if job.is_on_last_attempt else later
+        if later:
+            self._release(later)
+        else:
+            self._tell_operator(failure)
+            self._refuse(reason)
+        retry_at, is_video = later.retry_at if later else None, self.post is not None
+        rule = partial(Job.fetch_failed, reason=reason, retry_at=retry_at, is_video=is_video)
+        # If our lease ran out and a newer attempt has begun, do not fail that attempt.
+        return update_record(
+            self.downloader.table, job, lambda it: rule(it) if it.attempts == job.attempts else it
+        )
+
+    def _tell_operator(self, failure: VideoUnavailable) -> None:
+        router = self.router
+        if event := _FOR_THE_OPERATOR.get(failure.reason.type):
+            host = failure.host or (router.site.domain if router.site else host_of(self.job.url))
+            rule = rule_for_host(host, router.rules)
+            site = video_site(host) or (rule.domain if rule else "other")
+            log_warning(event, job_id=self.job.id, site=site)
+        router.note_final_failure(failure.reason)
+
+    def _refuse(self, reason: Reason) -> None:
+        refusal = self.job.shared_refusal(reason, self.downloader.now())
+        self._release(None, *filter(None, [refusal]))
+
+    def _give_back(self, attempts: LinkAttempts) -> None:
+        """Ends the attempt at no cost to the job. The job goes first, since another downloader may
+        take it up as soon as the lease is free."""
+        self.job = update_record(self.downloader.table, self.job, Job.fetch_deferred)
+        self._release(attempts)
+
+    def _release(self, attempts: LinkAttempts | None, *results: CachedResult) -> None:
+        # Anyone may be served from a link's entry, so a post that needed a login stays out of it.
+        shared = () if self.post and self.post.is_restricted else results
+        now = self.downloader.now
+        self.link.fill(lambda it: self._with_attempts(attempts, it).adding(shared, now()))
+
+    def _with_attempts(
+        self, attempts: LinkAttempts | None, entry: caches.LinkEntry
+    ) -> caches.LinkEntry:
+        return entry.with_attempts(spelling(self.job.url), attempts, self.downloader.now())
+
+    def _send_report(self, outcome: Media | Reason, *, is_secret: bool = False) -> None:
+        """Sends /verbose's report. What the operator's login saw is described only to admins."""
+        job = self.job
+        if job.wish.is_verbose:
+            text = report([], None, outcome) if is_secret else report(self.log, self.post, outcome)
+            purpose = f"report:{job.id}:{job.round}:{job.attempts}"
+            if isinstance(
+                outcome, Media
+            ):  # A failure that cost no attempt may have had this number.
+                purpose += ":done"
+            self.downloader.outbound.send(Reply.to(job.origin, text, purpose=purpose))

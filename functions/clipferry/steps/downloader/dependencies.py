@@ -1,0 +1,50 @@
+"""The downloader's settings and ports."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from clipferry.domain.jobs.queue_messages import Download, Outbound
+from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.media.limits import DownloadLimits
+from clipferry.domain.media.specs import DownloadSpec
+from clipferry.steps.downloader.fetching import PostFetcher
+from clipferry.steps.ports.media import Router, SiteClient, SiteRules, Transcoder
+from clipferry.steps.ports.platform import Blobs, Clock, Queue, Scratch, Table
+
+
+@dataclass(frozen=True)
+class Downloader:
+    limits: DownloadLimits
+    table: Table
+    site_rules: SiteRules
+    blobs: Blobs
+    site_client: SiteClient
+    transcoder: Transcoder
+    scratch: Scratch
+    outbound: Queue[Outbound]
+    home: Queue[Download]
+    now: Clock
+    is_home: bool = False
+    """It is the home route, and takes only what has been handed over to it."""
+
+    @contextmanager
+    def open_link(
+        self,
+        url: str,
+        spec: DownloadSpec,
+        rules: Sequence[SiteRule],
+        deadline: datetime,
+        router: Router | None = None,
+    ) -> Iterator[PostFetcher]:
+        """Opens a site session and a scratch folder, both of which end with the block."""
+        with (
+            self.scratch() as folder,
+            self.site_client.session(
+                url, rules=rules, folder=folder, deadline=deadline, router=router
+            ) as session,
+        ):
+            yield PostFetcher(
+                session, spec, self.limits, self.transcoder, folder, deadline, self.now
+            )
