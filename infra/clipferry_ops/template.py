@@ -165,7 +165,8 @@ def _fault(value: str, rules: Mapping[str, Any]) -> str | None:
     return None
 
 
-class _Loader(yaml.SafeLoader):
+# libyaml reads the template about ten times as fast, but PyYAML can be built without it.
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     """Reads `!Sub x` as its long form, `{"Fn::Sub": x}`."""
 
 
