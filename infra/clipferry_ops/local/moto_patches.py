@@ -13,6 +13,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import moto.core.responses
+from moto.core.serialize import BaseJSONSerializer
 from moto.core.utils import method_names_from_class
 from moto.sqs.exceptions import SQSException
 from moto.sqs.models import Message, Queue, SQSBackend, _filter_message_attributes
@@ -24,6 +25,7 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _locks = {service: threading.Condition() for service in ("dynamodb", "s3", "sns", "sqs", "ssm")}
 _sent_at_ms: WeakKeyDictionary[Queue, OrderedDict[str, float]] = WeakKeyDictionary()
 _moto_validate_message = SQSBackend._validate_message
+_moto_serialize_structure = BaseJSONSerializer._serialize_type_structure
 
 
 @cache
@@ -36,6 +38,7 @@ def install() -> None:
         (Queue, "add_message", _add_message),
         # Only for speed: moto lists a class's methods anew for every call.
         (moto.core.responses, "method_names_from_class", cache(method_names_from_class)),
+        (BaseJSONSerializer, "_serialize_type_structure", _serialize_structure),
     ]:
         setattr(owner, name, patch)
 
@@ -112,6 +115,18 @@ def _validate_message(
     if _NOT_XML.search(message_body):
         raise SQSException("InvalidMessageContents", "The message holds an invalid character.")
     _moto_validate_message(backend, queue, message_body, *args, **kwargs)
+
+
+def _serialize_structure(
+    serializer: BaseJSONSerializer, serialized: Any, value: Any, shape: Any, key: str
+) -> None:
+    """Only for speed: moto looks for all ten types in each DynamoDB value, under several names."""
+    if shape.name == "AttributeValue" and isinstance(value, dict):
+        match list(value.items()):
+            case [("S" | "N", str())]:
+                serialized[key] = value
+                return
+    _moto_serialize_structure(serializer, serialized, value, shape, key)
 
 
 def _due_ms(message: Message) -> float:
