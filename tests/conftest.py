@@ -1,7 +1,9 @@
 """Sets up every test run, and keeps it from real accounts whatever the developer's shell holds."""
 
 import os
+from functools import cache
 
+import botocore.session
 import pytest
 from hypothesis import settings
 
@@ -22,6 +24,9 @@ os.environ.update(
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Each command makes a session of its own, which would read AWS's endpoints and models again.
+botocore.session.create_loader = cache(botocore.session.create_loader)
 
 pytest_plugins = ["tests.support.fixtures"]
 
