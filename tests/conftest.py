@@ -1,5 +1,6 @@
 """Sets up every test run, and keeps it from real accounts whatever the developer's shell holds."""
 
+import gc
 import os
 from functools import cache
 
@@ -37,6 +38,11 @@ SERVER_FIXTURES = {"site", "telegram"}
 def pytest_configure():
     """The tests run the ffmpeg that the media layer ships."""
     os.environ["PATH"] = f"{ensure_programs()}{os.pathsep}{os.environ['PATH']}"
+
+
+def pytest_collection_finish():
+    """What is imported by now lives to the end, so no garbage collection need look through it."""
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)  # The marks must be there before `-m` selects by them.
