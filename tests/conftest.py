@@ -7,6 +7,7 @@ from functools import cache
 import botocore.session
 import pytest
 from hypothesis import settings
+from xdist.scheduler import LoadFileScheduling
 
 from clipferry_ops.programs import ensure_programs
 
@@ -33,6 +34,22 @@ pytest_plugins = ["tests.support.fixtures"]
 
 # Every other shared fixture that starts a server depends on one of these.
 SERVER_FIXTURES = {"site", "telegram"}
+
+# These end-to-end tests start stacks of their own. The others use the `stack` fixture.
+WITH_OWN_STACK = ("test_fresh_ytdlp.py", "test_playground_page.py", "test_telemetry.py")
+
+
+class OneSharedStack(LoadFileScheduling):
+    """Gives the users of the shared stack to one worker, so that the others start none."""
+
+    def _split_scope(self, nodeid):
+        path = super()._split_scope(nodeid)
+        shares_stack = path.startswith("tests/e2e/") and not path.endswith(WITH_OWN_STACK)
+        return "shared stack" if shares_stack else path
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return OneSharedStack(config, log) if config.getvalue("dist") == "loadfile" else None
 
 
 def pytest_configure():
