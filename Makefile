@@ -17,6 +17,8 @@ export UV_CACHE_DIR ?= $(CURDIR)/.tools/uv-cache
 export UV_PYTHON_INSTALL_DIR ?= $(CURDIR)/.tools/uv-python
 export UV_TOOL_DIR ?= $(CURDIR)/.tools/uv-tools
 export SAM_CLI_TELEMETRY := 0
+# Many containers set this. Each test worker would then compile the tests and pytest's plugins anew.
+unexport PYTHONDONTWRITEBYTECODE
 ifdef PYTHON
 export UV_PYTHON := $(PYTHON)
 endif
