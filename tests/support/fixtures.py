@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import cache
 from uuid import uuid4
 
 import pytest
@@ -10,6 +11,7 @@ from clipferry.adapters.telemetry.logs import logger
 from clipferry_ops.local.roles import DENIALS_LOG
 from clipferry_ops.simulator import TelegramSimulator
 from tests.support.bot_api import problems_with_call
+from tests.support.direct_calls import call_directly
 from tests.support.metrics import metric_values
 from tests.support.pipeline import Backend, Pipeline
 from tests.support.site import Site
@@ -33,6 +35,16 @@ def telegram():
 @pytest.fixture(scope="session")
 def backend(site):
     with Backend(site) as backend:
+        # Most of the steps' calls go to DynamoDB. The end-to-end tests make them over HTTP.
+        create_client = backend.session.create_client
+
+        @cache
+        def create_quicker_client(service, **options):
+            client = create_client(service, **options)
+            return call_directly(client, backend.aws) if service == "dynamodb" else client
+
+        backend.session.create_client = create_quicker_client
+        call_directly(backend.aws.client("dynamodb"), backend.aws)
         yield backend
 
 
