@@ -1,19 +1,30 @@
 """The chat page's server and the sample site."""
 
 import os
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
 from yt_dlp import YoutubeDL
 from yt_dlp.utils import DownloadError
 
-from clipferry_ops.playground import Playground, sample_site
+from clipferry.domain.routes.home import Home, Homes
+from clipferry_ops.playground import Playground, home_switch, sample_site
 from clipferry_ops.programs import ensure_programs
 from clipferry_ops.simulator import TelegramSimulator
 from clipferry_ops.simulator.probing import probe_mp4
 from tests.support.bot_api import BareBot
+from tests.support.stack import wait_until
+
+STAND_IN_HOME = """
+import signal, sys
+signal.signal(signal.SIGTERM, lambda *_: sys.exit("Got SIGTERM"))
+print("Started", flush=True)
+signal.pause()
+"""
 
 
 @pytest.fixture
@@ -50,6 +61,26 @@ def act(page, chat):
         return page.post(f"/api/{name}", json={"chat": chat.id, "user": chat.user.id} | fields)
 
     return act
+
+
+@pytest.fixture
+def home_log(tmp_path, monkeypatch):
+    """The log of a stand-in for the home downloader. The page's own test runs the real one."""
+    monkeypatch.setattr(home_switch, "CLIPFERRY", (sys.executable, "-Sc", STAND_IN_HOME))
+    return tmp_path / "logs" / "HomeDownloader.log"
+
+
+def switch_home(page, *, enabled):
+    return page.post("/api/home", json={"enabled": enabled})
+
+
+def home_state(page):
+    return page.get("/api/activity").json()["home"]["state"]
+
+
+def online_from_now(name):
+    now = datetime.now(UTC)
+    return Home(id=str(now), name=name, since=now, until=now + timedelta(minutes=1))
 
 
 def test_what_is_typed_reaches_the_bot_and_its_reply_reaches_the_page(telegram, page, chat, act):
@@ -125,6 +156,7 @@ def test_other_web_sites_are_refused(playground, page, chat):
     for headers in ({"Host": "example.com"}, {"Origin": f"http://{playground.site_address}"}):
         assert page.get(f"/api/chats/{chat.id}", headers=headers).status_code == 403
         assert page.post("/api/burst", headers=headers).status_code == 403
+        assert page.post("/api/home", json={"enabled": True}, headers=headers).status_code == 403
     assert chat.messages() == []
 
 
@@ -136,6 +168,57 @@ def test_a_file_is_served_in_ranges_and_never_as_a_page(telegram, page, chat):
 
     assert (response.status_code, response.content) == (206, b"Hi")
     assert response.headers["Content-Type"] == "application/octet-stream"
+
+
+def test_the_home_downloader_is_online_once_the_table_says_so(playground, page, home_log):
+    homes = [online_from_now("playground")]  # An earlier one, which was killed.
+    with playground.offering_home(lambda: Homes(homes=tuple(homes))):
+        assert home_state(page) == "off"
+        switch_home(page, enabled=True)
+        homes.append(online_from_now("attic"))
+        assert home_state(page) == "starting"
+
+        homes.append(online_from_now("playground"))
+
+        assert home_state(page) == "online"
+
+
+def test_one_home_downloader_runs_until_the_switch_or_the_stack_ends_it(playground, page, home_log):
+    with playground.offering_home(Homes):
+        for _ in range(2):
+            switch_home(page, enabled=True)
+        wait_until(home_log.read_text)
+        switch_home(page, enabled=False)
+        switch_home(page, enabled=True)
+        wait_until(lambda: home_log.read_text().count("Started") == 2)
+
+    assert home_log.read_text().splitlines() == ["Started", "Got SIGTERM"] * 2
+    assert switch_home(page, enabled=True).status_code == 503
+    assert home_state(page) == "off"
+
+
+def test_a_home_downloader_that_ends_by_itself_is_shown_as_failed(playground, page, monkeypatch):
+    monkeypatch.setattr(home_switch, "CLIPFERRY", ("false",))
+    with playground.offering_home(Homes):
+        switch_home(page, enabled=True)
+
+        wait_until(lambda: home_state(page) == "failed")
+
+
+def test_the_refusing_site_serves_only_while_home_holds_a_job(
+    playground, page, home_log, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(ensure_programs()), prepend=os.pathsep)
+    url = f"http://{playground.refusing_address}/refusing/Harbour.mp4"
+
+    def status(*, taken):
+        playground.show_queues(lambda: {"HomeQueue": {"waiting": 1, "taken": taken}})
+        return page.get(url).status_code
+
+    with playground.offering_home(Homes):
+        assert status(taken=1) == 403
+        switch_home(page, enabled=True)
+        assert (status(taken=0), status(taken=1)) == (403, 200)
 
 
 def test_each_sample_link_does_what_its_label_says(page, tmp_path, monkeypatch):
@@ -155,6 +238,8 @@ def test_each_sample_link_does_what_its_label_says(page, tmp_path, monkeypatch):
         download("Dead link")
     with pytest.raises(DownloadError, match="503"):
         download("Flaky site")
+    with pytest.raises(DownloadError, match="403"):
+        download("Refusing site")
     assert len(download("Album")) == 3
     assert download("Long video")[0].duration_seconds > 20 * 60
     for label in ("Video file", "Web page", "HLS stream", "DASH stream", "Slow site", "Flaky site"):

@@ -8,11 +8,15 @@ import secrets
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NoReturn
 
+from clipferry.adapters.aws.table import DynamoTable
+from clipferry.adapters.formats import encode
+from clipferry.domain.routes.home import HOMES_ID, Homes
 from clipferry_ops.local.errors import CannotRun
 from clipferry_ops.local.loopback import HOST
 from clipferry_ops.local.poller import Poller
@@ -48,12 +52,14 @@ def run(
         poller = cleanup.enter_context(Poller(template.parameters["TelegramApiUrl"], token))
         poller.check_bot()
         secret = secrets.token_urlsafe()
+        rules = playground.site_rules if playground else ()
+        stored_rules = {f"sites/{rule.domain}": encode(rule) for rule in rules}
         stack = cleanup.enter_context(
             running_stack(
                 template,
                 data_dir,
                 port=port,
-                secrets={"bot-token": token, "webhook-secret": secret},
+                secrets={"bot-token": token, "webhook-secret": secret, **stored_rules},
                 program_dirs=program_dirs,
             )
         )
@@ -63,6 +69,8 @@ def run(
         gc.freeze()  # A full collection of moto's models would stall every call for 0.3 s.
         webhook_url = f"{stack.api_url}/webhook"
         _describe(stack, data_dir / "stack.json", webhook_url=webhook_url, chat_url=chat_url)
+        if playground:  # It ends before the stack does, so the home downloader can sign off.
+            cleanup.enter_context(playground.offering_home(_homes_reader(stack)))
         next_step = f"Open {chat_url}" if chat_url else "Send your bot a link."
         print(f"clipferry is ready. {next_step}", flush=True)
         poller.forward_updates(webhook_url, secret)
@@ -73,7 +81,13 @@ def _serving(template: Template, playground: Playground) -> Template:
     cast = playground.cast
     template = template.with_defaults({"Access": "open", "StorageChatId": str(cast.storage.id)})
     template = _adding(template, "AdminIds", str(cast.admin.id))
-    return _adding(template, "AllowedSources", playground.site_address)
+    return _adding(template, "AllowedSources", playground.site_address, playground.refusing_address)
+
+
+def _homes_reader(stack: Stack) -> Callable[[], Homes | None]:
+    client = stack.aws.client("dynamodb", access_key="Playground")
+    table = DynamoTable(stack.resources["Table"], lambda: datetime.now(UTC), client)
+    return lambda: table.get(Homes, HOMES_ID)
 
 
 def _adding(template: Template, parameter: str, *items: str) -> Template:

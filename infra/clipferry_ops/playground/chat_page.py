@@ -8,8 +8,9 @@ from werkzeug.exceptions import HTTPException
 
 from clipferry_ops.playground.acts import acts, field
 from clipferry_ops.playground.cast import BURST_PAUSE_SECONDS, Cast, TooSoon
+from clipferry_ops.playground.home_switch import HomeSwitch, NoStack
 from clipferry_ops.playground.origins import refuse_foreign_requests
-from clipferry_ops.playground.sample_site import BURST_PATHS, SAMPLES
+from clipferry_ops.playground.sample_site import BURST_PATHS, HOST, SAMPLES
 from clipferry_ops.playground.views import call_views, chat_view
 from clipferry_ops.simulator.calls import Json
 from clipferry_ops.simulator.files import File
@@ -20,7 +21,9 @@ POLL_SECONDS = 25
 _PLAYABLE_TYPES = {"video": "video/mp4", "animation": "video/mp4", "audio": "audio/mpeg"}
 
 
-def chat_page(cast: Cast, *, site_url: str, queue_depths: Callable[[], Json]) -> Flask:
+def chat_page(
+    cast: Cast, home: HomeSwitch, *, site_port: int, queue_depths: Callable[[], Json]
+) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.before_request(refuse_foreign_requests)
@@ -28,6 +31,12 @@ def chat_page(cast: Cast, *, site_url: str, queue_depths: Callable[[], Json]) ->
     app.register_error_handler(HTTPException, _explain)
     app.register_blueprint(acts(cast))
     telegram = cast.telegram
+
+    def site_url(path: str, host: str = HOST) -> str:
+        return f"http://{host}:{site_port}{path}"
+
+    def home_view() -> Json:
+        return {"state": home.state(), "log": str(home.log_path)}
 
     @app.get("/")
     def index() -> Response:
@@ -40,7 +49,7 @@ def chat_page(cast: Cast, *, site_url: str, queue_depths: Callable[[], Json]) ->
             "groupId": cast.group.id,
             "storageId": cast.storage.id,
             "users": [user.to_json() for user in cast.users.values()],
-            "samples": [vars(sample) | {"url": site_url + sample.path} for sample in SAMPLES],
+            "samples": [vars(it) | {"url": site_url(it.path, it.host)} for it in SAMPLES],
         }
 
     @app.get("/api/chats/<int(signed=True):chat_id>")
@@ -59,6 +68,7 @@ def chat_page(cast: Cast, *, site_url: str, queue_depths: Callable[[], Json]) ->
             "calls": call_views(telegram.calls(), after=after, token=telegram.token),
             "queues": [{"name": name} | depth for name, depth in queue_depths().items()],
             "floodLimits": telegram.has_flood_limits,
+            "home": home_view(),
         }
 
     @app.post("/api/limits")
@@ -66,10 +76,21 @@ def chat_page(cast: Cast, *, site_url: str, queue_depths: Callable[[], Json]) ->
         telegram.set_flood_limits(field("enabled", bool))
         return {}
 
+    @app.post("/api/home")
+    def switch_home() -> Json:
+        try:
+            if field("enabled", bool):
+                home.switch_on()
+            else:
+                home.switch_off()
+        except NoStack:
+            abort(503, "The stack is not ready yet. Try again in a moment.")
+        return home_view()
+
     @app.post("/api/burst")
     def burst() -> Json:
         try:
-            return {"links": cast.burst([site_url + path for path in BURST_PATHS])}
+            return {"links": cast.burst([site_url(path) for path in BURST_PATHS])}
         except TooSoon:
             abort(429, f"One burst in {BURST_PAUSE_SECONDS} s, or the bot would mute everyone.")
 

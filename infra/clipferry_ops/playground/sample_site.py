@@ -2,14 +2,22 @@
 
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from flask import Flask, Response, abort, send_from_directory
 
+from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.routes.routes import DIRECT, HOME
 from clipferry_ops.playground.clips import DASH, HLS, LONG_HLS, MP4, Clips, SampleClip
 from clipferry_ops.playground.origins import refuse_foreign_requests
+
+HOST = "127.0.0.1"
+# The same server under another name, since a rule covers a whole host and all its samples.
+REFUSING_HOST = "localhost"
+# Only a known video site goes to a home downloader without a rule that says so.
+REFUSING_RULE = SiteRule(domain=REFUSING_HOST, routes=(DIRECT.text, HOME.text))
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Sample:
     path: str
     message: str = "{url}"
     """What is sent. `{take}` differs each time, which makes a link new to the bot's cache."""
+    host: str = HOST
 
 
 SAMPLES = (
@@ -29,6 +38,13 @@ SAMPLES = (
     Sample("Album", "A post with three videos", "/watch/trio"),
     Sample(
         "Slow site", "Progress and Cancel, in private", "/slow/Glacier.mp4", "{url}?take={take}"
+    ),
+    Sample(
+        "Refusing site",
+        "Refused until you switch on the home downloader",
+        "/refusing/Harbour.mp4",
+        "{url}?take={take}",
+        host=REFUSING_HOST,
     ),
     Sample("Long video", "In the group, the bot asks first", "/long/Marathon.m3u8"),
     Sample("Spoiler", "A hidden link, a hidden video", "/dash/Nebula.mpd", "||{url}||"),
@@ -49,6 +65,7 @@ _CLIPS = {
     "first": SampleClip("Meadow.mp4", MP4, ("0x134e5e", "0x56ab2f", "0xf9f871"), pitch_hz=247),
     "second": SampleClip("Dune.mp4", MP4, ("0x7a3e1d", "0xe08e45", "0xf8e1a1"), pitch_hz=208),
     "slow": SampleClip("Glacier.mp4", MP4, ("0x1c3f60", "0x5b9bd5", "0xd7f0ff"), pitch_hz=330),
+    "refusing": SampleClip("Harbour.mp4", MP4, ("0x16222a", "0x2a9d8f", "0xf4a261"), pitch_hz=233),
     "long": SampleClip(
         "Marathon.m3u8", LONG_HLS, ("0x232526", "0x3a6073", "0xe96443"), 233, repeats=251
     ),
@@ -67,7 +84,7 @@ _PAGES = {
 }
 
 
-def sample_site(folder: Path) -> Flask:
+def sample_site(folder: Path, *, is_home_fetching: Callable[[], bool]) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.before_request(refuse_foreign_requests)
     clips = Clips(folder)
@@ -86,6 +103,11 @@ def sample_site(folder: Path) -> Flask:
             abort(404)
         if section == "flaky" and next(flaky_requests) == 0:
             abort(503)
+        # A real site goes by the caller's address, but here Lambda and the home downloader both
+        # call from loopback. So this one goes by the moment: it serves only while the home
+        # downloader holds a job. Lambda gets through too if it asks for another link just then.
+        if section == "refusing" and not is_home_fetching():
+            abort(403, "This sample is served only to the playground's home downloader.")
         mime_type = _MIME_TYPES.get(Path(name).suffix)
         response = send_from_directory(clips.folder_of(_CLIPS[section]), name, mimetype=mime_type)
         if section == "slow":

@@ -4,6 +4,7 @@ import { addCalls, showQueues } from "./activity.js";
 import { call, post, watchActivity, watchChat } from "./api.js";
 import { Composer } from "./composer.js";
 import { byId, element } from "./dom.js";
+import { showHome, switchHome } from "./home.js";
 import { MessageList } from "./messages.js";
 import { orToast, toast } from "./toast.js";
 
@@ -74,6 +75,7 @@ byId("samples").append(
 
 byId("place").onchange = openChat;
 byId("limits").onchange = ({ target }) => orToast(post("limits", { enabled: target.checked }));
+byId("home").onchange = ({ target }) => switchHome(target.checked);
 byId("messages").onclick = ({ target }) => {
   const command = target.closest(".command");
   if (command) composer.send(command.value);
@@ -87,8 +89,9 @@ openChat();
 
 const chatNames = new Map(users.map(({ id, first_name: name }) => [id, name]));
 chatNames.set(groupId, "Group").set(storageId, "Storage");
-for await (const { calls, queues, floodLimits } of watchActivity()) {
+for await (const { calls, queues, floodLimits, home } of watchActivity()) {
   addCalls(calls, chatNames);
   showQueues(queues);
+  showHome(home);
   byId("limits").checked = floodLimits;
 }
