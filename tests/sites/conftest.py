@@ -4,9 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from clipferry.adapters.formats import encode
 from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
-from clipferry.domain.links.sites import SiteRule
 from tests.support.pipeline import Pipeline
 from tests.support.stand_ins.web import Web
 
@@ -37,17 +35,11 @@ def bot(backend, telegram, extractor, web):
 
 
 @pytest.fixture
-def log_in(bot, backend):
+def log_in(set_rule):
     """Gives the bot a cookie for a site, as `clipferry site set --cookies` does."""
-    names = []
 
-    def log_in(domain, name, value, *, admin=1, **settings):
+    def log_in(domain, name, value, **settings):
         cookies = f"# Netscape HTTP Cookie File\n.{domain}\tTRUE\t/\tTRUE\t0\t{name}\t{value}\n"
-        rule = SiteRule(domain=domain, cookies=cookies, **settings)
-        backend.put_secret(f"sites/{domain}", encode(rule))
-        names.append(f"/clipferry/local/sites/{domain}")
-        bot.configure(AdminIds=admin)
+        set_rule(domain, cookies=cookies, **settings)
 
-    yield log_in
-    for name in names:
-        backend.aws.client("ssm").delete_parameter(Name=name)
+    return log_in

@@ -2,16 +2,16 @@
 
 import io
 import json
-from functools import cache
 from uuid import uuid4
 
 import pytest
 
+from clipferry.adapters.formats import encode
 from clipferry.adapters.telemetry.logs import logger
+from clipferry.domain.links.sites import SiteRule
 from clipferry_ops.local.roles import DENIALS_LOG
 from clipferry_ops.simulator import TelegramSimulator
 from tests.support.bot_api import problems_with_call
-from tests.support.direct_calls import call_directly
 from tests.support.metrics import metric_values
 from tests.support.pipeline import Backend, Pipeline
 from tests.support.site import Site
@@ -35,22 +35,27 @@ def telegram():
 @pytest.fixture(scope="session")
 def backend(site):
     with Backend(site) as backend:
-        # Most of the steps' calls go to DynamoDB. The end-to-end tests make them over HTTP.
-        create_client = backend.session.create_client
-
-        @cache
-        def create_quicker_client(service, **options):
-            client = create_client(service, **options)
-            return call_directly(client, backend.aws) if service == "dynamodb" else client
-
-        backend.session.create_client = create_quicker_client
-        call_directly(backend.aws.client("dynamodb"), backend.aws)
         yield backend
 
 
 @pytest.fixture
 def bot(backend, telegram):
     return Pipeline(backend, telegram)
+
+
+@pytest.fixture
+def set_rule(bot, backend):
+    """Stores a site's rule, and starts the functions afresh so that they see it."""
+    names = set()
+
+    def set_rule(domain="127.0.0.1", *, admin=1, **settings):
+        backend.put_secret(f"sites/{domain}", encode(SiteRule(domain=domain, **settings)))
+        names.add(f"/clipferry/local/sites/{domain}")
+        bot.configure(AdminIds=admin)
+
+    yield set_rule
+    for name in names:
+        backend.aws.client("ssm").delete_parameter(Name=name)
 
 
 @pytest.fixture(scope="session")

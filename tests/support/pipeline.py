@@ -44,6 +44,7 @@ from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.resources import create_resources
 from clipferry_ops.template import Template, as_text
 from tests.support.bugs import describe_staged
+from tests.support.direct_calls import call_directly
 
 # A wait moves the clock on, so only the tests of pacing want any.
 UNPACED = {"PaceChatBurst": 100, "PaceChatPerMinute": 6000, "PaceGroupPerMinute": 600}
@@ -85,7 +86,8 @@ class Backend:
         self.table = self.template.references["Table"]
         self.bucket = self.template.references["Bucket"]
         # Making its clients anew would take most of a short test's time.
-        self.session = SimpleNamespace(create_client=cache(Session().create_client))
+        self.session = SimpleNamespace(create_client=cache(partial(self._new_client, Session())))
+        call_directly(self.aws.client("dynamodb"), self.aws)
         self.sites = YtDlpSiteClient([self.site.address])
         self._cleanup.callback(self.sites.close)
         environment = {
@@ -99,6 +101,11 @@ class Backend:
 
     def __exit__(self, *_):
         self._cleanup.close()
+
+    def _new_client(self, session, service, **options):
+        """Most of the steps' calls go to DynamoDB. The end-to-end tests make them over HTTP."""
+        client = session.create_client(service, **options)
+        return call_directly(client, self.aws) if service == "dynamodb" else client
 
     def environment(self, function, parameters):
         template = self.template.with_parameters(parameters)
@@ -114,8 +121,11 @@ class Backend:
         return self.aws.client("dynamodb").scan(TableName=self.table)["Items"]
 
     def empty_table(self):
-        for item in self.items():
-            self.aws.client("dynamodb").delete_item(TableName=self.table, Key={"pk": item["pk"]})
+        dynamodb = self.aws.client("dynamodb")
+        keys = dynamodb.scan(TableName=self.table, ProjectionExpression="pk")["Items"]
+        for start in range(0, len(keys), 25):
+            batch = [{"DeleteRequest": {"Key": key}} for key in keys[start : start + 25]]
+            dynamodb.batch_write_item(RequestItems={self.table: batch})
 
     def empty_bucket(self):
         s3 = self.aws.client("s3")

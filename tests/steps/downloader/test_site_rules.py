@@ -1,22 +1,6 @@
-import pytest
-
-from clipferry.adapters.formats import encode
-from clipferry.domain.links.sites import SiteRule
 from tests.support.chats import ask, only_text, titles
 
 COOKIES = "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t{expiry}\tlogin\tplanted\n"
-
-
-@pytest.fixture
-def rule(bot, backend):
-    """Sets the rule for the test site, and starts the functions afresh so that they see it."""
-
-    def set_rule(admin=1, **settings):
-        backend.put_secret("sites/127.0.0.1", encode(SiteRule(domain="127.0.0.1", **settings)))
-        bot.configure(AdminIds=admin)
-
-    yield set_rule
-    backend.aws.client("ssm").delete_parameter(Name="/clipferry/local/sites/127.0.0.1")
 
 
 def behind_a_login(link):
@@ -32,18 +16,18 @@ def behind_a_login(link):
     return link
 
 
-def test_a_barred_site_is_refused_even_for_a_known_link(bot, site, rule):
+def test_a_barred_site_is_refused_even_for_a_known_link(bot, site, set_rule):
     known, new = site.video("Known"), site.video("New")
     ask(bot, known)
-    rule(is_barred=True)
+    set_rule(is_barred=True)
 
     for link in (known, new):
         assert "switched that site off" in only_text(ask(bot, link))
     assert new.requests == []
 
 
-def test_a_download_waits_while_its_site_is_at_its_limit(bot, telegram, site, rule):
-    rule(max_parallel=1)
+def test_a_download_waits_while_its_site_is_at_its_limit(bot, telegram, site, set_rule):
+    set_rule(max_parallel=1)
     first, second = telegram.private_chat(), telegram.private_chat()
     first.send(site.video("First").url)
     second.send(site.video("Second").url)
@@ -54,9 +38,9 @@ def test_a_download_waits_while_its_site_is_at_its_limit(bot, telegram, site, ru
     assert titles(first) + titles(second) == ["First", "Second"]
 
 
-def test_what_needs_the_operators_login_is_for_the_operator_alone(bot, telegram, site, rule):
+def test_what_needs_the_operators_login_is_for_the_operator_alone(bot, telegram, site, set_rule):
     admin, video = telegram.private_chat(), behind_a_login(site.video("Secret"))
-    rule(admin=admin.id, cookies=COOKIES.format(expiry=4_000_000_000))
+    set_rule(admin=admin.id, cookies=COOKIES.format(expiry=4_000_000_000))
     admin.send(video.url)
     bot.run()
 
@@ -64,13 +48,13 @@ def test_what_needs_the_operators_login_is_for_the_operator_alone(bot, telegram,
     assert "only this bot's operator" in only_text(ask(bot, video))
 
 
-def test_the_operator_can_share_a_login(bot, site, rule):
-    rule(cookies=COOKIES.format(expiry=4_000_000_000), shares_login=True)
+def test_the_operator_can_share_a_login(bot, site, set_rule):
+    set_rule(cookies=COOKIES.format(expiry=4_000_000_000), shares_login=True)
 
     assert titles(ask(bot, behind_a_login(site.video("Cats")))) == ["Cats"]
 
 
-def test_expired_cookies_are_reported_as_such(bot, site, rule):
-    rule(cookies=COOKIES.format(expiry=1_000_000_000))
+def test_expired_cookies_are_reported_as_such(bot, site, set_rule):
+    set_rule(cookies=COOKIES.format(expiry=1_000_000_000))
 
     assert "has expired" in only_text(ask(bot, behind_a_login(site.video("Cats"))))
