@@ -14,6 +14,7 @@ from clipferry_ops.commands import (
     dlq,
     doctor,
     dry_run,
+    home,
     setup,
     site,
     status,
@@ -39,6 +40,7 @@ app.add_typer(ytdlp.app, name="ytdlp")
 app.add_typer(admin.app, name="admin")
 app.add_typer(broadcast.app, name="broadcast")
 app.add_typer(site.app, name="site")
+app.add_typer(home.app, name="home")
 
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 

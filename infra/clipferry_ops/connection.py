@@ -27,7 +27,7 @@ _LOCAL = Config(proxies={}, read_timeout=30, retries={"total_max_attempts": 1})
 # A function can run for 15 minutes in silence, and a retry would run it again.
 _INVOKING = Config(read_timeout=910, tcp_keepalive=True, retries={"total_max_attempts": 1})
 
-_BAD_CREDENTIALS = {
+BAD_CREDENTIALS = {
     "ExpiredToken",
     "ExpiredTokenException",
     "InvalidClientTokenId",
@@ -173,7 +173,7 @@ def aws_errors_explained() -> Iterator[None]:
         raise CommandFailed(str(error)) from None
     except aws.ClientError as error:
         code, message = (str(error.response["Error"].get(key)) for key in ("Code", "Message"))
-        if code in _BAD_CREDENTIALS:
+        if code in BAD_CREDENTIALS:
             advice = "Log in again, or pass --profile."
         elif code.startswith("AccessDenied"):
             advice = message

@@ -75,6 +75,14 @@ class UpdatingSiteClient:
         finally:
             self._let_go(copy)
 
+    def wait_until_ready(self) -> None:
+        """Also begins a check if one is due, so that an idle caller keeps up with the pointer."""
+        copy = self._hold_working_copy()
+        try:
+            copy.client.wait_until_ready()
+        finally:
+            self._let_go(copy)
+
     def wait_for_check(self) -> None:
         self._check.join()
 
