@@ -72,8 +72,13 @@ def rule_for_host(host: str, rules: Iterable[SiteRule]) -> SiteRule | None:
     """The most specific rule that covers the host. The rule for all video sites comes back under
     the site's own domain, since each site has its own slots and its own health."""
     site = video_site(host)
-    names = (site, ALL_VIDEO_SITES) if site else ()
-    covering = (rule for rule in rules if is_within(host, rule.domain) or rule.domain in names)
+
+    def covers(domain: str) -> bool:
+        return (
+            bool(site) if domain == ALL_VIDEO_SITES else is_within(host, domain) or domain == site
+        )
+
+    covering = (rule for rule in rules if covers(rule.domain))
     rule = max(covering, key=lambda rule: rule.domain.count("."), default=None)
     return rule.but(domain=site) if site and rule and rule.domain == ALL_VIDEO_SITES else rule
 

@@ -79,11 +79,9 @@ def is_media_direct(rule: SiteRule) -> bool:
 
 
 def own_domains(rule: SiteRule) -> tuple[str, ...] | None:
-    """All that a home downloader may ask for this site, or None if the site names its servers."""
+    """None for any other than a known video site, since the operator has vouched for that one."""
     profile = PROFILES.get(video_site(rule.domain) or "")
-    if profile is None or profile.own_servers is None:
-        return None
-    return (profile.domain, *profile.other_domains, *profile.own_servers)
+    return (profile.domain, *profile.other_domains, *profile.own_servers) if profile else None
 
 
 def is_route_failure(reason: Reason, route: Route) -> bool:

@@ -44,8 +44,8 @@ class RouteChoice(Value):
     is_media_direct: bool = False
     is_slowed: bool = False
     """The site has answered 429, so a download opens only one connection."""
-    only_domains: tuple[str, ...] | None = None
-    """If given, the site's pages may ask no other."""
+    own_domains: tuple[str, ...] | None = None
+    """If given, an extractor that a stranger can steer may ask no others."""
     logins: tuple[Login, ...] = ()
     """In the order in which to try them, should the site refuse a guest."""
 

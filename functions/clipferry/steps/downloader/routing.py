@@ -153,7 +153,7 @@ class SiteRouter:
             proxy=route.proxy,
             is_media_direct=bool(route.proxy) and routes.is_media_direct(rule),
             is_slowed=self.records.state(rule.domain).traffic.slowdown_at(self.now()) is not None,
-            only_domains=routes.own_domains(rule) if self.is_home else None,
+            own_domains=routes.own_domains(rule) if self.is_home else None,
             logins=self._session.logins.in_order(rule),
         )
 

@@ -57,7 +57,8 @@ def enter(client: Client, reference: Info) -> Page:
 
 def read(client: Client, page: Page) -> Info:
     """A video, a playlist, or a link to follow next."""
-    url, rule, route_url = page.url, client.routes.page_rule, client.routes.page_url
+    client.routes.is_steerable = traits_of(page.extractor_key).names_any_server
+    url, rule, routed_page = page.url, client.routes.page_rule, client.routes.page
     if spellings.is_login_page(url):
         return _past_login(client, url)
     try:
@@ -73,7 +74,7 @@ def read(client: Client, page: Page) -> Info:
         "is_generic": is_generic,
         "source_url": unsmuggle_url(url)[0],
         "page_id": client.get_info_extractor(page.extractor_key).get_temp_id(url),
-        "route_url": route_url,
+        "routed_page": routed_page,
     }
 
 

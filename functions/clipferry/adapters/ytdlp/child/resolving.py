@@ -20,7 +20,7 @@ from clipferry.domain.media.specs import MAX_ITEMS
 MAX_HOPS = 10  # Pages that embed one another.
 
 _LINKS = ("url", "url_transparent")
-_ORIGIN = ("extractor", "extractor_key", "source_url", "page_id", "is_generic", "route_url")
+_ORIGIN = ("extractor", "extractor_key", "source_url", "page_id", "is_generic", "routed_page")
 _IDENTITY = ("_type", "url", "ie_key", "id", "availability", "has_own_words", *_ORIGIN)
 _INHERITED = ("title", "description", "wrapper_title", "availability", "webpage_url", *_ORIGIN)
 # What a wrapping page may tell about a site's own media: how to fetch it, and which part it means.
@@ -36,7 +36,7 @@ class FoundPost:
 
     source_url     the address that it was extracted from
     page_id        the id in that address
-    route_url      the address whose site's route it was read over
+    routed_page    the page over whose route it was read
     is_generic     no site's own extractor vouches for it
     wrapper_title  the title of a post that links to or quotes it
     wrapper_url    the page whose title and cover a generic result has taken
@@ -173,7 +173,7 @@ def _gather(client: Client, post: Info) -> FoundPost:
 
 def _item(client: Client, entry: Info) -> Info | Reason:
     client.forget_requests()
-    client.routes.return_to(entry["route_url"])
+    client.routes.return_to(entry["routed_page"])
     try:
         video = _follow(client, entry, frozenset())
         return with_formats(client, video) if _kind(video) == "video" else Reason.PLAYLIST

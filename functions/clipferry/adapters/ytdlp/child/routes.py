@@ -15,6 +15,9 @@ from clipferry.domain.routes.visits import Login, Purpose, RouteChoice
 # Backends disagree about what a host with a backslash or a percent sign means.
 _PLAIN_HOST = re.compile(r"[\w.:-]*")
 
+RoutedPage = tuple[str, bool]
+"""What it takes to come back to a page's route for its media."""
+
 
 class Routes:
     def __init__(
@@ -35,9 +38,15 @@ class Routes:
         self.latest_rule: SiteRule | None = None
         """Of the site that was asked last, and so of the one that a refusal came from."""
         self.is_among_items = self.has_met_adult = False
+        self.is_steerable = False
+        """A stranger may have chosen the addresses that the page at hand names."""
         self._latest_site = ""
         self._is_fetching = False
         self._asking = Lock()  # Fragments are fetched by several threads.
+
+    @property
+    def page(self) -> RoutedPage:
+        return self.page_url, self.is_steerable
 
     @property
     def page_host(self) -> str:
@@ -73,8 +82,8 @@ class Routes:
         self._admit(url)
         self._choose(url, Purpose.REDIRECT)
 
-    def return_to(self, page_url: str) -> None:
-        self.page_url = page_url
+    def return_to(self, page: RoutedPage) -> None:
+        self.page_url, self.is_steerable = page
 
     @contextmanager
     def for_media(self) -> Iterator[None]:
@@ -96,7 +105,7 @@ class Routes:
         self.latest_rule = rule or self.page_rule or self.latest_rule
         has_own_route = rule and (rule.proxy or rule.routes)
         choice = self._choose(url if has_own_route else self.page_url or url, Purpose.REQUEST)
-        domains = choice.only_domains
+        domains = choice.own_domains if self.is_steerable else None
         if domains is not None and not any(is_within(host_of(url), it) for it in domains):
             raise VideoUnavailable(Reason.BLOCKED)
         return None if self._is_fetching and choice.is_media_direct else choice.proxy

@@ -70,7 +70,7 @@ class ChildSession:
             return messages.Failed(reason=video)
         # A media URL can be bound to the address that resolved it.
         routes = client.routes
-        routes.return_to(video["route_url"])
+        routes.return_to(video["routed_page"])
         try:
             with routes.for_media():
                 fetch(client, video, command, report=self._say)

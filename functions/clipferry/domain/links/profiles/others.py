@@ -11,7 +11,7 @@ PROFILES = (
 
 # These have no profile, because a link there does not nearly always mean a video.
 EXTRACTORS = {
-    "Generic": ExtractorTraits(is_shortener=True),
+    "Generic": ExtractorTraits(is_shortener=True, names_any_server=True),
     "Douyin": ExtractorTraits(has_backing_music=True),
     "ImgurAlbum": ExtractorTraits(has_linked_items=True),
     "ImgurGallery": ExtractorTraits(has_linked_items=True),

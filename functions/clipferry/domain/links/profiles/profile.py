@@ -31,6 +31,8 @@ class ExtractorTraits:
     """Each of its pages holds a video, so a result with no formats means a broken extractor."""
     can_quote: bool = False
     """For a quote or a shared post, it gives the inner media's id with the outer post's title."""
+    names_any_server: bool = False
+    """A stranger can choose which servers it asks, so at home it is kept to its site's own."""
     has_unique_ids: bool = True
     corrections: Mapping[Reason, Reason] = field(default_factory=dict)
     """What a failure really means when it comes from this extractor."""
@@ -52,9 +54,8 @@ class SiteProfile:
     """A short public video, with which `clipferry site check` tries the site."""
     binds_media_to_address: bool = False
     """Its media can be fetched only from the address that resolved it."""
-    own_servers: tuple[str, ...] | None = None
-    """For a site whose users can make its extractor ask any server, the further domains that are
-    the site's own. A home downloader asks no others."""
+    own_servers: tuple[str, ...] = ()
+    """The further domains that a home downloader may ask where an extractor `names_any_server`."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """Address patterns, each with the link that the bot asks for instead. The first match wins.
 

@@ -8,6 +8,8 @@ _HOST = r"(threads\.(?:com|net))"
 PROFILE = SiteProfile(
     domain="threads.com",
     other_domains=("threads.net",),
+    sample_link="https://www.threads.com/@zuck/post/DHV7vTivqWD",
+    own_servers=("cdninstagram.com", "fbcdn.net"),
     spellings={
         rf"{_HOST}/(@[\w.]+/post|t)/([\w-]+)(?![\w-]|/embed)": r"https://www.\1/\2/\3/embed"
     },
