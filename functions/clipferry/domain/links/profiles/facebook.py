@@ -8,6 +8,7 @@ _NO_POST = r"(?!(.*&)?(v|id|fbid|story_fbid|multi_permalinks)=)"  # In the query
 PROFILE = SiteProfile(
     domain="facebook.com",
     other_domains=("fb.watch", "fb.com"),
+    sample_link="https://www.facebook.com/cnn/videos/10155529876156509/",
     # A bare number is left to the site, since it may be a video's id as well as a profile's.
     refused_links={
         rf"{_HOST}/({_NAME}|groups/[\w.-]+)(/(videos|reels))?{END}{_NO_POST}": Reason.PLAYLIST,

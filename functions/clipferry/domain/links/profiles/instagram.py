@@ -8,6 +8,7 @@ PROFILE = SiteProfile(
     domain="instagram.com",
     other_domains=("instagr.am",),
     mirrors=("ddinstagram.com", "kkinstagram.com", "instagramez.com", "vxinstagram.com"),
+    sample_link="https://www.instagram.com/reel/Chunk8-jurw/",
     spellings={
         rf"{_POST}{_CODE}(?:.*?&)??(img_index=\d\d?)(?:&|$)": r"https://www.instagram.com/p/\1/?\2",
         rf"{_POST}{_CODE}": r"https://www.instagram.com/p/\1/",

@@ -4,6 +4,7 @@ from clipferry.domain.links.profiles.profile import END, SiteProfile, lists
 PROFILE = SiteProfile(
     domain="pinterest.com",
     other_domains=("pin.it",),
+    sample_link="https://www.pinterest.com/pin/664281013778109217/",
     spellings={
         r"(?:\w+\.)?pinterest\.com/pin/(?:[\w-]+--)?(\d+)[/?]": r"https://www.pinterest.com/pin/\1/"
     },

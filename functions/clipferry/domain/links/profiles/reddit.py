@@ -7,6 +7,7 @@ PROFILE = SiteProfile(
     domain="reddit.com",
     other_domains=("redd.it",),
     mirrors=("rxddit.com", "vxreddit.com"),
+    sample_link="https://www.reddit.com/r/aww/comments/90bu6w/",
     spellings={
         rf"{_HOST}/((?:(?:r|user)/[\w-]+/)?comments/\w+)[/?]": r"https://www.reddit.com/\1/",
         # These two redirect to the post's web page, which can be refused where its JSON is not.

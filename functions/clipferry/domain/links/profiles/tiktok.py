@@ -4,6 +4,7 @@ from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SitePr
 PROFILE = SiteProfile(
     domain="tiktok.com",
     mirrors=("vxtiktok.com", "tnktok.com", "tiktxk.com"),
+    sample_link="https://www.tiktok.com/@patroxofficial/video/6742501081818877190",
     spellings={
         # No extractor takes a slideshow's link, although its post is served as a video's is.
         r"tiktok\.com/(@[\w.-]*)/(?:video|photo)/(\d+)": r"https://www.tiktok.com/\1/video/\2",

@@ -3,6 +3,7 @@ from clipferry.domain.links.profiles.profile import END, SiteProfile
 
 PROFILE = SiteProfile(
     domain="twitch.tv",
+    sample_link="https://clips.twitch.tv/FaintLightGullWholeWheat",
     spellings={
         r"(?:clips\.twitch\.tv|twitch\.tv/(?:\w+/)?clip)/(?!embed\b)([\w-]+)" + END: (
             r"https://clips.twitch.tv/\1"

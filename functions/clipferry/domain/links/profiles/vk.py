@@ -8,6 +8,7 @@ _WALL = r"(wall-?\d+_\d+)"
 PROFILE = SiteProfile(
     domain="vk.com",
     other_domains=("vkvideo.ru", "vk.ru"),
+    sample_link="https://vk.com/video205387401_165548505",
     # The extractor for wall posts takes only vk.com.
     spellings={
         rf"{_HOST}/(?!.*[?&]z=)[\w.-]*\?(?:.*?&)??w={_WALL}": r"https://vk.com/\1",

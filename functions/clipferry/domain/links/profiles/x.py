@@ -13,6 +13,7 @@ PROFILE = SiteProfile(
     domain="x.com",
     other_domains=("twitter.com",),
     mirrors=("fxtwitter.com", "fixupx.com", "vxtwitter.com", "fixvx.com", "twittpr.com"),
+    sample_link="https://x.com/captainamerica/status/719944021058060289",
     spellings={
         rf"{_STATUS}{_ID}{_ITEM}([1-9])(?!\d)": r"https://x.com/i/status/\1/video/\2",
         rf"{_STATUS}{_ID}(?!{_ITEM}\d)": r"https://x.com/i/status/\1",

@@ -9,6 +9,7 @@ _UNAVAILABLE = r"(Video unavailable\. )?"
 PROFILE = SiteProfile(
     domain="youtube.com",
     other_domains=("youtu.be", "youtube-nocookie.com"),
+    sample_link="https://www.youtube.com/watch?v=jNQXAC9IVRw",
     binds_media_to_address=True,
     # Drop a playlist's id from a video's link, or yt-dlp might fetch the playlist.
     spellings={
