@@ -8,11 +8,14 @@ from clipferry.adapters.machine import now
 from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry_ops.broadcasts import BroadcastStore
-from clipferry_ops.connection import Connection, LocalConnection
+from clipferry_ops.connection import Connection, LocalConnection, aws_errors_explained
+from clipferry_ops.errors import CommandFailed
 from clipferry_ops.logs import Search
 from clipferry_ops.queues import Depth, QueueName
 from clipferry_ops.records import open_table
 from clipferry_ops.releases import ReleaseStore
+from clipferry_ops.sites.health import HomeHealth, SiteHealth, read_sites
+from clipferry_ops.sites.store import RuleStore
 
 PROBE_WINDOW = timedelta(hours=2)
 
@@ -42,10 +45,17 @@ class Health(BaseModel):
     broadcasts: dict[str, str]
     """The phase of each unfinished one, by id."""
     last_probe_at: datetime | None
+    sites: list[SiteHealth]
+    homes: list[HomeHealth]
+    rules_error: str | None
+    """Why the site rules could not be read. Only known video sites are then listed."""
 
     @property
     def is_well(self) -> bool:
-        return not self.alarms and not any(it.dead_letters for it in self.queues.values())
+        has_dead_letters = any(it.dead_letters for it in self.queues.values())
+        return not (
+            self.alarms or has_dead_letters or any(it.is_recently_down for it in self.sites)
+        )
 
 
 def read_health(connection: Connection) -> Health:
@@ -63,6 +73,12 @@ def read_health(connection: Connection) -> Health:
         )
     pause, day = table.get(Pause, PAUSE_ID), table.get(DailyTotals, DailyTotals.of(now()).id)
     probes = Search("message", ["probe_passed"], now() - PROBE_WINDOW, "sender").run(connection)
+    try:
+        with aws_errors_explained():
+            rules, rules_error = RuleStore(connection).rules(), None
+    except CommandFailed as error:  # Whoever is on call may not be allowed to read the secrets.
+        rules, rules_error = None, str(error)
+    sites, homes = read_sites(table, rules, now())
     return Health(
         stack=connection.name,
         queues=queues,
@@ -72,6 +88,9 @@ def read_health(connection: Connection) -> Health:
         bytes_uploaded_today=day.bytes_uploaded if day else 0,
         broadcasts={it.id: it.phase.value for it in BroadcastStore(connection).latest(ended=0)},
         last_probe_at=probes[-1].at if probes else None,
+        sites=sites,
+        homes=homes,
+        rules_error=rules_error,
     )
 
 

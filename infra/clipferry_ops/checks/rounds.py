@@ -5,7 +5,7 @@ from pathlib import Path
 
 import boto3
 
-from clipferry_ops.checks import account, sites, telegram
+from clipferry_ops.checks import account, routes, sites, telegram
 from clipferry_ops.checks.findings import Finding, attempted, fail, ok
 from clipferry_ops.connection import (
     Connection,
@@ -64,4 +64,5 @@ def _in_service(connection: Connection, url: str, *, logs: Path | None) -> Itera
     yield from attempted("telegram", telegram.check_bot(connection, None if logs else url))
     yield from telegram.check_admins(connection)
     yield from attempted("blocked sites", sites.check_blocks(connection, logs))
+    yield from attempted("routes", routes.check_routes(connection))
     yield from attempted("cookies", sites.check_rules(connection))

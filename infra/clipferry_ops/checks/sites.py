@@ -23,7 +23,10 @@ def check_blocks(connection: Connection, logs: Path | None) -> Iterator[Finding]
     since = datetime.now(UTC) - WINDOW
     blocks = +(_in_logs(logs, since) if logs else _in_cloudwatch(connection, since))
     for site, count in blocks.most_common():
-        fix = f"Run `clipferry site set {site}` with `--proxy -` or `--cookies FILE`."
+        fix = (
+            "Run `clipferry home run` on a machine at home. If that is not enough, run "
+            f"`clipferry site set {site}` with `--proxy -` or `--cookies FILE`."
+        )
         if site == "other":  # A metric's dimension names only known sites.
             fix = "Find site_blocked in the downloader's log, and `clipferry trace` its job."
         yield warn("blocked sites", f"Refusals by {site} in 24 hours: {count}.", fix)
@@ -34,12 +37,12 @@ def check_blocks(connection: Connection, logs: Path | None) -> Iterator[Finding]
 def check_rules(connection: Connection) -> Iterator[Finding]:
     troubled = [it for it in map(summarise, RuleStore(connection).all()) if it.warnings]
     for summary in troubled:
-        site, cookies = summary.site, summary.cookies
+        site, jars = summary.site, summary.jars
         text = f"{site}: {' '.join(summary.warnings)}"
-        if cookies is None or summary.is_unreadable:
+        if not jars or summary.is_unreadable:
             yield fail("site rules", text, f"Run `clipferry site remove {site}`, and set it again.")
         else:
-            level = fail if len(cookies.expired) == cookies.count else warn
+            level = fail if all(len(jar.expired) == jar.count for jar in jars) else warn
             yield level("cookies", text, f"Run `clipferry site set {site} --cookies FILE`.")
     if not troubled:
         yield ok("cookies", "None has expired, or is about to.")

@@ -1,9 +1,11 @@
 """`clipferry try`: a link through the real downloader, from its address and with its rules."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from clipferry_ops.commands import inputs
 from clipferry_ops.commands.base import EXIT_TROUBLE, Report, on_stack
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.terminal import one_line, size, waiting
@@ -20,13 +22,22 @@ def try_(
     url: Annotated[str, typer.Argument(help="The link.")],
     audio: Annotated[bool, typer.Option("--audio", help="Its sound only.")] = False,
     file: Annotated[bool, typer.Option("--file", help="The original, untouched.")] = False,
+    route: Annotated[
+        str | None,
+        typer.Option(
+            "--route",
+            metavar="ROUTE",
+            help="Only this one: direct, home, a proxy's URL or its name in `site show`; "
+            "- reads it unseen.",
+        ),
+    ] = None,
 ) -> Report:
     """Download a link in the stack, and show yt-dlp's output. Nothing is kept or sent."""
-    from pydantic import ValidationError
-
     from clipferry.domain.links.urls import web_links
     from clipferry.domain.media.specs import Form, Variant
-    from clipferry.steps.downloader.dry_run import DryRun, DryRunResult
+    from clipferry.steps.downloader.dry_run import DryRun
+    from clipferry_ops.sites.dry_runs import DryRunner
+    from clipferry_ops.sites.link_routes import LinkRoutes
 
     if audio and file:
         raise CommandFailed("Pass --audio or --file, not both.")
@@ -34,21 +45,32 @@ def try_(
         raise CommandFailed("That is no web link. Pass one such as https://example.com/video.")
     form = Form.AUDIO if audio else Form.FILE if file else Form.VIDEO
     dry_run = DryRun(url=links[0], variant=Variant(form=form))
+    routes, runner = LinkRoutes(connection, dry_run.url), DryRunner(connection)
+    only = None if route is None else routes.choose(inputs.secret(route, prompt="Route"))
     with waiting("Downloading, for up to 15 minutes"):
-        answer = connection.invoke("DownloaderFunction", dry_run.model_dump_json())
-    try:
-        result = DryRunResult.model_validate_json(answer)
-    except ValidationError:
-        raise CommandFailed("This release cannot read the answer. Upgrade clipferry.") from None
+        result = runner.over(only, dry_run) if only else runner.as_a_job(dry_run)
+    if only and result.route:
+        result = result.but(route=routes.name_of(only.id))
+
+    data = result.model_dump(mode="json")
+    on_routes = []
+    for failure in data["failed_routes"]:
+        failure["route"] = routes.name_of(failure["route_id"])
+        on_routes.append("Route {route} to {site} failed: {reason}.".format_map(failure))
+    if not only and routes.has_missed_home(result):
+        on_routes.append("Route home was not tried. `clipferry home run` starts a home downloader.")
+    if result.route and all(it.reason is not result.failure for it in result.failed_routes):
+        on_routes.append(f"Route taken: {result.route}.")
     return Report(
-        result.model_dump(mode="json"),
-        notes=[one_line(line) for line in _told(result)],
+        data,
+        notes=[one_line(line) for line in _told(result, on_routes)],
         exit_code=EXIT_TROUBLE if result.failure else 0,
     )
 
 
-def _told(result: "DryRunResult") -> list[str]:
+def _told(result: "DryRunResult", on_routes: Sequence[str]) -> list[str]:
     lines = [f"| {line}" for entry in result.log for line in entry.splitlines()]
+    lines += on_routes
     if post := result.post:
         lines.append(f"Found by {post.extractor}: {post.title}")
     if result.media:

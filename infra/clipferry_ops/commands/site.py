@@ -5,21 +5,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clipferry_ops.commands import inputs
+from clipferry_ops.commands import inputs, site_check
 from clipferry_ops.commands.base import Report, on_stack
 from clipferry_ops.errors import CommandFailed
 
 if TYPE_CHECKING:
     from clipferry_ops.connection import Connection
 
-app = typer.Typer(no_args_is_help=True, help="Give a site a proxy, cookies or limits, or bar it.")
+app = typer.Typer(no_args_is_help=True, help="Give a site routes, cookies or limits, or check it.")
+app.command()(site_check.check)
 
-Site = Annotated[str, typer.Argument(help="Its domain, or any link to it.", show_default=False)]
+Site = Annotated[
+    str,
+    typer.Argument(
+        help="Its domain or any link to it; or video-sites, for all known ones.", show_default=False
+    ),
+]
 
 _TAKES_EFFECT = "The bot follows within 30 seconds."
 
 
 class Setting(StrEnum):
+    ROUTES = "routes"
     PROXY = "proxy"
     COOKIES = "cookies"
     EXTRACTOR_ARGS = "extractor-args"
@@ -46,14 +53,12 @@ def list_(connection: "Connection") -> Report:
 @app.command()
 @on_stack
 def show(connection: "Connection", site: Site) -> Report:
-    """Show a site's rule, without its secrets."""
-    from clipferry_ops.sites.settings import site_domain
-    from clipferry_ops.sites.store import RuleStore
-    from clipferry_ops.sites.summaries import details, summarise
+    """Show a site's rule, without its secrets, and the health of its routes and cookies."""
+    from clipferry_ops.sites.site_view import read_site
+    from clipferry_ops.sites.summaries import details
 
-    store = RuleStore(connection)
-    summary = summarise(store.covering(site_domain(site, stored=store)))
-    return Report(summary.model_dump(mode="json"), details(summary), notes=summary.warnings)
+    view = read_site(connection, site)
+    return Report(view.data(), details(view.summary), notes=view.notes())
 
 
 @app.command("set")
@@ -61,12 +66,35 @@ def show(connection: "Connection", site: Site) -> Report:
 def set_(
     connection: "Connection",
     site: Site,
-    proxy: Annotated[
-        str | None, typer.Option(metavar="URL", help="With -, it is read from stdin or asked for.")
+    routes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--route",
+            metavar="ROUTE",
+            help="direct, home or a proxy's URL; - reads it unseen. Repeat it, in order.",
+        ),
+    ] = None,
+    proxies: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--proxy",
+            metavar="URL",
+            help="In place of the direct route; - reads it unseen. It can be repeated.",
+        ),
+    ] = None,
+    direct_media: Annotated[
+        bool | None,
+        typer.Option(
+            "--direct-media/--no-direct-media",
+            help="Send only pages through a proxy, and fetch the media directly.",
+        ),
     ] = None,
     cookies: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Netscape, JSON or a Cookie header. - is stdin."),
+        list[str] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Netscape, JSON or a Cookie header; - is stdin. Repeat it for each account.",
+        ),
     ] = None,
     extractor_args: Annotated[
         list[str] | None,
@@ -85,39 +113,49 @@ def set_(
     ] = None,
     clear: Annotated[
         list[Setting] | None,
-        typer.Option(metavar="SETTING", help="proxy, cookies, extractor-args or max-parallel."),
+        typer.Option(
+            metavar="SETTING", help="routes, proxy, cookies, extractor-args or max-parallel."
+        ),
     ] = None,
 ) -> Report:
     """Change a site's rule. What you do not name stays as it is."""
+    from clipferry_ops.commands.site_inputs import read_jars, with_secrets
     from clipferry_ops.sites import settings
-    from clipferry_ops.sites.cookies import import_cookies
+    from clipferry_ops.sites.changes import changed_rule
+    from clipferry_ops.sites.routes import listed_proxies, listed_routes
     from clipferry_ops.sites.store import RuleStore
     from clipferry_ops.sites.summaries import details, summarise
 
     domain = settings.site_domain(site, stored=RuleStore(connection))
-    if [proxy, cookies, *(extractor_args or [])].count(inputs.STDIN) > 1:
+    if routes and proxies:
+        raise CommandFailed("Pass --route or --proxy, not both. --route takes a proxy's URL too.")
+    reads_routes = inputs.STDIN in (routes or proxies or [])
+    if reads_routes + [*(cookies or []), *(extractor_args or [])].count(inputs.STDIN) > 1:
         raise CommandFailed("Only one option can read stdin. Set the other in a second command.")
 
-    changes: dict[str, Any] = {"is_barred": bar, "shares_login": shares_login}
+    flags = {"is_barred": bar, "shares_login": shares_login, "is_media_direct": direct_media}
+    changes: dict[str, Any] = {field: value for field, value in flags.items() if value is not None}
     notes: list[str] = []
     if max_parallel is not None:
         changes["max_parallel"] = settings.parallel_limit(max_parallel)
-    if proxy is not None:
-        changes["proxy"] = settings.proxy_url(inputs.secret(proxy, prompt="Proxy URL"))
-    if cookies is not None:
-        advice = "export the cookies in Netscape or JSON format with a browser extension"
-        text = inputs.file_text(cookies, what="cookie file", advice=advice)
-        changes["cookies"], notes = import_cookies(text, domain)
+    if routes:
+        changes |= {"proxy": None, "routes": listed_routes(with_secrets(routes, prompt="Route"))}
+    if proxies:
+        fields, notes = listed_proxies(with_secrets(proxies, prompt="Proxy URL"), domain)
+        changes |= fields
+    if cookies:
+        (first, *more), left_out = read_jars(cookies, domain)
+        changes |= {"cookies": first, "more_cookies": tuple(more)}
+        notes += left_out
     if extractor_args:
         texts = [inputs.secret(text, prompt="Extractor arguments") for text in extractor_args]
         changes["extractor_args"] = settings.extractor_arguments(texts)
-    changes = {field: value for field, value in changes.items() if value is not None}
     cleared = {setting.name.lower() for setting in clear or []}
     if not changes and not cleared:
         raise CommandFailed("Nothing to set. `clipferry site set --help` lists the settings.")
 
     store = RuleStore(connection)
-    rule, effects = settings.changed_rule(domain, store.editable(domain), changes, cleared)
+    rule, effects = changed_rule(domain, store.editable(domain), changes, cleared)
     summary = summarise(store.save(rule), notes=[*notes, *effects])
     notes = [*summary.warnings, f"Saved. {_TAKES_EFFECT}"]
     return Report(summary.model_dump(mode="json"), details(summary), notes=notes)
@@ -126,11 +164,14 @@ def set_(
 @app.command()
 @on_stack
 def remove(connection: "Connection", site: Site) -> Report:
-    """Delete a site's rule, with its proxy and cookies."""
+    """Delete a site's rule, with its routes and cookies."""
     from clipferry_ops.sites.settings import site_domain
     from clipferry_ops.sites.store import RuleStore
 
     store = RuleStore(connection)
     domain = site_domain(site, stored=store)
     store.remove(domain)
-    return Report({"removed": domain}, notes=[f"Removed the rule for {domain}. {_TAKES_EFFECT}"])
+    notes = [f"Removed the rule for {domain}. {_TAKES_EFFECT}"]
+    if wider := store.find(domain):
+        notes.append(f"{domain} now follows the rule for {wider.rule.domain}.")
+    return Report({"removed": domain}, notes=notes)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @on_stack
 def status(connection: "Connection") -> Report:
-    """Show queues, alarms and switches. Exits with 3 on an alarm or a dead letter."""
+    """Show queues, alarms and sites. Exits with 3 on an alarm, a dead letter or a site down."""
     from clipferry_ops.health import read_health
 
     with waiting("Asking"):
@@ -65,6 +65,7 @@ def _switch(connection: "Connection", *, is_on: bool) -> Report:
 
 def _notes(health: "Health") -> list[str]:
     from clipferry_ops.health import PROBE_WINDOW
+    from clipferry_ops.sites.health_views import health_lines
 
     paused, probed = health.paused_since, health.last_probe_at
     no_probe = f"none passed in {PROBE_WINDOW.total_seconds() / 3600:g} hours"
@@ -78,6 +79,9 @@ def _notes(health: "Health") -> list[str]:
         "last probe": f"passed at {moment(probed)}" if probed else no_probe,
     }
     notes = ["", *(f"{name:<16}{value}" for name, value in facts.items())]
+    notes += health_lines(health.sites, health.homes)
+    if health.rules_error:
+        notes += ["", f"The site rules cannot be read, so routes go by id. {health.rules_error}"]
     for alarm in health.alarms or []:
         notes += ["", f"{alarm.name}, since {moment(alarm.since)}", alarm.description]
     return notes

@@ -12,7 +12,8 @@ from clipferry.adapters.aws.site_rules import (
     split,
 )
 from clipferry.adapters.formats import encode
-from clipferry.domain.links.sites import SiteRule, rule_for_host
+from clipferry.domain.links.sites import ALL_VIDEO_SITES, SiteRule, rule_for_host
+from clipferry.domain.routes.routes import routes_of
 from clipferry.steps.ports.errors import Outage
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
@@ -41,12 +42,20 @@ class RuleStore:
     def all(self) -> list[StoredRule]:
         return [self._stored[domain] for domain in sorted(self._stored)]
 
-    def covering(self, domain: str) -> StoredRule:
+    def rules(self) -> list[SiteRule]:
+        return [stored.rule for stored in self.all()]
+
+    def find(self, domain: str) -> StoredRule | None:
         """The rule that the bot would follow there."""
-        rule = rule_for_host(domain, (stored.rule for stored in self.all()))
-        if rule is None:
+        if (rule := rule_for_host(domain, self.rules())) is None:
+            return None
+        # The rule for all video sites comes back under the site's domain, where nothing is stored.
+        return self._stored.get(rule.domain) or self._stored[ALL_VIDEO_SITES]
+
+    def covering(self, domain: str) -> StoredRule:
+        if (stored := self.find(domain)) is None:
             raise CommandFailed(f"{domain} has no rule. `clipferry site list` shows those that do.")
-        return self._stored[rule.domain]
+        return stored
 
     def editable(self, domain: str) -> list[SiteRule]:
         """Every rule, unless saving one for this domain would overwrite what we cannot read."""
@@ -55,7 +64,7 @@ class RuleStore:
                 f"The rule for {domain} is damaged, or from a later release. "
                 f"Run `clipferry site remove {domain}`, then set it anew."
             )
-        return [stored.rule for stored in self.all()]
+        return self.rules()
 
     def save(self, rule: SiteRule) -> StoredRule:
         """Cut off at any point, it leaves the old rule or the new one."""
@@ -64,7 +73,7 @@ class RuleStore:
             raise CommandFailed(f"At most {MAX_SITES} sites can have a rule. Remove one first.")
         name, pointer = old.name if old else f"{self._path}/{rule.domain}", None
         # Even a small secret goes in parts: a parameter that is overwritten keeps its history.
-        if rule.proxy or rule.cookies or rule.extractor_args:
+        if _holds_secret(rule):
             parts = split(rule)
             if len(parts) > MAX_PARTS:
                 raise CommandFailed("The rule is too large. Clear its cookies or its arguments.")
@@ -92,6 +101,7 @@ class RuleStore:
         parts = [part["Name"] for part in parameters_in(self._ssm, name, recursive=True)]
         if old:
             self._delete([name])
+            del self._stored[domain]
         elif not parts:
             wider = self.covering(domain).rule.domain
             raise CommandFailed(f"{domain} has no rule of its own. It follows that of {wider}.")
@@ -103,3 +113,8 @@ class RuleStore:
     def _delete(self, names: list[str]) -> None:
         for start in range(0, len(names), _DELETES_PER_CALL):
             self._ssm.delete_parameters(Names=names[start : start + _DELETES_PER_CALL])
+
+
+def _holds_secret(rule: SiteRule) -> bool:
+    has_proxy = rule.proxy or any(route.proxy for route in routes_of(rule))
+    return bool(has_proxy or rule.cookies or rule.more_cookies or rule.extractor_args)

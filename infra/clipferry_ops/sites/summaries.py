@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from clipferry.adapters.aws.site_rules import StoredRule
+from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.values import Value
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.sites.cookie_formats import Cookie, read_cookies
-from clipferry_ops.sites.settings import proxy_address
+from clipferry_ops.sites.proxies import proxy_address
+from clipferry_ops.sites.routes import route_names
 
 SOON = timedelta(days=7)
 _NAMES_SHOWN = 5
@@ -25,60 +27,88 @@ class RuleSummary(Value):
     is_barred: bool
     is_unreadable: bool
     proxy: str | None
+    """Set if the rule has one proxy in place of a list of routes."""
+    routes: list[str]
+    """Those that the bot takes, in order, whether or not the rule lists them."""
+    lists_routes: bool
+    is_media_direct: bool
     cookies: CookieSummary | None
+    """The first of the jars."""
+    jars: list[CookieSummary]
     shares_login: bool
     extractor_args: dict[str, list[str]]
     """Names only: a value can be a token."""
     max_parallel: int | None
-    changed_at: datetime
+    changed_at: datetime | None
+    """None for a known video site that has no rule."""
     warnings: list[str]
 
 
 def summarise(stored: StoredRule, *, notes: Sequence[str] = ()) -> RuleSummary:
-    rule = stored.rule
-    cookies = _summarise_cookies(rule.cookies, rule.domain) if rule.cookies else None
-    warnings = [*notes, *(_cookie_warnings(cookies) if cookies else [])]
+    summary = summarise_unsaved(stored.rule)
+    warnings = [*notes, *summary.warnings]
     if stored.is_unreadable:
         warnings.append(
             "Its rule cannot be read, so the site is barred. Remove it and set it anew."
         )
+    changed_at = stored.changed_at.astimezone(UTC).replace(microsecond=0)
+    return summary.but(is_unreadable=stored.is_unreadable, changed_at=changed_at, warnings=warnings)
+
+
+def summarise_unsaved(rule: SiteRule) -> RuleSummary:
+    jars = [_summarise_cookies(jar, rule.domain) for jar in rule.jars]
     return RuleSummary(
         site=rule.domain,
         is_barred=rule.is_barred,
-        is_unreadable=stored.is_unreadable,
+        is_unreadable=False,
         proxy=(proxy_address(rule.proxy) or "set") if rule.proxy else None,
-        cookies=cookies,
+        routes=list(route_names(rule).values()),
+        lists_routes=bool(rule.routes),
+        is_media_direct=rule.is_media_direct,
+        cookies=jars[0] if jars else None,
+        jars=jars,
         shares_login=rule.shares_login,
         extractor_args={name: list(arguments) for name, arguments in rule.extractor_args.items()},
         max_parallel=rule.max_parallel,
-        changed_at=stored.changed_at.astimezone(UTC).replace(microsecond=0),
-        warnings=warnings,
+        changed_at=None,
+        warnings=[
+            f"Jar {number}: {warning}" if len(jars) > 1 else warning
+            for number, jar in enumerate(jars, start=1)
+            for warning in _cookie_warnings(jar)
+        ],
     )
 
 
 def details(summary: RuleSummary) -> list[tuple[str, str]]:
-    cookies = "none"
-    if summary.cookies:
-        cookies = f"{summary.cookies.count}, for {'everyone' if summary.shares_login else 'admins'}"
-        if summary.cookies.next_expiry:
-            cookies += f"; the next expires on {summary.cookies.next_expiry:%Y-%m-%d}"
+    audience = "everyone" if summary.shares_login else "admins"
+    jars = [
+        (f"jar {number}: " if len(summary.jars) > 1 else "")
+        + f"{jar.count}, for {audience}"
+        + (f"; the next expires on {jar.next_expiry:%Y-%m-%d}" if jar.next_expiry else "")
+        for number, jar in enumerate(summary.jars, start=1)
+    ]
     arguments = [f"{name}: {', '.join(keys)}" for name, keys in summary.extractor_args.items()]
+    changed = summary.changed_at
     return [
         ("site", summary.site),
         ("barred", "yes" if summary.is_barred else "no"),
-        ("proxy", summary.proxy or "none"),
-        ("cookies", cookies),
+        ("routes", ", ".join(summary.routes)),
+        ("direct media", "yes" if summary.is_media_direct else "no"),
+        ("cookies", "\n".join(jars) or "none"),
         ("extractor args", "; ".join(arguments) or "none"),
         ("max parallel", str(summary.max_parallel or "no limit")),
-        ("changed", f"{summary.changed_at:%Y-%m-%d %H:%M} UTC"),
+        ("changed", f"{changed:%Y-%m-%d %H:%M} UTC" if changed else "never: it has no rule"),
     ]
 
 
 def overview(summary: RuleSummary) -> str:
+    routes, jars = len(summary.routes), len(summary.jars)
     settings = {
         "barred": summary.is_barred,
         "proxy": summary.proxy,
-        "cookies": summary.cookies,
+        f"{routes} routes" if routes > 1 else f"only {summary.routes[0]}": summary.lists_routes,
+        "direct media": summary.is_media_direct,
+        f"{jars} cookie jars" if jars > 1 else "cookies": jars,
         "shares login": summary.shares_login,
         "extractor args": summary.extractor_args,
         f"{summary.max_parallel} at once": summary.max_parallel,

@@ -22,6 +22,17 @@ from clipferry_ops.sites import summaries
 from tests.support.deployed import deployed_stack
 
 
+def new_table(dynamodb):
+    key = {"AttributeName": "pk"}
+    dynamodb.create_table(
+        TableName="records",
+        KeySchema=[key | {"KeyType": "HASH"}],
+        AttributeDefinitions=[key | {"AttributeType": "S"}],
+        BillingMode="PAY_PER_REQUEST",
+    )
+    return "records"
+
+
 @pytest.fixture
 def stack(telegram, monkeypatch):
     with deployed_stack(telegram, monkeypatch) as stack:
@@ -63,6 +74,8 @@ def test_a_healthy_stack_passes_and_each_fault_is_found(stack, telegram, monkeyp
     sns = boto3.client("sns")
     for name in ("PagesTopic", "NoticesTopic"):
         stack.resources[name] = sns.create_topic(Name=name)["TopicArn"]
+    topics = list(stack.resources.values())
+    stack.resources["Table"] = new_table(boto3.client("dynamodb"))
     unheard = {"pages": "warn", "notices": "warn"}
     assert doctor(stack) == (3, {"secret": "fail", "token": "fail", **unheard})
     findings = json.loads(stack.run("doctor --json").stdout)["findings"]
@@ -71,7 +84,7 @@ def test_a_healthy_stack_passes_and_each_fault_is_found(stack, telegram, monkeyp
 
     stack.run("setup", telegram.token)
     stack.parameters["StorageChatId"] = str(telegram.channel().id)
-    for topic in stack.resources.values():
+    for topic in topics:
         sns.subscribe(TopicArn=topic, Protocol="email", Endpoint="on-call@example.com")
     assert doctor(stack) == (0, {})
 
@@ -102,6 +115,7 @@ def test_a_healthy_stack_passes_and_each_fault_is_found(stack, telegram, monkeyp
     warned = ("secret", "admins", "blocked sites", "cookies")
     assert troubles(result) == (3, dict.fromkeys(failed, "fail") | dict.fromkeys(warned, "warn"))
     assert "youtube.com in 24 hours: 3" in result.stdout
+    assert '"fix": "Run `clipferry home run`' in result.stdout
     assert "reddit" not in result.stdout
 
     stack.url += "/moved"
@@ -136,7 +150,7 @@ def test_a_local_stack_keeps_polling_after_setup_and_its_logs_show_blocks(tmp_pa
             "aws_url": aws.url,
             "region": aws.region,
             "webhook_url": f"{ingress.url}/webhook",
-            "resources": {},
+            "resources": {"Table": new_table(aws.client("dynamodb"))},
             "parameters": {"TelegramApiUrl": telegram.url, "AdminIds": "7"},
         }
         (tmp_path / "stack.json").write_text(json.dumps(description))

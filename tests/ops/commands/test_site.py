@@ -22,7 +22,8 @@ from clipferry_ops.connection import aws_errors_explained, connect_to_aws
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.loopback import LoopbackServer, Response
-from clipferry_ops.sites.settings import extractor_arguments, proxy_url, site_domain
+from clipferry_ops.sites.proxies import proxy_url
+from clipferry_ops.sites.settings import extractor_arguments, site_domain
 
 PROXY = "socks5h://hush:hush@proxy.example:1080"
 
@@ -137,7 +138,7 @@ def test_bad_input_is_refused_in_one_line_and_changes_nothing(stored):
         "set x.com --bar --cookies SID=hush": "No such file",
         "set x.com --shares-login": "no login to share",
         "set x.com --max-parallel 1 --clear max-parallel": "not both",
-        "show vimeo.com": "has no rule",
+        "show example.com": "has no rule",
         "remove api.x.com": "follows that of x.com",
         "list --stack prod": "takes no --stack",
     }.items():
