@@ -47,6 +47,8 @@ class RuleStore:
 
     def find(self, domain: str) -> StoredRule | None:
         """The rule that the bot would follow there."""
+        if domain in self._stored:
+            return self._stored[domain]
         if (rule := rule_for_host(domain, self.rules())) is None:
             return None
         # The rule for all video sites comes back under the site's domain, where nothing is stored.
