@@ -94,6 +94,26 @@ def test_in_private_a_corrected_link_plays_and_a_slow_one_is_cancelled(page):
     expect(call.get_by_text('"ok": true')).to_be_visible()
 
 
+def test_a_refused_link_plays_once_the_switch_has_started_a_home_downloader(page):
+    chat, state = page.get_by_role("log"), page.locator("#home-state")
+    switch = page.get_by_role("switch", name="Home downloader")
+    page.get_by_role("combobox").select_option(label="Member")
+    press(page, "Refusing site")
+    expect(chat).to_contain_text("That site refuses this bot")
+
+    switch.press("Space")
+    expect(state).to_have_text("starting")
+    page.reload()
+    page.get_by_role("combobox").select_option(label="Member")
+    expect(state).to_have_text("online")
+    expect(switch).to_be_checked()
+    press(chat, "Retry")
+
+    wait_until_it_plays(chat.locator("video"))
+    switch.press("Space")
+    expect(state).to_have_text("off")
+
+
 def test_on_a_phone_a_member_shares_inline_and_only_they_decline_their_long_video(page):
     page.set_viewport_size({"width": 360, "height": 740})
     chat, user = page.get_by_role("log"), page.get_by_role("combobox")
