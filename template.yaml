@@ -514,6 +514,7 @@ Resources:
         maxReceiveCount: 1000
 
   HomeSettings:  # The downloader's environment, so that a home downloader follows each deploy.
+    # YT_DLP_VERSION is the media layer's, and `make lock` writes it.
     Type: AWS::SSM::Parameter
     Properties:
       Name: !Sub /clipferry/${AWS::StackName}/home-settings
@@ -524,6 +525,7 @@ Resources:
          "MAX_DURATION_SECONDS": "${MaxDurationSeconds}",
          "SITE_RULES_PATH": "/clipferry/${AWS::StackName}/sites",
          "YT_DLP_UPDATES": "${YtDlpUpdates}",
+         "YT_DLP_VERSION": "2026.12.12",
          "LEASE_SECONDS": "${LeaseSeconds}",
          "TABLE_NAME": "${Table}",
          "BUCKET_NAME": "${Bucket}",

@@ -11,6 +11,11 @@ from scripts.lambda_runtime import UV_TARGET
 
 PYPROJECT = Path("pyproject.toml")
 PINS = re.compile(r"^constraint-dependencies = \[\n.*?^\]", re.MULTILINE | re.DOTALL)
+# A home downloader must run the layer's yt-dlp. So the wheel requires that very version, and the
+# stack's settings name it.
+TEMPLATE = Path("template.yaml")
+YT_DLP_IN_WHEEL = re.compile(r"(yt-dlp\[[\w,-]+\])==[\w.]+")
+YT_DLP_IN_TEMPLATE = re.compile(r'("YT_DLP_VERSION": )"[\w.]+"')
 
 
 def resolve(requirements: list[str], *options: str, pins: str = "") -> str:
@@ -26,7 +31,7 @@ def resolve(requirements: list[str], *options: str, pins: str = "") -> str:
 
 def main() -> None:
     text = PYPROJECT.read_text()
-    settings = tomllib.loads(text)
+    settings = tomllib.loads(YT_DLP_IN_WHEEL.sub(r"\1", text))
     project, groups = settings["project"], settings["dependency-groups"]
     oldest_python = project["requires-python"].removeprefix(">=")
     everything = project["dependencies"] + [item for group in groups.values() for item in group]
@@ -36,6 +41,9 @@ def main() -> None:
         hashed = resolve(groups[f"{layer}-layer"], "--generate-hashes", *UV_TARGET, pins=pins)
         Path("layers", f"{layer}.txt").write_text(f"# Written by `make lock`.\n{hashed}")
     lines = "".join(f'    "{pin}",\n' for pin in pins.splitlines())
+    (version,) = re.findall(r"^yt-dlp==(\S+)", pins, re.MULTILINE)
+    text = YT_DLP_IN_WHEEL.sub(rf"\1=={version}", text)
+    TEMPLATE.write_text(YT_DLP_IN_TEMPLATE.sub(rf'\1"{version}"', TEMPLATE.read_text()))
     PYPROJECT.write_text(PINS.sub(f"constraint-dependencies = [\n{lines}]", text))
 
 
