@@ -5,13 +5,17 @@ import subprocess
 from pathlib import Path
 
 import httpx
+import pytest
 
+from tests.support.home import HomeProcess, refused_once, set_home_rule
 from tests.support.media import streams
-from tests.support.stack import assert_roles_allowed_every_call, wait_until
+from tests.support.stack import LocalStack, assert_roles_allowed_every_call, wait_until
 
 
-def install(folder):
-    """From a wheel, or from CLIPFERRY_SOURCE, which may be a git URL. Returns the command."""
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """From a wheel, or from CLIPFERRY_SOURCE, which may be a git URL. Gives the command."""
+    folder = tmp_path_factory.mktemp("installed")
 
     def uv(*arguments):
         subprocess.run([os.environ["UV"], "--quiet", *arguments], cwd=folder, check=True)
@@ -24,8 +28,8 @@ def install(folder):
     return folder / "venv/bin/clipferry"
 
 
-def test_the_installed_demo_delivers_a_video(tmp_path):
-    command = [install(tmp_path), "local", "--port=0", "--data-dir=data"]
+def test_the_installed_demo_delivers_a_video(installed, tmp_path):
+    command = [installed, "local", "--port=0", "--data-dir=data"]
     # PATH has ffmpeg, as a user's may.
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
     with subprocess.Popen(
@@ -41,6 +45,21 @@ def test_the_installed_demo_delivers_a_video(tmp_path):
 
     assert [stream["codec_name"] for stream in streams(tmp_path / "video.mp4")] == ["h264", "aac"]
     assert_roles_allowed_every_call(tmp_path / "data")
+
+
+def test_the_installed_home_downloader_delivers_a_video(installed, telegram, site, tmp_path):
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    with LocalStack(telegram, site, tmp_path / "data", Access="open") as stack:
+        set_home_rule(stack)
+        with HomeProcess(stack, site, tmp_path / "home", installed, environment) as home:
+            home.wait_until_online()
+            chat, video = telegram.private_chat(), site.video("Cats")
+            chat.send(refused_once(video))
+            arrived = chat.wait_for_message(kind="video", timeout=60)
+
+    assert arrived.path.read_bytes() == video.files["Cats.mp4"]
+    assert "fetched" in home.log
+    assert "yt-dlp" not in home.log, "The wheel brought another yt-dlp than the layer has"
 
 
 def first_sample(page):

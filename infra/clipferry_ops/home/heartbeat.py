@@ -23,7 +23,7 @@ _BEATS_PER_LEASE = 3
 _LEASES_ONLINE = 1.5  # Three beats in a row can be lost.
 _LEASES_PER_SETTINGS_READ = 2
 _REFUSALS_TO_END = 3  # One refusal among many answers may be AWS's own mistake.
-_RETRY_SECONDS = 2
+_RETRY_SECONDS = 1
 _TICK_SECONDS = 0.1
 _MAX_CLOCK_ERROR = timedelta(seconds=10)
 

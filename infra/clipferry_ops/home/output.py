@@ -8,9 +8,10 @@ from threading import Lock
 
 from clipferry_ops.terminal import one_line, printable
 
+_STDOUT = 1
 _FOR_MACHINES = frozenset(
     ("level", "message", "timestamp", "service", "handler", "message_id", "receives", "chat")
-)
+) | {"correlation_id", "stack"}
 
 
 class Output:
@@ -37,12 +38,12 @@ class Output:
 
     def pass_on(self, event: Mapping[str, object]) -> None:
         """Takes a worker's log event, whose fields are ids, numbers and fixed words."""
-        hidden = _FOR_MACHINES | {"correlation_id", "stack"}
-        fields = (f"{name}={value}" for name, value in event.items() if name not in hidden)
+        fields = (f"{name}={value}" for name, value in event.items() if name not in _FOR_MACHINES)
         self._write(event, " ".join([str(event.get("message")), *fields]))
 
     def _write(self, event: Mapping[str, object], text: str) -> None:
         line = f"{datetime.now().astimezone():%H:%M:%S} {printable(one_line(text))}"
-        # The work goes on, and ends cleanly, even if the terminal has been closed.
-        with self._lock, suppress(OSError):
-            print(json.dumps(event) if self._as_json else line, flush=True)
+        # The work goes on even if the terminal has been closed. `print` would keep the line in its
+        # buffer, and fail again at the exit.
+        with self._lock, suppress(OSError), open(_STDOUT, "wb", closefd=False) as stdout:
+            stdout.write(f"{json.dumps(event) if self._as_json else line}\n".encode())

@@ -38,7 +38,7 @@ def supervise(
     try:
         while _settings(heartbeat) is None:  # Until then there may be no network to install from.
             time.sleep(0.05)
-        own = _own_variables(access, sources)
+        own = _own_variables(access, sources, _program_dirs(output))
         while True:
             settings = _settings(heartbeat)
             assert settings
@@ -59,10 +59,12 @@ def _settings(heartbeat: Heartbeat) -> HomeSettings | None:
     return heartbeat.settings
 
 
-def _own_variables(access: Access, sources: Sequence[str]) -> dict[str, str]:
+def _own_variables(
+    access: Access, sources: Sequence[str], program_dirs: Sequence[Path]
+) -> dict[str, str]:
     """What a worker's environment takes from this machine, and not from the stack."""
     return {
-        "PATH": os.pathsep.join([*map(str, _program_dirs()), os.environ.get("PATH", os.defpath)]),
+        "PATH": os.pathsep.join([*map(str, program_dirs), os.environ.get("PATH", os.defpath)]),
         "ALLOWED_SOURCES": ",".join(sources),
         "AWS_TIMEOUT_SECONDS": str(AWS_TIMEOUT_SECONDS),
         "STACK_NAME": access.stack,
@@ -74,11 +76,14 @@ def _own_variables(access: Access, sources: Sequence[str]) -> dict[str, str]:
     }
 
 
-def _program_dirs() -> list[Path]:
+def _program_dirs(output: Output) -> list[Path]:
     """The machine's own programs save a download, but only with qjs, which YouTube needs."""
     if not installed_programs() and all(map(shutil.which, PROGRAMS)):
         return []
     try:
         return [ensure_programs()]
     except ProgramsUnavailable as error:
-        raise CommandFailed(f"{error} Or put {', '.join(PROGRAMS)} on PATH.") from None
+        if not (shutil.which("ffmpeg") and shutil.which("ffprobe")):
+            raise CommandFailed(f"Put ffmpeg, ffprobe and qjs on PATH. {error}") from None
+        output.warn("qjs_missing", f"YouTube may fail until qjs is on PATH. {error}")
+        return []
