@@ -63,8 +63,8 @@ def test_what_a_proxy_answers_decides_who_is_blamed(
         assert failure(f"{scheme}://{site.address}/video.mp4", rules=[rule]) is reason
 
 
-def time_out_behind(address):
-    with proxies.using_proxy(f"http://{address}", Guard([]), is_tunnelled=True):
+def time_out_behind(address, url="https://films.example/1"):
+    with proxies.using_proxy(f"http://{address}", Guard([]), url, get=None):
         raise TransportError("Read timed out")
 
 
@@ -79,3 +79,17 @@ def test_a_timeout_is_the_proxys_only_if_the_proxy_itself_hangs(monkeypatch):
     ):
         time_out_behind(f"127.0.0.1:{silent.getsockname()[1]}")
     assert raised.value.reason is Reason.PROXY_FAILED
+
+
+@pytest.mark.parametrize(
+    ("url", "error"),
+    [
+        ("https://www.youtube.com/watch?v=1", VideoUnavailable),
+        ("https://youtu.be/1", VideoUnavailable),
+        ("https://www.youtube.com:25/", TransportError),
+        ("https://unheard-of.youtube.com/", TransportError),
+    ],
+)
+def test_a_proxy_that_is_up_but_cannot_reach_a_big_sites_main_host_has_failed(url, error):
+    with answering(status(400)) as address, pytest.raises(error):
+        time_out_behind(address, url)

@@ -45,13 +45,16 @@ def test_the_login_is_called_expired_only_if_every_jar_is(bot, site, set_jars):
     assert "refuses this bot" in only_text(ask(bot, site.status(403)))
 
 
+def renew(bot, site):
+    page = site.page("Renewing", sources=[site.video("Open").url])
+    page.headers["Set-Cookie"] = "session=renewed; Path=/"
+    ask(bot, page.require_cookie("session=exported"))
+
+
 def test_a_renewed_cookie_is_used_next_time_and_is_stored_unreadable(bot, backend, site, set_jars):
-    set_jars(jar("exported"))
-    renewing = site.page("First", sources=[site.video("Open").url]).require_cookie(
-        "session=exported"
-    )
-    renewing.headers["Set-Cookie"] = "session=renewed; Path=/"
-    ask(bot, renewing)
+    set_jars(jar("exported") + jar("gone", name="csrftoken", expiry=PAST).partition("\n")[2])
+    renew(bot, site)
+    ask(bot, site.status(403))  # A link that no login opens must not lose the renewal.
 
     assert titles(ask(bot, site.video("Second").require_cookie("session=renewed"))) == ["Second"]
     assert "renewed" not in json.dumps(backend.items())
@@ -59,3 +62,13 @@ def test_a_renewed_cookie_is_used_next_time_and_is_stored_unreadable(bot, backen
     set_jars(jar("another"))
     ask(bot, third := site.video("Third").require_cookie("session=another"))
     assert cookies_sent(third) == [None, "session=another"]
+
+
+def test_a_bad_renewal_is_dropped_once_the_export_has_worked(bot, site, set_jars):
+    set_jars(jar("exported"))
+    renew(bot, site)
+    first, second = (site.video(it).require_cookie("session=exported") for it in ("1st", "2nd"))
+
+    assert titles(ask(bot, first)) + titles(ask(bot, second)) == ["1st", "2nd"]
+    assert cookies_sent(first) == [None, "session=renewed", "session=exported"]
+    assert cookies_sent(second) == [None, "session=exported"]

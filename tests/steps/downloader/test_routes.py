@@ -8,7 +8,7 @@ from email.utils import format_datetime
 
 import pytest
 
-from tests.support.chats import ask, history, only_text, titles
+from tests.support.chats import ask, history, only_text, press, titles
 from tests.support.site import Refuse, Reset, Site
 
 FORBIDDEN = Refuse(403)
@@ -175,3 +175,36 @@ def test_all_who_wait_for_a_link_share_its_three_attempts(bot, telegram, site, s
 
     assert all("Try again later" in only_text(chat) for chat in chats)
     assert len(link.requests) == 3
+
+
+def test_a_long_retry_after_shuts_only_the_route_that_was_told_it(bot, site, proxy, set_rule):
+    set_rule(routes=("direct", proxy("a")))
+    ban = Refuse(429, {"Retry-After": 1800})
+    first, second = (refusing(site.video(it), "direct", fault=ban) for it in ("First", "Second"))
+
+    assert titles(ask(bot, first)) == ["First"]
+    bot.skip(minutes=29)
+    assert titles(ask(bot, second)) == ["Second"]
+    assert (bot.deferrals, routes_taken(second)) == ([], ["a"])
+
+
+def test_a_proxy_whose_exit_is_down_gives_way_or_else_pages(bot, site, proxy, set_rule, measured):
+    set_rule(routes=(proxy("a"), "direct"))
+    assert titles(ask(bot, refusing(site.video("Cats"), "a", fault=Refuse(502)))) == ["Cats"]
+
+    set_rule(proxy=proxy("a"))
+    for _ in range(3):
+        ask(bot, refusing(site.video("Cats"), "a", fault=Refuse(502)))
+    assert measured("SiteDown") == [1]
+
+
+def test_one_users_link_pages_nobody(bot, site, proxy, set_rule, measured):
+    set_rule(proxy=proxy("a"))
+    ask(bot, site.video("Cats"))
+    chat = ask(bot, site.status(407))
+    for _ in range(2):
+        press(bot, chat, chat.bot_messages()[-1], "Retry")
+        bot.run()
+
+    assert "refuses this bot" in only_text(chat)
+    assert measured("SiteDown") == []

@@ -64,6 +64,22 @@ def video_site(host: str) -> str | None:
     return None
 
 
+def is_beyond_video_site(host: str, *, page_host: str) -> bool:
+    """Whether a page on a known video site leads to a server that is not known as the site's."""
+    if (profile := PROFILES.get(video_site(page_host) or "")) is None:
+        return False
+    own = (profile.domain, *profile.other_domains, *profile.own_servers)
+    return not any(is_within(host, domain) for domain in own)
+
+
+def is_main_host(url: str) -> bool:
+    """Whether the link is on a known video site's front door, which is as good as never down."""
+    host = host_of(url).removeprefix("www.")
+    profile = PROFILES.get(video_site(host) or "")
+    is_main = profile is not None and host in (profile.domain, *profile.other_domains)
+    return is_main and ":" not in urlsplit(url).netloc
+
+
 def rule_for(url: str, rules: Iterable[SiteRule]) -> SiteRule | None:
     return rule_for_host(host_of(url), rules)
 

@@ -30,11 +30,11 @@ class Health(Stored):
         is_due = self.rests and not self.is_resting(now)
         return self.but(on_trial_until=now + TRIAL_TIME) if is_due else self
 
-    def failed(self, reason: Reason, now: datetime) -> Self:
+    def failed(self, reason: Reason, now: datetime, *, after: timedelta = timedelta()) -> Self:
         """A failure during a rest changes nothing, so jobs that fail together count as one."""
         if self.rests_until and self.rests_until > now:
             return self
-        rest = min(FIRST_REST * 2 ** min(self.rests, 16), LONGEST_REST)
+        rest = min(after + FIRST_REST * 2 ** min(self.rests, 16), LONGEST_REST)
         rested = self.but(rests=self.rests + 1, rests_until=now + rest, on_trial_until=None)
         return rested.but(failure=reason, failed_at=now)
 

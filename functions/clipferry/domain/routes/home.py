@@ -84,6 +84,8 @@ class Handover(Stored):
         out, since the home downloaders may just be busy."""
         return now - self.sent_at >= max(_FIRST_REMINDER, self.sent_at - self.since)
 
-    def back(self, reason: Reason) -> Self:
-        failure = RouteFailure(site=self.site, route_id=HOME.id, reason=reason)
+    def back(self, reason: Reason, *, is_elsewhere: bool = False) -> Self:
+        failure = RouteFailure(
+            site=self.site, route_id=HOME.id, reason=reason, is_elsewhere=is_elsewhere
+        )
         return self.but(failures=(*self.failures, failure), is_back=True)

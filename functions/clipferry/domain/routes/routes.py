@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 from clipferry.domain.failures import Reason
@@ -14,6 +15,7 @@ from clipferry.domain.values import Stored, digest
 ROUTE_FAILURES = (
     Reason.PROXY_FAILED,
     Reason.NETWORK,
+    Reason.SITE_ERROR,
     Reason.COOKIES_EXPIRED,
     Reason.REGION,
     Reason.HOME_OFFLINE,
@@ -21,6 +23,10 @@ ROUTE_FAILURES = (
 )
 # The failures that tell against a route by themselves. A link alone can cause the others.
 RESTING_FAILURES = (Reason.PROXY_FAILED, Reason.COOKIES_EXPIRED, Reason.BLOCKED)
+# A proxy whose exit is down reports it as a site that is down, so these move on only from a proxy.
+DOUBTFUL_FAILURES = (Reason.NETWORK, Reason.SITE_ERROR)
+BAN_FROM = timedelta(minutes=1)
+"""A 429 with a longer Retry-After counts as a refusal of the route, if the site has another."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class RouteFailure(Stored):
     site: str
     route_id: str
     reason: Reason
+    is_elsewhere: bool = False
+    """The site let us in, and the link failed at another site that it leads to."""
 
 
 def routes_of(rule: SiteRule) -> tuple[Route, ...]:
@@ -78,15 +86,8 @@ def is_media_direct(rule: SiteRule) -> bool:
     return rule.is_media_direct and allows_direct_media(rule.domain)
 
 
-def own_domains(rule: SiteRule) -> tuple[str, ...] | None:
-    """None for any other than a known video site, since the operator has vouched for that one."""
-    profile = PROFILES.get(video_site(rule.domain) or "")
-    return (profile.domain, *profile.other_domains, *profile.own_servers) if profile else None
-
-
 def is_route_failure(reason: Reason, route: Route) -> bool:
-    """A site that cannot be reached without a proxy is down, so only a proxy gets that doubt."""
-    return reason in ROUTE_FAILURES and (reason is not Reason.NETWORK or bool(route.proxy))
+    return reason in ROUTE_FAILURES and (reason not in DOUBTFUL_FAILURES or bool(route.proxy))
 
 
 def final_reason(failures: Iterable[RouteFailure], *, last_route_id: str) -> Reason:

@@ -10,7 +10,7 @@ from clipferry.domain.records import Record
 from clipferry.domain.routes.health import Health
 from clipferry.domain.routes.routes import RouteFailure
 from clipferry.domain.routes.traffic import Traffic
-from clipferry.domain.values import added_in
+from clipferry.domain.values import added_in, digest
 
 STATE_LIFETIME = timedelta(days=30)  # From its last change.
 MAX_HEALTHS = 32  # A rule has at most 13 routes and jars. The rest are those of earlier rules.
@@ -30,8 +30,8 @@ class SiteState(Entry):
     """Of its routes and its cookie jars, the one that changed last first."""
     last_route_id: str = added_in(2, default="")
     """The route that delivered last."""
-    failures_in_a_row: int = added_in(2, default=0)
-    """How many links have failed on every route since then."""
+    failed_links: tuple[str, ...] = added_in(2, default=())
+    """Digests of the last few links that have failed on every route since then."""
     is_down: bool = added_in(2, default=False)
     traffic: Traffic = added_in(2, default=Traffic())
 
@@ -67,19 +67,20 @@ class SiteState(Entry):
 
     def delivered(self, route_id: str, now: datetime) -> Self:
         state = self.worked(route_id, now)
-        return state.but(last_route_id=route_id, failures_in_a_row=0, is_down=False)
+        return state.but(last_route_id=route_id, failed_links=(), is_down=False)
 
-    def failed_everywhere(self, failures: Sequence[RouteFailure]) -> Self:
+    def failed_everywhere(self, url: str, failures: Sequence[RouteFailure]) -> Self:
         """A site is down if the route that it needs cannot be reached, or if it had been delivering
-        and now refuses link after link."""
-        count, last = self.failures_in_a_row + 1, self.last_route_id
+        and now fails link after link."""
+        links = tuple(dict.fromkeys((digest(url)[:8], *self.failed_links)))[:FAILURES_FOR_DOWN]
+        last = self.last_route_id
         is_cut_off = any(
             it.route_id == last if last else it.reason is Reason.PROXY_FAILED
             for it in failures
             if it.reason in _UNREACHABLE
         )
-        is_down = is_cut_off or (bool(last) and count >= FAILURES_FOR_DOWN)
-        return self.but(failures_in_a_row=count, is_down=is_down)
+        is_down = is_cut_off or (bool(last) and len(links) >= FAILURES_FOR_DOWN)
+        return self.but(failed_links=links, is_down=is_down)
 
 
 class Renewals(Record):

@@ -44,8 +44,6 @@ class RouteChoice(Value):
     is_media_direct: bool = False
     is_slowed: bool = False
     """The site has answered 429, so a download opens only one connection."""
-    own_domains: tuple[str, ...] | None = None
-    """If given, an extractor that a stranger can steer may ask no others."""
     logins: tuple[Login, ...] = ()
     """In the order in which to try them, should the site refuse a guest."""
 
@@ -62,5 +60,5 @@ class LoginOutcome(Value):
     site: str
     jar_index: int
     refusal: Reason | None = None
-    renewals: str = Field(default="", max_length=MAX_RENEWALS_CHARS)
-    """The jar's renewed cookies, encrypted. It is empty if the site has renewed no more."""
+    renewals: str | None = Field(default=None, max_length=MAX_RENEWALS_CHARS)
+    """The jar's renewed cookies, encrypted, or None if the stored ones still hold."""

@@ -56,6 +56,9 @@ class PostFetcher:
         refusals = [self.limits.refusal(item, self.spec.variant) for item in post.items]
         wanted = [index for index, refusal in enumerate(refusals) if refusal is None]
         failures = [refusal for refusal in refusals if refusal]
+        for reason in failures:  # Another route may get an item that this one was refused.
+            if not reason.is_transient and may_retry(reason):
+                raise VideoUnavailable(reason)
         files: list[MediaFile] = []
         done: list[Prepared] = []
         is_reduced = False

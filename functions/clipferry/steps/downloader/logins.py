@@ -41,12 +41,12 @@ class Logins:
             self._doubted[site][key] = outcome.refusal
         elif outcome.refusal is None:
             for doubted, reason in self._doubted.pop(site, {}).items():
-                self._rest(site, doubted, reason)
+                if doubted != key:  # Its export may have worked where its renewals did not.
+                    self._rest(site, doubted, reason)
             self.records.learn(site, lambda it: it.worked(key, self.now()))
-            if outcome.renewals:
+            if outcome.renewals is not None:
                 self.records.keep_renewals(key, outcome.renewals)
 
     def _rest(self, site: str, key: str, reason: Reason) -> None:
         log_warning("jar_failed", site=site, jar=key, reason=reason)
         self.records.learn(site, lambda it: it.failed(key, reason, self.now()))
-        self.records.keep_renewals(key, "")  # Its trial starts again from the operator's export.

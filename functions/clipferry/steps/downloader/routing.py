@@ -1,4 +1,4 @@
-"""Takes one attempt over each site's routes in turn, and records how each of them fared."""
+"""Takes one attempt over each site's routes in turn."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -7,17 +7,16 @@ from itertools import takewhile
 from typing import TypeVar
 
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.links.sites import SiteRule, rule_for_host, site_of, video_site
+from clipferry.domain.links.sites import SiteRule, rule_for_host, site_of
 from clipferry.domain.routes import routes
 from clipferry.domain.routes.home import Handover
 from clipferry.domain.routes.routes import HOME, Route, RouteFailure, routes_of
-from clipferry.domain.routes.site_state import SiteState
 from clipferry.domain.routes.visits import LoginOutcome, Purpose, RouteChoice, Visit
 from clipferry.steps.downloader.logins import Logins
+from clipferry.steps.downloader.route_health import RouteHealth
 from clipferry.steps.downloader.site_records import SiteRecords
 from clipferry.steps.downloader.slots import SiteSlots
 from clipferry.steps.ports.platform import Clock
-from clipferry.steps.shared.events import log_event, log_warning
 
 MAX_SITES = 40  # For one link, with its redirects, its embeds and its items.
 
@@ -41,6 +40,12 @@ class _Session:
     routes: dict[str, Route] = field(default_factory=dict)
     choices: dict[str, RouteChoice] = field(default_factory=dict)
 
+    @property
+    def is_mixed(self) -> bool:
+        """A post with items from several sites fails as one, so no site is praised or blamed."""
+        items = (rule.domain for visit, rule in self.visits if visit.purpose is Purpose.ITEM)
+        return len(set(items)) > 1
+
 
 @dataclass
 class SiteRouter:
@@ -57,6 +62,7 @@ class SiteRouter:
     _session: _Session = field(init=False)
 
     def __post_init__(self) -> None:
+        self._health = RouteHealth(self.records, self.rules, self.now)
         self._start_session()
 
     @property
@@ -103,19 +109,20 @@ class SiteRouter:
 
     def note_final_failure(self, reason: Reason) -> None:
         """The link has failed for good."""
-        site = self.site
-        if site and self._is_named(site) and reason.type in ("blocked", "proxy"):
-            failures = self._failures_at(site)
-            if self.records.learn(site.domain, lambda it: it.failed_everywhere(failures)).is_down:
-                log_warning("site_down", site=site.domain, reason=reason)
+        site, session = self.site, self._session
+        if not site or reason not in routes.ROUTE_FAILURES or session.is_mixed:
+            return
+        failures = self._failures_at(site)
+        # Without a route that has failed, the site itself was down, or the link was at fault.
+        if failures or reason is Reason.HOME_OFFLINE:
+            pages = [visit.url for visit, _ in session.visits if visit.purpose is Purpose.PAGE]
+            self._health.note_failure(site, pages[-1], failures)
 
     # The Router port.
 
     def choose(self, visit: Visit) -> RouteChoice:
         session, rule = self._session, site_of(visit.url, self.rules)
-        if self.is_home and HOME not in routes_of(rule):
-            return RouteChoice(refusal=Reason.BLOCKED)
-        if visit.purpose is Purpose.REDIRECT:
+        if visit.purpose is Purpose.REDIRECT and not self._is_off_limits(rule):
             return RouteChoice()
         if rule.domain not in session.choices and len(session.choices) >= MAX_SITES:
             return RouteChoice(refusal=Reason.UNSUPPORTED)
@@ -138,6 +145,8 @@ class SiteRouter:
     def _open(self, rule: SiteRule) -> RouteChoice:
         if rule.is_barred:
             return RouteChoice(refusal=Reason.BARRED)
+        if self._is_off_limits(rule):
+            return RouteChoice(refusal=Reason.BLOCKED)
         state, route = self.records.state(rule.domain), self._next_route(rule)
         if route and not self.is_home and not state.health_of(route.id).is_resting(self.now()):
             is_ours = self.records.claim_trial(rule.domain, route.id)
@@ -153,9 +162,11 @@ class SiteRouter:
             proxy=route.proxy,
             is_media_direct=bool(route.proxy) and routes.is_media_direct(rule),
             is_slowed=self.records.state(rule.domain).traffic.slowdown_at(self.now()) is not None,
-            own_domains=routes.own_domains(rule) if self.is_home else None,
             logins=self._session.logins.in_order(rule),
         )
+
+    def _is_off_limits(self, rule: SiteRule) -> bool:
+        return self.is_home and HOME not in routes_of(rule)
 
     def _routes(self, rule: SiteRule) -> Sequence[Route]:
         only = HOME if self.is_home else self.only_route
@@ -164,16 +175,13 @@ class SiteRouter:
     def _next_route(self, rule: SiteRule, *, besides: Route | None = None) -> Route | None:
         failed = {it.route_id for it in self._failures_at(rule)}
         left = {it.id: it for it in self._routes(rule) if it.id not in failed and it != besides}
-        for route in (
-            left[it] for it in self.records.state(rule.domain).in_order([*left], self.now())
-        ):
-            if (
-                route != HOME
-                or self.is_home
-                or (self._handover(rule) and self.records.is_home_online)
-            ):
-                return route
-        return None
+        order = self.records.state(rule.domain).in_order([*left], self.now())
+        return next((left[it] for it in order if self._is_at_hand(left[it], rule)), None)
+
+    def _is_at_hand(self, route: Route, rule: SiteRule) -> bool:
+        if route != HOME or self.is_home:
+            return True
+        return self._handover(rule) is not None and self.records.is_home_online
 
     def _handover(self, rule: SiteRule) -> Handover | None:
         """None unless a page that may be opened at home stands for the whole link."""
@@ -190,26 +198,35 @@ class SiteRouter:
             sent_at=now,
         )
 
-    # Learning.
+    # After a session.
 
     def _moves_on(self, failure: VideoUnavailable) -> bool:
         """False if the failure stands as it is. Raises the final reason if no route is left."""
         site, route, reason = self.site, self.route, failure.reason
         if not (site and route):
             return False
-        if reason is Reason.SITE_BUSY and self.slots:
-            self.was_alone = self.slots.slow_down(site.domain, failure.retry_after)
-            if self.was_alone:  # We cannot go slower, so the next attempt takes the next route.
-                self._rest(site, route.id, reason)
+        is_certain = not self._session.is_mixed
+        if reason is Reason.SITE_BUSY and is_certain:
+            if failure.retry_after > routes.BAN_FROM and self._next_route(site, besides=route):
+                self._health.rest(site, route.id, reason, after=failure.retry_after)
+                reason = Reason.BLOCKED
+            elif self.slots:
+                self.was_alone = self.slots.slow_down(site.domain, failure.retry_after)
+                if self.was_alone:  # We cannot go slower, so the next visit takes the next route.
+                    self._health.rest(site, route.id, reason, after=failure.retry_after)
         if not routes.is_route_failure(reason, route):
             return False
         self.failures.append(RouteFailure(site=site.domain, route_id=route.id, reason=reason))
-        if reason in routes.RESTING_FAILURES:
-            self._rest(site, route.id, reason)
+        if failure.reason in routes.RESTING_FAILURES and is_certain:
+            self._health.rest(site, route.id, reason)
         if self._next_route(site):
             return True
-        final = self._final_reason(site)
-        raise VideoUnavailable(final, host=failure.host, has_used_login=failure.has_used_login)
+        raise VideoUnavailable(
+            self._final_reason(site),
+            host=failure.host,
+            has_used_login=failure.has_used_login,
+            retry_after=failure.retry_after,
+        )
 
     def _final_reason(self, rule: SiteRule) -> Reason:
         state = self.records.state(rule.domain)
@@ -221,29 +238,10 @@ class SiteRouter:
         return routes.final_reason(self._failures_at(rule), last_route_id=state.last_route_id)
 
     def _note_success(self) -> None:
-        for site, rule in {rule.domain: rule for _, rule in self._session.visits}.items():
-            if (route := self._session.routes.get(site)) is None:
-                continue
-            for failure in self._failures_at(rule):
-                if failure.reason is Reason.NETWORK:  # The site was up, so the proxy was at fault.
-                    self._rest(rule, failure.route_id, Reason.PROXY_FAILED)
-
-            def delivered(
-                state: SiteState, rule: SiteRule = rule, route: Route = route
-            ) -> SiteState:
-                state = state.but(traffic=state.traffic.succeeded(self.now()))
-                return state.delivered(route.id, self.now()) if self._is_named(rule) else state
-
-            self.records.learn(site, delivered)
-
-    def _rest(self, rule: SiteRule, route_id: str, reason: Reason) -> None:
-        if self._is_named(rule):
-            log_event("route_failed", site=rule.domain, route=route_id, reason=reason)
-            self.records.learn(rule.domain, lambda it: it.failed(route_id, reason, self.now()))
-
-    def _is_named(self, rule: SiteRule) -> bool:
-        """Any other site has one route and no health, and its name is a user's text."""
-        return rule in self.rules or video_site(rule.domain) is not None
+        session = self._session
+        for site, rule in {rule.domain: rule for _, rule in session.visits}.items():
+            if (route := session.routes.get(site)) and not session.is_mixed:
+                self._health.note_success(rule, route, self._failures_at(rule))
 
     def _failures_at(self, rule: SiteRule) -> list[RouteFailure]:
         return [it for it in self.failures if it.site == rule.domain]

@@ -155,10 +155,11 @@ class Client(YoutubeDL):  # type: ignore[misc]
                 if following is None:
                     raise
                 error.close()
-                request = following
+                old_url, request = request.url, following
             page.has_met_login |= is_login_page(request.url)
             if page.requests == 1:
                 page.on_redirect(request.url)
+            self.routes.admit_redirect(old_url, request.url)
         raise RequestError("Too many redirects")
 
     def _send(self, request: Request) -> Response:
@@ -176,8 +177,9 @@ class Client(YoutubeDL):  # type: ignore[misc]
             self.guard.check_target(url)
         except OSError as error:
             raise TransportError(cause=error) from error
-        with using_proxy(proxy, self.guard, is_tunnelled=not url.lower().startswith("http://")):
-            return super().urlopen(request)
+        send, proxies = super().urlopen, request.proxies
+        with using_proxy(proxy, self.guard, url, lambda it: send(Request(it, proxies=proxies))):
+            return send(request)
 
     def _secrets(self) -> Iterator[str]:
         yield from self.routes.secrets()

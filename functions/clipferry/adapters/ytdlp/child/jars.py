@@ -25,7 +25,8 @@ _Renewals = dict[str, tuple[str | None, int | None]]
 
 
 class Jar:
-    def __init__(self, rule: SiteRule, login: Login) -> None:
+    def __init__(self, rule: SiteRule, login: Login, *, is_second_try: bool = False) -> None:
+        """A second try takes the jar as it was exported."""
         self.rule, self.index = rule, login.jar_index
         text = rule.jars[login.jar_index]
         self._key = sha256(b"renewals\0" + text.encode()).digest()
@@ -33,9 +34,14 @@ class Jar:
         exported.load()
         self.cookies = self.own(exported)
         self._exported = _by_name(self.cookies)
-        self._renewals = self._decrypt(login.renewals)
+        self._renewals = {} if is_second_try else self._decrypt(login.renewals)
+        self.is_second_try = is_second_try
         for cookie in self.cookies:
             cookie.value, cookie.expires = (self._exported | self._renewals)[_name(cookie)]
+
+    @property
+    def is_renewed(self) -> bool:
+        return bool(self._renewals)
 
     def own(self, cookies: Iterable[Cookie]) -> list[Cookie]:
         """Only the site's own: an export can hold the logins of a whole browser."""
@@ -46,19 +52,19 @@ class Jar:
             or self.rule.domain.endswith(f".{domain}")
         ]
 
-    def renewals_in(self, cookies: Iterable[Cookie]) -> str:
-        """Encrypted, or empty if there is nothing new. Only exported cookies are kept."""
+    def renewals_in(self, cookies: Iterable[Cookie]) -> str | None:
+        """Encrypted, or None if there is nothing new. Only exported cookies are kept."""
         renewals = {
             name: now
             for name, now in _by_name(cookies).items()
             if self._exported.get(name, now) != now
         }
-        if not renewals or renewals == self._renewals:
-            return ""
+        if renewals == self._renewals and not self.is_second_try:
+            return None
         cipher = AES.new(self._key, AES.MODE_GCM)
         body, tag = cipher.encrypt_and_digest(json.dumps(renewals).encode())
         text = b64encode(bytes(cipher.nonce) + tag + body).decode()
-        return text if len(text) <= MAX_RENEWALS_CHARS else ""
+        return text if len(text) <= MAX_RENEWALS_CHARS else None
 
     def _decrypt(self, text: str) -> _Renewals:
         with suppress(ValueError):  # There are none, or they are damaged.

@@ -4,7 +4,7 @@ That keeps the account's traffic low, and tells what anyone may see from what on
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.errors import reason_on_page
@@ -57,7 +57,7 @@ class _Lender:
         self, client: Client, rule: SiteRule, report: Callable[[LoginTried], None]
     ) -> None:
         self._client, self._rule, self._report = client, rule, report
-        self._logins = iter(client.routes.logins_for(rule))
+        self._jars = self._each_jar()
         self._lent: Jar | None = None
         self._refusals: list[Reason] = []
 
@@ -65,14 +65,10 @@ class _Lender:
         """Raises VideoUnavailable if no jar is left."""
         client, last = self._client, self._lent
         if last:
-            has_expired = any(
-                it.is_expired() and _LOGIN_COOKIE.search(it.name) for it in last.cookies
-            )
-            self._note_refusal(
-                last, reason, is_stale=has_expired or client.logger.are_cookies_rejected
-            )
-        for login in self._logins:
-            jar = Jar(self._rule, login)
+            logins = (it for it in last.cookies if _LOGIN_COOKIE.search(it.name))
+            is_stale = client.logger.are_cookies_rejected or any(it.is_expired() for it in logins)
+            self._note_refusal(last, reason, is_stale=is_stale)
+        for jar in self._jars:
             if fresh := [cookie for cookie in jar.cookies if not cookie.is_expired()]:
                 if last is None:
                     client.routes.logins.append(self._rule)
@@ -88,13 +84,22 @@ class _Lender:
         if jar := self._lent:
             self._note(jar, renewals=jar.renewals_in(self._client.cookiejar))
 
+    def _each_jar(self) -> Iterator[Jar]:
+        for login in self._client.routes.logins_for(self._rule):
+            yield (jar := Jar(self._rule, login))
+            if jar.is_renewed:  # A bad renewal must not cost a login whose export still works.
+                yield Jar(self._rule, login, is_second_try=True)
+
     def _note_refusal(self, jar: Jar, reason: Reason, *, is_stale: bool) -> None:
         # Fresh cookies would hardly open a stranger's private video.
         refusal = Reason.COOKIES_EXPIRED if is_stale and reason is not Reason.PRIVATE else reason
-        self._refusals.append(refusal)
-        self._note(jar, refusal=refusal)
+        if not jar.is_second_try:  # An export that has been renewed is expected to be out of date.
+            self._refusals.append(refusal)
+            self._note(jar, refusal=refusal)
 
-    def _note(self, jar: Jar, *, refusal: Reason | None = None, renewals: str = "") -> None:
+    def _note(
+        self, jar: Jar, *, refusal: Reason | None = None, renewals: str | None = None
+    ) -> None:
         outcome = LoginOutcome(
             site=self._rule.domain, jar_index=jar.index, refusal=refusal, renewals=renewals
         )

@@ -1,7 +1,8 @@
 """Chooses the yt-dlp extractor for one address and runs it. A link may lead through several."""
 
+import re
 from functools import partial
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 
@@ -57,7 +58,7 @@ def enter(client: Client, reference: Info) -> Page:
 
 def read(client: Client, page: Page) -> Info:
     """A video, a playlist, or a link to follow next."""
-    client.routes.is_steerable = traits_of(page.extractor_key).names_any_server
+    client.routes.is_steerable = _is_steerable(client, page)
     url, rule, routed_page = page.url, client.routes.page_rule, client.routes.page
     if spellings.is_login_page(url):
         return _past_login(client, url)
@@ -78,6 +79,20 @@ def read(client: Client, page: Page) -> Info:
     }
 
 
+def _is_steerable(client: Client, page: Page) -> bool:
+    """Some extractors find their host's name anywhere in a link, even in another site's path. Such
+    an extractor would take the link on any other host too."""
+    parts = urlsplit(page.url)
+    if traits_of(page.extractor_key).names_any_server:
+        return True
+    if not parts.hostname:  # A bare id is as trusted as the page that gave it.
+        return client.routes.is_steerable
+    login, at, _ = parts.netloc.rpartition("@")
+    other_host = re.sub(r"[^.]+(?=\.[^.]+$)", "example", parts.hostname)
+    moved = parts._replace(netloc=f"{login}{at}{other_host}").geturl()
+    return bool(client.get_info_extractor(page.extractor_key).suitable(moved))
+
+
 def _extract_amended(client: Client, page: Page) -> Info:
     site, key = video_site(host_of(page.url)) or "", page.extractor_key
     client.broken_profiles |= client.failed_warm_ups & {site}
@@ -90,8 +105,6 @@ def _extract_amended(client: Client, page: Page) -> Info:
 def _extract(client: Client, page: Page) -> Info:
     if traits_of(page.extractor_key).is_shortener:
         page.on_redirect = partial(_follow_short_link, client)
-    else:
-        page.on_redirect = client.routes.admit_redirect
     result: Info | None = client.extract_info(
         page.url, download=False, ie_key=page.extractor_key, process=False
     )

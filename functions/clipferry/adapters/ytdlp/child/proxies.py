@@ -3,14 +3,16 @@
 import re
 import socket
 import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager
-from urllib.parse import urlsplit
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from urllib.parse import urljoin, urlsplit
 
-from yt_dlp.networking.exceptions import HTTPError, ProxyError, TransportError
+from yt_dlp.networking import Response
+from yt_dlp.networking.exceptions import HTTPError, ProxyError, RequestError, TransportError
 
 from clipferry.adapters.ytdlp.child.guard import Guard, endpoint_of
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.links.sites import is_main_host
 
 PROBE_SECONDS = 5
 
@@ -27,26 +29,42 @@ _TURNED_DOWN = re.compile(
 
 
 @contextmanager
-def using_proxy(proxy: str, guard: Guard, *, is_tunnelled: bool) -> Iterator[None]:
-    """Lets one request through to the proxy. Raises VideoUnavailable if the proxy is at fault."""
+def using_proxy(
+    proxy: str, guard: Guard, url: str, get: Callable[[str], Response]
+) -> Iterator[None]:
+    """Lets one request through to the proxy. Raises VideoUnavailable if the proxy is at fault.
+
+    `get` asks for another address through the same proxy.
+    """
     try:
         with guard.through(proxy):
             try:
                 yield
-            except HTTPError as error:
-                # Inside a tunnel, only the site can answer.
-                if error.status != 407 or is_tunnelled:
-                    raise
-                error.close()
-            except TransportError as error:
-                is_turned_down = isinstance(error, ProxyError) and _TURNED_DOWN.search(str(error))
-                if not is_turned_down and _is_answering(proxy):
-                    raise
-            else:
-                return
-    except OSError:  # The proxy's name has no address.
-        pass
-    raise VideoUnavailable(Reason.PROXY_FAILED)
+            except RequestError as error:
+                if _is_at_fault(proxy, url, error, get):
+                    raise VideoUnavailable(Reason.PROXY_FAILED) from None
+                raise
+    except socket.gaierror:  # The proxy's name has no address.
+        raise VideoUnavailable(Reason.PROXY_FAILED) from None
+
+
+def _is_at_fault(proxy: str, url: str, error: RequestError, get: Callable[[str], Response]) -> bool:
+    if isinstance(error, HTTPError):
+        # Inside a tunnel only the site can answer. Outside, a link could answer 407 by itself.
+        is_plain = urlsplit(url).scheme == "http"
+        return error.status == 407 and is_plain and _wants_login(get, urljoin(url, "/"))
+    if not isinstance(error, TransportError):
+        return False
+    is_turned_down = isinstance(error, ProxyError) and _TURNED_DOWN.search(str(error))
+    return bool(is_turned_down) or is_main_host(url) or not _is_answering(proxy)
+
+
+def _wants_login(get: Callable[[str], Response], url: str) -> bool:
+    try:
+        get(url).close()
+    except RequestError as error:
+        return not isinstance(error, HTTPError) or error.status == 407
+    return False
 
 
 def _is_answering(proxy: str) -> bool:
@@ -54,14 +72,12 @@ def _is_answering(proxy: str) -> bool:
     scheme, endpoint = urlsplit(proxy).scheme, endpoint_of(proxy)
     probe = {"socks5": _SOCKS5_PROBE, "socks4": _SOCKS4_PROBE}.get(scheme[:6], _HTTP_PROBE)
     try:
-        with socket.create_connection(endpoint, PROBE_SECONDS) as plain:
-            context = ssl.create_default_context() if scheme == "https" else None
-            with (
-                context.wrap_socket(plain, server_hostname=endpoint[0])
-                if context
-                else plain as line
-            ):
-                line.sendall(probe)
-                return bool(line.recv(1))
+        with ExitStack() as opened:
+            line = opened.enter_context(socket.create_connection(endpoint, PROBE_SECONDS))
+            if scheme == "https":
+                secure = ssl.create_default_context().wrap_socket(line, server_hostname=endpoint[0])
+                line = opened.enter_context(secure)
+            line.sendall(probe)
+            return bool(line.recv(1))
     except OSError:
         return False

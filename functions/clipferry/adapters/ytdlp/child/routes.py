@@ -8,7 +8,14 @@ from urllib.parse import unquote, urlsplit
 
 from clipferry.adapters.ytdlp.messages import MAX_NAME_CHARS, MAX_URL_CHARS, RouteWanted
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.links.sites import SiteRule, host_of, is_within, rule_for, site_of
+from clipferry.domain.links.sites import (
+    SiteRule,
+    host_of,
+    is_beyond_video_site,
+    rule_for,
+    site_of,
+    video_site,
+)
 from clipferry.domain.routes.routes import routes_of
 from clipferry.domain.routes.visits import Login, Purpose, RouteChoice
 
@@ -78,9 +85,14 @@ class Routes:
         self.enter_page(url)
         self.latest_rule = self.latest_rule or earlier
 
-    def admit_redirect(self, url: str) -> None:
-        self._admit(url)
-        self._choose(url, Purpose.REDIRECT)
+    def admit_redirect(self, old_url: str, url: str) -> None:
+        """A site's page may redirect to wherever a user has told it to. Its media does not."""
+        is_own = video_site(self.page_host) and not is_beyond_video_site(
+            host_of(url), page_host=self.page_host
+        )
+        if self._site(old_url) == self._site(self.page_url) and not (is_own or self._is_fetching):
+            self._admit(url)
+            self._choose(url, Purpose.REDIRECT)
 
     def return_to(self, page: RoutedPage) -> None:
         self.page_url, self.is_steerable = page
@@ -105,9 +117,9 @@ class Routes:
         self.latest_rule = rule or self.page_rule or self.latest_rule
         has_own_route = rule and (rule.proxy or rule.routes)
         choice = self._choose(url if has_own_route else self.page_url or url, Purpose.REQUEST)
-        domains = choice.own_domains if self.is_steerable else None
-        if domains is not None and not any(is_within(host_of(url), it) for it in domains):
-            raise VideoUnavailable(Reason.BLOCKED)
+        if self.is_steerable and is_beyond_video_site(host_of(url), page_host=self.page_host):
+            # It goes over the page's route, but its answer must not count as the page's site's.
+            self._choose(url, Purpose.REQUEST)
         return None if self._is_fetching and choice.is_media_direct else choice.proxy
 
     def logins_for(self, rule: SiteRule) -> tuple[Login, ...]:

@@ -32,7 +32,7 @@ class ExtractorTraits:
     can_quote: bool = False
     """For a quote or a shared post, it gives the inner media's id with the outer post's title."""
     names_any_server: bool = False
-    """A stranger can choose which servers it asks, so at home it is kept to its site's own."""
+    """A stranger can choose which servers it asks, so only its site's own count as the site."""
     has_unique_ids: bool = True
     corrections: Mapping[Reason, Reason] = field(default_factory=dict)
     """What a failure really means when it comes from this extractor."""
@@ -55,7 +55,7 @@ class SiteProfile:
     binds_media_to_address: bool = False
     """Its media can be fetched only from the address that resolved it."""
     own_servers: tuple[str, ...] = ()
-    """The further domains that a home downloader may ask where an extractor `names_any_server`."""
+    """Further domains that are the site's own, such as those of its media."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """Address patterns, each with the link that the bot asks for instead. The first match wins.
 

@@ -5,6 +5,7 @@ _HASH = r"([\da-f]{10})"  # The secret part of an unlisted video's link.
 
 PROFILE = SiteProfile(
     domain="vimeo.com",
+    own_servers=("vimeocdn.com",),
     sample_link="https://vimeo.com/76979871",
     spellings={
         rf"vimeo\.com/(\d+)/{_HASH}{END}": r"https://vimeo.com/\1/\2",
