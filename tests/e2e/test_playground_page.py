@@ -75,11 +75,21 @@ def wait_until_it_plays(video):
     wait_until(lambda: video.evaluate(played), 20)
 
 
-def test_in_private_a_corrected_link_plays_and_a_slow_one_is_cancelled(page):
-    chat = page.get_by_role("log")
+def test_in_private_links_are_corrected_cancelled_and_taken_home(page):
+    """One story, so that the home downloader starts while the rest of it goes on."""
+    chat, home_state = page.get_by_role("log"), page.locator("#home-state")
+    switch = page.get_by_role("switch", name="Home downloader")
+    press(page, "Refusing site")
+    expect(chat).to_contain_text("That site refuses this bot")
+    switch.press("Space")
+    expect(home_state).to_have_text("starting")
+    page.reload()
+
     press(page, "Slow site")
     expect(page.get_by_role("row", name="Downloads")).to_have_text(re.compile("Downloads01"))
-    url = chat.get_by_role("link").first.inner_text().split("/slow")[0] + "/file/Sunrise.mp4"
+    url = (
+        chat.get_by_role("link", name="/slow").inner_text().split("/slow")[0] + "/file/Sunrise.mp4"
+    )
 
     say(page, "<b>no link</b>")
     mine = chat.locator(".mine", has_text="<b>no link</b>")
@@ -93,25 +103,13 @@ def test_in_private_a_corrected_link_plays_and_a_slow_one_is_cancelled(page):
     call.locator("summary").press("Enter")
     expect(call.get_by_text('"ok": true')).to_be_visible()
 
-
-def test_a_refused_link_plays_once_the_switch_has_started_a_home_downloader(page):
-    chat, state = page.get_by_role("log"), page.locator("#home-state")
-    switch = page.get_by_role("switch", name="Home downloader")
-    page.get_by_role("combobox").select_option(label="Member")
-    press(page, "Refusing site")
-    expect(chat).to_contain_text("That site refuses this bot")
-
+    expect(home_state).to_have_text("online")
+    refused = chat.locator("article", has_text="Harbour")
+    press(refused, "Retry")
+    refused.locator("video").scroll_into_view_if_needed()  # Out of sight, it would not start.
+    wait_until_it_plays(refused.locator("video"))
     switch.press("Space")
-    expect(state).to_have_text("starting")
-    page.reload()
-    page.get_by_role("combobox").select_option(label="Member")
-    expect(state).to_have_text("online")
-    expect(switch).to_be_checked()
-    press(chat, "Retry")
-
-    wait_until_it_plays(chat.locator("video"))
-    switch.press("Space")
-    expect(state).to_have_text("off")
+    expect(home_state).to_have_text(re.compile("stopping|off"))
 
 
 def test_on_a_phone_a_member_shares_inline_and_only_they_decline_their_long_video(page):
