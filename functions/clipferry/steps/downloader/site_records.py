@@ -23,8 +23,9 @@ class SiteRecords:
 
     @cached_property
     def is_home_online(self) -> bool:
+        now = self._now()  # After a slow read, every heartbeat in the record would look too old.
         homes = self._table.get(Homes, HOMES_ID)
-        return bool(homes and homes.online(self._now()))
+        return bool(homes and homes.online(now))
 
     def remember(self, site: str, state: SiteState | None) -> None:
         """Takes a record that the caller has read along with others."""
