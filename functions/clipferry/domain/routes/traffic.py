@@ -19,12 +19,13 @@ FIRST_PAUSE = timedelta(seconds=2)  # It doubles with each 429 in a row.
 LONGEST_OWN_PAUSE = timedelta(seconds=16)
 LONGEST_PAUSE = timedelta(minutes=5)
 """The longest Retry-After that is waited out, and the longest wait on a site that serves nobody."""
+HOPELESS = timedelta.max  # Stands for the Retry-After of a site that was not even asked.
 MAX_WAITERS = 500  # The record stays under 30 kB. Further links wait without a place.
 
 _SECOND = timedelta(seconds=1)
 _LONGEST_POLL = timedelta(seconds=10)
-_LONGEST_SLEEP = timedelta(minutes=2)
-_SHARE_TO_SLEEP = 0.7  # Waking early costs a poll, and waking late leaves a slot idle.
+_LONGEST_SLEEP = timedelta(minutes=5)
+_SHARE_TO_SLEEP = 0.9  # Waking early costs a poll, and waking late leaves a slot idle.
 _SLOT_KEPT = timedelta(seconds=3)  # For a waiter that is late. It may have been cancelled.
 _PLACE_KEPT = timedelta(minutes=1)
 

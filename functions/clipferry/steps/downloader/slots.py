@@ -9,7 +9,7 @@ from functools import partial
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.routes.site_state import SiteState
-from clipferry.domain.routes.traffic import Traffic
+from clipferry.domain.routes.traffic import HOPELESS, Traffic
 from clipferry.steps.downloader.site_records import SiteRecords
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.ports.platform import Clock, MessageContext
@@ -34,7 +34,7 @@ class SiteSlots:
         if site in self._began_at:
             return
         if self.records.state(site).traffic.is_hopeless(self.waiting_since, now):
-            raise VideoUnavailable(Reason.SITE_BUSY, retry_after=timedelta.max)
+            raise VideoUnavailable(Reason.SITE_BUSY, retry_after=HOPELESS)
         traffic = self.records.change(site, _on_traffic(partial(self._asked, rule))).traffic
         if self.context.id in traffic.holders(now):
             self.held.callback(self._release, site)
