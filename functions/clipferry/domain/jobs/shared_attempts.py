@@ -6,7 +6,7 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.retries import MAX_ATTEMPTS, download_retry_delay
 from clipferry.domain.media.results import LinkAttempts
-from clipferry.domain.routes.traffic import LONGEST_PAUSE
+from clipferry.domain.routes.traffic import HOPELESS, LONGEST_PAUSE
 
 PATIENCE = timedelta(seconds=45)
 """For this long after a link's first failure, a 429 costs it no attempt."""
@@ -19,6 +19,24 @@ def attempts_for(job: Job, stored: LinkAttempts | None, now: datetime) -> LinkAt
     if stored and job.created_at <= stored.retry_at + _ABANDONED_AFTER:
         return stored.but(is_shared=stored.is_shared or stored.job_id != job.id)
     return LinkAttempts(since=now, job_id=job.id, retry_at=now)
+
+
+def is_too_long_for_crowd(attempts: LinkAttempts, now: datetime) -> bool:
+    """Whether a Retry-After that one job was ready to wait out turns out to hold up others too."""
+    is_far = attempts.retry_at > max(now, attempts.since + CROWD_PATIENCE)
+    return attempts.is_shared and not attempts.failures and is_far
+
+
+def refused_until(retry_after: timedelta, now: datetime) -> datetime:
+    """A link's refusal also answers the jobs that come until then. The rest of a crowd may still be
+    arriving, and would otherwise sit out the site's whole pause."""
+    pause = timedelta() if retry_after == HOPELESS else min(retry_after, LONGEST_PAUSE)
+    return now + max(pause - CROWD_PATIENCE, timedelta())
+
+
+def wait_for_retry(attempts: LinkAttempts, now: datetime) -> timedelta:
+    """A job looks again during a long wait, since another may have ended the link's attempts."""
+    return min(attempts.retry_at - now, PATIENCE)
 
 
 def after_crash(attempts: LinkAttempts, now: datetime) -> LinkAttempts | None:

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.jobs.retries import MAX_ATTEMPTS, lease_delay
-from clipferry.domain.jobs.shared_attempts import after_crash, after_failure
+from clipferry.domain.jobs.shared_attempts import (
+    after_crash,
+    after_failure,
+    refused_until,
+    wait_for_retry,
+)
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.leases import PENDING_LIFETIME
 from clipferry.domain.links.sites import VIDEO_SITES, host_of, rule_for_host, video_site
@@ -57,7 +63,7 @@ class Attempt:
     def run(self, *, follows_crash: bool) -> Job:
         table, now = self.downloader.table, self.downloader.now
         if follows_crash and not self._count_crash():
-            return update_record(table, self.job, partial(Job.fetch_failed, reason=Reason.CRASHED))
+            return self.give_up(Reason.CRASHED)
         was_fetching = self.job.stage is Stage.FETCHING
         self.job = update_record(table, self.job, partial(Job.fetching, now=now()))
         if self.job.stage is not Stage.FETCHING:
@@ -84,6 +90,12 @@ class Attempt:
         self._send_report(media)
         return update_record(table, self.job, partial(Job.ready, media=media, now=now()))
 
+    def give_up(self, reason: Reason) -> Job:
+        """Ends the link's attempts for all who wait, without asking its site."""
+        self._refuse(reason, self.attempts.retry_at - self.downloader.now())
+        rule = partial(Job.fetch_failed, reason=reason)
+        return update_record(self.downloader.table, self.job, rule)
+
     @property
     def _handover(self) -> Handover | None:
         """What this home downloader has been handed."""
@@ -92,7 +104,6 @@ class Attempt:
     def _count_crash(self) -> bool:
         """False if that was the link's last attempt. It is stored at once, as we may crash too."""
         if (attempts := after_crash(self.attempts, self.downloader.now())) is None:
-            self._refuse(Reason.CRASHED)
             return False
         self.attempts = attempts
         self.link.change(partial(self._with_attempts, attempts))
@@ -197,18 +208,21 @@ class Attempt:
         self._send_report(reason, is_secret=is_secret and not job.wish.is_by_admin)
         if self._handover and (reason.type in _FOR_THE_OPERATOR or reason is Reason.REGION):
             # Lambda has the other routes, and only its logs reach the operator's alarms.
-            self._give_back(self.attempts.but(handover=self._handover.back(reason)))
+            site = self.router.site
+            is_elsewhere = site is not None and site.domain != self._handover.site
+            back = self._handover.back(reason, is_elsewhere=is_elsewhere)
+            self._give_back(self.attempts.but(handover=back))
             return self.job
         later = after_failure(self.attempts, failure, was_alone=self.router.was_alone, now=now)
         if later and later.failures == self.attempts.failures:
             self._give_back(later)
-            raise Defer("site_busy", later.retry_at - now)
+            raise Defer("site_busy", wait_for_retry(later, now))
         later = None if job.is_on_last_attempt else later
         if later:
             self._release(later)
         else:
             self._tell_operator(failure)
-            self._refuse(reason)
+            self._refuse(reason, failure.retry_after)
         retry_at, is_video = later.retry_at if later else None, self.post is not None
         rule = partial(Job.fetch_failed, reason=reason, retry_at=retry_at, is_video=is_video)
         # If our lease ran out and a newer attempt has begun, do not fail that attempt.
@@ -225,8 +239,8 @@ class Attempt:
             log_warning(event, job_id=self.job.id, site=site)
         router.note_final_failure(failure.reason)
 
-    def _refuse(self, reason: Reason) -> None:
-        refusal = self.job.shared_refusal(reason, self.downloader.now())
+    def _refuse(self, reason: Reason, retry_after: timedelta) -> None:
+        refusal = self.job.shared_refusal(reason, refused_until(retry_after, self.downloader.now()))
         self._release(None, *filter(None, [refusal]))
 
     def _give_back(self, attempts: LinkAttempts) -> None:
@@ -250,10 +264,11 @@ class Attempt:
         """Sends /verbose's report. What the operator's login saw is described only to admins."""
         job = self.job
         if job.wish.is_verbose:
-            text = report([], None, outcome) if is_secret else report(self.log, self.post, outcome)
+            # A site can repeat our address in a link or an error, and at home it is the operator's.
+            log = self.log if job.wish.is_by_admin or not self.downloader.is_home else []
+            text = report([], None, outcome) if is_secret else report(log, self.post, outcome)
             purpose = f"report:{job.id}:{job.round}:{job.attempts}"
-            if isinstance(
-                outcome, Media
-            ):  # A failure that cost no attempt may have had this number.
+            # A failure that cost no attempt may have had this number.
+            if isinstance(outcome, Media):
                 purpose += ":done"
             self.downloader.outbound.send(Reply.to(job.origin, text, purpose=purpose))

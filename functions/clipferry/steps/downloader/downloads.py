@@ -7,7 +7,11 @@ from functools import partial
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Download
-from clipferry.domain.jobs.shared_attempts import attempts_for
+from clipferry.domain.jobs.shared_attempts import (
+    attempts_for,
+    is_too_long_for_crowd,
+    wait_for_retry,
+)
 from clipferry.domain.links.sites import site_of
 from clipferry.domain.links.urls import spelling
 from clipferry.domain.media import caches
@@ -81,6 +85,8 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
             if (answer := link.answer) is None:
                 attempts = turn.attempts_in(link.entry)
                 attempt = Attempt(downloader, job, link, attempts, router, context)
+                if turn.gives_up:
+                    return attempt.give_up(Reason.SITE_BUSY)
                 return attempt.run(follows_crash=turn.follows_crash)
     log_event("cache_hit", job_id=job.id)
     return update_record(table, job, lambda it: it.served_from(answer, rules, now()))
@@ -113,6 +119,8 @@ class _Turn:
     router: SiteRouter
     context: MessageContext
     follows_crash: bool = False
+    gives_up: bool = False
+    """It takes the lease only to store that the site is too busy."""
 
     def attempts_in(self, entry: caches.LinkEntry) -> LinkAttempts:
         now = self.downloader.now()
@@ -131,9 +139,12 @@ class _Turn:
                 downloader.home.send(job.home_download)
                 self._write(entry, attempts.but(handover=away.but(sent_at=now)))
             raise wait_for_home(self.context)
+        self.gives_up = is_too_long_for_crowd(attempts, now)
+        if self.gives_up:
+            return
         if attempts.retry_at > now:
             self._write(entry, attempts)  # It may be news that others wait for the link too.
-            raise Defer("retry", attempts.retry_at - now)
+            raise Defer("retry", wait_for_retry(attempts, now))
         # A lease that was never released shows that its holder died while this job waited.
         self.follows_crash = entry.lease is not None and entry.lease.until >= job.created_at
         if not downloader.is_home:  # The attempt goes on with the routes that are left.
