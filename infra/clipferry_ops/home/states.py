@@ -5,7 +5,7 @@ from enum import StrEnum
 STATE_EVENT = "worker_state"
 LONG_POLL_SECONDS = 20  # The most that SQS allows.
 JOB_SECONDS = 900  # The Lambda downloader's timeout.
-# For one connection or one read, not a whole upload. A full uplink delays a packet by seconds.
+# For one connection or one read. A full uplink delays a packet by seconds. S3 gets longer.
 AWS_TIMEOUT_SECONDS = 15
 
 

@@ -15,6 +15,8 @@ from clipferry.steps.ports.errors import Outage
 # botocore's own 60 s would outlast the worker and ingress. These calls take milliseconds.
 QUICK = Config(connect_timeout=1, read_timeout=2, retries={"mode": "standard", "max_attempts": 2})
 BULK = QUICK.merge(Config(read_timeout=30))
+# On a slow uplink, an upload's last megabytes wait in the socket's buffer before S3 can answer.
+_BULK_PATIENCE = 4
 
 _OUR_MISTAKES = {"ValidationException", "InvalidMessageContents", "InvalidParameterValue"}
 
@@ -25,6 +27,7 @@ def new_client(service: str, config: Config) -> Any:
     """From botocore alone: boto3 adds only what we do not use, and a tenth to a cold start."""
     # A home connection is slower than Lambda's, above all while a video is on its way up.
     if seconds := float(os.environ.get("AWS_TIMEOUT_SECONDS", 0)):
+        seconds *= _BULK_PATIENCE if config is BULK else 1
         config = config.merge(Config(connect_timeout=seconds, read_timeout=seconds))
     return _session().create_client(service, config=config)
 
