@@ -13,6 +13,7 @@ from clipferry.adapters.releases.build import this_build
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.jobs.job import STALL_TIMEOUT
 from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG
+from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.operations import Probe
 from clipferry.steps.ports.errors import Outage
 from clipferry.steps.updater import Updater, update
@@ -21,6 +22,7 @@ from tests.simulation.world import Latencies, World
 from tests.simulation.world.world import ADMIN_ID
 
 MINUTE, HOUR = 60, 3600
+KNOWN_HOST, PROXY = "vimeo.com", "http://proxy.example:8080"
 
 
 @pytest.fixture
@@ -89,7 +91,7 @@ def test_a_broadcast_is_quiet(start):
 
 def test_links_that_are_no_videos_page_nobody(start):
     world, watch = start()
-    watch.fail("SiteSession.resolve", VideoUnavailable(Reason.PRIVATE))
+    watch.fail("SiteSession.finish_resolve", VideoUnavailable(Reason.PRIVATE))
     ask(world, 20)
     world.run(20 * MINUTE)
     assert watch.ever_fired() == set()
@@ -142,7 +144,7 @@ def test_crashes_page_when_they_are_both_many_and_common(start, good, bad, firin
     world, watch = start()
     ask(world, good)
     world.settle()
-    watch.fail("SiteSession.resolve", VideoUnavailable(Reason.CRASHED))
+    watch.fail("SiteSession.finish_resolve", VideoUnavailable(Reason.CRASHED))
     ask(world, bad)
     assert_fires_then_recovers(watch, firing, within=2 * MINUTE)
 
@@ -177,9 +179,104 @@ def test_a_webhook_backlog_pages_once_it_lasts(start):
 )
 def test_a_site_that_fails_raises_only_its_notice(start, reason, name):
     world, watch = start()
-    watch.fail("SiteSession.resolve", VideoUnavailable(reason))
+    watch.fail("SiteSession.finish_resolve", VideoUnavailable(reason))
     ask(world, 6)
     assert_fires_then_recovers(watch, {name}, within=2 * MINUTE)
+
+
+def ask_known_site(world, count=1):
+    for _ in range(count):
+        world.say(100, world.sites.video("Film", host=KNOWN_HOST))
+        world.run(MINUTE)
+
+
+def assert_site_down_until(watch, mend):
+    assert "SiteDown" in watch.firing()
+    mend()
+    ask_known_site(watch.world)
+    assert watch.world.telegram.messages(100)[-1].file
+    watch.world.run(HOUR + MINUTE)
+    assert watch.firing() == set()
+
+
+def test_a_site_that_loses_its_proxy_pages(start):
+    world, watch = start()
+    world.sites.rules = [SiteRule(domain=KNOWN_HOST, proxy=PROXY)]
+    ask_known_site(world)
+    world.sites.dead_proxies.add(PROXY)
+    ask_known_site(world)
+    assert_site_down_until(watch, world.sites.dead_proxies.clear)
+
+
+def test_a_site_that_loses_its_home_downloader_pages(start):
+    world, watch = start()
+    world.sites.servers[KNOWN_HOST].refused_routes.add("direct")
+    home = world.start_home()
+    ask_known_site(world)
+    assert watch.ever_fired() == set()
+    home.kill()
+    ask_known_site(world, 2)
+    assert_site_down_until(watch, home.start)
+
+
+def test_a_site_that_had_been_delivering_pages_at_its_third_refusal_in_a_row(start):
+    world, watch = start()
+    refused = world.sites.servers[KNOWN_HOST].refused_routes
+    ask_known_site(world)
+    refused.add("direct")
+    ask_known_site(world, 2)
+    assert "SiteDown" not in watch.ever_fired()
+    ask_known_site(world)
+    assert_site_down_until(watch, refused.clear)
+
+
+def test_a_site_that_never_delivered_pages_nobody(start):
+    world, watch = start()
+    world.sites.servers[KNOWN_HOST].refused_routes.add("direct")
+    ask_known_site(world, 6)
+    assert "SiteDown" not in watch.ever_fired()
+
+
+def test_a_link_that_is_refused_among_others_that_arrive_pages_nobody(start):
+    world, watch = start()
+    for _ in range(4):
+        ask_known_site(world)
+        world.sites.failures[link := world.sites.video("Gated", host=KNOWN_HOST)] = Reason.BLOCKED
+        world.say(100, link)
+        world.run(MINUTE)
+    assert "SiteDown" not in watch.ever_fired()
+
+
+def test_one_link_that_is_refused_again_and_again_pages_nobody(start):
+    world, watch = start()
+    ask_known_site(world)
+    world.sites.failures[link := world.sites.video("Gated", host=KNOWN_HOST)] = Reason.BLOCKED
+    for _ in range(4):
+        world.say(100, link)
+        world.run(MINUTE)
+    assert "SiteDown" not in watch.ever_fired()
+
+
+def test_a_dead_proxy_pages_nobody_while_another_route_works(start):
+    world, watch = start()
+    world.sites.rules = [SiteRule(domain=KNOWN_HOST, routes=(PROXY, "direct"))]
+    ask_known_site(world)
+    world.sites.dead_proxies.add(PROXY)
+    ask_known_site(world, 6)
+    assert watch.ever_fired() == set()
+
+
+@pytest.mark.parametrize("end", ["kill", "stop"])
+@pytest.mark.parametrize(("away_seconds", "notices"), [(20, 0), (10 * MINUTE, 1)])
+def test_a_home_downloader_raises_one_notice_unless_it_restarts(start, end, away_seconds, notices):
+    world, _ = start()
+    home = world.start_home("pi")
+    world.run(2 * MINUTE)
+    getattr(home, end)()
+    world.run(away_seconds)
+    home.start()
+    world.run(10 * MINUTE)
+    assert world.notices.subjects == ["home downloader pi is offline"] * notices
 
 
 def test_a_stalled_broadcast_raises_its_notice(start):

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.simulation.faults.checks import Broken
+from tests.simulation.faults.home_storm import HOME_FAULTS
 from tests.simulation.faults.pinning import PIN_COMMAND, find_seed, is_broken
+from tests.simulation.faults.promises import Broken
 from tests.simulation.faults.run import run_seed
 from tests.simulation.faults.safeguards import SAFEGUARDS
 from tests.simulation.faults.storm import CHANCES
@@ -49,7 +50,7 @@ def _no_logs(caplog):
 
 def test_the_promises_hold_under_every_kind_of_fault():
     faults = Counter(it.kind for seed in SEEDS for it in run_seed(seed).faults)
-    assert faults.keys() == CHANCES.keys()
+    assert faults.keys() == {*CHANCES, *HOME_FAULTS}
 
 
 @pytest.mark.parametrize("seed", KEPT_SEEDS)

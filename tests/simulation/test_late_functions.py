@@ -75,7 +75,9 @@ def test_a_late_sender_keeps_what_was_fetched_again(world):
     link, resolves = world.sites.video("Film"), []
     world.kernel.watchers.append(
         lambda call: (
-            call.name == "SiteSession.resolve" and call.has_happened and resolves.append(call)
+            call.name == "SiteSession.finish_resolve"
+            and call.has_happened
+            and resolves.append(call)
         )
     )
 
@@ -101,7 +103,7 @@ def test_a_late_failure_spares_the_attempt_that_has_taken_over(world):
         fail()
 
     link = world.sites.video("Film", fetch_seconds=50)
-    acts = stage(world, "SiteSession.resolve", fail, fail_late)
+    acts = stage(world, "SiteSession.finish_resolve", fail, fail_late)
     update = world.say(10, link)
     world.settle()
     assert not acts

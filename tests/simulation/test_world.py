@@ -57,4 +57,4 @@ def test_a_heartbeat_holds_a_message_for_as_long_as_its_function_lives(is_killed
             world.kernel.kill(*world.sources[1].running)
         world.settle(timedelta(minutes=3).total_seconds())
         assert [bool(it.file) for it in world.answers(update)] == [True]
-        assert calls.count("SiteSession.resolve") == resolves
+        assert calls.count("SiteSession.finish_resolve") == resolves

@@ -197,7 +197,7 @@ class InMemory:
     def __init__(self, world):
         self._world, self._kernel, self._telegram = world, world.kernel, world.telegram
         self._queue = world.queues["downloads"]
-        self._queue.on_visible = lambda: None  # The test is its consumer.
+        self._queue.consumers.clear()  # The test is its consumer.
         self.now, self.folder, self.sites = world.kernel.now, MemoryPath(), world.sites
         self.table, self.blobs, self.queue, self.messenger, self.transcoder = (
             _InKernel(port, self.run)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from itertools import pairwise
+from math import inf
 
 from clipferry.domain.broadcasts import Broadcast, Control, Phase
 from clipferry.domain.chat.buttons import Verb
@@ -10,27 +11,21 @@ from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import QUESTION_LIFETIME
 from clipferry.domain.jobs.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS
+from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.results import BRIEF_LIFETIME
 from clipferry.domain.views.statuses import explanation
 from clipferry.domain.views.wording import words_for
+from tests.simulation.faults.network import KNOWN_HOST
+from tests.simulation.faults.promises import require
 from tests.simulation.faults.story import SUBSCRIBERS, place_of
+from tests.simulation.world.kernel import EPOCH_SECONDS
 
 _ANSWER_SECONDS = 1.5
 _SECONDS_PER_OWN_SEND = 2.5  # Its slot, its upload, and a deferral's whole seconds.
 _LONGEST_IDLING_SECONDS = 2
 _IN_FLIGHT_SECONDS = 0.12  # Until a 429 is on record for the other senders.
+_DOWNLOADERS = ("downloads", "home")
 _SILENT_IN_GROUPS = (Reason.NOT_VIDEO, Reason.CANCELLED, Reason.DECLINED)
-
-
-class Broken(AssertionError):
-    def __init__(self, promise, detail):
-        super().__init__(f"{promise}: {detail}")
-        self.promise = promise
-
-
-def require(condition, promise, detail):
-    if not condition:
-        raise Broken(promise, detail)
 
 
 def _cuts_tried(video, links):
@@ -41,7 +36,8 @@ def _cuts_tried(video, links):
 
 
 class Checks:
-    def __init__(self, world, story, ledger, skew_seconds):
+    def __init__(self, world, story, ledger, network, homes, skew_seconds):
+        self._network, self._homes = network, homes
         self._world, self._story, self._ledger = world, story, ledger
         self._skew_seconds, self._requests = skew_seconds, list(story.requests.values())
         self._links = [it for it in self._requests if it.video]
@@ -106,7 +102,9 @@ class Checks:
         require(job.failure or job.media, "nothing lost", f"{name} ended with no result")
         if not request.video.failure:
             attempts = max(it.attempts for it in self._ledger.jobs[request.job_id])
-            faults = len(self._ledger.faults_of(request.job_id))
+            # A 429 that outlasts its patience counts as an attempt, and so does a dead proxy.
+            refusals = self._refusals(request, Reason.SITE_BUSY, Reason.PROXY_FAILED)
+            faults = len(self._ledger.faults_of(request.job_id)) + refusals
             require(attempts <= 1 + faults, "work once", f"{name} took {attempts} attempts")
         if job.failure is None and job.media.items_failed:  # The caption says so.
             require(self._has_used_attempts(request), "nothing lost", f"{name} lacks an item")
@@ -119,7 +117,9 @@ class Checks:
         line = explanation(job.failure, words_for(None))
         if any(it.text.words.startswith(line) for it in standing):
             return Counter([None])
-        may_be_silent = not origin.is_private and job.failure in _SILENT_IN_GROUPS
+        may_be_an_article = host_of(job.url) != KNOWN_HOST and not job.is_video
+        is_minor = job.failure in _SILENT_IN_GROUPS or may_be_an_article
+        may_be_silent = not origin.is_private and is_minor
         require(may_be_silent, "nothing lost", f"{name} was not told of {job.failure}")
         return Counter()
 
@@ -130,11 +130,17 @@ class Checks:
         answers = request.pressed(Verb.ACCEPT) + request.pressed(Verb.DECLINE)
         is_new_id_dead = self._ledger.count("dead_file_id") >= 2
         asked_at = job.question and job.question.until - QUESTION_LIFETIME
-        return reason is request.video.failure or {
+        if reason is request.video.failure or reason in self._route_failures(request):
+            return True
+        return {
+            Reason.SITE_BUSY: self._has_used_attempts(request) or self._is_always_busy(request),
             Reason.TOO_LARGE: not request.pieces,
             Reason.CANCELLED: request.pressed(Verb.CANCEL),
             Reason.DECLINED: request.pressed(Verb.DECLINE),
             Reason.UNANSWERED: asked_at and all(it.at < asked_at for it in answers),
+            # It is named first, even if the route beside it was the one that failed by chance.
+            Reason.PROXY_FAILED: self._has_used_attempts(request)
+            and self._refusals(request, reason),
             Reason.NETWORK: self._has_used_attempts(request),
             Reason.CRASHED: self._has_used_attempts(request),
             Reason.UNDELIVERABLE: deliveries >= MAX_DELIVERY_ATTEMPTS or is_new_id_dead,
@@ -142,9 +148,30 @@ class Checks:
         }.get(reason)
 
     def _has_used_attempts(self, request):
-        faults = self._ledger.faults_of(request.job_id)
-        hits = sum(it.task is not None and it.task.name == "downloads" for it in faults)
+        """All who wait for a link share its attempts, and so each other's faults."""
+        faults = (it for job_id in self._sharers(request) for it in self._ledger.faults_of(job_id))
+        hits = sum(it.task is not None and it.task.name in _DOWNLOADERS for it in faults)
+        hits += self._refusals(request, Reason.SITE_BUSY)
+        if self._route_failures(request):  # Only then can a dead proxy be the end of an attempt.
+            hits += self._refusals(request, Reason.PROXY_FAILED)
         return hits >= (1 if request.video.failure else MAX_ATTEMPTS)
+
+    def _sharers(self, request):
+        return {it.job_id for it in self._links if it.url == request.url}
+
+    def _refusals(self, request, *reasons):
+        """How many of its link's requests were turned away for these reasons."""
+        job_ids, requests = self._sharers(request), self._world.sites.requests
+        return sum(it.refusal in reasons and it.task.message.job_id in job_ids for it in requests)
+
+    def _route_failures(self, request):
+        since = min(it.seconds for it in self._links if it.url == request.url)
+        has_home = self._homes.has_steady_home(since, self._ledger.job_seconds[request.job_id][-1])
+        return self._network.route_failures(request.url, has_home=has_home)
+
+    def _is_always_busy(self, request):
+        hosts = map(host_of, (request.url, request.video.urls[0]))
+        return any(self._world.sites.servers[it].most_at_once == 0 for it in hosts)
 
     def _broadcast_arrives_once(self):
         if self._story.broadcast is None:
@@ -220,9 +247,18 @@ class Checks:
         ledger = self._ledger
         require(not ledger.trespasses, "work once", f"a lease was ignored: {ledger.trespasses}")
 
+        refusals = [it for it in self._world.sites.requests if it.refusal]
+        refused_sessions = {it.session for it in refusals}
+        fallen_holders = ledger.blob_holders & (ledger.hit | {it.task for it in refusals})
+
         def at_most(works, most, what):
             # What a function had done when a fault hit it may have to be done again.
-            sound = [it for it in works if it.task not in ledger.hit]
+            # So may what a session had done when its site turned it away.
+            sound = [
+                it
+                for it in works
+                if it.task not in ledger.hit and it.session not in refused_sessions
+            ]
             require(len(sound) <= most, "work once", f"{len(sound)} {what}")
 
         for video in dict.fromkeys(it.video for it in self._links):
@@ -246,15 +282,17 @@ class Checks:
             # Whoever waited for a blob that never came has to resolve again. So does one whose blob
             # proved too large, since a smaller rendition might fit.
             job_ids = {it.job_id for it in links}
-            fallen = sum(it.message.job_id in job_ids for it in ledger.blob_holders & ledger.hit)
+            fallen = sum(it.message.job_id in job_ids for it in fallen_holders)
             fallen += any(refused for _, refused in too_large)
             for url in video.urls:
                 works, most = ledger.resolves[url], fetches + questions + fallen
+                # A refusal is forgotten after a while, even if a late job has yet to see it.
+                span_seconds = works[-1].seconds - works[0].seconds if works else 0
+                lapses = span_seconds // (BRIEF_LIFETIME.seconds - 10)
                 if video.failure and video.failure.is_lasting:
-                    span_seconds = works[-1].seconds - works[0].seconds if works else 0
-                    most += rounds - len(links) + span_seconds // (BRIEF_LIFETIME.seconds - 10)
+                    most += rounds - len(links) + lapses
                 elif video.failure:
-                    most = rounds * (MAX_ATTEMPTS if video.failure.is_transient else 1)
+                    most = min(self._runs_of(url) + lapses, rounds) * self._tries_at(video)
                 at_most(works, most, f"resolves of {url}")
             for index in (0, 1):
                 at_most(
@@ -263,6 +301,24 @@ class Checks:
             for labels, works in ledger.uploads.items():
                 if labels[0] in video.pieces + video.reduced_pieces:
                     at_most(works, 1 + faults["dead_file_id"], f"uploads of {labels}")
+
+    def _tries_at(self, video):
+        """Each route is tried for a post that is blocked, and each proxy for one that errs."""
+        routes = self._network.routes(host_of(video.urls[0]))
+        if video.failure is not Reason.BLOCKED:
+            return MAX_ATTEMPTS * min(len(routes), 1 + sum("://" in it for it in routes))
+        # Another route's passing failure earns the link its further attempts.
+        may_pass = any(it.refusal and it.refusal.is_transient for it in self._world.sites.requests)
+        return len(routes) * (MAX_ATTEMPTS if may_pass or self._ledger.count("site_error") else 1)
+
+    def _runs_of(self, url):
+        """A failing link starts afresh only for a round that began after it had been refused."""
+        ledger, rounds = self._ledger, {}
+        for job_id in {it.job_id for it in self._links if it.url == url}:
+            for job in ledger.jobs[job_id]:
+                rounds[job_id, job.round] = job.created_at.timestamp() - EPOCH_SECONDS
+        first_end = ledger.first_refusal_seconds.get(url, inf) - self._skew_seconds
+        return 1 + sum(began >= first_end for began in rounds.values())
 
     # 6
 

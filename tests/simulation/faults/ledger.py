@@ -7,8 +7,9 @@ from clipferry.domain.broadcasts import DeliveryOutcome
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Receipt
 from clipferry.domain.leases import Entry
-from clipferry.domain.media.caches import BlobEntry
+from clipferry.domain.media.caches import BlobEntry, LinkEntry
 from clipferry.steps.ports.chat import FileUpload
+from tests.simulation.world.kernel import EPOCH_SECONDS
 
 PACED_CALLS = {f"Telegram.{it}" for it in ("send_text", "edit_text", "copy", "accept_media")}
 
@@ -28,6 +29,7 @@ class Showing(NamedTuple):
 class Work(NamedTuple):
     seconds: float
     task: Any
+    session: Any = None
 
 
 class Fault(NamedTuple):
@@ -46,6 +48,10 @@ class Ledger:
         """The tasks that met a fault."""
         self.jobs = defaultdict(list)
         """Every stored version, by id."""
+        self.job_seconds = defaultdict(list)
+        """When each of those was stored."""
+        self.first_refusal_seconds = {}
+        """By link, when a refusal was first stored for it."""
         self.resolves, self.fetches, self.uploads = (defaultdict(list) for _ in range(3))
         self.calls = defaultdict(list)
         """When each task made its calls."""
@@ -72,7 +78,7 @@ class Ledger:
         if task is not None:
             self.hit.add(task)
             self.in_doubt.update(self._unrecorded[task])
-            if kind == "freeze":
+            if kind in ("freeze", "home_asleep"):
                 self.frozen.add(task)
 
     def piece_in(self, shown):
@@ -92,8 +98,9 @@ class Ledger:
         task, seconds = self._kernel.task, self._kernel.seconds
         if not has_happened:
             self.calls[task].append(seconds)
-            if name == "SiteSession.resolve":
-                self.resolves[self.jobs[task.message.job_id][0].url].append(Work(seconds, task))
+            if name == "SiteSession.finish_resolve":
+                work = Work(seconds, task, arguments[0].session)
+                self.resolves[self.jobs[task.message.job_id][0].url].append(work)
             elif name in PACED_CALLS:
                 self.paced_calls.append((arguments[0].chat_id, Work(seconds, task)))
         elif name == "Table.save":
@@ -102,12 +109,14 @@ class Ledger:
                 self._unrecorded.pop(task, None)
             if type(record) is Job:
                 self.jobs[record.id].append(record)
+                self.job_seconds[record.id].append(seconds)
             elif isinstance(record, Entry):
-                self._note_entry(record, task if task.owner is None else task.owner)
+                self._note_entry(record, task.main)
         elif name == "Blobs.put":
             self.stored |= {key: it.label for key, it in self._world.blobs.contents.items()}
         elif name == "SiteSession.finish_fetch":
-            self.fetches[arguments].append(Work(seconds, task))
+            request, index = arguments
+            self.fetches[request.url, index].append(Work(seconds, task, request.session))
         elif name == "Telegram.accept_media" and isinstance(arguments[1][0], FileUpload):
             labels = tuple(it.path.content.label for it in arguments[1])
             self.uploads[labels].append(Work(seconds, task))
@@ -118,5 +127,9 @@ class Ledger:
         if holder is not task and before.is_leased(self._kernel.now()):
             self.trespasses.append(name)
         self._entries[name] = (task, entry)
+        if type(entry) is LinkEntry:
+            for refusal in (it.refusal for it in entry.results(self._kernel.now()) if it.refusal):
+                url = self.jobs[task.message.job_id][0].url
+                self.first_refusal_seconds.setdefault(url, refusal.at.timestamp() - EPOCH_SECONDS)
         if type(entry) is BlobEntry:
             self.blob_holders.add(task)

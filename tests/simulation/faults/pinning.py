@@ -6,7 +6,7 @@ Any change in the bot's calls moves a seed's faults, so a pinned seed can stop d
 import json
 from pathlib import Path
 
-from tests.simulation.faults.checks import Broken
+from tests.simulation.faults.promises import Broken
 from tests.simulation.faults.run import run_seed
 from tests.simulation.faults.safeguards import SAFEGUARDS
 

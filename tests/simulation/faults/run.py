@@ -5,8 +5,12 @@ from random import Random
 from clipferry.domain.broadcasts import Broadcast
 from clipferry.domain.jobs.job import QUESTION_LIFETIME, Job
 from clipferry.domain.jobs.stages import Stage
-from tests.simulation.faults.checks import Checks, require
+from tests.simulation.faults.checks import Checks
+from tests.simulation.faults.home_storm import HomeStorm
 from tests.simulation.faults.ledger import Ledger
+from tests.simulation.faults.network import Network
+from tests.simulation.faults.promises import require
+from tests.simulation.faults.route_checks import RouteChecks
 from tests.simulation.faults.storm import Storm
 from tests.simulation.faults.story import STORAGE_CHAT_ID, Story
 from tests.simulation.faults.trace import Trace
@@ -37,8 +41,11 @@ def _run(world, skew_seconds, write):
     ledger = Ledger(world)
     tell = Trace(world, write).tell if write else lambda line: None
     # Each has its own dice, so that a change in the bot's calls leaves a seed's story as it was.
+    network = Network(world, Random(f"network {world.seed}"), tell)
+    most_homes = 0 if network.is_plain else 2
+    homes = HomeStorm(world, ledger, Random(f"homes {world.seed}"), tell, most_homes=most_homes)
     storm = Storm(world, ledger, Random(f"storm {world.seed}"), tell)
-    story = Story(world, Random(f"story {world.seed}"), tell)
+    story = Story(world, network, Random(f"story {world.seed}"), tell)
     tell(f"Faults: {', '.join(storm.chances) or 'none'}. Clocks differ by up to {skew_seconds} s.")
 
     def on_shown(origin, shown, is_new):
@@ -46,9 +53,10 @@ def _run(world, skew_seconds, write):
         story.see(origin, shown)
 
     def is_quiet():
-        if not all(it.is_idle for it in world.sources):
+        if not world.is_idle():
             return False
-        if world.seconds <= max(story.last_act_seconds, storm.last_echo_seconds):
+        ends = story.last_act_seconds, storm.last_echo_seconds, homes.last_return_seconds
+        if world.seconds <= max(ends):
             return False
         return not (story.broadcast and any(it.is_active for it in _stored(world, Broadcast)))
 
@@ -58,6 +66,7 @@ def _run(world, skew_seconds, write):
     world.telegram.on_shown = on_shown
     settle(_STORM_SECONDS)
     storm.calm()
+    homes.calm()
     tell("CALM")
     require(settle(_CALM_SECONDS), "nothing lost", "the queues never empty")
 
@@ -69,11 +78,13 @@ def _run(world, skew_seconds, write):
     for _ in range(3):  # The sweep can bring out a question, which then has to lapse.
         if _unfinished(world):
             tell("Hours pass")
+            homes.stop_all()  # Their heartbeats would take most of a run's time.
             world.run(QUESTION_LIFETIME.total_seconds() + 2 * _SLOW_SCHEDULER_SECONDS)
             settle(_CALM_SECONDS)
     require(not _unfinished(world), "nothing lost", "the sweep leaves a job unfinished")
 
-    Checks(world, story, ledger, skew_seconds).run()
+    Checks(world, story, ledger, network, homes, skew_seconds).run()
+    RouteChecks(world, ledger, network, homes, skew_seconds).run()
     return ledger
 
 

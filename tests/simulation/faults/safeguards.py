@@ -13,10 +13,15 @@ from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.pacing import Pace
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Receipt
+from clipferry.domain.jobs.shared_attempts import attempts_for
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.leases import Entry
 from clipferry.domain.media.caches import BlobEntry, LinkEntry, UploadEntry
-from clipferry.steps.downloader import attempts, downloads
+from clipferry.domain.routes.home import Handover
+from clipferry.domain.routes.site_state import SiteState
+from clipferry.domain.routes.traffic import Traffic
+from clipferry.steps.downloader import attempts, downloads, routing, slots
+from clipferry.steps.downloader.site_records import SiteRecords
 from clipferry.steps.ports.chat import Messenger, Responder
 from clipferry.steps.ports.errors import Conflict, FileIdRejected
 from clipferry.steps.ports.platform import MessageContext, RecordBatch
@@ -121,7 +126,7 @@ def _react_before_storing(tree):
 
 
 SAFEGUARDS = [
-    *map(_conditional_write, (Job, LinkEntry, BlobEntry, UploadEntry, ChatProfile)),
+    *map(_conditional_write, (Job, LinkEntry, BlobEntry, UploadEntry, ChatProfile, SiteState)),
     *map(_lease_on, (LinkEntry, BlobEntry, UploadEntry)),
     Safeguard("lease renewal", leases.Claim.renew, _drop_statement(Entry.leased)),
     Safeguard(
@@ -181,6 +186,26 @@ SAFEGUARDS = [
         "a dead file_id is uploaded again",
         deliveries._Delivery.run,
         _replace(node(ast.Attribute, caught(FileIdRejected)), "()"),
+    ),
+    # Routes and sites
+    Safeguard("a link's attempts are shared", attempts_for, _never(condition(parameter(1)))),
+    Safeguard(
+        "a site's slots are counted", Traffic.asked, _always(node(ast.Compare, parameter(3)))
+    ),
+    Safeguard("a site's slot is renewed", slots.SiteSlots._renew, _drop_statement(Traffic.renewed)),
+    Safeguard("Retry-After pauses the site", Traffic.slowed, _replace(parameter(1), "timedelta()")),
+    Safeguard(
+        "a home downloader keeps to its sites",
+        routing.SiteRouter._is_off_limits,
+        _never(node(ast.Compare, ast.NotIn)),
+    ),
+    Safeguard(
+        "a job notices that its home is gone",
+        downloads._Turn.wait,
+        _always(use_of(SiteRecords.is_home_online.func)),
+    ),
+    Safeguard(
+        "a handover is repeated", downloads._Turn.wait, _never(condition(Handover.needs_reminder))
     ),
     # Order, pace and tidiness
     Safeguard(

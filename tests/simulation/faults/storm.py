@@ -27,7 +27,7 @@ CHANCES = {
 _MOST_FAULTS = 10
 _MOST_FOR_AN_UPDATE = 4  # A fifth makes a dead letter, which waits for the operator.
 _NEVER_RAISE = {"Telegram.toast", "Telegram.answer_inline", "Telegram.react"}
-_AT_THE_SITE = {"SiteSession.resolve", "SiteSession.finish_fetch"}
+_AT_THE_SITE = {"SiteSession.finish_resolve", "SiteSession.finish_fetch"}
 _ON_THE_MACHINE = {"Transcoder.prepare", *_AT_THE_SITE}
 
 
@@ -67,10 +67,9 @@ class Storm:
         kernel = self._kernel
         if name in PACED_CALLS and not has_happened:
             self._flood(arguments[0].chat_id)
-        if not self.chances:
+        thread, task = kernel.task, kernel.task.main
+        if not self.chances or task.name == "presence":  # The HomeStorm stops that heartbeat.
             return
-        thread = kernel.task
-        task = thread if thread.owner is None else thread.owner
         if thread is task and self._happens("crash", task):
             kernel.kill(task)
         if thread is task and self._happens("freeze", task):

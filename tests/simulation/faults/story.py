@@ -34,6 +34,7 @@ _CUTS = (
     (MAX_PARTS_IN_GROUP + 1, 1),
 )
 _MOST_PRESSES = 4
+_FIRST_RIVAL = 30
 
 
 class Video(NamedTuple):
@@ -54,6 +55,7 @@ class Request:
     seconds: float
     video: Video | None = None
     job_id: str | None = None
+    url: str | None = None
     presses: list[Any] = field(default_factory=list)
 
     @property
@@ -76,7 +78,8 @@ class Request:
 
 
 class Story:
-    def __init__(self, world, random, tell):
+    def __init__(self, world, network, random, tell):
+        self._network = network
         self._world, self._kernel, self._random, self._tell = world, world.kernel, random, tell
         self.requests, self.broadcast = {}, None
         self._eagerness = random.choice((0, 0.2, 0.6))
@@ -93,7 +96,9 @@ class Story:
             list(acts), list(acts.values()), k=random.choice((1, 2, 2, 3, 4))
         ):
             self._kernel.after(random.uniform(0, span_seconds), act)
-        self.last_act_seconds = span_seconds
+        for chat_id in range(_FIRST_RIVAL, _FIRST_RIVAL + network.rivals):
+            self._kernel.after(0, self._link, (chat_id, chat_id), self._publish())
+        self.last_act_seconds = self._kernel.seconds + span_seconds
 
     def see(self, origin, shown):
         """The bot has shown a user something."""
@@ -126,13 +131,12 @@ class Story:
             "parts": {"parts": parts, "reduced_parts": reduced_parts},
             "long": {"duration_seconds": 3600},
         }
-        # A site that the bot knows, so that a group's link gets its reaction.
-        url = sites.video(kind, host="vimeo.com", **traits.get(kind, {}))
-        short = f"{url}/short"
-        sites.posts[short] = sites.posts[url]
+        host, short_host = self._network.pick_hosts()
+        url = sites.video(kind, host=host, **traits.get(kind, {}))
+        short = sites.short_link(url, host=short_host)
         failure = random.choice(_FAILURES) if kind == "failing" else None
         if failure:
-            sites.failures[url] = sites.failures[short] = failure
+            sites.failures[url] = failure
         if kind == "parts":
             reduced = (
                 part_labels(f"{url}#0", reduced_parts, is_reduced=True) if reduced_parts else ()
@@ -148,15 +152,18 @@ class Story:
 
     def _expect(self, origin, video=None, url=None):
         job_id = url and Job.new(origin, url, RequestOptions(), self._kernel.now()).id
-        self.requests[origin.post] = request = Request(origin, self._kernel.seconds, video, job_id)
+        self.requests[origin.post] = request = Request(
+            origin, self._kernel.seconds, video, job_id, url
+        )
         what = f"{url} ({video.failure or video.kind}), job {job_id[:8]}" if url else "/help"
         self._tell(f"USER {origin.user_id} in {place_of(origin)} sends {what}")
         return request
 
-    def _link(self):
+    def _link(self, place=None, video=None):
         random = self._random
-        (chat_id, user_id), video = random.choice(self._places), random.choice(self._videos)
-        url = video.urls[random.random() < 0.25]
+        chat_id, user_id = place or random.choice(self._places)
+        video = video or random.choice(self._videos)
+        url = video.urls[random.random() < (0.25 if self._network.is_plain else 0.4)]
         command = "video" if random.random() < 0.1 else None
         self._expect(self._world.say(chat_id, url, command=command, by=user_id).origin, video, url)
 

@@ -5,8 +5,10 @@ from clipferry.domain.chat.updates import Origin
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.leases import Entry
 from clipferry.domain.records import Record
+from clipferry.domain.routes.site_state import SiteState
 from clipferry.domain.values import Queued
 from tests.simulation.faults.story import place_of
+from tests.simulation.world.sites import SiteRequest
 
 _READS = {"Table.get", "Table.get_many", "Table.listed", "Table.count", "Queue.depth"}
 
@@ -16,6 +18,7 @@ class Trace:
         self._kernel, self._write = world.kernel, write
         self._numbers, self._calls = {}, {}
         world.kernel.watchers.append(self._watch)
+        world.sites.on_refusal = lambda it: self.tell(f"SITE {it.refusal}: {_brief(it)}")
 
     def tell(self, line):
         task, who = self._kernel.task, ""
@@ -27,7 +30,7 @@ class Trace:
 
     def _watch(self, call):
         self._calls[self._kernel.task] = call
-        if call.has_happened and call.name not in _READS:
+        if call.has_happened and call.name not in _READS and self._kernel.task.name != "presence":
             self.tell(_describe(call))
 
 
@@ -43,6 +46,15 @@ def _brief(value):
                 f"job {value.reference} {value.stage} failure={value.failure} round={value.round} "
                 f"attempts={value.attempts} status={status} sent={value.parcels_sent}"
             )
+        case SiteState():
+            slots, waiters, slowdown = (
+                value.traffic.slots,
+                value.traffic.waiters,
+                value.traffic.slowdown,
+            )
+            return (
+                f"site {value.id} slots={len(slots)} waiters={len(waiters)} slowed={bool(slowdown)}"
+            )
         case Entry():
             return f"{value.KIND} {value.id[:8]} {'leased' if value.lease else 'free'}"
         case Record():
@@ -57,4 +69,6 @@ def _brief(value):
             return str(value)
         case [first, *_] if hasattr(first, "file_id") or hasattr(first, "thumbnail"):
             return f"{len(value)} by {type(first).__name__}"
+        case SiteRequest():
+            return f"{value.url} over {value.route}"
     return str(value) if hasattr(value, "total_seconds") else None

@@ -12,6 +12,7 @@ _SOURCES = {
     "outbound": ("SenderFunction", "OutboundQueue"),
     "broadcasts": ("SenderFunction", "BroadcastsQueue"),
 }
+_DOWNLOADS_AT_HOME = 2  # On each machine at once.
 
 
 class SourceLimits(NamedTuple):
@@ -20,6 +21,7 @@ class SourceLimits(NamedTuple):
     visibility_seconds: int
     max_receives: int
     lease_time: timedelta
+    is_long_work: bool
 
 
 class Deployment:
@@ -28,6 +30,12 @@ class Deployment:
         self._template = template
         self._functions = template.resources("AWS::Serverless::Function")
         self.sources = {name: self._source(*ids) for name, ids in _SOURCES.items()}
+        home_queue = template.resources("AWS::SQS::Queue")["HomeQueue"]
+        self.sources["home"] = self.sources["downloads"]._replace(
+            concurrency=_DOWNLOADS_AT_HOME,
+            visibility_seconds=self._number(home_queue["VisibilityTimeout"]),
+            max_receives=self._number(home_queue["RedrivePolicy"]["maxReceiveCount"]),
+        )
         self.scheduler_seconds = self._number(self._functions["SchedulerFunction"]["Timeout"])
 
     def __getitem__(self, parameter):
@@ -47,6 +55,7 @@ class Deployment:
             visibility_seconds=self._number(queue["VisibilityTimeout"]),
             max_receives=self._number(queue["RedrivePolicy"]["maxReceiveCount"]),
             lease_time=timedelta(seconds=self["LeaseSeconds"]),
+            is_long_work=function_id == "DownloaderFunction",
         )
 
     def _number(self, node):

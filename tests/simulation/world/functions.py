@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
-from clipferry.steps.ports.errors import Defer, JobStopped
+from clipferry.steps.ports.errors import Defer, Interrupted, JobStopped, Outage
 from clipferry.steps.shared.dispositions import Receive, run_step
 from tests.support.bugs import describe_staged
 
 _SHARE_OF_TIME_FOR_WORK = 0.9
 _FIRST_BEAT_SECONDS = 1
-_BEATS_PER_LEASE = 3
+BEATS_PER_LEASE = 3
 
 
 class EventSource:
@@ -21,14 +21,18 @@ class EventSource:
         self.name, self.queue, self.running = name, queue, {}
         self._kernel, self._step, self._abandon = queue.kernel, step, abandon
         self._limits, self._least_wait = limits, least_wait
-        queue.on_visible = self._poll
+        self.closed_until = 0
+        """It receives nothing until then."""
+        queue.consumers.append(self.poll)
 
     @property
     def is_idle(self):
         return not (self.running or self.queue.groups)
 
-    def _poll(self):
+    def poll(self):
         kernel = self._kernel
+        if kernel.seconds < self.closed_until:
+            return
         while len(self.running) < self._limits.concurrency and (receipt := self.queue.receive()):
             task = kernel.spawn(self.name, partial(self._invoke, receipt))
             self.running[task], task.message = receipt, receipt.envelope.message
@@ -41,12 +45,16 @@ class EventSource:
     def _invoke(self, receipt):
         kernel = self._kernel
         try:
-            kernel.sleep(kernel.draw("invoke"))
-            with suppress(Defer):  # SQS is down, so the message's visibility just runs out.
-                self._handle(receipt)
+            # If SQS is down, or a second signal comes, the message's visibility just runs out.
+            with suppress(Defer, Interrupted):
+                try:
+                    kernel.sleep(kernel.draw("invoke"))
+                    self._handle(receipt)
+                except Interrupted:
+                    self.queue.hide(receipt, timedelta())
         finally:
             del self.running[kernel.task]
-            kernel.after(0, self._poll)
+            kernel.after(0, self.poll)
 
     def _handle(self, receipt):
         age = timedelta(seconds=self._kernel.seconds - receipt.envelope.sent_seconds)
@@ -54,6 +62,8 @@ class EventSource:
 
         def step():
             with MessageContext(self._kernel, hide, age, self._limits) as context:
+                if self._limits.is_long_work:
+                    context.expect_long_work()
                 self._step(message, context)
 
         wait = run_step(
@@ -91,10 +101,14 @@ class MessageContext:
                 self._kernel.kill(self._heartbeat)
             self._kernel.sleep(self._kernel.draw("queue"))
 
+    def expect_long_work(self):
+        if not self._is_shortened:
+            with suppress(Outage):
+                self._shorten()
+
     @contextmanager
     def keep_alive(self, renew):
-        if not self._is_shortened:
-            self._shorten()
+        self.expect_long_work()
         self._renewals.append(renew)
         try:
             yield
@@ -117,4 +131,4 @@ class MessageContext:
         for renew in (*self._renewals, self._shorten):
             with suppress(Defer, JobStopped):
                 renew()
-        self._kernel.after(self.lease_time.total_seconds() / _BEATS_PER_LEASE, self._start_beat)
+        self._kernel.after(self.lease_time.total_seconds() / BEATS_PER_LEASE, self._start_beat)

@@ -35,6 +35,12 @@ class Task(greenlet):
         self.owner = None
         """For a heartbeat, the function's main thread."""
         self.frozen_until = 0.0
+        self.interruption = None
+        """It is raised, once, when the task next wakes."""
+
+    @property
+    def main(self):
+        return self if self.owner is None else self.owner
 
 
 class Kernel:
@@ -65,6 +71,9 @@ class Kernel:
             self._loop.switch()
         if task.is_killed:  # From every later call too: a killed process runs no `finally`.
             raise Killed
+        if interruption := task.interruption:
+            task.interruption = None
+            raise interruption
 
     def draw(self, latency):
         return self.random.uniform(*getattr(self.latencies, latency))
@@ -81,8 +90,7 @@ class Kernel:
     def spawn(self, name, work, *, skew_seconds=None):
         def run():
             with suppress(Killed):
-                if not task.is_killed:
-                    work()
+                work()
             del self._tasks[task]
 
         if skew_seconds is None:  # Mostly at the bounds, where a window is most at risk.
@@ -116,7 +124,9 @@ class Kernel:
             self._resume(task)
 
     def _resume(self, task):
-        if not task.dead:
+        if task.main.frozen_until > self.seconds and not task.is_killed:
+            self.after(task.main.frozen_until - self.seconds + 0.001, self._resume, task)
+        elif not task.dead:
             self.task = task
             try:
                 task.switch()

@@ -15,6 +15,7 @@ class Latencies(NamedTuple):
     blobs: Span = (0.05, 0.15)
     telegram: Span = (0.06, 0.14)
     upload: Span = (0.3, 1)  # Before the call to Telegram that carries it.
+    site: Span = (0.05, 0.2)  # A redirect or a refusal.
     resolve: Span = (0.5, 2)
     fetch: Span = (0.5, 3)
     transcoder: Span = (0.1, 0.5)

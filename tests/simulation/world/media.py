@@ -1,4 +1,4 @@
-"""The disk, the bucket, the sites and the transcoder. A file here has a size but no bytes."""
+"""The disk, the bucket and the transcoder. A file here has a size but no bytes."""
 
 from contextlib import contextmanager, nullcontext
 from io import StringIO
@@ -6,15 +6,12 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media.files import Fetched, Kind, Playable, Prepared, Shape
-from clipferry.domain.media.posts import Item, Post
+from clipferry.domain.media.files import Kind, Playable, Prepared, Shape
 from clipferry.domain.media.specs import Form
 from clipferry.domain.values import digest
 from clipferry.steps.ports.errors import BlobMissing
 from tests.simulation.world.kernel import remote
 
-_VIDEO_BYTES = 2_000_000
-_WATCH_SECONDS = 0.5
 _SHAPE = Shape(width=1280, height=720, duration_seconds=10)
 _KINDS = {Form.AUDIO: (Kind.AUDIO, "m4a"), Form.FILE: (Kind.DOCUMENT, "mp4")}
 
@@ -74,67 +71,6 @@ class Blobs:
         if key not in self.contents:
             raise BlobMissing
         path.content = self.contents[key]
-
-
-class SiteClient:
-    """Also the SiteRules port."""
-
-    def __init__(self, kernel):
-        self.kernel, self.posts, self.rules = kernel, {}, []
-        self.traits, self.failures = {}, {}
-        """By a post's id, and by link."""
-
-    def video(self, title, *, items=1, host="videos.example", **traits):
-        """Publishes a post, and returns its link. Several items make an album."""
-        url = f"https://{host}/{len(self.posts)}"
-        self.traits[url] = traits = Traits(**traits)
-        self.posts[url] = Post(
-            extractor="example",
-            id=url,
-            title=title,
-            page_url=url,
-            is_generic=False,
-            items=(Item(format="mp4", duration_seconds=traits.duration_seconds),) * items,
-        )
-        return url
-
-    def current(self):
-        return self.rules
-
-    fresh = current
-
-    def session(self, url, *, rules, folder, deadline, router=None):
-        return nullcontext(SiteSession(self, url))
-
-
-class SiteSession:
-    log = ()
-
-    def __init__(self, sites, url):
-        self.kernel, self._post = sites.kernel, sites.posts.get(url)
-        self._failure = sites.failures.get(url, None if self._post else Reason.NOT_VIDEO)
-        self._traits = self._post and sites.traits.get(self._post.id, Traits())
-
-    @remote("resolve")
-    def resolve(self, spec, *, max_download_bytes):
-        if self._failure:
-            raise VideoUnavailable(self._failure)
-        return self._post
-
-    def fetch(self, index, *, max_bytes, watcher):
-        if max_bytes < _VIDEO_BYTES:
-            raise VideoUnavailable(Reason.TOO_LARGE)
-        kernel = self.kernel
-        seconds, started = self._traits.fetch_seconds or kernel.draw("fetch"), kernel.seconds
-        while (share := (kernel.seconds - started) / seconds) < 1:
-            watcher(int(share * _VIDEO_BYTES), _VIDEO_BYTES)
-            kernel.sleep(_WATCH_SECONDS)
-        return self.finish_fetch(self._post.id, index)
-
-    @remote("invoke")
-    def finish_fetch(self, post_id, index):
-        content = Content(f"{post_id}#{index}", _VIDEO_BYTES)
-        return Fetched((MemoryPath("source", content, self._traits),))
 
 
 class Transcoder:

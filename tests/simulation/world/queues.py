@@ -33,7 +33,8 @@ class Queue:
         self.kernel = kernel
         self.groups = {}
         self.dead_letters = []
-        self.on_visible = lambda: None
+        self.consumers, self.receives = [], 0
+        """Each consumer is called when a message becomes visible."""
         self.lateness = lambda message: 0
         """For how many seconds a new message stays unseen. None loses it."""
         self._visibility_seconds, self._max_receives = visibility_seconds, max_receives
@@ -62,6 +63,7 @@ class Queue:
             envelope = next(iter(self._visible))
             if envelope.receives < self._max_receives:
                 envelope.receives += 1
+                self.receives += 1
                 self._hide(envelope, self._visibility_seconds)
                 return Receipt(envelope, envelope.receives)
             self.dead_letters.append(envelope.message)
@@ -77,7 +79,7 @@ class Queue:
     def delete(self, receipt):
         if self._is_good(receipt):
             self._remove(receipt.envelope)
-            self.on_visible()
+            self._wake_consumers()
 
     @remote("queue")
     def dead_letter(self, message):
@@ -92,7 +94,11 @@ class Queue:
             self._hide(group[0], late_seconds)
         elif len(group) == 1:
             self._visible[group[0]] = None
-            self.on_visible()
+            self._wake_consumers()
+
+    def _wake_consumers(self):
+        for poll in self.consumers:
+            poll()
 
     def _is_good(self, receipt):
         return receipt.receives == receipt.envelope.receives and self._is_first(receipt.envelope)
@@ -109,7 +115,7 @@ class Queue:
     def _show(self, envelope, hidings):
         if hidings == envelope.hidings and self._is_first(envelope):
             self._visible[envelope] = None
-            self.on_visible()
+            self._wake_consumers()
 
     def _remove(self, envelope):
         self._visible.pop(envelope, None)

@@ -1,6 +1,7 @@
 """The whole bot, from the updates queue on, and what its users can do to it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from itertools import count
@@ -23,10 +24,12 @@ from clipferry.steps.sender.outbound import abandon_send, send
 from clipferry.steps.worker.updates import apologise, handle_update
 from tests.simulation.world.deployment import deploy
 from tests.simulation.world.functions import EventSource
+from tests.simulation.world.homes import HomeDownloader, Notices
 from tests.simulation.world.kernel import Kernel
 from tests.simulation.world.latencies import Latencies
-from tests.simulation.world.media import Blobs, SiteClient
+from tests.simulation.world.media import Blobs
 from tests.simulation.world.queues import Queue
+from tests.simulation.world.sites import SiteClient
 from tests.simulation.world.table import Table
 from tests.simulation.world.telegram import Telegram
 from tests.simulation.world.wiring import wire
@@ -53,8 +56,7 @@ class World:
             )
             for name, it in limits.items()
         }
-        self.queues["home"] = Queue(kernel, visibility_seconds=30, max_receives=1000)
-        self.notices = None
+        self.notices, self.homes = Notices(kernel), []
         self.steps = worker, downloader, sender, _ = wire(self)
 
         def source(name, step, abandon, **options):
@@ -89,7 +91,18 @@ class World:
         if error:
             error.add_note(f"With seed {self.seed}, at {self.seconds:.3f} s.")
 
+    def start_home(self, name="pi"):
+        downloader, limits = replace(self.steps.downloader, is_home=True), self.deployment.sources
+        self.homes.append(HomeDownloader(name, downloader, self.queues["home"], limits["home"]))
+        self.homes[-1].start()
+        return self.homes[-1]
+
     # Time
+
+    def is_idle(self):
+        """Messages may stay in the home queue while nobody is there to take them."""
+        homes = (it.source for it in self.homes if it.is_running or it.source.running)
+        return all(it.is_idle for it in self.sources) and all(it.is_idle for it in homes)
 
     @property
     def seconds(self):
@@ -100,7 +113,7 @@ class World:
 
     def settle(self, within_seconds=3600):
         """Runs until no queue holds a message."""
-        is_idle = self.kernel.run(within_seconds, lambda: all(it.is_idle for it in self.sources))
+        is_idle = self.kernel.run(within_seconds, self.is_idle)
         assert is_idle, f"Never idle: {[it.name for it in self.sources if not it.is_idle]}"
 
     @property

@@ -1,0 +1,74 @@
+"""What the sites and the home downloaders are promised, as seen from the sites' own side."""
+
+from collections import Counter, defaultdict
+
+from clipferry.domain.failures import Reason
+from tests.simulation.faults.promises import require
+
+_LONGEST_LIMBO_SECONDS = 120
+_IN_FLIGHT_SECONDS = 0.3  # Until a 429 has come back, and is on record for the other downloaders.
+
+
+class RouteChecks:
+    def __init__(self, world, ledger, network, homes, skew_seconds):
+        self._ledger, self._network, self._homes = ledger, network, homes
+        self._sites, self._skew_seconds = world.sites, skew_seconds
+        self._requests = world.sites.requests
+
+    def run(self):
+        self._routes_are_kept_to()
+        self._a_refusal_is_not_repeated()
+        self._max_parallel_holds()
+        self._retry_after_holds()
+        self._a_lost_home_strands_no_job()
+
+    def _routes_are_kept_to(self):
+        taken = defaultdict(set)
+        for it in self._requests:
+            is_listed = it.route in self._network.routes(it.host)
+            require(is_listed, "routes", f"{it.host} was asked over {it.route}")
+            taken[it.session, it.host].add(it.route)
+        require(all(len(it) == 1 for it in taken.values()), "routes", "a link took two routes")
+
+    def _a_refusal_is_not_repeated(self):
+        refusals = Counter((it.task, it.host, it.route) for it in self._requests if it.refusal)
+        for (_, host, route), count in refusals.items():
+            # An album's last attempt goes on to its second item.
+            require(count <= 2, "work once", f"{host} refused one attempt often over {route}")
+
+    def _max_parallel_holds(self):
+        for request in self._requests:
+            # A fault can keep a function from renewing its slot.
+            sound = [it for it in (request, *request.others) if it.task not in self._ledger.hit]
+            most = self._network.rule(request.host).max_parallel or len(sound)
+            require(len(sound) <= most, "limits", f"{len(sound)} at once at {request.host}")
+
+    def _retry_after_holds(self):
+        ledger = self._ledger
+        for busy in self._requests:
+            if busy.refusal is not Reason.SITE_BUSY or busy.task in ledger.hit:
+                continue  # A fault may have kept the 429 from being recorded.
+            until = busy.seconds + self._sites.servers[busy.host].retry_after_seconds
+            for it in self._requests:
+                is_later = ledger.calls[it.task][0] > busy.seconds + _IN_FLIGHT_SECONDS
+                is_early = it.host == busy.host and it.seconds < until - self._skew_seconds
+                require(not (is_later and is_early), "limits", f"{it.host}: 429 not waited out")
+
+    def _a_lost_home_strands_no_job(self):
+        ledger, absences = self._ledger, self._homes.absences
+        if any(not it.kind.startswith("home_") for it in ledger.faults):
+            return  # A message that is late, or a function that freezes, adds its own time.
+        for absence in absences:
+            began, end = absence.seconds, absence.seconds + _LONGEST_LIMBO_SECONDS
+            if any(began < it.seconds < end for it in absences):
+                continue  # The two minutes start again.
+            for job_id, versions in ledger.jobs.items():
+                dated = list(zip(ledger.job_seconds[job_id], versions, strict=True))
+                first = max((n for n, (at, _) in enumerate(dated) if at <= began), default=None)
+                if first is None or not all(
+                    it.needs_download for at, it in dated[first:] if at < end
+                ):
+                    continue
+                # It may go on as the waiter of another job, for its link, its lane or a slot.
+                goes_on = any(began < it.seconds < end for it in self._requests)
+                require(goes_on, "no waiting", f"job {job_id[:8]} was stranded by a lost home")
