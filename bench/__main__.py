@@ -21,6 +21,7 @@ class Scenario(StrEnum):
     REQUESTS = "requests"
     CROWDS = "crowds"
     VIRAL_VIRTUAL = "viral-virtual"
+    STRUGGLING_SITE = "struggling-site"
     INGRESS = "ingress"
     GROWTH = "growth"
     COST = "cost"
