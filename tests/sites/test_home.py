@@ -1,6 +1,7 @@
 """What goes to a home downloader, and what it will never ask."""
 
 import pytest
+from werkzeug import Response
 
 from tests.support.chats import ask, ask_in_group, only_text, played, titles
 from tests.support.stand_ins import films
@@ -143,7 +144,6 @@ def test_a_video_site_cannot_be_made_to_lead_home_to_a_stranger(bot, web, reddit
     if way == "share link":
         url = web.redirect(post.share_url, target)
     elif way == "extractor's redirect":
-        web.redirect("https://old.reddit.com/", target)
         web.redirect(f"https://www.reddit.com/r/videos/comments/{post.id}/.json", target)
     elif way == "t.co":
         url = web.redirect("https://t.co/abc123", target)
@@ -182,3 +182,51 @@ def test_a_threads_post_comes_from_the_sites_own_servers(bot, web, visitors):
     visitors.refusing_lambda.update(["threads.com", "threads.net"])
 
     assert titles(ask(bot, Threads(web).video("Waves"))) == ["Waves"]
+
+
+def test_another_sites_extractor_that_takes_a_video_sites_link_stays_on_that_site(
+    bot, reddit, visitors
+):
+    bot.home_online()
+    ask(bot, reddit.video())  # Reddit's links now go straight home.
+    ask(bot, "https://www.reddit.com/a.streetvoice.com/x/songs/1")
+
+    assert not any("streetvoice" in host for host in visitors.from_home)
+
+
+def test_posts_that_lead_where_home_may_not_go_neither_rest_it_nor_page(
+    bot, web, reddit, visitors, measured
+):
+    bot.home_online()
+    ask(bot, reddit.video())
+    for number in range(3):
+        ask(bot, reddit.link("Look", f"https://stranger.example/{number}.mp4"))
+    visitors.from_lambda.clear()
+
+    assert titles(ask(bot, reddit.video("Goal"))) == ["Goal"]
+    assert (visitors.from_lambda, measured("SiteDown")) == ([], [])
+
+
+def test_a_strangers_server_behind_a_video_site_slows_only_itself(bot, web):
+    bluesky = Bluesky(web)
+    good, bad = bluesky.video("Waves"), bluesky.video(author="eve")
+    bad.view["embed"]["playlist"] = "https://video.bsky.app/missing.m3u8"
+    service = {"type": "AtprotoPersonalDataServer", "serviceEndpoint": "https://stranger.example"}
+    web.at("https://plc.directory/did:plc:eve", lambda _: as_json({"service": [service]}))
+    web.on(r"stranger\.example/.*", lambda _: Response(status=429, headers={"Retry-After": "3600"}))
+
+    assert "turning requests away" in only_text(ask(bot, bad))
+    assert titles(ask(bot, good)) == ["Waves"]
+    assert bot.deferrals == []
+
+
+@pytest.mark.parametrize("is_admin", [True, False])
+def test_only_an_admin_sees_what_was_logged_at_home(bot, telegram, reddit, is_admin):
+    chat = telegram.private_chat()
+    bot.configure(AdminIds=chat.id if is_admin else 1)
+    bot.home_online()
+    chat.send(f"/verbose {reddit.video('Goal').url}")
+    bot.run()
+
+    assert titles(chat) == ["Goal"]
+    assert any("[Reddit]" in it.text for it in chat.bot_messages()) is is_admin
