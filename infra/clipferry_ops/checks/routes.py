@@ -10,7 +10,7 @@ from clipferry_ops.checks.findings import Finding, fail, ok, warn
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, table_errors_explained
 from clipferry_ops.sites import health_views as views
-from clipferry_ops.sites.health import HomeHealth, SiteHealth, read_sites
+from clipferry_ops.sites.health import Condition, HomeHealth, SiteHealth, read_sites
 from clipferry_ops.sites.store import RuleStore
 
 _START_HOME = "Run `clipferry home run` on a machine at home."
@@ -53,11 +53,15 @@ def _site(site: SiteHealth, *, is_home_online: bool) -> Iterator[Finding]:
         text = f"{site.site}, {route.name}: {views.condition_text(route)}."
         if route.failure is Reason.PROXY_FAILED:
             yield warn("routes", text, f"Mend or replace the proxy, then run {check}.")
+        elif route.condition is Condition.OFFLINE:
+            yield warn("routes", text, _START_HOME)
         else:
             yield ok("routes", text)
     for jar in site.jars:
         text = f"{site.site}, {jar.name}: {views.condition_text(jar)}."
         fix = f"Log in again, and run `clipferry site set {site.site} --cookies FILE`."
+        if len(site.jars) > 1:
+            fix += " Give the other jars' files too, since the list is replaced."
         yield warn("cookies", text, fix) if jar.failure else ok("cookies", text)
     if site.slowdown:
         text = f"{site.site} is slowed to {views.slowdown_text(site.slowdown)}."

@@ -22,8 +22,8 @@ def try_(
     url: Annotated[str, typer.Argument(help="The link.")],
     audio: Annotated[bool, typer.Option("--audio", help="Its sound only.")] = False,
     file: Annotated[bool, typer.Option("--file", help="The original, untouched.")] = False,
-    route: Annotated[
-        str | None,
+    typed_routes: Annotated[
+        list[str] | None,
         typer.Option(
             "--route",
             metavar="ROUTE",
@@ -41,6 +41,9 @@ def try_(
 
     if audio and file:
         raise CommandFailed("Pass --audio or --file, not both.")
+    route, *more_routes = typed_routes or (None,)
+    if more_routes:
+        raise CommandFailed("Pass one --route. `clipferry site check LINK` tries each of a site's.")
     if not (links := web_links([url.strip()])):
         raise CommandFailed("That is no web link. Pass one such as https://example.com/video.")
     form = Form.AUDIO if audio else Form.FILE if file else Form.VIDEO

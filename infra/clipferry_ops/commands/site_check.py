@@ -42,7 +42,12 @@ def check(
         results,
         headings=("site", "route", "result", "what to do"),
         rows=[
-            (site["site"] if place == 0 else "", it["route"], it["result"], it["remedy"] or "")
+            (
+                _label(site, results) if place == 0 else "",
+                it["route"],
+                it["result"],
+                it["remedy"] or "",
+            )
             for site in results
             for place, it in enumerate(site["routes"])
         ],
@@ -71,6 +76,12 @@ def _result(target: "Target", outcomes: Mapping["Route", "Outcome"]) -> dict[str
             for route, it in outcomes.items()
         ],
     }
+
+
+def _label(result: dict[str, Any], results: list[dict[str, Any]]) -> str:
+    """Several links of one site go by the links themselves."""
+    is_shared = sum(it["site"] == result["site"] for it in results) > 1
+    return str((is_shared and result["link"]) or result["site"])
 
 
 def _notes(results: list[dict[str, Any]]) -> list[str]:

@@ -6,7 +6,12 @@ from typing import Any
 from clipferry.domain.links.sites import ALL_VIDEO_SITES, VIDEO_SITES, SiteRule, rule_for_host
 from clipferry.domain.routes.routes import HOME, allows_direct_media
 from clipferry_ops.errors import CommandFailed
-from clipferry_ops.sites.routes import covers_video_site, routes_in_force, without_proxies
+from clipferry_ops.sites.routes import (
+    covers_video_site,
+    route_names,
+    routes_in_force,
+    without_proxies,
+)
 
 # The fields that each of `--clear`'s settings stands for, where it is not just its own.
 _FIELDS = {"routes": ("proxy", "routes"), "cookies": ("cookies", "more_cookies")}
@@ -30,6 +35,12 @@ def changed_rule(
         rule = rule.but(shares_login=False)  # The operator vouched for those accounts only.
         if rule.cookies:
             effects.append("The new cookies are for admins only until you pass --shares-login.")
+    if "cookies" in changes and len(rule.jars) < len(old.jars):
+        effects.append(
+            f"This replaces all {len(old.jars)} cookie jars. To keep several, give each file again."
+        )
+    if changes.get("proxy") and old.routes:
+        effects.append(f"This replaces the list of routes: {', '.join(route_names(old).values())}.")
     if changes.get("is_media_direct"):
         effects += _notes_on_direct_media(rule)
     elif rule.is_media_direct and _has_proxy(old) and not _has_proxy(rule):

@@ -8,7 +8,7 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.links.sites import ALL_VIDEO_SITES, VIDEO_SITES, SiteRule, site_of
 from clipferry.domain.routes.health import Health
 from clipferry.domain.routes.home import HOMES_ID, Homes
-from clipferry.domain.routes.routes import jar_id
+from clipferry.domain.routes.routes import HOME, jar_id
 from clipferry.domain.routes.site_state import STATE_LIFETIME, SiteState
 from clipferry.domain.values import Value
 from clipferry.steps.ports.platform import Table
@@ -23,6 +23,8 @@ class Condition(StrEnum):
     RESTING = "resting"
     DUE_FOR_TRIAL = "due_for_trial"
     ON_TRIAL = "on_trial"
+    OFFLINE = "offline"
+    """The home route has delivered, but no home downloader is online."""
 
 
 class NamedHealth(Value):
@@ -76,21 +78,30 @@ def read_sites(
     ruled = {rule.domain for rule in rules or ()} - {ALL_VIDEO_SITES}
     domains = sorted({*only} or {*ruled, *VIDEO_SITES})
     found = table.get_many([(Homes, HOMES_ID), *((SiteState, it) for it in domains)])
+    homes = found.get(Homes, HOMES_ID) or Homes()
     sites = [
         _site_health(
             found.get(SiteState, domain) or SiteState.empty(domain, now),
             None if rules is None else site_of(f"//{domain}", rules),
             now,
+            is_home_online=bool(homes.online(now)),
         )
         for domain in domains
     ]
     listed = [it for it in sites if only or it.site in ruled or it.has_news]
-    return listed, _home_healths(found.get(Homes, HOMES_ID) or Homes(), now)
+    return listed, _home_healths(homes, now)
 
 
-def _site_health(state: SiteState, rule: SiteRule | None, now: datetime) -> SiteHealth:
+def _site_health(
+    state: SiteState, rule: SiteRule | None, now: datetime, *, is_home_online: bool
+) -> SiteHealth:
     def named(names: Mapping[str, str]) -> list[NamedHealth]:
-        return [_named(name, state.health_of(key), now) for key, name in names.items()]
+        return [
+            _named(
+                name, state.health_of(key), now, is_offline=key == HOME.id and not is_home_online
+            )
+            for key, name in names.items()
+        ]
 
     if rule:
         routes = named({route.id: name for route, name in route_names(rule).items()})
@@ -129,9 +140,11 @@ def _last_failure(state: SiteState, routes: Sequence[NamedHealth]) -> datetime:
     return max(times, default=written_at)
 
 
-def _named(name: str, health: Health, now: datetime) -> NamedHealth:
-    if not health.rests:
-        condition = Condition.WORKING if health.worked_at else Condition.NOT_TRIED
+def _named(name: str, health: Health, now: datetime, *, is_offline: bool) -> NamedHealth:
+    if not (health.rests or health.worked_at):
+        condition = Condition.NOT_TRIED
+    elif not health.rests:
+        condition = Condition.OFFLINE if is_offline else Condition.WORKING
     elif health.rests_until and health.rests_until > now:
         condition = Condition.RESTING
     else:

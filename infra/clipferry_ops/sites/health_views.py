@@ -45,6 +45,8 @@ def health_lines(sites: Sequence[SiteHealth], homes: Sequence[HomeHealth]) -> li
 def condition_text(health: NamedHealth) -> str:
     if health.condition is Condition.WORKING and health.worked_at:
         return f"working as of {_minute(health.worked_at)}"
+    if health.condition is Condition.OFFLINE and health.worked_at:
+        return f"offline; it worked at {_minute(health.worked_at)}"
     if health.condition is Condition.RESTING and health.rests_until:
         return f"resting until {_time(health.rests_until)}: {health.failure}"
     if health.condition is Condition.NOT_TRIED:

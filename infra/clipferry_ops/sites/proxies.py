@@ -10,6 +10,13 @@ MAX_PROXY_LENGTH = 2048
 PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
 
 _VENDORS_PROXY = re.compile(r"(?P<address>[\w.-]+:\d+):(?P<user>[^:@]+):(?P<password>.+)")
+_HOST = re.compile(r"[\w.:%-]+")
+# A list would pass for one proxy with a long login. A password may hold a comma too, so the sign of
+# a list is a route on one side of it.
+_LIST = re.compile(
+    r"(^(direct|home)|@[\w.-]+:\d+/?)[,;]|[,;]((direct|home)$|\w+://|[\w-]+\.[\w.-]+:\d+(:|$))",
+    re.IGNORECASE,
+)
 
 
 def proxy_url(typed: str) -> str:
@@ -20,6 +27,11 @@ def proxy_url(typed: str) -> str:
         raise CommandFailed(f"The proxy is over {MAX_PROXY_LENGTH} characters.")
     if not re.fullmatch(r"[!-~]+", text):
         raise CommandFailed("Give one proxy, in ASCII and with no spaces: percent-encode those.")
+    if _LIST.search(text):
+        raise CommandFailed(
+            "That looks like several routes. Repeat the option for each. "
+            "In a URL's password, write a comma as %2C and a semicolon as %3B."
+        )
     scheme, rest = text.split("://", 1) if "://" in text else ("http", text)
     if scheme.lower() not in PROXY_SCHEMES:
         raise CommandFailed(f"A proxy's scheme is one of: {', '.join(PROXY_SCHEMES)}.")
@@ -29,7 +41,7 @@ def proxy_url(typed: str) -> str:
     login, at, address = rest.rpartition("@")
     # A bare # or / in a password would end the address early.
     url = f"{scheme.lower()}://{quote(login, safe=':%')}{at}{address.rstrip('/')}"
-    if proxy_address(url) is None:
+    if proxy_address(url) is None or not _HOST.fullmatch(urlsplit(url).hostname or ""):
         raise CommandFailed("Write the proxy as scheme://user:password@host:port, login optional.")
     return url
 

@@ -155,6 +155,22 @@ def test_try_says_why_it_cannot_run_at_home(bot, stack, site, monkeypatch):
     assert link.requests == []
 
 
+def test_try_drops_no_route_in_silence(stack, site):
+    link = site.video("Cats")
+    assert "one --route" in stack.run(f"try {link.url} --route home --route direct", exits=1)
+    assert link.requests == []
+
+
+def test_check_tells_two_links_of_one_site_apart(stack):
+    stack.answer = lambda _: DryRunResult(log=())
+    table = stack.run("site check http://me:hush@a.test/one http://a.test/two http://b.test/three")
+    assert [line.split()[0] for line in table.splitlines()[1:4]] == [
+        "http://a.test/one",
+        "http://a.test/two",
+        "b.test",
+    ]
+
+
 def test_check_tries_every_route_of_a_link(bot, stack, site, dead_proxy):
     def outcomes(**options):
         (result,) = stack.data(f"site check {link}", **options)
@@ -229,13 +245,17 @@ def test_the_health_of_routes_jars_and_homes_is_shown(bot, stack):
 
     (health,) = stack.data("site show twitter.com")["health"]
     conditions = [it["condition"] for it in (*health["routes"], *health["jars"])]
-    assert conditions == ["due_for_trial", "resting", "working", "resting"]
+    assert conditions == ["due_for_trial", "resting", "offline", "resting"]
     told = stack.run("status")
     for words in (Route(PROXY).name, "UTC: proxy_failed", "2 at once after a 429", "offline since"):
         assert words in told
     assert "youtube.com" not in told
     assert max(map(len, told.splitlines())) <= 80
-    assert troubles(stack) == [("warn", it) for it in ("home", "routes", "cookies", "routes")]
+    warned = ("home", "routes", "routes", "cookies", "routes")
+    assert troubles(stack) == [("warn", it) for it in warned]
+
+    bot.home_online()
+    assert stack.data("site show x.com")["health"][0]["routes"][2]["condition"] == "working"
 
 
 def test_a_site_that_is_down_is_trouble_only_while_that_is_recent(bot, stack):

@@ -90,6 +90,14 @@ def test_a_bare_word_is_taken_for_a_proxys_host_only_with_a_note():
         (["direct", "hom"], "Route 2: A route is direct, home"),
         (["hush"], "A route is direct, home"),
         (["direct,home"], "its own --route"),
+        ([f"{A},{B}"], "looks like several"),
+        (["home,proxy.example:8080"], "looks like several"),
+        (["direct,a:hush@proxy.example:8080"], "looks like several"),
+        (["a:hush@one.example:1;b:hush@two.example:2"], "looks like several"),
+        (["one.example:1:a:hush,two.example:2:b:hush"], "looks like several"),
+        (["one.example:1:a:hush,home"], "looks like several"),
+        (["http://<host>:8080"], "Write the proxy as"),
+        (["a,hush,proxy:8080"], "Write the proxy as"),
         (["home", "HOME"], "home is given twice"),
         ([A, "PROXY.example:8080:a:hush"], "given twice"),
         ([f"proxy.example:{port}" for port in range(1, 10)], "at most 8"),
@@ -99,6 +107,20 @@ def test_a_faulty_list_of_routes_is_refused(typed, cause):
     with pytest.raises(CommandFailed, match=cause) as refused:
         listed_routes(typed)
     assert "hush" not in str(refused.value)
+
+
+@pytest.mark.parametrize("typed", ["a:12,us;;@proxy.example:1", "proxy.example:1:a:12,us;;"])
+def test_a_password_may_hold_commas_and_semicolons(typed):
+    assert listed_routes([typed]) == ("http://a:12%2Cus%3B%3B@proxy.example:1",)
+
+
+def test_a_list_that_loses_something_says_so(rules):
+    one, two = (rules.jar(f"{n}.txt", f"SID=hush{n}") for n in (1, 2))
+    assert "replace" not in rules.run(f"set x.com --route direct --route {A} {one} {two}")
+    assert "replace" not in rules.run(f"set x.com {two} {one}")
+    assert "replaces all 2 cookie jars" in rules.run(f"set x.com {one}")
+    told = rules.run(f"set x.com --proxy {B}")
+    assert "replaces the list of routes: direct, http://proxy.example:8080." in told
 
 
 def test_a_rules_proxy_is_found_by_its_name_and_never_guessed():
