@@ -47,6 +47,7 @@ def _site(site: SiteHealth, *, is_home_online: bool) -> Iterator[Finding]:
         fix = f"Run {check}, which tries each route."
         if not is_home_online and any(it.id == HOME.id for it in site.routes):
             fix = f"{_START_HOME} Then run {check}."
+        fix += " Once one works, send the bot a link: only a delivery ends this."
         level = fail if site.is_recently_down else warn
         yield level("routes", f"{site.site} is {views.down_text(site)}.", fix)
     for route in site.routes:

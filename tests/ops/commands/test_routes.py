@@ -265,6 +265,8 @@ def test_a_site_that_is_down_is_trouble_only_while_that_is_recent(bot, stack):
     assert "youtube.com: down, with no working route" in stack.run("status", exits=3)
 
     assert troubles(stack) == [("warn", "routes"), ("fail", "routes")]
+    *_, last = (it for it in check_routes(connect_to_local(stack.folder)) if it.level == "fail")
+    assert "send the bot a link" in last.fix
     shown = stack.data("site show video-sites")["health"]
     assert [it["site"] for it in shown] == ["reddit.com", "youtube.com"]
 
