@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from clipferry_ops.connection import Connection
 
 DEFAULT_STACK_NAME = "clipferry"  # As in samconfig.toml.
+EXIT_FAILED = 1
 EXIT_TROUBLE = 3  # The command ran, and what it found or left is not well.
 
 _which_stack = partial(typer.Option, rich_help_panel="Which stack")
@@ -98,7 +99,7 @@ def on_stack(command: Callable[Concatenate["Connection", ...], Report]) -> Calla
 
 def fail(message: str) -> NoReturn:
     typer.echo(f"clipferry: {printable(message)}", err=True)
-    raise typer.Exit(1)
+    raise typer.Exit(EXIT_FAILED)
 
 
 def _print(report: Report) -> None:

@@ -52,8 +52,8 @@ def try_(
     only = None if route is None else routes.choose(inputs.secret(route, prompt="Route"))
     with waiting("Downloading, for up to 15 minutes"):
         result = runner.over(only, dry_run) if only else runner.as_a_job(dry_run)
-    if only and result.route:
-        result = result.but(route=routes.name_of(only.id))
+    if result.route and result.route_id:
+        result = result.but(route=routes.name_of(result.route_id, otherwise=result.route))
 
     data = result.model_dump(mode="json")
     on_routes = []

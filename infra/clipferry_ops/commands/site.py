@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from clipferry_ops.commands import inputs, site_check
-from clipferry_ops.commands.base import Report, on_stack
+from clipferry_ops.commands.base import EXIT_FAILED, Report, on_stack
 from clipferry_ops.errors import CommandFailed
 
 if TYPE_CHECKING:
@@ -58,7 +58,8 @@ def show(connection: "Connection", site: Site) -> Report:
     from clipferry_ops.sites.summaries import details
 
     view = read_site(connection, site)
-    return Report(view.data(), details(view.summary), notes=view.notes())
+    exit_code = 0 if view.has_rule else EXIT_FAILED  # Scripts ask this way whether a rule exists.
+    return Report(view.data(), details(view.summary), notes=view.notes(), exit_code=exit_code)
 
 
 @app.command("set")

@@ -40,8 +40,8 @@ class LinkRoutes:
         self._names.setdefault(route.id, route_name(route))
         return route
 
-    def name_of(self, route_id: str) -> str:
-        return self._names.get(route_id, route_id)
+    def name_of(self, route_id: str, *, otherwise: str = "") -> str:
+        return self._names.get(route_id, otherwise or route_id)
 
     def has_missed_home(self, result: DryRunResult) -> bool:
         """Whether the link ran out of routes while no home downloader was online to take it."""

@@ -25,6 +25,10 @@ class SiteView:
     homes: list[HomeHealth] = field(default_factory=list)
     health_error: str | None = None
 
+    @property
+    def has_rule(self) -> bool:
+        return self.summary.changed_at is not None
+
     def data(self) -> dict[str, Any]:
         return self.summary.model_dump(mode="json") | {
             "health": [it.model_dump(mode="json") for it in self.sites],
@@ -34,7 +38,9 @@ class SiteView:
 
     def notes(self) -> list[str]:
         notes = list(self.summary.warnings)
-        if self.summary.site != self.domain:
+        if not self.has_rule:
+            notes.append(f"There is no rule for {self.domain}, so it takes the default routes.")
+        elif self.summary.site != self.domain:
             notes.append(f"{self.domain} has no rule of its own, and follows {self.summary.site}.")
         if self.health_error:
             return [*notes, f"The health of its routes cannot be read. {self.health_error}"]

@@ -126,6 +126,17 @@ def test_try_names_each_route_that_failed_and_goes_on_at_home(bot, stack, site, 
     assert (failed["route_id"], failed["route"]) == (dead_proxy.id, dead_proxy.name)
 
 
+def test_try_tells_two_proxies_at_one_address_apart(stack, site, dead_proxy):
+    other = dead_proxy.text.replace("me:", "you:")
+    stack.run(f"site set 127.0.0.1 --route {dead_proxy.text} --route {other}")
+
+    assert stack.data(f"try {site.video('Cats').url}", exits=3)["route"].endswith("#2")
+
+
+def test_show_fails_for_a_video_site_without_a_rule_but_gives_its_routes(stack):
+    assert stack.data("site show youtube.com", exits=1)["routes"] == ["direct", "home"]
+
+
 def test_try_comes_back_from_a_home_that_is_refused(bot, stack, site):
     stack.run("site set 127.0.0.1 --route home --route direct")
     bot.home_online()
@@ -267,7 +278,7 @@ def test_a_site_that_is_down_is_trouble_only_while_that_is_recent(bot, stack):
     assert troubles(stack) == [("warn", "routes"), ("fail", "routes")]
     *_, last = (it for it in check_routes(connect_to_local(stack.folder)) if it.level == "fail")
     assert "send the bot a link" in last.fix
-    shown = stack.data("site show video-sites")["health"]
+    shown = stack.data("site show video-sites", exits=1)["health"]
     assert [it["site"] for it in shown] == ["reddit.com", "youtube.com"]
 
 

@@ -40,6 +40,8 @@ class DryRunResult(Value):
     failure: Reason | None = None
     route: str | None = None
     """The name of the route that was taken last."""
+    route_id: str | None = None
+    """It tells two proxies at one address apart."""
     failed_routes: tuple[RouteFailure, ...] = ()
     handover: Handover | None = None
     """The run is unfinished: a job would go on at home."""
@@ -79,8 +81,9 @@ def try_link(downloader: Downloader, dry_run: DryRun, deadline: datetime) -> Dry
         result = result.but(failure=failure.reason)
     except GoHome as going:
         result = result.but(handover=going.handover)
-    route = router.route and router.route.name
-    return result.but(log=tuple(log), route=route, failed_routes=tuple(router.failures))
+    if route := router.route:
+        result = result.but(route=route.name, route_id=route.id)
+    return result.but(log=tuple(log), failed_routes=tuple(router.failures))
 
 
 def _fetch_first_bytes(fetcher: PostFetcher, post: Post) -> None:
