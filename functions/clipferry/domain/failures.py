@@ -33,6 +33,8 @@ class Reason(StrEnum):
     CLIP_PAST_END = "clip_past_end"
     TOO_LARGE = "too_large"
     TOO_LONG = "too_long"
+    TOO_COMPLEX = "too_complex"
+    """Reading it took more memory, processor time or requests than any real video needs."""
     # No retry helps now, but a new site rule, a new yt-dlp or a faster run may at any time.
     BLOCKED = "blocked"
     COOKIES_EXPIRED = "cookies_expired"
@@ -42,6 +44,8 @@ class Reason(StrEnum):
     EXTRACTOR_BROKEN = "extractor_broken"
     BARRED = "barred"
     TOO_SLOW = "too_slow"
+    SITE_TOO_SLOW = "site_too_slow"
+    """A resolve ran out of time, or a download fell under the least speed."""
     # The cause lies with this request or its chat, and says nothing about the link.
     OPERATOR_ONLY = "operator_only"
     TELEGRAM_LINK = "telegram_link"
@@ -51,6 +55,8 @@ class Reason(StrEnum):
     STALLED = "stalled"
     ADULT = "adult"
     QUOTA = "quota"
+    SHARE_SPENT = "share_spent"
+    """The user has had their day's share of bytes or of downloader time."""
     BUDGET = "budget"
     CANCELLED = "cancelled"
     DECLINED = "declined"
@@ -59,7 +65,7 @@ class Reason(StrEnum):
     @property
     def added_in(self) -> int:
         """The first format version that can hold this value."""
-        return 2 if self in (Reason.PROXY_FAILED, Reason.HOME_OFFLINE) else 1
+        return 2 if self in _ADDED_IN_2 else 1
 
     @property
     def is_transient(self) -> bool:
@@ -76,7 +82,7 @@ class Reason(StrEnum):
             return "proxy"
         if self is Reason.EXTRACTOR_BROKEN:
             return "extractor_broken"
-        return "site" if self.is_transient else "request"
+        return "site" if self.is_transient or self is Reason.SITE_TOO_SLOW else "request"
 
     @property
     def depends_on_parts(self) -> bool:
@@ -107,6 +113,16 @@ _MENDABLE = frozenset(
         Reason.EXTRACTOR_BROKEN,
         Reason.BARRED,
         Reason.TOO_SLOW,
+        Reason.SITE_TOO_SLOW,
+    }
+)
+_ADDED_IN_2 = frozenset(
+    {
+        Reason.PROXY_FAILED,
+        Reason.HOME_OFFLINE,
+        Reason.TOO_COMPLEX,
+        Reason.SITE_TOO_SLOW,
+        Reason.SHARE_SPENT,
     }
 )
 

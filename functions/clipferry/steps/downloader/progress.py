@@ -51,6 +51,10 @@ class ProgressReporter:
 
     def _set_progress(self, progress: Progress) -> None:
         self._progress = progress
+        self.check()
+
+    def check(self) -> None:
+        """Raises JobStopped if the work is no longer wanted."""
         self.tick()
         if not self.job.needs_download:
             raise JobStopped

@@ -174,6 +174,7 @@ WORDS = Words(
         Reason.CLIP_PAST_END: "That video ends before your clip starts.",
         Reason.TOO_LARGE: "That video is too large to send. Try /clip for a part, or /audio.",
         Reason.TOO_LONG: "That video is too long to send. Ask for a part of it with /clip.",
+        Reason.TOO_COMPLEX: "That page takes more work to read than I allow for one link.",
         Reason.BLOCKED: "That site refuses this bot, or wants a login.",
         Reason.COOKIES_EXPIRED: "That site wants a login, and mine has expired. Tell my operator.",
         Reason.HOME_OFFLINE: (
@@ -184,6 +185,7 @@ WORDS = Words(
         ),
         Reason.BARRED: "This bot's operator has switched that site off.",
         Reason.TOO_SLOW: "That video takes too long to get. Try /clip for a part, or /audio.",
+        Reason.SITE_TOO_SLOW: "That site answers too slowly, so I stopped. Try again later.",
         Reason.OPERATOR_ONLY: "That video needs a login, which only this bot's operator may use.",
         Reason.TELEGRAM_LINK: "That is a link within Telegram, not a video.",
         Reason.TOO_MANY_JOBS: (
@@ -197,6 +199,9 @@ WORDS = Words(
             "That video is marked as adult content, which is off in this chat's /settings."
         ),
         Reason.QUOTA: "That is over today's limit of links. It starts afresh at midnight UTC.",
+        Reason.SHARE_SPENT: (
+            "You've used your share of downloads for today. It starts afresh at midnight UTC."
+        ),
         Reason.BUDGET: (
             "I've used up today's budget for new videos. It starts afresh at midnight UTC."
         ),

@@ -178,6 +178,7 @@ WORDS = Words(
         Reason.CLIP_PAST_END: "Ese vídeo termina antes de que empiece tu tramo.",
         Reason.TOO_LARGE: "Ese vídeo es demasiado grande. Prueba /clip para un tramo, o /audio.",
         Reason.TOO_LONG: "Ese vídeo es demasiado largo. Pide un tramo con /clip.",
+        Reason.TOO_COMPLEX: "Leer esa página exige más trabajo del que dedico a un enlace.",
         Reason.BLOCKED: "Ese sitio rechaza a este bot o exige iniciar sesión.",
         Reason.COOKIES_EXPIRED: (
             "Ese sitio exige una sesión y la mía ha caducado. Avisa a mi operador."
@@ -188,6 +189,7 @@ WORDS = Words(
         Reason.EXTRACTOR_BROKEN: "Ese sitio ha cambiado y aún no sé leerlo. Inténtalo mañana.",
         Reason.BARRED: "El operador de este bot ha desactivado ese sitio.",
         Reason.TOO_SLOW: "Ese vídeo tarda demasiado. Prueba /clip para un tramo, o /audio.",
+        Reason.SITE_TOO_SLOW: "Ese sitio responde demasiado lento. Inténtalo más tarde.",
         Reason.OPERATOR_ONLY: (
             "Ese vídeo requiere una sesión que solo puede usar el operador del bot."
         ),
@@ -201,6 +203,9 @@ WORDS = Words(
         Reason.STALLED: "Tardaba demasiado y lo he abandonado.",
         Reason.ADULT: "Ese vídeo es para adultos, y eso está desactivado en /settings.",
         Reason.QUOTA: "Eso supera el límite de enlaces de hoy. Se reinicia a medianoche UTC.",
+        Reason.SHARE_SPENT: (
+            "Has agotado tu parte de las descargas de hoy. Se reinicia a medianoche UTC."
+        ),
         Reason.BUDGET: "He agotado el cupo de vídeos nuevos de hoy. Se reinicia a medianoche UTC.",
         Reason.CANCELLED: "Cancelado.",
         Reason.DECLINED: "Rechazado.",
