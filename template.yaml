@@ -301,7 +301,7 @@ Resources:
       VisibilityTimeout: 20  # No less than the function's timeout.
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt UpdatesDeadLetters.Arn
-        maxReceiveCount: 5  # Updates never wait, so every receive is a try.
+        maxReceiveCount: 1000  # Only a backstop: each wait spends a receive.
 
   UpdatesDeadLetters:
     Type: AWS::SQS::Queue
@@ -417,7 +417,7 @@ Resources:
       VisibilityTimeout: 910  # No less than the function's timeout. The heartbeat shortens it.
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt DownloadsDeadLetters.Arn
-        maxReceiveCount: 1000  # Only a backstop: each wait spends a receive.
+        maxReceiveCount: 1000
 
   DownloadsDeadLetters:
     Type: AWS::SQS::Queue
@@ -561,7 +561,7 @@ Resources:
             Resource: !GetAtt Table.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*"]
+                dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*", "bugs#*"]
           - Sid: ReadRecordsTogether
             Effect: Allow
             Action: dynamodb:BatchGetItem

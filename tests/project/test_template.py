@@ -8,7 +8,6 @@ import pytest
 
 from clipferry.adapters.aws.bundles import PREFIX
 from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME
-from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG
 from clipferry.handlers.settings import DownloaderSettings
 from clipferry_ops.local.schedules import ScheduleEvent
 from clipferry_ops.template import Template, TemplateError
@@ -53,7 +52,7 @@ def test_a_queue_fits_its_function(name):
         assert source["BatchSize"] == 1
         hidden, timeout = TEMPLATE.resolve([queue["VisibilityTimeout"], FUNCTIONS[name]["Timeout"]])
         assert int(hidden) >= int(timeout)
-        assert queue["RedrivePolicy"]["maxReceiveCount"] >= MAX_RECEIVES_WITH_BUG
+        assert queue["RedrivePolicy"]["maxReceiveCount"] == 1000
         assert (queue["FifoQueue"], dead_letters["FifoQueue"]) == (True, True)
 
 
@@ -92,7 +91,7 @@ def test_the_downloader_cannot_read_the_token_or_touch_other_records():
     assert "bot-token" not in json.dumps(granted)
     (table,) = (it for it in granted if "dynamodb:PutItem" in it["Action"])
     keys = table["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]
-    assert keys == ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*"]
+    assert keys == ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*", "bugs#*"]
     assert "ssm:Put" not in json.dumps(granted)
 
 

@@ -153,9 +153,8 @@ def test_crashes_page_when_they_are_both_many_and_common(start, good, bad, firin
 def test_a_bug_pages_though_no_job_finishes_but_not_for_one_message(start, messages, firing):
     world, watch = start()
     queue = SimpleNamespace(hide=lambda *_: None, send_body=lambda *_, **__: None)
-    consumer = FifoConsumer(
-        "worker", TypeAdapter(Probe), lambda *_: 1 / 0, id, queue, queue, timedelta(seconds=30)
-    )
+    ports = (queue, queue, timedelta(seconds=30), world.table)
+    consumer = FifoConsumer("worker", TypeAdapter(Probe), lambda *_: 1 / 0, id, *ports)
     context = SimpleNamespace(get_remaining_time_in_millis=lambda: 15_000)
     body = encode(Probe(id=1, at=world.kernel.now()))
     for receives in list(range(1, MAX_RECEIVES_WITH_BUG + 1)) * messages:

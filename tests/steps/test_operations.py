@@ -88,7 +88,7 @@ def test_help_and_start_outlast_a_revoked_token(bot, telegram):
     telegram.revoke_token()
     chat.send("/start"), chat.send("/help")
     bot.run("updates")
-    assert bot.deferrals == [], "An update has only five receives"
+    assert bot.deferrals == []
 
     telegram.restore_token()
     bot.run()

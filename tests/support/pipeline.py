@@ -8,7 +8,7 @@ at once, unless it is a StagedBug.
 import json
 import os
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from functools import cache, partial
 from pathlib import Path
@@ -28,7 +28,6 @@ from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.broadcasts import BroadcastSend
 from clipferry.domain.chat.updates import Update
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
-from clipferry.domain.jobs.retries import update_outage_delay
 from clipferry.domain.routes.home import Home
 from clipferry.domain.trials import ForHome
 from clipferry.handlers import downloader, scheduler, sender, settings, worker
@@ -38,7 +37,7 @@ from clipferry.steps.ports.errors import Defer
 from clipferry.steps.scheduler.tasks import run_due_tasks
 from clipferry.steps.sender.broadcasts import abandon_broadcast_send, send_broadcast
 from clipferry.steps.sender.outbound import abandon_send, send
-from clipferry.steps.shared.dispositions import Receive, run_step
+from clipferry.steps.shared.dispositions import Receive, count_bug, run_step
 from clipferry.steps.worker.updates import apologise, handle_update
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.resources import create_resources
@@ -141,6 +140,7 @@ class Queued:
     sent_at: datetime
     visible_at: datetime
     receives: int = 0
+    id: str = field(default_factory=lambda: uuid4().hex)
 
 
 @dataclass
@@ -276,11 +276,11 @@ class Pipeline:
             "outbound": (self.sender, send, abandon_send),
             "broadcasts": (self.sender, _without_context(send_broadcast), abandon_broadcast_send),
         }[queued.queue]
-        least_wait = update_outage_delay if queued.queue == "updates" else None
         try:
             wait = run_step(
                 partial(self._noting_deferrals, step, ports, message, context),
-                Receive(queued.receives, age, least_wait),
+                Receive(queued.receives, age),
+                count_bug=partial(count_bug, ports.table, queued.id, self.now),
                 abandon=partial(self._noting_deferrals, abandon, ports, message),
                 dead_letter=partial(self.dead_letters.append, message),
                 describe_bug=describe_staged,
@@ -301,7 +301,7 @@ class Pipeline:
 
     def _watched(self, ports):
         watched = {}
-        for name in (field.name for field in fields(ports)):
+        for name in (it.name for it in fields(ports)):
             port = _ListQueue(self, name) if name in _FORMATS else getattr(ports, name)
             if name == "broadcaster":
                 watched[name] = self._watched(replace(port, queue=_ListQueue(self, "broadcasts")))

@@ -77,6 +77,7 @@ def _consumer() -> FifoConsumer[ForDownloader]:
         queue=SqsQueue(settings.downloads_queue_url),
         dead_letters=SqsQueue(settings.dead_letters_url),
         lease_time=settings.lease_time,
+        table=downloader.table,
         is_long_work=True,
     )
 

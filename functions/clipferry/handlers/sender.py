@@ -69,6 +69,7 @@ def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[BroadcastSend]]:
         queue=SqsQueue(settings.outbound_queue_url),
         dead_letters=SqsQueue(settings.dead_letters_url),
         lease_time=settings.lease_time,
+        table=sender.table,
     )
     broadcasts = FifoConsumer(
         name="broadcast sender",
@@ -78,6 +79,7 @@ def _consumers() -> tuple[FifoConsumer[Outbound], FifoConsumer[BroadcastSend]]:
         queue=SqsQueue(settings.broadcasts_queue_url),
         dead_letters=SqsQueue(settings.broadcasts_dead_letters_url),
         lease_time=settings.lease_time,
+        table=sender.table,
     )
     return outbound, broadcasts
 

@@ -17,7 +17,6 @@ from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.responder import TelegramResponder
 from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.updates import Update
-from clipferry.domain.jobs.retries import update_outage_delay
 from clipferry.handlers.settings import WorkerSettings
 from clipferry.steps.ports.platform import Clock
 from clipferry.steps.shared.broadcasts import Broadcaster
@@ -61,7 +60,7 @@ def _consumer() -> FifoConsumer[Update]:
         queue=SqsQueue(settings.updates_queue_url),
         dead_letters=SqsQueue(settings.dead_letters_url),
         lease_time=settings.lease_time,
-        least_wait=update_outage_delay,
+        table=worker.table,
         follows_ingress=True,
     )
 

@@ -42,7 +42,3 @@ class HomeQueue:
                 "attributes": message["Attributes"],
             }
         return None
-
-    def delete(self, record: dict[str, Any]) -> None:
-        with outages():
-            self._client.delete_message(QueueUrl=self._url, ReceiptHandle=record["receiptHandle"])

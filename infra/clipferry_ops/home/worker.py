@@ -60,6 +60,7 @@ class Worker:
             queue=SqsQueue(settings.home_queue_url),
             dead_letters=SqsQueue(settings.dead_letters_url),
             lease_time=settings.lease_time,
+            table=downloader.table,
             is_long_work=True,
         )
 
@@ -94,7 +95,7 @@ class Worker:
             log_event(STATE_EVENT, state=State.WORKING)
             if not self._consumer.consume({"Records": [record]}, context)["batchItemFailures"]:
                 with receipt_refused:
-                    self._queue.delete(record)
+                    self._consumer.queue.delete(record["receiptHandle"])
         except Interrupted:
             with receipt_refused:
                 self._consumer.queue.hide(record["receiptHandle"], timedelta())

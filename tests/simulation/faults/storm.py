@@ -1,6 +1,5 @@
 """The faults. Each seed picks a few kinds: with all at once, one would hide what another shows."""
 
-from collections import Counter
 from datetime import timedelta
 from functools import partial
 from math import ceil
@@ -25,7 +24,6 @@ CHANCES = {
     "dead_file_id": 0.4,
 }
 _MOST_FAULTS = 10
-_MOST_FOR_AN_UPDATE = 4  # A fifth makes a dead letter, which waits for the operator.
 _NEVER_RAISE = {"Telegram.toast", "Telegram.answer_inline", "Telegram.react"}
 _AT_THE_SITE = {"SiteSession.finish_resolve", "SiteSession.finish_fetch"}
 _ON_THE_MACHINE = {"Transcoder.prepare", *_AT_THE_SITE}
@@ -40,7 +38,7 @@ class Storm:
         self.chances = {kind: CHANCES[kind] * scale for kind in kinds}
         self.last_echo_seconds = 0
         """When the last duplicate arrives."""
-        self._flooded_until, self._update_faults = {}, Counter()
+        self._flooded_until = {}
         self._rejected = set()
         world.kernel.watchers.append(self._strike)
         for queue in world.queues.values():
@@ -52,10 +50,6 @@ class Storm:
     def _happens(self, kind, task=None, message=None):
         if kind not in self.chances or self._random.random() >= self.chances[kind]:
             return False
-        if task is not None and task.name == "updates":
-            self._update_faults[task.message.id] += 1
-            if self._update_faults[task.message.id] > _MOST_FOR_AN_UPDATE:
-                return False
         self._ledger.note_fault(kind, task, message)
         self._tell(f"FAULT: {kind}")
         if len(self._ledger.faults) >= _MOST_FAULTS:

@@ -8,19 +8,20 @@ from datetime import timedelta
 from functools import partial
 
 from clipferry.steps.ports.errors import Defer, Interrupted, JobStopped, Outage
-from clipferry.steps.shared.dispositions import Receive, run_step
+from clipferry.steps.shared import dispositions
 from tests.support.bugs import describe_staged
 
 _SHARE_OF_TIME_FOR_WORK = 0.9
 _FIRST_BEAT_SECONDS = 1
 BEATS_PER_LEASE = 3
+_SECONDS_TO_REPORT_TIMEOUT = dispositions.TIME_TO_REPORT_TIMEOUT.total_seconds()
 
 
 class EventSource:
-    def __init__(self, name, queue, step, abandon, limits, least_wait=None):
+    def __init__(self, name, queue, table, step, abandon, limits):
         self.name, self.queue, self.running = name, queue, {}
         self._kernel, self._step, self._abandon = queue.kernel, step, abandon
-        self._limits, self._least_wait = limits, least_wait
+        self._limits, self._table = limits, table
         self.closed_until = 0
         """It receives nothing until then."""
         queue.consumers.append(self.poll)
@@ -36,7 +37,19 @@ class EventSource:
         while len(self.running) < self._limits.concurrency and (receipt := self.queue.receive()):
             task = kernel.spawn(self.name, partial(self._invoke, receipt))
             self.running[task], task.message = receipt, receipt.envelope.message
-            kernel.after(self._limits.timeout_seconds, self._time_out, task)
+            timeout_seconds = self._limits.timeout_seconds
+            kernel.after(timeout_seconds - _SECONDS_TO_REPORT_TIMEOUT, self._near_timeout, task)
+            kernel.after(timeout_seconds, self._time_out, task)
+
+    def _near_timeout(self, task):
+        def count(receipt):
+            with suppress(Defer):
+                if self._dispose(receipt, dispositions.time_out, lambda _: {}).is_dead:
+                    self.queue.delete(receipt)
+
+        if task in self.running and task.frozen_until <= self._kernel.seconds:
+            timer = self._kernel.spawn(f"{self.name} timer", partial(count, self.running[task]))
+            timer.owner = task
 
     def _time_out(self, task):
         if task in self.running:
@@ -57,7 +70,7 @@ class EventSource:
             kernel.after(0, self.poll)
 
     def _handle(self, receipt):
-        age = timedelta(seconds=self._kernel.seconds - receipt.envelope.sent_seconds)
+        age = self._age_of(receipt)
         message, hide = receipt.envelope.message, partial(self.queue.hide, receipt)
 
         def step():
@@ -66,17 +79,24 @@ class EventSource:
                     context.expect_long_work()
                 self._step(message, context)
 
-        wait = run_step(
-            step,
-            Receive(receipt.receives, age, self._least_wait),
-            abandon=partial(self._abandon, message),
-            dead_letter=partial(self.queue.dead_letter, message),
-            describe_bug=describe_staged,
-        ).wait
-        if wait is None:
+        if (wait := self._dispose(receipt, step, describe_staged).wait) is None:
             self.queue.delete(receipt)
         else:
             hide(wait)
+
+    def _dispose(self, receipt, step, describe_bug):
+        envelope = receipt.envelope
+        return dispositions.run_step(
+            step,
+            dispositions.Receive(receipt.receives, self._age_of(receipt)),
+            count_bug=partial(dispositions.count_bug, self._table, envelope.id, self._kernel.now),
+            abandon=partial(self._abandon, envelope.message),
+            dead_letter=partial(self.queue.dead_letter, envelope.message),
+            describe_bug=describe_bug,
+        )
+
+    def _age_of(self, receipt):
+        return timedelta(seconds=self._kernel.seconds - receipt.envelope.sent_seconds)
 
 
 class MessageContext:
@@ -128,7 +148,7 @@ class MessageContext:
             self._heartbeat.owner = self._owner
 
     def _beat(self):
-        for renew in (*self._renewals, self._shorten):
+        for renew in (self._shorten, *self._renewals):
             with suppress(Defer, JobStopped):
                 renew()
         self._kernel.after(self.lease_time.total_seconds() / BEATS_PER_LEASE, self._start_beat)

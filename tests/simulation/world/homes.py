@@ -29,7 +29,7 @@ class HomeDownloader:
     def __init__(self, name, downloader, queue, limits):
         self.name, self._kernel, self._table = name, queue.kernel, downloader.table
         step, abandon = partial(work_at_home, downloader), partial(abandon_at_home, downloader)
-        self.source = EventSource("home", queue, step, abandon, limits)
+        self.source = EventSource("home", queue, self._table, step, abandon, limits)
         self.source.closed_until, self._lease_time = inf, limits.lease_time
         self._heartbeat = self._entry = None
         self._cut_off_until = 0

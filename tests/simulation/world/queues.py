@@ -15,6 +15,7 @@ _MESSAGES_PER_BATCH = 10
 
 @dataclass(eq=False)
 class Envelope:
+    id: str
     message: Any
     sent_seconds: float
     receives: int = 0
@@ -89,7 +90,7 @@ class Queue:
         if (late_seconds := self.lateness(message)) is None:
             return
         group = self.groups.setdefault(message.group, deque())
-        group.append(Envelope(message, self.kernel.seconds))
+        group.append(Envelope(self.kernel.new_id(), message, self.kernel.seconds))
         if len(group) == 1 and late_seconds:
             self._hide(group[0], late_seconds)
         elif len(group) == 1:

@@ -15,7 +15,6 @@ from clipferry.domain.chat.updates import (
     Press,
     Replied,
 )
-from clipferry.domain.jobs.retries import update_outage_delay
 from clipferry.steps.downloader.downloads import abandon_download, download
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.scheduler.tasks import run_due_tasks
@@ -59,15 +58,14 @@ class World:
         self.notices, self.homes = Notices(kernel), []
         self.steps = worker, downloader, sender, _ = wire(self)
 
-        def source(name, step, abandon, **options):
-            return EventSource(name, self.queues[name], step, abandon, limits[name], **options)
+        def source(name, step, abandon):
+            return EventSource(name, self.queues[name], self.table, step, abandon, limits[name])
 
         self.sources = [
             source(
                 "updates",
                 lambda update, _: handle_update(worker, update),
                 partial(apologise, worker),
-                least_wait=update_outage_delay,
             ),
             source(
                 "downloads", partial(download, downloader), partial(abandon_download, downloader)

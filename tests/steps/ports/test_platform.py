@@ -168,6 +168,7 @@ def test_a_message_context_renews_within_the_block_alone_and_outlasts_an_outage(
 
     side.run(work)
     assert set(hidings) == {LEASE_TIME}
+    assert renewals[0] == 2, "A beat renews the visibility before any lease"
 
 
 def test_each_message_context_is_another_holder_of_leases(side):

@@ -7,11 +7,11 @@ import pytest
 
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.queue_messages import Download
-from clipferry.domain.jobs.retries import update_outage_delay
+from clipferry.domain.jobs.retries import LONGEST_WAIT
 from clipferry.domain.views.statuses import explanation
 from clipferry.domain.views.wording import words_for
 from clipferry.steps.ports.errors import FloodWait, Outage
-from clipferry.steps.shared.dispositions import Disposition, Receive, decide, run_step
+from clipferry.steps.shared.dispositions import Disposition, Receive, run_step
 from tests.support.bugs import StagedBug
 
 DONE, DEAD = Disposition(), Disposition(is_dead=True)
@@ -21,29 +21,45 @@ def back_in(seconds):
     return Disposition(wait=timedelta(seconds=seconds))
 
 
+def dispose(error, receives=1, age_seconds=0, bugs=0):
+    def step():
+        if error:
+            raise error
+
+    return run_step(
+        step,
+        Receive(receives, timedelta(seconds=age_seconds)),
+        count_bug=lambda: bugs,
+        abandon=lambda: None,
+        dead_letter=lambda: None,
+        describe_bug=lambda _: {},
+    )
+
+
 @pytest.mark.parametrize(
-    ("error", "receives", "age_seconds", "least_wait", "expected"),
+    ("error", "receives", "age_seconds", "bugs", "expected"),
     [
-        (None, 1, 0, None, DONE),
-        (None, 900, 0, update_outage_delay, DONE),
-        (FloodWait(timedelta(seconds=40)), 900, 0, None, back_in(40)),
-        (FloodWait(timedelta()), 1, 0, None, back_in(0)),
-        (Outage("down"), 1, 0, None, back_in(1)),
-        (Outage("down"), 5, 600, None, back_in(60)),
-        (Outage("down"), 900, 86_400, None, back_in(900)),
-        (Outage("down"), 3, 5, update_outage_delay, back_in(16)),
-        (Outage("down"), 3, 600, update_outage_delay, back_in(60)),
-        (KeyError(), 1, 600, None, back_in(1)),
-        (KeyError(), 4, 0, None, back_in(8)),
-        (KeyError(), 4, 0, update_outage_delay, back_in(8)),
-        (KeyError(), 5, 0, None, DEAD),
-        (KeyError(), 900, 0, None, DEAD),
+        (None, 900, 0, 0, DONE),
+        (FloodWait(timedelta(seconds=40)), 400, 0, 0, back_in(40)),
+        (FloodWait(timedelta()), 1, 0, 0, back_in(0)),
+        (Outage("down"), 1, 0, 0, back_in(1)),
+        (Outage("down"), 5, 600, 0, back_in(60)),
+        (Outage("down"), 400, 86_400, 0, back_in(900)),
+        (KeyError(), 1, 600, 1, back_in(1)),
+        (KeyError(), 900, 0, 1, back_in(1)),
+        (KeyError(), 900, 0, 4, back_in(8)),
+        (KeyError(), 5, 0, 5, DEAD),
     ],
 )
-def test_a_disposition_follows_from_the_error_and_the_receive(
-    error, receives, age_seconds, least_wait, expected
+def test_a_disposition_follows_from_the_error_and_the_bugs_so_far(
+    error, receives, age_seconds, bugs, expected
 ):
-    assert decide(error, Receive(receives, timedelta(seconds=age_seconds), least_wait)) == expected
+    assert dispose(error, receives, age_seconds, bugs) == expected
+
+
+def test_a_message_that_polls_without_a_pause_still_lasts_as_long_as_a_job_may_wait():
+    waits = [dispose(FloodWait(timedelta()), receives).wait for receives in range(1, 1000)]
+    assert sum(waits, timedelta()) > LONGEST_WAIT
 
 
 @pytest.mark.parametrize(
@@ -68,6 +84,7 @@ def test_giving_up_survives_a_second_bug_and_waits_out_an_outage(
     disposition = run_step(
         lambda: 1 / 0,
         Receive(5, timedelta()),
+        count_bug=lambda: 5,
         abandon=lambda: call("abandon"),
         dead_letter=lambda: call("dead_letter"),
         describe_bug=lambda _: {},

@@ -14,7 +14,9 @@ from clipferry.steps.ports.errors import Outage
 
 # botocore's own 60 s would outlast the worker and ingress. These calls take milliseconds.
 QUICK = Config(connect_timeout=1, read_timeout=2, retries={"mode": "standard", "max_attempts": 2})
-BULK = QUICK.merge(Config(read_timeout=30))
+# botocore applies the connect timeout to each write of a body too, so a short one would end an
+# upload at the first stall.
+BULK = QUICK.merge(Config(connect_timeout=30, read_timeout=30))
 # On a slow uplink, an upload's last megabytes wait in the socket's buffer before S3 can answer.
 _BULK_PATIENCE = 4
 

@@ -1,9 +1,11 @@
 """Feeds a step from a FIFO queue, and has SQS carry out each message's disposition."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from threading import Timer
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
@@ -19,8 +21,9 @@ from clipferry.adapters.formats import Corrupt, decode
 from clipferry.adapters.machine import now
 from clipferry.adapters.telemetry.logs import chat_hash, describe, handling, logger
 from clipferry.adapters.telemetry.traces import TraceContext, invocation_span, report_ingress
-from clipferry.steps.ports.platform import MessageContext
-from clipferry.steps.shared.dispositions import Receive, run_step
+from clipferry.steps.ports.errors import Outage
+from clipferry.steps.ports.platform import MessageContext, Table
+from clipferry.steps.shared import dispositions
 from clipferry.steps.shared.events import log_event, log_warning
 
 M = TypeVar("M")
@@ -31,6 +34,19 @@ _SHARE_OF_TIME_FOR_WORK = 0.9  # The rest is for storing the result and recordin
 def deadline_of(context: LambdaContext) -> datetime:
     time_left = timedelta(milliseconds=context.get_remaining_time_in_millis())
     return now() + time_left * _SHARE_OF_TIME_FOR_WORK
+
+
+@contextmanager
+def _before_timeout(context: LambdaContext, action: Callable[[], None]) -> Iterator[None]:
+    """Runs the action in another thread, if Lambda is about to kill the block."""
+    time_left = timedelta(milliseconds=context.get_remaining_time_in_millis())
+    timer = Timer((time_left - dispositions.TIME_TO_REPORT_TIMEOUT).total_seconds(), action)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 class _ComesBack(Exception):
@@ -47,7 +63,8 @@ class FifoConsumer(Generic[M]):
     queue: SqsQueue
     dead_letters: SqsQueue
     lease_time: timedelta
-    least_wait: Callable[[int], timedelta] | None = None
+    table: Table
+    """It holds each message's count of bugs."""
     follows_ingress: bool = False
     """It reports ingress's span too, since ingress exports none."""
     is_long_work: bool = False
@@ -72,17 +89,41 @@ class FifoConsumer(Generic[M]):
         with handling(trace, handler=self.name, **keys), invocation_span(self.name):
             if self.follows_ingress and receives == 1:
                 report_ingress(trace, queued_at=sent_at)
-            wait = run_step(
-                partial(self._run, context, record, age),
-                Receive(receives, age, self.least_wait),
-                abandon=lambda: self.abandon(decode(self.format, record.body)),
-                dead_letter=partial(self._set_aside, record, reason="bug"),
-                describe_bug=describe,
-            ).wait
+            run = partial(self._dispose, record, dispositions.Receive(receives, age))
+            with _before_timeout(context, partial(self._count_timeout, record, run)):
+                wait = run(partial(self._run, context, record, age)).wait
             log_event("message_handled", duration_ms=round((monotonic() - started) * 1000))
+            if wait is not None:
+                self._hide(record, wait)
         if wait is not None:
-            self.queue.hide(record.receipt_handle, wait)
             raise _ComesBack
+
+    def _dispose(
+        self, record: SQSRecord, receive: dispositions.Receive, step: Callable[[], None]
+    ) -> dispositions.Disposition:
+        return dispositions.run_step(
+            step,
+            receive,
+            count_bug=partial(dispositions.count_bug, self.table, record.message_id, now),
+            abandon=lambda: self.abandon(decode(self.format, record.body)),
+            dead_letter=partial(self._set_aside, record, reason="bug"),
+            describe_bug=describe,
+        )
+
+    def _count_timeout(
+        self, record: SQSRecord, run: Callable[[Callable[[], None]], dispositions.Disposition]
+    ) -> None:
+        if run(dispositions.time_out).is_dead:
+            # Lambda deletes no message of a function that it has killed.
+            with suppress(Outage):
+                self.queue.delete(record.receipt_handle)
+
+    def _hide(self, record: SQSRecord, wait: timedelta) -> None:
+        """If this fails, the message comes back when its present visibility runs out."""
+        try:
+            self.queue.hide(record.receipt_handle, wait)
+        except Exception as error:  # noqa: BLE001 - the processor would drop it in silence.
+            log_warning("visibility_change_failed", **describe(error))
 
     def _run(self, context: LambdaContext, record: SQSRecord, age: timedelta) -> None:
         try:

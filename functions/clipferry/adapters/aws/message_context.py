@@ -1,14 +1,14 @@
 """The SQS message that a step is handling, and the heartbeat that shows its function is alive."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from threading import Event, Thread
+from time import monotonic
 from typing import Self
 from uuid import uuid4
 
 from clipferry.adapters.telemetry.logs import describe
-from clipferry.steps.ports.errors import Outage
 from clipferry.steps.shared.events import log_warning
 
 _BEATS_PER_LEASE = 3
@@ -34,7 +34,8 @@ class SqsMessageContext:
         self.message_age, self.deadline, self.lease_time = message_age, deadline, lease_time
         self._hide = hide
         self._renewals: list[Callable[[], None]] = []
-        self._is_shortened = False
+        self._beat_seconds = lease_time.total_seconds() / _BEATS_PER_LEASE
+        self._shortened_at: float | None = None
         self._ended = Event()
         self._heartbeat = Thread(target=self._beat, daemon=True)
 
@@ -49,9 +50,8 @@ class SqsMessageContext:
 
     def expect_long_work(self) -> None:
         """Shortens the message's visibility now, without waiting for the first beat."""
-        if not self._is_shortened:
-            with suppress(Outage):  # The beat will try again.
-                self._shorten()
+        if self._shortened_at is None:
+            self._renew(self._shorten)
 
     @contextmanager
     def keep_alive(self, renew: Callable[[], None]) -> Iterator[None]:
@@ -64,14 +64,22 @@ class SqsMessageContext:
 
     def _shorten(self) -> None:
         self._hide(self.lease_time)
-        self._is_shortened = True
+        self._shortened_at = monotonic()
 
     def _beat(self) -> None:
         pause_seconds: float = _FIRST_BEAT_SECONDS
         while not self._ended.wait(pause_seconds):
-            pause_seconds = self.lease_time.total_seconds() / _BEATS_PER_LEASE
-            for renew in (*self._renewals, self._shorten):
-                try:
-                    renew()
-                except Exception as error:  # noqa: BLE001 - the next beat may get through.
-                    log_warning("heartbeat_failed", **describe(error))
+            pause_seconds = self._beat_seconds
+            # The visibility goes first, and again between writes to a table that hangs. If it ran
+            # out, a second function would take the message.
+            self._renew(self._shorten)
+            for renew in tuple(self._renewals):
+                self._renew(renew)
+                if monotonic() - (self._shortened_at or 0) >= self._beat_seconds:
+                    self._renew(self._shorten)
+
+    def _renew(self, renew: Callable[[], None]) -> None:
+        try:
+            renew()
+        except Exception as error:  # noqa: BLE001 - the next beat may get through.
+            log_warning("heartbeat_failed", **describe(error))

@@ -78,6 +78,10 @@ class SqsQueue:
             )["Attributes"]
         return sum(map(int, counts.values()))
 
+    def delete(self, receipt_handle: str) -> None:
+        with outages():
+            self._client.delete_message(QueueUrl=self._url, ReceiptHandle=receipt_handle)
+
     def hide(self, receipt_handle: str, span: timedelta) -> None:
         """The message, and so its group, comes back after this long."""
         seconds = ceil(min(span, _LONGEST_HIDING).total_seconds())

@@ -84,6 +84,19 @@ class Receipt(Record):
         return cls(id=reply_id, expires_at=now + RECORD_LIFETIME)
 
 
+class BugCount(Record):
+    """How often a queue message has met a bug. SQS's own count includes every wait."""
+
+    KIND = "bugs"
+    IS_CACHE = True
+
+    count: int = 0
+
+    @classmethod
+    def of(cls, message_id: str, now: datetime) -> Self:
+        return cls(id=message_id, expires_at=now + RECORD_LIFETIME)
+
+
 class Posted(Record):
     """Records who asked for a video in a group, so that the same user may /delete it."""
 

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
-from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay
+from clipferry.domain.jobs.queue_messages import BugCount
+from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay, least_delay
 from clipferry.steps.ports.errors import Defer
+from clipferry.steps.ports.platform import Clock, Table
 from clipferry.steps.shared.events import log_event, log_warning
+from clipferry.steps.shared.records import update_record
+
+TIME_TO_REPORT_TIMEOUT = timedelta(seconds=3)
+"""A step that still runs this long before its function's timeout counts as having met a bug."""
 
 
 class Receive(NamedTuple):
     number: int
     message_age: timedelta
-    least_wait: Callable[[int], timedelta] | None = None
-    """The shortest deferral after so many receives, for a queue that allows few."""
 
 
 class Disposition(NamedTuple):
@@ -22,38 +26,41 @@ class Disposition(NamedTuple):
     is_dead: bool = False
 
 
-def decide(error: Exception | None, receive: Receive) -> Disposition:
-    if error is None:
-        return Disposition()
-    if isinstance(error, Defer):
-        least = receive.least_wait(receive.number) if receive.least_wait else timedelta()
-        return Disposition(wait=max(error.wait(receive.message_age), least))
-    if receive.number < MAX_RECEIVES_WITH_BUG:
-        return Disposition(wait=bug_retry_delay(receive.number))
-    return Disposition(is_dead=True)
+def count_bug(table: Table, message_id: str, now: Clock) -> int:
+    """Returns how many bugs the message has met, this one included."""
+    first = BugCount.of(message_id, now())
+    return update_record(table, first, lambda it: it.but(count=it.count + 1)).count
+
+
+def time_out() -> NoReturn:
+    """Stands in for a step that is about to be killed, so that `run_step` counts that."""
+    raise TimeoutError
 
 
 def run_step(
     step: Callable[[], None],
     receive: Receive,
     *,
+    count_bug: Callable[[], int],
     abandon: Callable[[], None],
     dead_letter: Callable[[], None],
     describe_bug: Callable[[Exception], dict[str, object]],
 ) -> Disposition:
-    """The user is told before a message is dead-lettered. An outage in either defers it."""
+    """The user is told before a message is dead-lettered. An outage on the way defers it."""
     try:
-        if bug := _bug_in(step):
-            log_warning("message_failed", type="bug", **describe_bug(bug))
-        if (disposition := decide(bug, receive)).is_dead:
-            if bug := _bug_in(abandon):  # Telling the user may well meet the same bug.
-                log_warning("abandon_failed", **describe_bug(bug))
-            dead_letter()
+        if (bug := _bug_in(step)) is None:
+            return Disposition()
+        log_warning("message_failed", type="bug", **describe_bug(bug))
+        if (bugs := count_bug()) < MAX_RECEIVES_WITH_BUG:
+            return Disposition(wait=bug_retry_delay(bugs))
+        if bug := _bug_in(abandon):  # Telling the user may well meet the same bug.
+            log_warning("abandon_failed", **describe_bug(bug))
+        dead_letter()
     except Defer as deferral:
-        disposition = decide(deferral, receive)
-        seconds = (disposition.wait or timedelta()).total_seconds()
-        log_event("message_deferred", reason=deferral.reason, seconds=seconds)
-    return disposition
+        wait = max(deferral.wait(receive.message_age), least_delay(receive.number))
+        log_event("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
+        return Disposition(wait=wait)
+    return Disposition(is_dead=True)
 
 
 def _bug_in(work: Callable[[], None]) -> Exception | None:

@@ -88,7 +88,7 @@ def _fetch(
 def _start(context: UpdateContext, message: MessageUpdate) -> None:
     words, buttons = context.words, []
     if context.origin.is_private:
-        with suppress(Defer):  # An update has too few receives to outlast a Telegram outage.
+        with suppress(Defer):  # A button is not worth holding up the chat's later updates for.
             buttons = [Button(label=words.add_to_group, url=context.worker.responder.invitation())]
     context.reply(Text.of(words.start, *buttons))
 
