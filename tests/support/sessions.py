@@ -14,9 +14,9 @@ __all__ = ["download", "failure", "session", "site", "sites"]
 PLENTY = 10**9
 
 
-def resolve(opened, *, fit_bytes=PLENTY, **variant):
+def resolve(opened, *, fit_bytes=PLENTY, check=None, **variant):
     order = DownloadSpec(variant=Variant(**variant), max_file_bytes=fit_bytes)
-    return opened.resolve(order, max_download_bytes=PLENTY)
+    return opened.resolve(order, max_download_bytes=PLENTY, check=check)
 
 
 def fetch(opened, index=0, *, max_bytes=PLENTY, watcher=lambda *_: None):

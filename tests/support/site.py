@@ -6,7 +6,7 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from html import escape
@@ -92,6 +92,13 @@ class Short:
     max_bytes: int
 
 
+@dataclass(frozen=True)
+class Raw:
+    """The test writes the whole answer, with its status line, piece by piece."""
+
+    pieces: Iterable[bytes]
+
+
 class Link:
     """One link, with all the files behind it. A fault's `times=None` means for ever."""
 
@@ -104,7 +111,7 @@ class Link:
         self.headers = {}
         """Sent with every file."""
         self.fault = lambda request: None
-        """Gives each request's fault: a Refuse, a Reset, a Cut, a Short or None."""
+        """Gives each request's fault: a Refuse, a Reset, a Cut, a Short, a Raw or None."""
         self._location = location
         self._cookie = None
         self._status = status
@@ -155,6 +162,8 @@ class Link:
             fault = self.fault(request)
         if isinstance(fault, Reset):
             http.reset()
+        elif isinstance(fault, Raw):
+            http.wfile.writelines(fault.pieces)
         elif isinstance(fault, Refuse):
             http.send_head(fault.status, {"Content-Length": 0} | fault.headers)
         elif self._strikes("status"):

@@ -23,6 +23,7 @@ def prepare(
     max_seconds=3600,
     seconds_left=120,
     speed=1,
+    check=None,
     **variant,
 ):
     clip = clip and Clip(start_seconds=clip[0], end_seconds=clip[1])
@@ -33,6 +34,7 @@ def prepare(
         max_duration_seconds=max_seconds,
         folder=sources[0].parent,
         deadline=after(seconds_left),
+        check=check,
     )
 
 

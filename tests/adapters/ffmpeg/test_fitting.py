@@ -135,8 +135,8 @@ def test_with_no_time_to_encode_parts_are_copied_or_it_is_too_slow(tmp_path):
 
 
 def test_an_encode_that_lags_gives_way_to_a_quicker_strategy(tmp_path, monkeypatch):
-    def write_on_a_slow_machine(plan, strategy, folder, *, deadline):
-        paths = write(plan, strategy, folder, deadline=deadline)
+    def write_on_a_slow_machine(plan, strategy, folder, *, leash):
+        paths = write(plan, strategy, folder, leash=leash)
         if strategy.encoding:
             raise Lagging(needed_seconds=300)
         return paths

@@ -2,12 +2,15 @@
 
 import os
 import struct
+from threading import current_thread
 
 import pytest
 
 from clipferry.adapters.ffmpeg import process
+from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.process import Lagging, run, run_paced
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.steps.ports.errors import JobStopped
 from tests.support import media
 from tests.support.media import AAC, H264, PLAYABLE
 from tests.support.transcoder import after, prepare_one, refusal
@@ -132,18 +135,32 @@ def test_nothing_starts_after_the_deadline(tmp_path):
 
 def test_the_deadline_kills_ffmpeg():
     with pytest.raises(VideoUnavailable, match=Reason.TOO_SLOW):
-        run("ffmpeg", [*ENDLESS, "-f", "null", "-"], deadline=after(0.2))
+        run("ffmpeg", [*ENDLESS, "-f", "null", "-"], leash=Leash(after(0.2)))
+
+
+def test_a_check_ends_a_program_that_prints_nothing():
+    threads = []
+
+    def stop_at_second_call():
+        threads.append(current_thread())
+        if len(threads) == 2:
+            raise JobStopped
+
+    with pytest.raises(JobStopped):
+        run("ffmpeg", [*ENDLESS, "-f", "null", "-"], leash=Leash(after(60), stop_at_second_call))
+
+    assert threads == [current_thread()] * 2
 
 
 def test_work_that_would_miss_the_deadline_is_stopped_long_before_it(monkeypatch):
     monkeypatch.setattr(process, "WARM_UP_SECONDS", 0)
 
     with pytest.raises(Lagging) as caught:
-        run_paced(["-re", *ENDLESS, "-f", "null", "-"], media_seconds=3600, deadline=after(60))
+        run_paced(["-re", *ENDLESS, "-f", "null", "-"], media_seconds=3600, leash=Leash(after(60)))
 
     assert caught.value.needed_seconds > 60
 
 
 def test_endless_output_is_cut_short():
     with pytest.raises(VideoUnavailable, match=Reason.UNPLAYABLE):
-        run("ffmpeg", [*ENDLESS, "-f", "rawvideo", "-"], deadline=after(60))
+        run("ffmpeg", [*ENDLESS, "-f", "rawvideo", "-"], leash=Leash(after(60)))

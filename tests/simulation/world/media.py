@@ -10,6 +10,7 @@ from clipferry.domain.media.files import Kind, Playable, Prepared, Shape
 from clipferry.domain.media.specs import Form
 from clipferry.domain.values import digest
 from clipferry.steps.ports.errors import BlobMissing
+from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS
 from tests.simulation.world.kernel import remote
 
 _SHAPE = Shape(width=1280, height=720, duration_seconds=10)
@@ -32,6 +33,20 @@ class Traits(NamedTuple):
     reduced_parts: int | None = None
     """How few parts it takes at a lower quality, if that makes it take fewer."""
     fetch_seconds: float | None = None
+    resolve_seconds: float = 0
+    encode_seconds: float = 0
+    """Like `resolve_seconds`, it comes on top of the usual short time."""
+
+
+def work(kernel, seconds, check):
+    """Takes that long, and calls the check as the real adapters do: at once, and then regularly."""
+    while True:
+        if check:
+            check()
+        if seconds <= 0:
+            return
+        kernel.sleep(min(seconds, CHECK_INTERVAL_SECONDS))
+        seconds -= CHECK_INTERVAL_SECONDS
 
 
 class MemoryPath:
@@ -78,10 +93,11 @@ class Transcoder:
         self.kernel = kernel
 
     @remote("transcoder")
-    def prepare(self, fetched, spec, *, max_duration_seconds, folder, deadline):
+    def prepare(self, fetched, spec, *, max_duration_seconds, folder, deadline, check=None):
         kind, extension = _KINDS.get(spec.variant.form, (Kind.VIDEO, "mp4"))
         (source,) = fetched.sources
         (label, size_bytes), traits = source.content, source.traits
+        work(self.kernel, traits.encode_seconds, check)
         fewest_parts = traits.reduced_parts or traits.parts
         if traits.duration_seconds > max_duration_seconds:
             raise VideoUnavailable(Reason.TOO_LONG)

@@ -12,11 +12,12 @@ from clipferry.domain.media.files import Fetched
 from clipferry.domain.media.posts import Item, Post
 from clipferry.domain.routes.routes import DIRECT, HOME
 from clipferry.domain.routes.visits import Purpose, RouteChoice, Visit
+from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS
 from tests.simulation.world.kernel import remote
-from tests.simulation.world.media import Content, MemoryPath, Traits
+from tests.simulation.world.media import Content, MemoryPath, Traits, work
 
 _VIDEO_BYTES = 2_000_000
-_WATCH_SECONDS = 0.5
+_PAGE_BYTES = 1_000
 
 
 @dataclass(eq=False)
@@ -109,6 +110,7 @@ class SiteClient:
 
 class SiteSession:
     log = ()
+    bytes_received = 0
 
     def __init__(self, sites, url, rules, router):
         self.kernel, self._sites, self._rules, self._router = sites.kernel, sites, rules, router
@@ -116,11 +118,13 @@ class SiteSession:
         self._page_url = self._post.page_url if self._post else url
         self._traits = self._post and sites.traits.get(self._post.id, Traits())
 
-    def resolve(self, spec, *, max_download_bytes):
+    def resolve(self, spec, *, max_download_bytes, check=None):
         if self._page_url != self._url:
-            with self._request(self._url):
+            with self._request(self._url, check):
                 self.kernel.sleep(self.kernel.draw("site"))
-        with self._request(self._page_url) as request:
+        with self._request(self._page_url, check) as request:
+            self.bytes_received += _PAGE_BYTES
+            work(self.kernel, self._traits.resolve_seconds if self._traits else 0, check)
             return self.finish_resolve(request)
 
     @remote("resolve")
@@ -133,12 +137,14 @@ class SiteSession:
     def fetch(self, index, *, max_bytes, watcher):
         if max_bytes < _VIDEO_BYTES:
             raise VideoUnavailable(Reason.TOO_LARGE)
-        kernel = self.kernel
-        with self._request(self._page_url, is_media=True) as request:
+        kernel, earlier_bytes = self.kernel, self.bytes_received
+        with self._request(self._page_url, lambda: watcher(0, None), is_media=True) as request:
             seconds, started = self._traits.fetch_seconds or kernel.draw("fetch"), kernel.seconds
             while (share := (kernel.seconds - started) / seconds) < 1:
+                self.bytes_received = earlier_bytes + int(share * _VIDEO_BYTES)
                 watcher(int(share * _VIDEO_BYTES), _VIDEO_BYTES)
-                kernel.sleep(_WATCH_SECONDS)
+                kernel.sleep(CHECK_INTERVAL_SECONDS)
+            self.bytes_received = earlier_bytes + _VIDEO_BYTES
             return self.finish_fetch(request, index)
 
     @remote("invoke")
@@ -147,7 +153,7 @@ class SiteSession:
         return Fetched((MemoryPath("source", content, self._traits),))
 
     @contextmanager
-    def _request(self, url, *, is_media=False):
+    def _request(self, url, check, *, is_media=False):
         kernel, sites = self.kernel, self._sites
         route = self._route(Visit(url=url, purpose=Purpose.REQUEST if is_media else Purpose.PAGE))
         server = sites.servers[host_of(url)]
@@ -158,7 +164,10 @@ class SiteSession:
         request.refusal = refusal = Reason.PROXY_FAILED if is_lost else server.refusal_of(request)
         if refusal:
             sites.on_refusal(request)
-            kernel.sleep(server.hang_seconds or kernel.draw("site"))
+            if server.hang_seconds:
+                work(kernel, server.hang_seconds, check)
+            else:
+                kernel.sleep(kernel.draw("site"))
             seconds = server.retry_after_seconds if refusal is Reason.SITE_BUSY else 0
             raise VideoUnavailable(
                 refusal, host=request.host, retry_after=timedelta(seconds=seconds)

@@ -23,11 +23,12 @@ def session(side, url, work):
     return side.run(run)
 
 
-def prepare(side, form=Form.VIDEO, max_seconds=3600):
+def prepare(side, form=Form.VIDEO, max_seconds=3600, check=None):
     return side.transcoder.prepare(
         Fetched((side.film(),)),
         DownloadSpec(variant=Variant(form=form), max_file_bytes=PLENTY),
         max_duration_seconds=max_seconds,
+        check=check,
         folder=side.folder,
         deadline=side.now() + timedelta(minutes=1),
     )
@@ -68,10 +69,32 @@ def test_a_page_without_a_video_says_so(side):
     assert raised.value.reason is Reason.NOT_VIDEO
 
 
-def test_what_the_watcher_raises_ends_the_fetch(side):
-    def halt(*_):
-        raise JobStopped
+def halt(*_):
+    raise JobStopped
 
+
+def test_a_session_counts_the_bytes_of_its_page_and_of_its_files(side):
+    def work(opened, _):
+        page_bytes = opened.bytes_received
+        return page_bytes, fetch(opened).sources[0].stat().st_size, opened.bytes_received
+
+    page_bytes, file_bytes, all_bytes = session(side, side.publish("Album", items=2), work)
+
+    assert page_bytes > 0
+    assert page_bytes + file_bytes <= all_bytes < page_bytes + file_bytes + 1000
+
+
+def test_what_the_check_raises_ends_the_resolve(side):
+    with pytest.raises(JobStopped):
+        session(side, side.publish("Film"), lambda it, _: resolve(it, check=halt))
+
+
+def test_what_the_check_raises_ends_the_transcoding(side):
+    with pytest.raises(JobStopped):
+        prepare(side, check=halt)
+
+
+def test_what_the_watcher_raises_ends_the_fetch(side):
     with pytest.raises(JobStopped):
         session(side, side.publish("Held", held=True), lambda it, _: fetch(it, watcher=halt))
 

@@ -1,9 +1,9 @@
 """Carries out an encoding strategy: one ffmpeg run that writes the file, or all of its parts."""
 
-from datetime import datetime
 from pathlib import Path
 
 from clipferry.adapters.ffmpeg.filters import filter_options
+from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.process import file_url, reading, run, run_paced
 from clipferry.domain.media.plans import Plan
 from clipferry.domain.media.strategies import Encoding, EncodingStrategy
@@ -15,9 +15,7 @@ _MAX_BITS = 100_000_000  # Far above what any picture takes, and within H.264 le
 _MIN_BITS = 1_000  # x264 counts in thousands, and takes 0 for no cap.
 
 
-def write(
-    plan: Plan, strategy: EncodingStrategy, folder: Path, *, deadline: datetime
-) -> list[Path]:
+def write(plan: Plan, strategy: EncodingStrategy, folder: Path, *, leash: Leash) -> list[Path]:
     """The parts, in order, in a folder that was empty. Can raise Lagging."""
     seek_seconds = _seek_seconds(plan)
     arguments = _streams(plan, seek_seconds)
@@ -28,14 +26,14 @@ def write(
         skipped_seconds = plan.clip.start_seconds - seek_seconds
         arguments += ["-ss", f"{skipped_seconds:.6f}", "-t", f"{plan.seconds:.6f}"]
     arguments += [*_NO_TAGS, *_output(strategy, folder, _extension(plan, strategy))]
-    run_paced(arguments, media_seconds=plan.seconds, deadline=deadline)
+    run_paced(arguments, media_seconds=plan.seconds, leash=leash)
     return sorted(folder.iterdir())
 
 
-def join(plan: Plan, folder: Path, *, deadline: datetime) -> Path:
+def join(plan: Plan, folder: Path, *, leash: Leash) -> Path:
     """Puts streams that came apart into one file, as they are."""
     output = _output(EncodingStrategy(part_bytes=0), folder, plan.joined_extension)
-    run("ffmpeg", [*_streams(plan, 0), "-c", "copy", *output], deadline=deadline)
+    run("ffmpeg", [*_streams(plan, 0), "-c", "copy", *output], leash=leash)
     return next(folder.iterdir())
 
 

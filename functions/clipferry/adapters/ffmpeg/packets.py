@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime
 from math import inf
 from pathlib import Path
 
+from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.process import reading, running
 from clipferry.domain.media.streams import Run
 
@@ -69,13 +69,11 @@ class PacketCounts:
         return [Run(self.packets - packets, until - at, self.size_bytes - size_bytes)]
 
 
-def count_packets(
-    path: Path, *, clock_may_jump: bool, deadline: datetime
-) -> dict[int, PacketCounts]:
+def count_packets(path: Path, *, clock_may_jump: bool, leash: Leash) -> dict[int, PacketCounts]:
     """By stream index."""
     by_stream: dict[int, PacketCounts] = defaultdict(PacketCounts)
     arguments = [*reading(path), "-show_entries", _ENTRIES, "-of", "csv"]
-    with running("ffprobe", arguments, deadline=deadline) as lines:
+    with running("ffprobe", arguments, leash=leash) as lines:
         for line in lines:
             fields = line.split(b",")
             if fields[0] != b"packet" or len(fields) < 8:  # A killed ffprobe stops in mid-line.

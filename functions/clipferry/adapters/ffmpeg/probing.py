@@ -1,11 +1,11 @@
 """Asks ffprobe what a file really holds."""
 
-from datetime import datetime
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from clipferry.adapters.ffmpeg.framing import image_demuxer, read_framing
+from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.packets import PacketCounts, count_packets
 from clipferry.adapters.ffmpeg.process import reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -79,14 +79,14 @@ _ENTRIES = (
 )
 
 
-def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Source:
+def probe(path: Path, *, leash: Leash, reads_through: bool = False) -> Source:
     """Raises INCOMPLETE if the file's end is missing. It decodes only the first frames."""
     if image_demuxer(path):
         raise VideoUnavailable(Reason.NOT_VIDEO)
     framing = read_framing(path)
     if framing.is_cut_off:
         raise VideoUnavailable(Reason.INCOMPLETE)
-    report = _report(reading(path), deadline)
+    report = _report(reading(path), leash)
     demuxer = report.format.format_name.partition(",")[0]
 
     # Not every player knows avc3, H.264's other label in MP4. A copy relabels it.
@@ -94,9 +94,7 @@ def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Sou
     is_indexed = framing.is_streamable_mp4 and not is_avc3  # It accounts for every byte.
     by_stream: dict[int, PacketCounts] = {}
     if reads_through or not is_indexed:
-        by_stream = count_packets(
-            path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, deadline=deadline
-        )
+        by_stream = count_packets(path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, leash=leash)
     pictures = _pictures(report, by_stream)
     picture = next((it for it in pictures if not it.is_still), None)
     sound = _main_sound(report, by_stream)
@@ -125,15 +123,15 @@ def probe(path: Path, *, deadline: datetime, reads_through: bool = False) -> Sou
     )
 
 
-def probe_image(source: list[str], *, deadline: datetime) -> VideoStream | None:
+def probe_image(source: list[str], *, leash: Leash) -> VideoStream | None:
     """The source is the arguments that open it."""
-    return next(iter(_pictures(_report(source, deadline), {})), None)
+    return next(iter(_pictures(_report(source, leash), {})), None)
 
 
-def _report(source: list[str], deadline: datetime) -> _Report:
+def _report(source: list[str], leash: Leash) -> _Report:
     arguments = [*source, "-show_entries", _ENTRIES, "-of", "json"]
     try:
-        return _Report.model_validate_json(run("ffprobe", arguments, deadline=deadline))
+        return _Report.model_validate_json(run("ffprobe", arguments, leash=leash))
     except ValidationError:
         raise VideoUnavailable(Reason.UNPLAYABLE) from None
 

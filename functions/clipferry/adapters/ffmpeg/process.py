@@ -1,15 +1,18 @@
-"""Runs ffmpeg and ffprobe on strangers' bytes: on a short leash, and until a deadline."""
+"""Runs ffmpeg and ffprobe on strangers' bytes, with few rights and on a leash."""
 
 import errno
+import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from io import BufferedReader, RawIOBase
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
-from threading import Timer
-from typing import IO, Literal
+from selectors import EVENT_READ, PollSelector
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
+from typing import IO, Any, Literal
 
+from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.streams import MAX_SOURCE_PIXELS
 
@@ -50,59 +53,70 @@ def reading(path: Path, *, demuxer: str | None = None) -> list[str]:
     ]
 
 
-def run(program: Program, arguments: Sequence[str], *, deadline: datetime) -> bytes:
+def run(program: Program, arguments: Sequence[str], *, leash: Leash) -> bytes:
     """What the program printed. One that prints too much fails, on its closed pipe."""
-    with running(program, arguments, deadline=deadline) as output:
+    with running(program, arguments, leash=leash) as output:
         return output.read(MAX_OUTPUT_BYTES)
 
 
-def run_paced(arguments: Sequence[str], *, media_seconds: float, deadline: datetime) -> None:
+def run_paced(arguments: Sequence[str], *, media_seconds: float, leash: Leash) -> None:
     """Runs ffmpeg, and raises Lagging while there is still time to try something quicker."""
     started = datetime.now(UTC)
-    with running("ffmpeg", ["-progress", "pipe:1", *arguments], deadline=deadline) as lines:
+    with running("ffmpeg", ["-progress", "pipe:1", *arguments], leash=leash) as lines:
         for line in lines:
             name, _, value = line.strip().partition(b"=")
             if name != b"out_time_us" or not value.isdigit() or int(value) == 0:
                 continue
             spent_seconds = (datetime.now(UTC) - started).total_seconds()
             needed_seconds = spent_seconds * media_seconds / (int(value) / 1e6)
-            allowed_seconds = (deadline - started).total_seconds()
+            allowed_seconds = (leash.deadline - started).total_seconds()
             if spent_seconds >= WARM_UP_SECONDS and needed_seconds > allowed_seconds:
                 raise Lagging(needed_seconds)
 
 
 @contextmanager
-def running(
-    program: Program, arguments: Sequence[str], *, deadline: datetime
-) -> Iterator[IO[bytes]]:
+def running(program: Program, arguments: Sequence[str], *, leash: Leash) -> Iterator[IO[bytes]]:
     """The program's output, as it comes. Leaving the block raises if the program failed."""
     executable = shutil.which(program)
     if executable is None:
         raise FileNotFoundError(f"{program} is not on PATH")
-    seconds_left = (deadline - datetime.now(UTC)).total_seconds()
-    if seconds_left <= 0:
-        raise VideoUnavailable(Reason.TOO_SLOW)
+    leash.pull()
 
     # Our environment holds credentials, and the program's messages quote the file.
     command = [executable, "-loglevel", "quiet", *arguments]
     with Popen(command, env={}, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL) as process:
         assert process.stdout is not None
-        killer = Timer(seconds_left, process.kill)
-        killer.start()
         try:
-            yield process.stdout
+            yield BufferedReader(_LeashedPipe(process.stdout.fileno(), leash))
             process.stdout.close()
-            status = process.wait()
+            while process.returncode is None:
+                timeout_seconds = leash.pull()
+                with suppress(TimeoutExpired):
+                    process.wait(timeout_seconds)
         finally:
-            killer.cancel()
             process.kill()
-    if status != 0:
-        raise VideoUnavailable(_reason(status, deadline))
+    if process.returncode != 0:
+        raise VideoUnavailable(_reason(process.returncode))
 
 
-def _reason(status: int, deadline: datetime) -> Reason:
-    if datetime.now(UTC) >= deadline:
-        return Reason.TOO_SLOW
+class _LeashedPipe(RawIOBase):
+    """Pulls the leash for as long as it is read, whether or not the program prints anything."""
+
+    def __init__(self, descriptor: int, leash: Leash) -> None:
+        self._descriptor, self._leash = descriptor, leash
+        self._selector = PollSelector()
+        self._selector.register(descriptor, EVENT_READ)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._selector.select(self._leash.pull()):
+            pass
+        return os.readv(self._descriptor, [buffer])
+
+
+def _reason(status: int) -> Reason:
     if status < 0:  # A signal, such as the kernel's when memory runs out.
         return Reason.CRASHED
     return Reason.TOO_LARGE if status == _DISK_FULL_STATUS else Reason.UNPLAYABLE

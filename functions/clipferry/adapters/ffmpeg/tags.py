@@ -1,12 +1,12 @@
 """What a sound file calls itself."""
 
-from datetime import datetime
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.process import reading, run
-from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Tags
 from clipferry.domain.media.titles import clean_title
 from clipferry.domain.values import Value
@@ -24,12 +24,16 @@ class _TagReport(Value):
     streams: tuple[_Section, ...] = ()
 
 
-def read_tags(path: Path, *, deadline: datetime) -> Tags:
+def read_tags(path: Path, *, leash: Leash) -> Tags:
     """Apart from the probe, so that a tag past the bound on ffprobe's output loses only itself."""
     arguments = [*reading(path), "-select_streams", "a:0", "-show_entries", _ENTRIES, "-of", "json"]
     try:
-        report = _TagReport.model_validate_json(run("ffprobe", arguments, deadline=deadline))
-    except (VideoUnavailable, ValidationError):
+        report = _TagReport.model_validate_json(run("ffprobe", arguments, leash=leash))
+    except ValidationError:
+        return Tags()
+    except VideoUnavailable as failure:
+        if failure.reason not in (Reason.UNPLAYABLE, Reason.CRASHED, Reason.TOO_SLOW):
+            raise  # It is the caller's check that raised it.
         return Tags()
     # Ogg tags its streams. Elsewhere a stream's title is a label, such as "Stereo".
     is_ogg = report.format.format_name == "ogg"

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from statistics import fmean, pstdev
 from uuid import uuid4
 
 from clipferry.adapters.ffmpeg.framing import image_demuxer
+from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe_image
 from clipferry.adapters.ffmpeg.process import file_url, reading, run
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -33,17 +33,17 @@ class _Frame:
 
 
 def make_thumbnail(
-    cover: Path | None, sources: Sequence[Source], folder: Path, *, deadline: datetime
+    cover: Path | None, sources: Sequence[Source], folder: Path, *, leash: Leash
 ) -> Path | None:
     """The site's cover, else the file's own art, else a frame. None if none of them decodes."""
-    for source, picture in _images(cover, sources, deadline):
-        if not picture.is_absurd and (frame := _grab(source, picture, folder, deadline)):
+    for source, picture in _images(cover, sources, leash):
+        if not picture.is_absurd and (frame := _grab(source, picture, folder, leash)):
             return frame.path
-    frames = (_best_frame(source, folder, deadline) for source in sources)
+    frames = (_best_frame(source, folder, leash) for source in sources)
     return next(filter(None, frames), None)
 
 
-def _best_frame(video: Source, folder: Path, deadline: datetime) -> Path | None:
+def _best_frame(video: Source, folder: Path, leash: Leash) -> Path | None:
     """None if no frame decodes."""
     picture = video.picture
     if picture is None:
@@ -55,7 +55,7 @@ def _best_frame(video: Source, folder: Path, deadline: datetime) -> Path | None:
     seeks += [["-ss", f"{seconds * share:.3f}"] for share in _LATER_MOMENTS]
     frames = []
     for seek in [*seeks, []]:  # In MPEG-TS, every seek may land after the only keyframe.
-        if frame := _grab([*seek, *reading(video.path)], picture, folder, deadline):
+        if frame := _grab([*seek, *reading(video.path)], picture, folder, leash):
             frames.append(frame)
             if frame.contrast >= ENOUGH_CONTRAST:
                 break
@@ -67,12 +67,12 @@ def _best_frame(video: Source, folder: Path, deadline: datetime) -> Path | None:
 
 
 def _images(
-    cover: Path | None, sources: Sequence[Source], deadline: datetime
+    cover: Path | None, sources: Sequence[Source], leash: Leash
 ) -> Iterator[tuple[list[str], VideoStream]]:
     if cover and cover.is_file():
         source = reading(cover, demuxer=image_demuxer(cover))
         with _unless_undecodable():
-            if picture := probe_image(source, deadline=deadline):
+            if picture := probe_image(source, leash=leash):
                 yield source, picture
     yield from ((reading(it.path), it.art) for it in sources if it.art)
 
@@ -86,9 +86,7 @@ def _unless_undecodable() -> Iterator[None]:
             raise
 
 
-def _grab(
-    source: list[str], picture: VideoStream, folder: Path, deadline: datetime
-) -> _Frame | None:
+def _grab(source: list[str], picture: VideoStream, folder: Path, leash: Leash) -> _Frame | None:
     """Saves one frame, and measures a tiny grey copy of it in the same run."""
     target = folder / f"{uuid4().hex}.jpg"
     scale = min(1, MAX_SIDE / max(picture.displayed_size))
@@ -105,7 +103,7 @@ def _grab(
         *("-map", "[grey]", "-frames:v", "1", "-f", "rawvideo", "pipe:1"),
     ]
     with _unless_undecodable():  # No frame is left after this moment, or none that decodes.
-        if grey := run("ffmpeg", arguments, deadline=deadline):
+        if grey := run("ffmpeg", arguments, leash=leash):
             return _Frame(target, contrast=pstdev(grey), brightness=fmean(grey))
     target.unlink(missing_ok=True)
     return None

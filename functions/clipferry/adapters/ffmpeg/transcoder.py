@@ -2,11 +2,12 @@
 
 import shutil
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
 from clipferry.adapters.ffmpeg.encoding import join, write
+from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe
 from clipferry.adapters.ffmpeg.process import Lagging
 from clipferry.adapters.ffmpeg.tags import read_tags
@@ -23,6 +24,7 @@ from clipferry.domain.media.ladder import (
 from clipferry.domain.media.plans import Plan, plan_for
 from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.media.streams import Source
+from clipferry.steps.ports.media import Check
 
 MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
 
@@ -51,33 +53,35 @@ class FfmpegTranscoder:
         max_duration_seconds: float,
         folder: Path,
         deadline: datetime,
+        check: Check | None = None,
     ) -> Prepared:
         """Leaves the sources as they are, and adds to the folder only what it returns."""
+        leash = Leash(deadline, check)
         is_over = sum(map(_size, fetched.sources)) > spec.max_file_bytes
         may_be_cut = is_over or spec.variant.clip is not None
-        sources = [probe(it, deadline=deadline, reads_through=may_be_cut) for it in fetched.sources]
+        sources = [probe(it, leash=leash, reads_through=may_be_cut) for it in fetched.sources]
         plan = plan_for(
             sources, spec.variant, max_duration_seconds=max_duration_seconds, loops=fetched.loops
         )
         workspace = Path(mkdtemp(dir=folder))  # The items of one post share the folder.
         try:
-            made = self._make(plan, spec, workspace, deadline)
+            made = self._make(plan, spec, workspace, leash)
             results = made.results
             if plan.kind is Kind.AUDIO:
-                cover = make_thumbnail(fetched.cover, sources, workspace, deadline=deadline)
+                cover = make_thumbnail(fetched.cover, sources, workspace, leash=leash)
                 parts = [_audio(result, cover) for result in results]
             elif plan.kind is Kind.DOCUMENT:
-                cover = make_thumbnail(fetched.cover, results, workspace, deadline=deadline)
+                cover = make_thumbnail(fetched.cover, results, workspace, leash=leash)
                 parts = [
                     Playable(it.path, plan.kind, it.extension, Shape(), cover) for it in results
                 ]
             else:
-                parts = [_video(result, plan, workspace, deadline) for result in results]
+                parts = [_video(result, plan, workspace, leash) for result in results]
         except BaseException:
             shutil.rmtree(workspace)
             raise
         is_audio = plan.kind is Kind.AUDIO
-        tags = read_tags(fetched.sources[-1], deadline=deadline) if is_audio else Tags()
+        tags = read_tags(fetched.sources[-1], leash=leash) if is_audio else Tags()
         return Prepared(
             tuple(parts),
             made.is_reduced,
@@ -86,26 +90,26 @@ class FfmpegTranscoder:
             fewest_parts=made.fewest_parts,
         )
 
-    def _make(self, plan: Plan, spec: DownloadSpec, workspace: Path, deadline: datetime) -> _Made:
+    def _make(self, plan: Plan, spec: DownloadSpec, workspace: Path, leash: Leash) -> _Made:
         if plan.ready and _size(plan.ready.path) <= spec.max_file_bytes:
             return _Made([plan.ready])
         if plan.kind is Kind.DOCUMENT:
-            return _Made([_probe_result(_joined(plan, spec, workspace, deadline), deadline)])
-        return self._fitted(plan, spec, workspace, deadline)
+            return _Made([_probe_result(_joined(plan, spec, workspace, leash), leash)])
+        return self._fitted(plan, spec, workspace, leash)
 
-    def _fitted(self, plan: Plan, spec: DownloadSpec, workspace: Path, deadline: datetime) -> _Made:
+    def _fitted(self, plan: Plan, spec: DownloadSpec, workspace: Path, leash: Leash) -> _Made:
         budget = SizeBudget(
             part_bytes=spec.max_file_bytes, max_parts=spec.max_parts, speed=self.speed
         )
         first_budget, is_limited = budget, False
         for _ in range(MAX_TRIES):
-            seconds_left = (deadline - datetime.now(UTC)).total_seconds()
+            seconds_left = leash.seconds_left
             strategy = choose_strategy(plan, budget, seconds_left=seconds_left)
             # Any try counts: a chat with more parts would have gone another way from there on.
             is_limited |= is_limited_by_parts(plan, budget, seconds_left=seconds_left)
             folder = Path(mkdtemp(dir=workspace))
             try:
-                paths = write(plan, strategy, folder, deadline=deadline)
+                paths = write(plan, strategy, folder, leash=leash)
             except Lagging as lag:
                 budget = budget.after_lag(strategy, plan, needed_seconds=lag.needed_seconds)
                 reason = Reason.TOO_SLOW
@@ -113,7 +117,7 @@ class FfmpegTranscoder:
                 largest_bytes = max(map(_size, paths))
                 if largest_bytes <= spec.max_file_bytes:
                     return _Made(
-                        [_probe_result(path, deadline) for path in paths],
+                        [_probe_result(path, leash) for path in paths],
                         is_reduced=strategy.is_reduced or strategy.was_capped(largest_bytes),
                         is_limited=is_limited,
                         fewest_parts=fewest_parts(
@@ -126,19 +130,19 @@ class FfmpegTranscoder:
         raise VideoUnavailable(reason)
 
 
-def _joined(plan: Plan, spec: DownloadSpec, workspace: Path, deadline: datetime) -> Path:
+def _joined(plan: Plan, spec: DownloadSpec, workspace: Path, leash: Leash) -> Path:
     streams = [track.stream for track in (plan.picture, plan.sound) if track]
     least_bytes = sum(it.bits_per_second * (it.duration_seconds or 0) for it in streams) / 8
     if plan.ready is None and least_bytes <= spec.max_file_bytes:
-        path = join(plan, workspace, deadline=deadline)
+        path = join(plan, workspace, leash=leash)
         if _size(path) <= spec.max_file_bytes:
             return path
     raise VideoUnavailable(Reason.TOO_LARGE)
 
 
-def _probe_result(path: Path, deadline: datetime) -> Source:
+def _probe_result(path: Path, leash: Leash) -> Source:
     try:
-        return probe(path, deadline=deadline)
+        return probe(path, leash=leash)
     except VideoUnavailable as failure:
         # The source was whole, so fetching it again would give the same.
         is_broken = failure.reason is Reason.INCOMPLETE
@@ -152,11 +156,11 @@ def _audio(result: Source, cover: Path | None) -> Playable:
     return Playable(result.path, Kind.AUDIO, result.extension, shape, cover)
 
 
-def _video(result: Source, plan: Plan, workspace: Path, deadline: datetime) -> Playable:
+def _video(result: Source, plan: Plan, workspace: Path, leash: Leash) -> Playable:
     picture = result.picture or result.art  # A short clip, or a last part, can be one frame.
     if picture is None:  # The sound of a clip can outlast the picture.
         raise VideoUnavailable(Reason.CLIP_PAST_END if plan.clip else Reason.UNPLAYABLE)
-    thumbnail = make_thumbnail(None, [result], workspace, deadline=deadline)
+    thumbnail = make_thumbnail(None, [result], workspace, leash=leash)
     if thumbnail is None:  # It is also the proof that the picture decodes.
         raise VideoUnavailable(Reason.UNPLAYABLE)
     width, height = picture.displayed_size

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from clipferry.adapters.ytdlp.allowance import Allowance
 from clipferry.adapters.ytdlp.fork_server import ForkServer
 from clipferry.adapters.ytdlp.messages import (
     MAX_LINE_BYTES,
@@ -23,14 +24,14 @@ from clipferry.adapters.ytdlp.messages import (
     LoginTried,
     RouteChosen,
     RouteWanted,
+    Traffic,
     as_line,
 )
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.routes.visits import Visit
-from clipferry.steps.ports.media import Router, Watcher
+from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS, Router, Watcher
 
 END_TIMEOUT_SECONDS = 5
-WATCH_INTERVAL_SECONDS = 0.5
 MAX_LOG_LINES = 200
 READ_BYTES = 64 * 1024
 
@@ -45,6 +46,9 @@ class ChildChannel:
         with their_channel, their_lifeline:
             server.fork(channel=their_channel, lifeline=their_lifeline)
         self._router = router
+        self.allowance = Allowance()
+        self.ending: Reason | None = None
+        """Why the child is gone, once it is. Every later command fails for that reason."""
         self.log: deque[str] = deque(maxlen=MAX_LOG_LINES)
         self._unread = bytearray()
         self._selector = PollSelector()
@@ -59,10 +63,13 @@ class ChildChannel:
         self, command: ChildCommand, *, expect: type[Expected], watcher: Watcher | None = None
     ) -> Expected:
         """What the watcher raises ends the child: nothing else stops a stalled download."""
+        if self.ending:
+            raise VideoUnavailable(self.ending)
         self._send(command)
         try:
             answer = self._wait_for_answer(watcher)
-        except BaseException:
+        except BaseException as error:
+            self.ending = error.reason if isinstance(error, VideoUnavailable) else Reason.CRASHED
             self._hang_up()
             raise
         if isinstance(answer, expect):
@@ -94,10 +101,12 @@ class ChildChannel:
             if time.monotonic() >= next_look:
                 if watcher:
                     watcher(progress.done_bytes, progress.total_bytes)
-                next_look = time.monotonic() + WATCH_INTERVAL_SECONDS
+                next_look = time.monotonic() + CHECK_INTERVAL_SECONDS
             reply = self._read(timeout_seconds=next_look - time.monotonic())
             if isinstance(reply, FetchProgress):
                 progress = reply
+            elif isinstance(reply, Traffic):
+                self.allowance.spend(reply)
             elif isinstance(reply, Logged):
                 self.log.append(reply.line)
             elif isinstance(reply, RouteWanted):
@@ -120,8 +129,7 @@ class ChildChannel:
             if len(self._unread) <= MAX_LINE_BYTES and (more := self._channel.recv(READ_BYTES)):
                 self._unread += more
                 return None
-        self._hang_up()
-        return Failed(reason=Reason.TOO_SLOW if self._is_overdue.is_set() else Reason.CRASHED)
+        raise VideoUnavailable(Reason.TOO_SLOW if self._is_overdue.is_set() else Reason.CRASHED)
 
     def _expire(self) -> None:
         self._is_overdue.set()

@@ -138,6 +138,13 @@ class FetchProgress(Value):
     total_bytes: int | None = Field(default=None, gt=0)
 
 
+class Traffic(Value):
+    """Comes at any time, with what the network has brought since the last one."""
+
+    kind: Literal["traffic"] = "traffic"
+    size_bytes: int = Field(ge=0)
+
+
 class Logged(Value):
     """Comes at any time, so that a child that is killed has told how far it got."""
 
@@ -146,7 +153,9 @@ class Logged(Value):
 
 
 ChildCommand = ResolveCommand | FetchCommand | RouteChosen
-ChildReply = Resolved | FetchDone | Failed | FetchProgress | Logged | RouteWanted | LoginTried
+ChildReply = (
+    Resolved | FetchDone | Failed | FetchProgress | Traffic | Logged | RouteWanted | LoginTried
+)
 COMMANDS: TypeAdapter[ChildCommand] = TypeAdapter(
     Annotated[ChildCommand, Field(discriminator="kind")]
 )

@@ -17,13 +17,12 @@ from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.files import Fetched
 from clipferry.domain.media.posts import Post
 from clipferry.domain.media.specs import DownloadSpec, Form
-from clipferry.steps.ports.media import Watcher
+from clipferry.steps.ports.media import Check, Watcher
 
 MAX_TRIES_PER_ROUND = 6  # TikTok lists about three renditions, each under two mirrors.
 
 # A 403, a 404, a 410, and a stream with a fragment or a tail that cannot be had.
 _REFUSALS = (Reason.BLOCKED, Reason.INCOMPLETE, Reason.NOT_FOUND, Reason.REMOVED)
-_CHILD_IS_GONE = (Reason.TOO_SLOW, Reason.CRASHED)
 
 
 class YtDlpSession:
@@ -45,11 +44,17 @@ class YtDlpSession:
         """yt-dlp's latest lines, without secrets. They name links, so they must not be logged."""
         return tuple(self._child.log)
 
+    @property
+    def bytes_received(self) -> int:
+        return self._child.allowance.bytes_received
+
     @span("resolve")
-    def resolve(self, spec: DownloadSpec, *, max_download_bytes: int) -> Post:
+    def resolve(
+        self, spec: DownloadSpec, *, max_download_bytes: int, check: Check | None = None
+    ) -> Post:
         if len(self._url) > messages.MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
-        self._held = resolved = self._resolve()
+        self._held = resolved = self._resolve(check)
         self._first = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
         return as_post(resolved, self._first.choices)
 
@@ -61,6 +66,7 @@ class YtDlpSession:
             raise VideoUnavailable(choice.item.failure)
         is_sound = self._first.spec.variant.form is Form.AUDIO
         is_sound |= not choice.rendition[0].has_picture
+        self._child.allowance.begin_item(max_bytes)
         download = _Download(self._child, index, self._folder, max_bytes, watcher)
         try:
             for rendition in self._renditions(download):
@@ -69,13 +75,13 @@ class YtDlpSession:
                     return replace(fetched, is_fallback=is_fallback, loops=self._first.loops(index))
             raise VideoUnavailable(download.refusal)
         except VideoUnavailable:
-            download.keep_only(())  # Nobody counts a failed item's bytes; the next needs the room.
+            download.keep_only(())  # The next item needs the room.
             raise
 
     def _renditions(self, download: "_Download") -> Iterator[Rendition]:
         """The ways to get an item, best first. Each is chosen once the one before it has failed."""
         yield from self._round(download, allow_watermark=False)
-        if not self._has_resolved_afresh and self._resolve_afresh():
+        if not self._has_resolved_afresh and self._resolve_afresh(download.watcher):
             download.start_over()
             yield from self._round(download, allow_watermark=False)
         yield from self._round(download, allow_watermark=True)
@@ -89,21 +95,22 @@ class YtDlpSession:
                 return
             yield rendition
 
-    def _resolve_afresh(self) -> bool:
+    def _resolve_afresh(self, watcher: Watcher) -> bool:
         """Whether the child has new addresses for the same media."""
         self._has_resolved_afresh = True
         try:
-            fresh = self._resolve()
-        except VideoUnavailable as failure:
-            if failure.reason in _CHILD_IS_GONE:
+            fresh = self._resolve(lambda: watcher(0, None))
+        except VideoUnavailable:
+            if self._child.ending:
                 raise
             return False
         self._held = fresh if self._first.is_for(fresh) else None
         return self._held is not None
 
-    def _resolve(self) -> messages.Resolved:
+    def _resolve(self, check: Check | None) -> messages.Resolved:
         command = messages.ResolveCommand(url=self._url, rules=self._rules, folder=self._folder)
-        return self._child.ask(command, expect=messages.Resolved)
+        watcher = (lambda *_: check()) if check else None
+        return self._child.ask(command, expect=messages.Resolved, watcher=watcher)
 
 
 @dataclass
@@ -140,7 +147,7 @@ class _Download:
                 reason = failure.reason
                 # A substitute that is too large or locked says nothing about the video itself.
                 is_bad_substitute = bool(self._reasons) and reason.is_lasting
-                if reason not in _REFUSALS and not is_bad_substitute:
+                if self.child.ending or (reason not in _REFUSALS and not is_bad_substitute):
                     raise
                 self._reasons.add(reason)
                 self.failed.add(stream.id)

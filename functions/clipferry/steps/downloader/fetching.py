@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.caches import blob_lifetime
-from clipferry.domain.media.files import Media, MediaFile, Prepared
+from clipferry.domain.media.files import Fetched, Media, MediaFile, Prepared
 from clipferry.domain.media.groups import pack
 from clipferry.domain.media.limits import DownloadLimits
 from clipferry.domain.media.posts import Post
@@ -41,11 +42,23 @@ class PostFetcher:
     deadline: datetime
     now: Clock
     reporter: ProgressReporter | None = None
-    bytes_fetched: int = 0
+    bytes_stored: int = 0
+    """The files' sizes. Each is added before its store begins, which may get far and then fail."""
     has_fallen_back: bool = False
+    _item_bytes: int = 0
+    """What the items have used of the link's limit. The resolve has a small limit of its own, so
+    that a page's bytes cannot push a file that fits over this one."""
+    _logged_bytes: int = 0
+
+    @property
+    def bytes_fetched(self) -> int:
+        """All that the link has taken from the network so far, with its pages and its failures."""
+        return self.session.bytes_received
 
     def resolve(self) -> Post:
-        return self.session.resolve(self.spec, max_download_bytes=self.limits.max_download_bytes)
+        return self.session.resolve(
+            self.spec, max_download_bytes=self.limits.max_download_bytes, check=self._check
+        )
 
     def run(
         self, post: Post, store: StoreFile, *, may_retry: Callable[[Reason], bool]
@@ -77,7 +90,7 @@ class PostFetcher:
             is_reduced |= prepared.is_reduced or post.items[index].is_reduced
             done.append(prepared)
             number = position + 1 if len(wanted) > 1 else None
-            files += _stored_files(prepared, store, title, number)
+            files += _stored_files(prepared, partial(self._store, store), title, number)
 
         photos = failures.count(Reason.NOT_VIDEO)
         if not files:
@@ -112,13 +125,8 @@ class PostFetcher:
             yield CachedResult.too_large(fewest_parts - 1, media.stored_at).but(until=until)
 
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
-        bytes_left = self.limits.max_download_bytes - self.bytes_fetched
-        watcher = self.reporter.fetching if self.reporter else lambda done, total: None
-        fetched = self.session.fetch(index, max_bytes=bytes_left, watcher=watcher)
-        size_bytes = sum(source.stat().st_size for source in fetched.sources)
-        self.bytes_fetched += size_bytes
+        fetched = self._fetch(index)
         self.has_fallen_back |= fetched.is_fallback
-        log_event("fetched", size_bytes=size_bytes)
         if self.reporter:
             self.reporter.converting()
         return self.transcoder.prepare(
@@ -128,7 +136,33 @@ class PostFetcher:
             folder=self.folder,
             # Give each item an equal share of the time left, or the first could use it all.
             deadline=self.now() + (self.deadline - self.now()) / items_left,
+            check=self._check,
         )
+
+    def _fetch(self, index: int) -> Fetched:
+        bytes_left = self.limits.max_download_bytes - self._item_bytes
+        if bytes_left <= 0:
+            raise VideoUnavailable(Reason.TOO_LARGE)
+        watcher = self.reporter.fetching if self.reporter else lambda done, total: None
+        earlier_bytes, file_bytes = self.bytes_fetched, 0
+        try:
+            fetched = self.session.fetch(index, max_bytes=bytes_left, watcher=watcher)
+            file_bytes = sum(source.stat().st_size for source in fetched.sources)
+            return fetched
+        finally:
+            # A compressed answer takes more of the disk than of the network.
+            self._item_bytes += max(self.bytes_fetched - earlier_bytes, file_bytes)
+            log_event("fetched", size_bytes=self.bytes_fetched - self._logged_bytes)
+            self._logged_bytes = self.bytes_fetched
+
+    def _store(self, store: StoreFile, path: Path, thumbnail: Path | None) -> str:
+        self._check()
+        self.bytes_stored += path.stat().st_size
+        return store(path, thumbnail)
+
+    def _check(self) -> None:
+        if self.reporter:
+            self.reporter.check()
 
 
 def _stored_files(

@@ -12,6 +12,12 @@ from clipferry.domain.media.posts import Post
 from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.routes.visits import LoginOutcome, RouteChoice, Visit
 
+CHECK_INTERVAL_SECONDS = 0.5
+
+Check = Callable[[], None]
+"""A callback that is called about twice a second in the calling thread, whatever the work is doing.
+If it raises an exception, the work's process is killed and the caller gets that exception."""
+
 Watcher = Callable[[int, int | None], None]
 """A callback that gets the bytes fetched and the expected total about twice a second, even during
 a stall. If it raises an exception, the fetch stops and raises that exception."""
@@ -24,11 +30,20 @@ class SiteSession(Protocol):
     def log(self) -> Sequence[str]:
         """The steps that were tried, without secrets. They name the link, so never log them."""
 
-    def resolve(self, spec: DownloadSpec, *, max_download_bytes: int) -> Post:
+    @property
+    def bytes_received(self) -> int:
+        """All that it has taken from the network so far, whatever became of it."""
+
+    def resolve(
+        self, spec: DownloadSpec, *, max_download_bytes: int, check: Check | None = None
+    ) -> Post:
         """Reads the post's metadata from the site, and chooses each item's rendition."""
 
     def fetch(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
-        """Downloads one of the post's items. If that fails, the others can still be fetched."""
+        """Downloads one of the post's items. If that fails, the others can still be fetched.
+
+        `max_bytes` bounds its files. With a margin for headers it also bounds all that is received.
+        """
 
 
 class Router(Protocol):
@@ -74,5 +89,6 @@ class Transcoder(Protocol):
         max_duration_seconds: float,
         folder: Path,
         deadline: datetime,
+        check: Check | None = None,
     ) -> Prepared:
         """Makes files that fit the size limit and play in every Telegram client, at least cost."""

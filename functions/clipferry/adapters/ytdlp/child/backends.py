@@ -12,6 +12,7 @@ from yt_dlp.networking._websockets import WebsocketsRH
 from yt_dlp.networking.exceptions import HTTPError, RequestError
 
 from clipferry.adapters.ytdlp.child.curl_proxy import relay_url
+from clipferry.adapters.ytdlp.child.traffic import CountedCurlResponse
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -40,6 +41,7 @@ class GuardedCurlRH(CurlCFFIRH):  # type: ignore[misc]
     def _create_instance(self, *args: Any, **kwargs: Any) -> Any:
         session = super()._create_instance(*args, **kwargs)
         session.allow_redirects = False
+        session.response_class = CountedCurlResponse
         return session
 
     def _get_proxies(self, request: Request) -> dict[str, str]:

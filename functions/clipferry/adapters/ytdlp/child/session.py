@@ -1,5 +1,6 @@
 """A child's whole life: it carries out the function's commands for one link."""
 
+import os
 import socket
 import tempfile
 from threading import Lock
@@ -13,6 +14,7 @@ from clipferry.adapters.ytdlp.child.errors import reason_on_page, retry_after_se
 from clipferry.adapters.ytdlp.child.fetching import fetch, fetch_cover
 from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
 from clipferry.adapters.ytdlp.child.routes import Routes
+from clipferry.adapters.ytdlp.child.traffic import TRAFFIC
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.routes.visits import RouteChoice
 
@@ -20,7 +22,7 @@ from clipferry.domain.routes.visits import RouteChoice
 class ChildSession:
     def __init__(self, channel: socket.socket, client: Client) -> None:
         self._channel = channel
-        self._lines = channel.makefile("rb")
+        self._lines = os.fdopen(channel.fileno(), "rb")  # What makefile reads counts as traffic.
         self._client = client
         self._items: list[Info | Reason] = []
         self._speaking = Lock()  # Fragments are fetched by several threads.
@@ -28,8 +30,11 @@ class ChildSession:
 
     def serve(self) -> None:
         self._client.guard.install()
+        TRAFFIC.install(self._say)
         while not isinstance(command := self._hear(), messages.RouteChosen):
-            self._say(self._answer(command))
+            answer = self._answer(command)
+            TRAFFIC.report()
+            self._say(answer)
             self._client.forget_requests()
 
     def _answer(
