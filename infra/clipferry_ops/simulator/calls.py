@@ -28,6 +28,12 @@ class Refusal(Exception):
         """The same news as `flood`, as it can come during an upload: a 400, in words only."""
         return cls(400, f"too Many Requests: retry after {retry_after}")
 
+    @classmethod
+    def logged_out(cls) -> Self:
+        refusal = cls(400)
+        refusal.args = ("Logged out",)  # This one has no "Bad Request" before it.
+        return refusal
+
     def to_json(self) -> Json:
         answer = {"ok": False, "error_code": self.code, "description": str(self)}
         return answer | without_empty(parameters=self.parameters)
@@ -44,7 +50,7 @@ class Call:
     method: str
     params: Json = field(default_factory=dict)
     uploads: dict[str, Upload] = field(default_factory=dict)  # By the name of their form field.
-    answer: Json | None = None  # None if the caller went away before the call took effect.
+    answer: Json | None = None  # None if the call has not taken effect.
     time: float = 0.0  # When it ended, by the simulator's clock.
 
     @property

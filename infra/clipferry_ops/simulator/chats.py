@@ -13,6 +13,7 @@ from clipferry_ops.simulator.state import (
     Message,
     User,
     World,
+    direct_topic_fields,
     placement_fields,
 )
 from clipferry_ops.simulator.text import with_found_entities
@@ -50,6 +51,8 @@ class Chat:
         chat = self._state
         with self._world.changed:
             fields = chat.author_fields(self._member(by)) | placement_fields(reply_to, topic_id)
+            if chat.is_direct_messages:
+                fields |= direct_topic_fields(self._member(by))
             if anonymous:
                 fields |= {"from": _ANONYMOUS_ADMIN.to_json(), "sender_chat": chat.profile}
             if photo:
@@ -66,6 +69,12 @@ class Chat:
             edited = self._state.revise(current, content, None)
             self._world.announce(self._state, edited)
         return edited
+
+    def react(self, message: Message, *, age_seconds: int = 0) -> None:
+        """A reaction to a message of this age, which Telegram can report as an edit of it."""
+        sent_at = message.payload["date"] - age_seconds
+        dates = {"date": sent_at, "edit_date": sent_at}
+        self._world.push_update({"edited_message": message.payload | dates})
 
     def delete(self, message: Message) -> None:
         """Telegram does not tell the bot."""
@@ -148,6 +157,20 @@ class Chat:
     def close_topic(self, topic_id: int) -> None:
         with self._world.changed:
             self._state.topic_is_open[topic_id] = False
+
+    def lose_topic(self, topic_id: int) -> None:
+        """Telegram no longer finds the topic by its id, although a reply still lands in it."""
+        with self._world.changed:
+            self._state.unfound_topic_ids.add(topic_id)
+
+    def hide_members(self) -> None:
+        with self._world.changed:
+            self._state.has_hidden_members = True
+
+    def set_slow_mode(self, seconds: int) -> None:
+        """Unless it is an admin, the bot must wait this long after each of its sends."""
+        with self._world.changed:
+            self._state.slow_mode_seconds = seconds
 
     def deny(self, *rights: Right) -> None:
         """Set what the bot may not do here. With no arguments, it may do everything again."""

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self, TypeVar
 
-from clipferry_ops.simulator.api import bot_api
+from clipferry_ops.simulator.api import bot_api, outage
 from clipferry_ops.simulator.calls import Call, Json, Refusal, without_empty
 from clipferry_ops.simulator.chats import SUPERGROUP_ID_BASE, Chat
 from clipferry_ops.simulator.faults import Failure, Hold, LostReply, UploadHold
@@ -83,6 +83,13 @@ class TelegramSimulator:
         owner = owner or self.user()
         return Chat(self._world, ChatState(profile, {owner.id: owner}, {owner.id, self.bot.id}))
 
+    def direct_messages(self, user: User | None = None) -> Chat:
+        """The chat in which users write to a channel, each in a topic of their own."""
+        chat_id = SUPERGROUP_ID_BASE - next(self._world.ids)
+        profile = {"id": chat_id, "type": "supergroup", "title": "Channel"}
+        user = user or self.user()
+        return Chat(self._world, ChatState(profile | {"is_direct_messages": True}, {user.id: user}))
+
     # Updates and calls
 
     def push_update(self, update: Json) -> Json:
@@ -139,9 +146,21 @@ class TelegramSimulator:
     def hold(
         self, method: str | None = None, *, chat: Chat | None = None, mid_upload: bool = False
     ) -> Hold:
-        """Stop the next such call until released. If its caller dies first, it has no effect."""
+        """Stop the next such call until released. Hanging up cancels it only `mid_upload`."""
         kind = UploadHold if mid_upload else Hold
         return self._world.faults.add(kind(method=method, chat_id=_id(chat)))
+
+    def outage(self) -> AbstractContextManager[None]:
+        """In this block the Bot API server is up, but cannot reach Telegram.
+
+        It answers what it knows from memory. Any other call gets no answer, and takes effect when
+        the block ends. Its connection breaks at once, where a real caller would time out.
+        """
+        return outage(self._world)
+
+    def set_logged_out(self, is_logged_out: bool) -> None:
+        """As for about ten minutes after somebody has called `logOut` with the bot's token."""
+        self._world.is_logged_out = is_logged_out
 
     def clear_faults(self, chat: Chat | None = None) -> None:
         self._world.faults.clear(_id(chat))

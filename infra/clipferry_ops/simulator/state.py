@@ -93,7 +93,11 @@ class ChatState:
     members: dict[int, User]  # The first one owns the chat.
     admin_ids: set[int] = field(default_factory=set)
     topic_is_open: dict[int, bool] = field(default_factory=dict)
+    unfound_topic_ids: set[int] = field(default_factory=set)
     denied_rights: set[str] = field(default_factory=set)
+    has_hidden_members: bool = False
+    slow_mode_seconds: int = 0
+    next_send_at: float = 0  # When slow mode next lets the bot send, by the simulator's clock.
     bot_is_banned: bool = False
     migrated_to: int | None = None
     messages: dict[int, Message] = field(default_factory=dict)
@@ -106,6 +110,10 @@ class ChatState:
     @property
     def type(self) -> str:
         return str(self.profile["type"])
+
+    @property
+    def is_direct_messages(self) -> bool:
+        return "is_direct_messages" in self.profile
 
     def post(
         self, fields: Json, *, from_bot: bool, file: File | None = None, is_silent: bool = False
@@ -141,6 +149,11 @@ def placement_fields(replied: Message | None, topic_id: int | None) -> Json:
         # A chain of replies has a thread id too, though nothing can be sent to it.
         fields["message_thread_id"] = replied.payload.get("message_thread_id", replied.id)
     return fields
+
+
+def direct_topic_fields(user: User) -> Json:
+    """In a channel's direct messages each user has a topic, whose id is the user's."""
+    return {"direct_messages_topic": {"topic_id": user.id, "user": user.to_json()}}
 
 
 def chat_id_of(update: Json) -> int | None:
@@ -185,6 +198,9 @@ class World:
         self.bot = User(7_000_000_001, "clipferry", username="clipferry_bot", is_bot=True)
         self.token = f"{self.bot.id}:{secrets.token_urlsafe(26)}"
         self.token_is_revoked = False
+        self.is_logged_out = False
+        self.stuck_calls: list[Call] | None = None  # A list only during an outage.
+        self.commands: list[Json] = []
         self.max_upload_bytes = max_upload_bytes
         self.privacy_mode = privacy_mode
         self.flood = FloodLimits() if flood_limits else None

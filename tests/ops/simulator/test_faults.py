@@ -53,7 +53,7 @@ def test_a_held_call_takes_effect_on_release_and_holds_up_no_other(telegram, bot
 
 
 @pytest.mark.parametrize(("mid_upload", "unsent_bytes"), [(False, 0), (True, 0), (True, 500)])
-def test_a_held_call_whose_caller_dies_has_no_effect(telegram, bot, chat, mid_upload, unsent_bytes):
+def test_hanging_up_cancels_only_an_upload_under_way(telegram, bot, chat, mid_upload, unsent_bytes):
     url = httpx.URL(f"{bot.base_url}/sendDocument")
     files = {"document": ("a.bin", bytes(300_000))}
     request = httpx.Request("POST", url, data={"chat_id": chat.id}, files=files)
@@ -68,8 +68,26 @@ def test_a_held_call_whose_caller_dies_has_no_effect(telegram, bot, chat, mid_up
         hold.wait_until_begun()
 
     [call] = chat.wait_for(chat.calls)
-    assert call.answer is None
-    assert chat.messages() == []
+    assert (call.answer is None, chat.messages() == []) == (mid_upload, mid_upload)
+
+
+def test_in_an_outage_only_memory_answers_and_other_calls_take_effect_later(telegram, bot, chat):
+    with telegram.outage():
+        bot.result("getMe"), bot.result("getWebhookInfo")
+        with pytest.raises(httpx.TransportError):
+            bot.call("getMyCommands")
+        with pytest.raises(httpx.TransportError):
+            bot.call("sendDocument", chat, files=DOCUMENT)
+        assert chat.messages() == []
+
+    assert [message.path.read_bytes() for message in chat.messages()] == [bytes(1000)]
+    assert bot.result("getMyCommands") == []
+
+
+def test_a_logged_out_bot_is_refused_every_call(telegram, bot, chat):
+    telegram.set_logged_out(True)
+
+    assert {bot.refusal("getMe"), bot.refusal("sendMessage", chat, text="a")} == {"400 Logged out"}
 
 
 def test_only_the_bots_own_live_token_is_accepted(telegram, bot):

@@ -31,6 +31,9 @@ def test_updates_and_answers_have_the_shape_that_the_reference_gives():
         asked = forum.send("/help example.com", topic_id=forum.add_topic(), anonymous=True)
         forum.edit(forum.send("😀 example.com", photo=True, reply_to=asked), "example.org")
         telegram.channel().send("post")
+        telegram.direct_messages().send("question")
+        forum.react(asked)
+        bot.result("getChatAdministrators", forum)
         telegram.group(basic=True).upgrade()
         telegram.private_chat().block_bot()
         reply = {"message_id": asked.id}
@@ -54,7 +57,7 @@ def test_updates_and_answers_have_the_shape_that_the_reference_gives():
         forum.press(query.choose(), "Go")
         bot.result("setMyCommands", commands=[{"command": "help", "description": "Help"}])
         httpx.post(f"{bot.base_url}/sendMessage", data={"chat_id": forum.id, "text": "1"})
-        for method in ("getMe", "getUpdates", "getWebhookInfo", "deleteWebhook"):
+        for method in ("getMe", "getMyCommands", "getUpdates", "getWebhookInfo", "deleteWebhook"):
             bot.result(method)
 
     assert problems_with_value(telegram.updates(), "Array of Update") == []

@@ -84,7 +84,14 @@ def set_my_commands(world: World, call: Call) -> bool:
             raise Refusal(400, "BOT_COMMAND_INVALID")
         if not 1 <= len(required(command, "description", str)) <= MAX_COMMAND_DESCRIPTION:
             raise Refusal(400, "BOT_COMMAND_DESCRIPTION_INVALID")
+    if not call.params.keys() & {"scope", "language_code"}:
+        world.commands = call.params["commands"]
     return True
+
+
+def get_my_commands(world: World, call: Call) -> list[Json]:
+    """Only the default list is kept."""
+    return world.commands
 
 
 def _refuse_if_webhook(world: World) -> None:

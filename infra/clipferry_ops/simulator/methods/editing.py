@@ -50,7 +50,8 @@ def _target(world: World, call: Call) -> tuple[ChatState, Message]:
     chat = access.reachable_chat(world, call)
     message = chat.messages.get(required(call.params, "message_id", int))
     if message is None:
-        raise Refusal(400, "message to edit not found")
+        # The first is what Telegram says if the message went during the upload.
+        raise Refusal(400, "message was deleted" if call.uploads else "message to edit not found")
     if not message.from_bot:
         raise Refusal(400, "message can't be edited")
     return chat, message

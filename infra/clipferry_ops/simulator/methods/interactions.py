@@ -7,7 +7,7 @@ from typing import TypeVar
 from clipferry_ops.simulator.calls import Call, Json, Refusal, objects, optional, required
 from clipferry_ops.simulator.files import File
 from clipferry_ops.simulator.methods import access, content
-from clipferry_ops.simulator.state import ButtonPress, InlineRequest, Query, World
+from clipferry_ops.simulator.state import ButtonPress, ChatState, InlineRequest, Query, World
 from clipferry_ops.simulator.text import utf16_length
 
 QUERY_LIFE_SECONDS = 10
@@ -95,6 +95,19 @@ def set_message_reaction(world: World, call: Call) -> bool:
 def get_chat_member(world: World, call: Call) -> Json:
     chat = access.reachable_chat(world, call)
     user_id = required(call.params, "user_id", int)
+    if chat.has_hidden_members and world.bot.id not in {user_id, *chat.admin_ids}:
+        raise Refusal(400, "CHAT_ADMIN_REQUIRED")
+    return _member(world, chat, user_id)
+
+
+def get_chat_administrators(world: World, call: Call) -> list[Json]:
+    chat = access.reachable_chat(world, call)
+    if chat.type == "private":
+        raise Refusal(400, "there are no administrators in the private chat")
+    return [_member(world, chat, user_id) for user_id in sorted(chat.admin_ids)]
+
+
+def _member(world: World, chat: ChatState, user_id: int) -> Json:
     user = world.bot if user_id == world.bot.id else chat.members.get(user_id)
     if user is None:
         raise Refusal(400, "member not found")

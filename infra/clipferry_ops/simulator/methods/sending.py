@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from clipferry_ops.simulator.calls import Call, Json, Refusal, objects, optional, required
 from clipferry_ops.simulator.files import File
 from clipferry_ops.simulator.methods import access, content
-from clipferry_ops.simulator.state import ChatState, Message, World, placement_fields
+from clipferry_ops.simulator.state import (
+    ChatState,
+    Message,
+    World,
+    direct_topic_fields,
+    placement_fields,
+)
 
 ALBUM_SIZES = range(2, 11)
 
@@ -63,14 +69,27 @@ def _post(
 ) -> list[Json]:
     for fields, _ in contents:
         access.check_right_to_send(chat, Message(fields).kind)
-    placement = placement_fields(_replied(chat, call), access.open_topic(chat, call))
-    head = chat.author_fields(world.bot) | placement
+    head = chat.author_fields(world.bot) | _placement(chat, call)
     is_silent = bool(optional(call.params, "disable_notification", bool))
+    access.keep_slow_mode(world, chat)
     access.charge(world, chat, len(contents))
     return [
         chat.post(head | fields, from_bot=True, file=file, is_silent=is_silent).payload
         for fields, file in contents
     ]
+
+
+def _placement(chat: ChatState, call: Call) -> Json:
+    topic_id, replied = access.open_topic(chat, call), _replied(chat, call)
+    if replied and replied.payload.get("is_topic_message"):  # A reply joins its message's topic.
+        topic_id = topic_id or replied.payload["message_thread_id"]
+    fields = placement_fields(replied, topic_id)
+    if chat.is_direct_messages:
+        user = chat.members.get(optional(call.params, "direct_messages_topic_id", int) or 0)
+        if user is None:
+            raise Refusal(400, "channel direct messages topic must be specified")
+        fields |= direct_topic_fields(user)
+    return fields
 
 
 def _replied(chat: ChatState, call: Call) -> Message | None:
