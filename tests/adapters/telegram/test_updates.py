@@ -1,4 +1,5 @@
 import json
+from cProfile import Profile
 from datetime import UTC, datetime
 
 import pytest
@@ -85,3 +86,27 @@ def test_an_anonymous_admin_counts_as_the_chat_that_they_speak_for():
 
 def test_a_reply_thread_is_not_a_topic():
     assert read(GROUP, text="http://a.b", message_thread_id=3).origin.topic_id is None
+
+
+def test_links_are_cut_from_a_commands_arguments_and_matched_to_spoilers():
+    text = "/clip 😀 a.example/1 http://b/2 1:05-1:30 a.example/3"
+    spans = [("bot_command", 0, 5), ("spoiler", 21, 31), ("url", 9, 11), ("url", 42, 11)]
+    entities = [{"type": kind, "offset": at, "length": length} for kind, at, length in spans]
+    update = read(text=text, entities=entities)
+
+    assert update.command.arguments == "😀 1:05-1:30"
+    assert update.spoilers == ("http://b/2", "https://a.example/3")
+
+
+def test_the_work_grows_no_faster_than_the_message():
+    def calls_to_read(links):
+        text = "/video " + "".join(f"http://a.b/{number:04} " for number in range(links))
+        entities = [{"type": "bot_command", "offset": 0, "length": 6}]
+        for offset in range(7, len(text), 32):
+            entities += [{"type": it, "offset": offset, "length": 15} for it in ("url", "spoiler")]
+        with Profile() as profile:
+            read(text=text, entities=entities)
+        return sum(it.callcount for it in profile.getstats())
+
+    calls_to_read(1)  # The models are built on first use.
+    assert calls_to_read(400) < 4.2 * calls_to_read(100)

@@ -1,9 +1,15 @@
-"""Finds the links and the command in a message's text."""
+"""Finds the links and the command in a message's text.
+
+Telegram waits while this runs, so nothing here goes over the text or the entities once per link.
+"""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
 
-from clipferry.adapters.telegram.wire import Entity, WireMessage
+from clipferry.adapters.telegram.wire import WireMessage
 from clipferry.domain.chat.updates import Command
 from clipferry.domain.links.urls import web_links
 from clipferry.domain.strings import utf16_length, utf16_slice
@@ -14,39 +20,59 @@ MAX_ARGUMENTS_LENGTH = 100
 _UNMARKED_LINK = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?')\]]""", re.IGNORECASE)
 
 
+class _Span(NamedTuple):
+    """A part of the text, in characters. A link's `url` need not be the text that it covers."""
+
+    start: int
+    stop: int
+    url: str = ""
+
+
 def command_in(message: WireMessage) -> Command | None:
-    first = next(iter(message.marks), None)
+    first, text = next(iter(message.marks), None), message.words
     if not first or first.type != "bot_command" or first.offset != 0:
         return None
-    name, _, addressee = _covered(message.words, first)[1:].lower().partition("@")
-    arguments = message.words[first.length :]
-    for _, link in _written_links(message):
-        arguments = arguments.replace(link, " ")
-    arguments = " ".join(arguments.split())[:MAX_ARGUMENTS_LENGTH]
+    name, _, addressee = utf16_slice(text, 1, first.length).lower().partition("@")
+    kept, position = [], first.length
+    for link in _links(message):
+        if text[link.start : link.stop] == link.url:
+            kept.append(text[position : link.start])
+            position = max(position, link.stop)
+    arguments = " ".join(" ".join([*kept, text[position:]]).split())[:MAX_ARGUMENTS_LENGTH]
     return Command(name=name, addressee=addressee or None, arguments=arguments)
 
 
 def links_in(message: WireMessage) -> list[str]:
-    return web_links(link for _, link in sorted(_written_links(message)))
+    return web_links(link.url for link in _links(message))
 
 
 def spoilers_in(message: WireMessage) -> list[str]:
-    spoilers = [entity for entity in message.marks if entity.type == "spoiler"]
-    written = sorted(_written_links(message))
-    return web_links(link for offset, link in written if any(it.holds(offset) for it in spoilers))
+    hidden = _positions(_marked(message, "spoiler"))
+    return web_links(link.url for link in _links(message) if link.start in hidden)
 
 
-def _written_links(message: WireMessage) -> Iterator[tuple[int, str]]:
-    """Yields each link as a pair of its UTF-16 offset and its text."""
-    text = message.words
-    marked = [entity for entity in message.marks if entity.type in ("url", "text_link")]
-    for entity in marked:
-        yield entity.offset, entity.url or _covered(text, entity)
-    for match in _UNMARKED_LINK.finditer(text):
-        offset = utf16_length(text[: match.start()])
-        if not any(entity.holds(offset) for entity in marked):
-            yield offset, match.group()
+def _links(message: WireMessage) -> list[_Span]:
+    text, links = message.words, list[_Span]()
+    for span in _marked(message, "url", "text_link"):
+        if not links or span.start >= links[-1].stop:  # Telegram never puts one link in another.
+            links.append(span._replace(url=span.url or text[span.start : span.stop]))
+    taken = _positions(links)
+    unmarked = (_Span(*match.span(), match.group()) for match in _UNMARKED_LINK.finditer(text))
+    return sorted([*links, *(link for link in unmarked if link.start not in taken)])
 
 
-def _covered(text: str, entity: Entity) -> str:
-    return utf16_slice(text, entity.offset, entity.offset + entity.length)
+def _marked(message: WireMessage, *types: str) -> Iterator[_Span]:
+    """Yields the entities of these types in order, with their UTF-16 offsets converted."""
+    ends = list(accumulate(map(utf16_length, message.words)))
+    for entity in sorted(message.marks, key=lambda it: it.offset):
+        if entity.type in types:
+            start, stop = entity.offset, entity.offset + entity.length
+            yield _Span(bisect_right(ends, start), bisect_right(ends, stop), entity.url or "")
+
+
+def _positions(ordered: Iterable[_Span]) -> set[int]:
+    positions, reached = set[int](), 0
+    for span in ordered:
+        positions.update(range(max(span.start, reached), span.stop))
+        reached = max(reached, span.stop)
+    return positions

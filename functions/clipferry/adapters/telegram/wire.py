@@ -25,8 +25,9 @@ class Entity(Value):
     length: int = Field(ge=0)
     url: str | None = None
 
-    def holds(self, offset: int) -> bool:
-        return 0 <= offset - self.offset < self.length
+
+class DirectTopic(Value):
+    topic_id: int
 
 
 class ForwardOrigin(Value):
@@ -49,6 +50,7 @@ class WireMessage(Value):
     is_automatic_forward: bool = False
     message_thread_id: int | None = None
     is_topic_message: bool = False
+    direct_messages_topic: DirectTopic | None = None
     text: str | None = None
     entities: tuple[Entity, ...] = ()
     caption: str | None = None
