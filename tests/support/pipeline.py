@@ -168,6 +168,7 @@ class Pipeline:
         self.after_effect = lambda name, arguments: None
         self.time_for_work = timedelta(minutes=13)
         self._skipped = timedelta()
+        self._stopped_at = None
         self._updates_read = 0
         self._is_dead = False
         telegram.set_clock(lambda: self.now().timestamp())
@@ -197,7 +198,11 @@ class Pipeline:
         self.scheduler = wire(scheduler, settings.SchedulerSettings, "SchedulerFunction")
 
     def now(self):
-        return machine.now() + self._skipped
+        return (self._stopped_at or machine.now()) + self._skipped
+
+    def stop_clock(self):
+        """From now on only waits and skips pass time, however slow the machine is."""
+        self._stopped_at = machine.now()
 
     def skip(self, **span):
         self._skipped += timedelta(**span)

@@ -10,7 +10,12 @@ from tests.support.pipeline import UNPACED
 
 @pytest.fixture
 def admin(bot, backend, telegram):
-    """Sets the template's own pace, against a Telegram that enforces its limits."""
+    """Sets the template's own pace, against a Telegram that enforces its limits.
+
+    Telegram counts a call when it has all arrived. With a running clock, an upload that took 0.1 s
+    longer than a later one would leave its window late, and earn that one a 429.
+    """
+    bot.stop_clock()
     chat = telegram.private_chat()
     bot.configure(AdminIds=chat.id, **{name: backend.template.parameters[name] for name in UNPACED})
     telegram.set_flood_limits(True)
