@@ -132,7 +132,7 @@ Parameters:
     Default: ""
     AllowedPattern: '^(-?[1-9]\d{0,15})?$'
     ConstraintDescription: must be a numeric Telegram chat id
-    Description: A chat where the synthetic command edits one message. Without one, it calls getMe.
+    Description: A chat where the synthetic command edits one message. Without one, it calls getMyCommands.
   AlarmEmail:
     Type: String
     Default: ""

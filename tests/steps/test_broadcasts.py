@@ -1,4 +1,4 @@
-from itertools import count
+from itertools import count, dropwhile
 
 import pytest
 
@@ -212,9 +212,35 @@ def test_losing_the_chat_that_it_copies_from_blames_no_recipient(bot, telegram, 
     assert "Sent 4, blocked 0" in broadcast(bot, admin, "Later").text
 
 
-def test_a_429_holds_the_whole_broadcast(bot, telegram, admin, chats):
-    telegram.fail(Refusal.flood(3600), "copyMessage")
+def test_a_429_in_a_private_chat_holds_the_whole_broadcast(bot, telegram, admin, chats):
+    telegram.fail(Refusal.flood(3600), "copyMessage", chat=admin)
     broadcast(bot, admin)
 
-    first, *later = (call.time for call in telegram.calls("copyMessage"))
-    assert (len(later), min(later) - first >= 3600) == (4, True)
+    calls = telegram.calls("copyMessage")
+    refused, *later = (call.time for call in dropwhile(lambda it: it.ok, calls))
+    assert (len(later), min(later) - refused >= 3600) == (3, True)
+
+
+def test_a_flood_slows_a_broadcast_that_goes_only_to_groups(bot, telegram, admin):
+    groups = [telegram.group() for _ in range(5)]
+    for group in groups:
+        group.send("/start")
+    bot.run()
+    telegram.fail(Refusal.flood(3600), "copyMessage", times=5)
+    broadcast(bot, admin)
+
+    refused = [call.time for call in telegram.calls("copyMessage") if not call.ok]
+    assert copies(groups) == [1] * 5
+    assert refused[-1] - refused[0] >= 1 + 2 + 4 + 8
+
+
+def test_a_groups_slow_mode_holds_only_that_group(bot, telegram, admin, chats):
+    *others, group = chats
+    group.set_slow_mode(3600)
+    group.send("/help")
+    broadcast(bot, admin)
+
+    refused, sent = (call.time for call in group.calls("copyMessage"))
+    waits = [call.time - refused for chat in others for call in chat.calls("copyMessage")]
+    assert copies(chats) == [1, 1, 1]
+    assert 0 < max(waits) < 600 < sent - refused

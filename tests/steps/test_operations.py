@@ -34,11 +34,11 @@ def test_probes_edit_one_message_and_replace_it_if_it_is_deleted(bot, telegram, 
 
 
 def test_a_probe_that_does_not_reach_telegram_neither_passes_nor_waits(bot, telegram, measured):
-    telegram.revoke_token()
-    probe(bot)
+    with telegram.outage():
+        probe(bot)
 
     assert (measured("ProbeSeconds"), bot.deferrals) == ([], [])
-    assert measured("Retries", method="getMe") == [1]
+    assert measured("Retries", method="getMyCommands") == [1]
 
 
 def test_a_pause_holds_new_links_for_as_long_as_it_lasts(bot, telegram, site):

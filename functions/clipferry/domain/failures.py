@@ -52,6 +52,8 @@ class Reason(StrEnum):
     TOO_MANY_JOBS = "too_many_jobs"
     NO_RIGHTS = "no_rights"
     UNDELIVERABLE = "undeliverable"
+    UNCONFIRMED = "unconfirmed"
+    """Telegram took the file but never answered, so it may have arrived."""
     STALLED = "stalled"
     ADULT = "adult"
     QUOTA = "quota"
@@ -74,7 +76,7 @@ class Reason(StrEnum):
     @property
     def type(self) -> str:
         """Whose fault it is, in few enough values to be a metric's dimension."""
-        if self in (Reason.CRASHED, Reason.STALLED, Reason.UNDELIVERABLE):
+        if self in (Reason.CRASHED, Reason.STALLED, Reason.UNDELIVERABLE, Reason.UNCONFIRMED):
             return "ours"
         if self in (Reason.BLOCKED, Reason.COOKIES_EXPIRED, Reason.HOME_OFFLINE):
             return "blocked"
@@ -123,6 +125,7 @@ _ADDED_IN_2 = frozenset(
         Reason.TOO_COMPLEX,
         Reason.SITE_TOO_SLOW,
         Reason.SHARE_SPENT,
+        Reason.UNCONFIRMED,
     }
 )
 

@@ -7,8 +7,9 @@ from typing import Any
 import httpx
 
 from clipferry.adapters.telegram.updates import UPDATE_KINDS
-from clipferry_ops.checks.findings import Finding, fail, ok, warn
+from clipferry_ops.checks.findings import Finding, Level, fail, ok, warn
 from clipferry_ops.connection import Connection
+from clipferry_ops.errors import CommandFailed
 from clipferry_ops.install import stack
 from clipferry_ops.install.bot import Bot, BotRefused, TokenRejected, http_client, shown_url
 
@@ -31,7 +32,12 @@ def check_bot(connection: Connection, webhook_url: str | None) -> Iterator[Findi
         except TokenRejected as error:
             yield fail("token", str(error), f"Get the current one from @BotFather. {_SETUP}")
             return
+        except BotRefused as error:
+            fix = "If it is logged out, wait ten minutes, and stop whatever else uses the token."
+            yield fail("telegram", str(error), fix)
+            return
         yield ok("token", f"It is @{me['username']}'s.")
+        yield (reach := _reach(bot))
         info = bot.call("getWebhookInfo")
         yield _address(info["url"], webhook_url)
         if webhook_url and info["url"] == webhook_url:
@@ -39,7 +45,8 @@ def check_bot(connection: Connection, webhook_url: str | None) -> Iterator[Findi
             yield _last_error(info)
         yield _backlog(info["pending_update_count"])
         yield _privacy(me)
-        yield _inline(bot, me, connection.parameters.get("StorageChatId", ""))
+        if reach.level is Level.OK:
+            yield _inline(bot, me, connection.parameters.get("StorageChatId", ""))
 
 
 def check_secret(connection: Connection) -> Iterator[Finding]:
@@ -73,6 +80,16 @@ def check_admins(connection: Connection) -> Iterator[Finding]:
         yield warn("admins", "AdminIds is empty.", "Deploy with AdminIds set to your user id.")
     else:
         yield warn("admins", "AdminIds is empty, so nobody can approve users in Telegram.", fix)
+
+
+def _reach(bot: Bot) -> Finding:
+    """The server answers getMe and getWebhookInfo from memory, even while Telegram is down."""
+    try:
+        bot.call("getMyCommands")
+    except CommandFailed as error:
+        fix = "Wait, since nothing is lost. If you host the Bot API server, check its network."
+        return fail("telegram", f"Calls do not reach Telegram. {error}", fix)
+    return ok("telegram", "Calls reach it.")
 
 
 def _address(actual: str, wanted: str | None) -> Finding:

@@ -33,6 +33,7 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
     bot.run()
     forum.send("/settings")
     bot.run()
+    forum.hide_members()
     forum.press(forum.bot_messages()[-1], "Captions: on")
     forum.inline_query(gif.url)
     monkeypatch.setitem(VIDEO_SITES, "127.0.0.1", ())
@@ -50,7 +51,9 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
 
     TelegramWebhook(BotApi(telegram.url, token), "", token).backlog()
 
+    bot.sender.messenger.ping()
+
     calls = telegram.calls()
-    assert [call for call in calls if not call.ok] == []
+    assert [call.method for call in calls if not call.ok] == ["getChatMember"]
     assert [problem for call in calls for problem in problems_with_call(call)] == []
     assert {call.method for call in calls} == named

@@ -58,3 +58,13 @@ def test_a_private_chat_gets_a_burst_and_then_about_one_a_second():
 
 def test_a_chat_can_have_no_rule():
     assert set(slots(RULES.for_chat(-1, 0), [(0, 10, 0)] * 9)) == {START}
+
+
+def test_429s_in_a_row_close_broadcasts_for_longer_up_to_a_minute_or_what_was_asked():
+    pace, waits = Pace.idle("bulk"), []
+    for asked_seconds in [3600] * 8 + [5]:
+        now = pace.closed_until
+        pace = pace.backed_off(asked_seconds, now)
+        waits.append(pace.closed_until - now)
+
+    assert waits == [1, 2, 4, 8, 16, 32, 60, 60, 5]

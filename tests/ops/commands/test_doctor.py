@@ -87,6 +87,8 @@ def test_a_healthy_stack_passes_and_each_fault_is_found(stack, telegram, monkeyp
     for topic in topics:
         sns.subscribe(TopicArn=topic, Protocol="email", Endpoint="on-call@example.com")
     assert doctor(stack) == (0, {})
+    with telegram.outage():
+        assert doctor(stack) == (3, {"telegram": "fail"})
 
     stack.parameters |= {"AdminIds": "", "StorageChatId": "-100999"}
     stack.readiness = 503

@@ -45,4 +45,5 @@ def test_an_album_to_a_user_who_blocked_the_bot_is_a_400(bot, chat):
     chat.block_bot()
 
     refusal = bot.refusal("sendMediaGroup", chat, media=[])
-    assert refusal.startswith("400") and '"USER_IS_BLOCKED"' in refusal
+    assert refusal.startswith("400")
+    assert '"USER_IS_BLOCKED"' in refusal

@@ -10,7 +10,7 @@ from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import QUESTION_LIFETIME
-from clipferry.domain.jobs.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS
+from clipferry.domain.jobs.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS, MAX_UNANSWERED_SENDS
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.results import BRIEF_LIFETIME
 from clipferry.domain.views.statuses import explanation
@@ -144,6 +144,7 @@ class Checks:
             Reason.NETWORK: self._has_used_attempts(request),
             Reason.CRASHED: self._has_used_attempts(request),
             Reason.UNDELIVERABLE: deliveries >= MAX_DELIVERY_ATTEMPTS or is_new_id_dead,
+            Reason.UNCONFIRMED: hits["outbound"] >= MAX_UNANSWERED_SENDS,
             Reason.STALLED: any(it.kind == "lost_message" for it in faults),
         }.get(reason)
 

@@ -75,7 +75,9 @@ class Storm:
         if name in _NEVER_RAISE or name in _ON_THE_MACHINE:
             return
         if self._happens("lost_reply" if has_happened else "throttle", task):
-            raise SendFailed if name == "Telegram.accept_media" else Outage("injected")
+            if name in PACED_CALLS:
+                raise SendFailed("injected", may_arrive=has_happened)
+            raise Outage("injected")
 
     def _spoil(self, name, arguments, task):
         world = self._world

@@ -7,7 +7,14 @@ from datetime import timedelta
 from clipferry.domain.chat.buttons import Text
 from clipferry.domain.media.caches import SentFile
 from clipferry.steps.ports.chat import FileUpload, Sent
-from clipferry.steps.ports.errors import Blocked, ChatGone, FileIdRejected, FloodWait, MessageGone
+from clipferry.steps.ports.errors import (
+    Blocked,
+    ChatGone,
+    FileIdRejected,
+    FloodWait,
+    MessageGone,
+    MessageHasMedia,
+)
 from clipferry_ops.simulator import Refusal
 from clipferry_ops.simulator.flood import FloodLimits
 from tests.simulation.world.kernel import remote
@@ -169,7 +176,7 @@ class Telegram:
         if shown is None:
             raise MessageGone("message_gone")
         if shown.file and not file:
-            raise MessageGone("message_gone")  # A video has no text to edit.
+            raise MessageHasMedia("message_gone")
         if (shown.text, shown.file) == (text, file):
             return False
         self._charge(origin, 1)

@@ -82,7 +82,7 @@ def test_an_edit_fetches_a_new_link_and_nothing_else(bot, telegram, site):
 def test_a_reaction_that_arrives_as_an_edit_of_an_old_message_does_nothing(bot, telegram, site):
     chat = telegram.private_chat()
     old = {"message_id": 1, "chat": {"id": chat.id, "type": "private"}, "date": 1_000}
-    for edit in ({}, {"edit_date": 9_000}):
+    for edit in ({}, {"edit_date": 1_010}, {"edit_date": int(bot.now().timestamp())}):
         telegram.push_update({"edited_message": old | edit | {"text": site.video("Old").url}})
     bot.run()
 

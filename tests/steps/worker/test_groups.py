@@ -161,3 +161,22 @@ def test_being_kicked_ends_the_job(bot, group, site):
     bot.run()
 
     assert (methods(group), bot.deferrals) == (["sendVideo"], [])
+
+
+def test_an_admin_is_known_where_members_are_hidden(bot, telegram):
+    group = telegram.group()
+    group.hide_members()
+    is_admin = bot.worker.responder.is_admin
+
+    assert is_admin(group.id, group.user.id)
+    assert not is_admin(group.id, member(bot, group).id)
+
+
+def test_a_channels_direct_message_is_answered_in_its_users_topic(bot, telegram, site):
+    chat = telegram.direct_messages()
+    asked = [chat.send(site.video("Cats").url), chat.send("/help", by=telegram.user())]
+    bot.run()
+
+    assert {it.reply_to_id: it.payload["direct_messages_topic"] for it in chat.bot_messages()} == {
+        it.id: it.payload["direct_messages_topic"] for it in asked
+    }

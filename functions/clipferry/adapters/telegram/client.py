@@ -19,6 +19,7 @@ _CONNECT_SECONDS = 3
 _CALL_SECONDS = 12  # The server may hold a call for 8 s before it answers.
 
 _RETRY_AFTER = re.compile(r"too many requests: retry after (\d+)")
+_LOGGED_OUT = "logged out"
 
 logging.getLogger("httpx").setLevel("WARNING")  # At INFO it logs each URL, and so the token.
 
@@ -47,8 +48,12 @@ class ChatMoved(errors.Refused):
         self.chat_id = chat_id
 
 
-class NoAnswer(errors.Outage):
-    """A server error or a broken connection. The call may have taken effect."""
+class TopicNotFound(errors.ChatGone):
+    pass
+
+
+# After these the server has the whole call, and may carry it out however late.
+_AFTER_SENDING = (httpx.ReadTimeout, httpx.ReadError, httpx.RemoteProtocolError)
 
 
 # Telegram tells most refusals apart by their wording alone.
@@ -60,13 +65,14 @@ _REFUSALS: tuple[tuple[type[errors.Refused], str, re.Pattern[str]], ...] = tuple
         (BadFileId, "bad_file_id", r"file identifier|file_id|file.reference|type of file mismatch"),
         (BadFileId, "bad_file_id", r"can't use file of type|media_empty"),
         (errors.MessageGone, "message_gone", r"message to \w+ not found|message_id_invalid"),
-        (errors.MessageGone, "message_gone", r"message can't be edited|no text in the message"),
+        (errors.MessageGone, "message_gone", r"message (not found|was deleted|can't be edited)"),
+        (errors.MessageHasMedia, "message_gone", r"no text in the message"),
+        # An album's refusal is always a 400, which quotes the error that stopped its first item.
+        (errors.Blocked, "forbidden", r"user_is_blocked|user_deactivated"),
         (errors.NoRights, "no_rights", r"rights|_forbidden|chat_restricted|topic_closed"),
-        (
-            errors.ChatGone,
-            "chat_gone",
-            r"chat not found|peer_id_invalid|thread not found|topic_deleted",
-        ),
+        (TopicNotFound, "topic_not_found", r"thread not found"),
+        (errors.ChatGone, "chat_gone", r"chat not found|peer_id_invalid|topic_deleted"),
+        (errors.ChatGone, "chat_gone", r"message to be replied not found"),
     )
 )
 
@@ -105,7 +111,8 @@ class BotApi:
             response = self._post(f"/bot{self._token.get()}/{method}", given, files)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             # Not chained: httpx's errors carry the URL.
-            raise NoAnswer(f"telegram_{type(error).__name__}") from None
+            reason = f"telegram_{type(error).__name__}"
+            raise errors.SendFailed(reason, may_arrive=isinstance(error, _AFTER_SENDING)) from None
 
         if response.status_code in (401, 404):  # 404 is the answer to a malformed token.
             self._token.get_fresh()
@@ -117,7 +124,7 @@ class BotApi:
             if answer["ok"]:
                 return answer["result"]
         except (ValueError, KeyError, TypeError):  # Some proxy's error page.
-            raise NoAnswer(f"telegram_{response.status_code}") from None
+            raise _server_error(response.status_code) from None
         raise _failure(response.status_code, answer)
 
     def _post(self, path: str, fields: Mapping[str, Any], files: Files | None) -> httpx.Response:
@@ -138,7 +145,9 @@ def _failure(status: int, answer: Mapping[str, Any]) -> Exception:
     if status == 429:
         return errors.Outage("telegram_429")
     if status >= 500:
-        return NoAnswer(f"telegram_{status}")
+        return _server_error(status)
+    if description == _LOGGED_OUT:  # Every call gets this for ten minutes after a `logOut`.
+        return errors.Outage("logged_out")
     if chat_id := parameters.get("migrate_to_chat_id"):
         return ChatMoved(chat_id)
     if status == 403:
@@ -146,4 +155,9 @@ def _failure(status: int, answer: Mapping[str, Any]) -> Exception:
     for kind, reason, pattern in _REFUSALS:
         if pattern.search(description):
             return kind(reason)
-    return errors.Refused(f"telegram_{status}")
+    return errors.UnknownRefusal(f"telegram_{status}")
+
+
+def _server_error(status: int) -> errors.SendFailed:
+    """A 504 says only that a proxy has stopped waiting, and a garbled 200 may have been a yes."""
+    return errors.SendFailed(f"telegram_{status}", may_arrive=status in (200, 504))

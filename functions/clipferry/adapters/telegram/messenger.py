@@ -12,8 +12,8 @@ from clipferry.adapters.telegram.client import (
     BotApi,
     ChatMoved,
     Files,
-    NoAnswer,
     NotModified,
+    TopicNotFound,
 )
 from clipferry.adapters.telegram.media import as_own_method, input_media, read_sent
 from clipferry.adapters.telegram.texts import Fields, keyboard_fields, text_fields
@@ -36,7 +36,11 @@ class TelegramMessenger:
         return self._api.bot_id()
 
     def ping(self) -> None:
-        self._api.call("getMe", {})
+        # The server answers getMe from memory, even while it cannot reach Telegram.
+        try:
+            self._api.call("getMyCommands", {})
+        except errors.Refused as refusal:  # It names no chat, so every call would be refused.
+            raise errors.Outage(str(refusal)) from None
 
     def send_text(self, origin: Origin, text: Text) -> MessageId:
         fields = text_fields(text) | keyboard_fields(text)
@@ -80,11 +84,6 @@ class TelegramMessenger:
             if known := tuple(it for it in contents if isinstance(it, SentFile)):
                 raise errors.FileIdRejected(known) from None
             raise
-        except NoAnswer:
-            # If Telegram is down, the ping raises and the job waits. If not, this file is the
-            # cause, and its attempts are limited.
-            self.ping()
-            raise errors.SendFailed from None
         return read_sent(answer, origin.chat_id)
 
     def _is_in(self, chat_id: ChatId) -> bool:
@@ -144,12 +143,23 @@ class TelegramMessenger:
         place = {
             "chat_id": origin.chat_id,
             "message_thread_id": origin.topic_id,
+            "direct_messages_topic_id": origin.direct_topic_id,
             "reply_parameters": reply if origin.message_id else None,
         }
         try:
             return self._api.call(method, place | fields, files)
         except ChatMoved as moved:  # The supergroup numbers its messages afresh, so no reply.
             return self._api.call(method, {"chat_id": moved.chat_id, **fields}, files)
+        except TopicNotFound:
+            if not origin.message_id:
+                raise
+            # Telegram says this of some topics that exist, and a reply finds its way there. It must
+            # be a reply, or what was meant for a deleted topic would land in the general one.
+            place = {
+                "chat_id": origin.chat_id,
+                "reply_parameters": {"message_id": origin.message_id},
+            }
+            return self._api.call(method, place | fields, files)
 
     def _edit(
         self,

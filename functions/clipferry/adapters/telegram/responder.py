@@ -43,8 +43,8 @@ class TelegramResponder:
     def is_admin(self, chat_id: ChatId, user_id: UserId) -> bool:
         try:
             member = self._api.call("getChatMember", {"chat_id": chat_id, "user_id": user_id})
-        except Refused:
-            return False
+        except Refused:  # A group that hides its members from the bot still lists its admins.
+            return user_id in self._admin_ids(chat_id)
         return member["status"] in ("creator", "administrator")
 
     def toast(self, query_id: str, words: str | None) -> None:
@@ -66,6 +66,13 @@ class TelegramResponder:
     def react(self, origin: Origin) -> None:
         place = {"chat_id": origin.chat_id, "message_id": origin.message_id}
         self._try("setMessageReaction", {**place, "reaction": [{"type": "emoji", "emoji": "👀"}]})
+
+    def _admin_ids(self, chat_id: ChatId) -> set[UserId]:
+        try:
+            admins = self._api.call("getChatAdministrators", {"chat_id": chat_id})
+        except Refused:
+            return set()
+        return {admin["user"]["id"] for admin in admins}
 
     def _try(self, method: str, fields: Fields) -> bool:
         try:

@@ -49,7 +49,7 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
     if message := update.message or update.channel_post:
         return _message(message, head, is_edit=False)
     if message := update.edited_message or update.edited_channel_post:
-        is_recent = 0 <= message.edit_date - message.date <= MAX_EDIT_AGE_SECONDS
+        is_recent = now.timestamp() - message.date <= MAX_EDIT_AGE_SECONDS
         return _message(message, head, is_edit=True) if is_recent else None
     if query := update.callback_query:
         action = Action.read(query.data)
@@ -125,12 +125,14 @@ def _replied(message: wire.WireMessage) -> Replied:
 def _origin(message: wire.WireMessage, actor: wire.WirePeer) -> Origin:
     post = message.forward_origin if message.is_automatic_forward else None
     copy_of = (post.chat.id, post.message_id) if post and post.chat and post.message_id else None
+    direct_topic = message.direct_messages_topic
     return Origin(
         chat_id=ChatId(message.chat.id),
         is_private=message.chat.type == "private",
         message_id=message.message_id,
         # Outside forums the field names a reply thread, which a send may not name.
         topic_id=message.message_thread_id if message.is_topic_message else None,
+        direct_topic_id=direct_topic.topic_id if direct_topic else None,
         user_id=UserId(actor.id),
         language=actor.language_code,
         copy_of=copy_of,

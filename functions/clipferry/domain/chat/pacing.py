@@ -11,10 +11,13 @@ from math import ceil
 from typing import NamedTuple, Self
 
 from clipferry.domain.records import Record
+from clipferry.domain.values import added_in
 
 MAX_PER_MINUTE = 600  # Bounds the size of a Pace record, which lists each slot of its window.
 MAX_SKEW_SECONDS = 0.1  # How far two senders' clocks may differ. Windows are padded by this.
 _OVERALL_BURST = 3
+_MAX_BACK_OFF_SECONDS = 60
+_LONGEST_OUTAGE_SECONDS = 14 * 86400  # No queue keeps a message for longer.
 # An estimate: a send calls Telegram once and DynamoDB six times.
 _CALLS_PER_SENDER_SECOND = 5
 
@@ -74,6 +77,10 @@ class Pace(Record):
     """The times of the latest slots, oldest first."""
     closed_until: float = 0
     """When the wait that Telegram asked for in a 429 ends."""
+    floods_in_a_row: int = added_in(2, default=0)
+    """How many calls have got a 429 since one passed. Only the broadcasts' record counts them."""
+    needs_ping: bool = added_in(2, default=False)
+    """A call has failed, and no ping has passed since. Only the overall record says so."""
 
     @classmethod
     def idle(cls, key: str) -> Self:
@@ -101,6 +108,18 @@ class Pace(Record):
 
     def closed(self, until: float) -> Self:
         return self._lasting(until, closed_until=max(self.closed_until, until))
+
+    def backed_off(self, asked_seconds: float, now: float) -> Self:
+        """Closes briefly for a 429 that may concern one chat alone, and longer if more follow."""
+        count = self.floods_in_a_row + 1
+        seconds = min(2 ** min(count - 1, 10), _MAX_BACK_OFF_SECONDS, asked_seconds)
+        pace = self.closed(now + seconds)
+        return pace._lasting(now + seconds + _MAX_BACK_OFF_SECONDS, floods_in_a_row=count)
+
+    def in_doubt(self, now: float) -> Self:
+        if self.needs_ping:
+            return self
+        return self._lasting(now + _LONGEST_OUTAGE_SECONDS, needs_ping=True)
 
     def _lasting(self, until: float, **changes: object) -> Self:
         pace = self.but(**changes)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from clipferry.domain.chat.buttons import Action
 from clipferry.domain.operations import Probe
-from clipferry.domain.values import ChatId, MessageId, Queued, Stored, UserId, digest
+from clipferry.domain.values import ChatId, MessageId, Queued, Stored, UserId, added_in, digest
 
 
 class Origin(Stored):
@@ -18,6 +18,8 @@ class Origin(Stored):
     message_id: MessageId = MessageId(0)
     """0 if there is no message to reply to."""
     topic_id: int | None = None
+    direct_topic_id: int | None = added_in(2, default=None)
+    """The user's own topic in a channel's direct messages, which every send there must name."""
     user_id: UserId
     """For an anonymous admin or a channel, the id of the chat that they speak as."""
     language: str | None = None

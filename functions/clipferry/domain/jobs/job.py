@@ -17,16 +17,17 @@ from clipferry.domain.jobs.retries import (
     MAX_ATTEMPTS,
     MAX_DELIVERY_ATTEMPTS,
     MAX_ROUNDS,
+    MAX_UNANSWERED_SENDS,
 )
 from clipferry.domain.jobs.stages import Progress, Question, Stage, Status
 from clipferry.domain.links.sites import SiteRule, host_of, rule_for_host
 from clipferry.domain.links.urls import normalise, spelling
-from clipferry.domain.media.caches import LinkEntry
+from clipferry.domain.media.caches import LinkEntry, SentFile
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.results import ANY_SPELLING, CachedResult
 from clipferry.domain.media.specs import MAX_PARTS, MAX_PARTS_IN_GROUP, DownloadSpec
 from clipferry.domain.records import Listing, Record, history_of
-from clipferry.domain.values import JobId, UserId, digest
+from clipferry.domain.values import JobId, UserId, added_in, digest
 
 # Editing the status into the video makes no notification, so a slower video is a new message.
 MAX_AGE_FOR_EDIT = timedelta(minutes=1)
@@ -73,6 +74,10 @@ class Job(Record):
     status: Status | None = None
     has_reaction: bool = False
     delivery_attempts: int = 0
+    unanswered_sends: int = added_in(2, default=0)
+    """The sends of the next media group that got no answer, and so may have arrived."""
+    rejected_files: tuple[SentFile, ...] = added_in(2, default=())
+    """The file_ids of the next media group that this chat has refused."""
     replaces_status: bool = False  # The status message is edited into the video.
     parcels_sent: int = 0  # How many of its media groups have reached the chat.
 
@@ -303,8 +308,12 @@ class Job(Record):
     def delivering(self, now: datetime) -> Self:
         if not self.needs_delivery or self.media is None:
             return self
-        if self.delivery_attempts >= MAX_DELIVERY_ATTEMPTS:
-            return self.failed(Reason.UNDELIVERABLE)
+        # An edit is harmless to repeat, but a new message is not.
+        has_sent_enough = self.unanswered_sends >= MAX_UNANSWERED_SENDS and not self.replaces_status
+        if has_sent_enough or self.delivery_attempts >= MAX_DELIVERY_ATTEMPTS:
+            return self.failed(
+                Reason.UNCONFIRMED if self.unanswered_sends else Reason.UNDELIVERABLE
+            )
         counted = self.but(stage=Stage.DELIVERING, delivery_attempts=self.delivery_attempts + 1)
         if self.stage is Stage.DELIVERING:
             # Keep the first attempt's choice between an edit and a new message. That attempt may
@@ -319,11 +328,28 @@ class Job(Record):
             return self
         return self.but(delivery_attempts=max(self.delivery_attempts - 1, 0))
 
+    def send_unanswered(self) -> Self:
+        return self.but(unanswered_sends=self.unanswered_sends + 1) if self.needs_delivery else self
+
+    def files_rejected(self, files: tuple[SentFile, ...]) -> Self:
+        return self.but(rejected_files=files) if self.needs_delivery else self
+
+    def edit_refused(self) -> Self:
+        """The video goes as a new message. The status is then deleted, whatever it has become."""
+        return self.but(replaces_status=False, unanswered_sends=0) if self.needs_delivery else self
+
+    def edit_arrived(self) -> Self:
+        """Takes back a failure, since an edit that seemed to fail has made the status the video."""
+        if self.stage is not Stage.FAILED or not self.replaces_status:
+            return self
+        return self.but(stage=Stage.DELIVERING, failure=None).media_group_sent(0)
+
     def media_group_sent(self, index: int) -> Self:
         """The last group ends the job, unless a status message or a reaction must be removed."""
         if self.media is None:  # Another sender has since found the media lost and reset the job.
             return self
         job = self.but(parcels_sent=max(self.parcels_sent, index + 1), delivery_attempts=0)
+        job = job.but(unanswered_sends=0, rejected_files=())
         is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
         return job.done(self.round) if job.is_sent and is_tidy else job
 
@@ -340,8 +366,8 @@ class Job(Record):
             parcels_sent=0,  # The new parts may be cut elsewhere.
         )
 
-    def showing(self, status: Status | None) -> Self:
-        return self.but(status=status, replaces_status=self.replaces_status and status is not None)
+    def showing(self, status: Status) -> Self:
+        return self.but(status=status)
 
     # The scheduler's transitions.
 

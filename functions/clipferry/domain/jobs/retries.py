@@ -4,6 +4,7 @@ from datetime import timedelta
 
 MAX_ATTEMPTS = 3  # A download that waits to retry blocks the jobs behind it, so give up early.
 MAX_DELIVERY_ATTEMPTS = 6  # About a minute of tries, so as not to waste a finished download.
+MAX_UNANSWERED_SENDS = 2  # Each may still arrive, and so be one more copy in the chat.
 MAX_RECEIVES_WITH_BUG = 5  # Receives that ended in a wait are not among them.
 MAX_ROUNDS = 5  # A press of Retry counts as no further link that day, so the presses need a limit.
 LONGEST_WAIT = timedelta(days=7)

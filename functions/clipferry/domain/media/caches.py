@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Self
 
-from clipferry.domain.leases import Entry, Lease
+from clipferry.domain.leases import Entry
 from clipferry.domain.links.urls import normalise
 from clipferry.domain.media.files import Kind, Media
 from clipferry.domain.media.posts import Post
@@ -111,10 +111,7 @@ class UploadEntry(Entry):
     KIND = "upload"
 
     sent: tuple[SentFile, ...] = ()
-
-    def leased(self, lease: Lease, now: datetime) -> Self:
-        """Drops any stored file_ids, since a sender uploads again only if Telegram rejects them."""
-        return self.empty(self.id, now).but(lease=lease, revision=self.revision)
+    """Kept until an upload gives new ones, since one chat's refusal may be that chat's fault."""
 
 
 def link_key(url: str, spec: DownloadSpec) -> str:

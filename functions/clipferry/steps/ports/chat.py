@@ -42,11 +42,12 @@ class Sent:
 
 
 class Messenger(Protocol):
-    """The sender's calls. Any can raise FloodWait or a kind of Refused."""
+    """The sender's calls. Any can raise FloodWait, SendFailed or a kind of Refused."""
 
     def bot_id(self) -> int: ...
 
-    def ping(self) -> None: ...
+    def ping(self) -> None:
+        """Returns only if calls are reaching the platform itself. It is never refused."""
 
     def send_text(self, origin: Origin, text: Text) -> MessageId: ...
 
@@ -67,7 +68,7 @@ class Messenger(Protocol):
         *,
         replacing: MessageId | None,
     ) -> Sent:
-        """Sends one file, or several as an album. Raises SendFailed."""
+        """Sends one file, or several as an album."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,15 @@ class Outage(Defer):
     """A service fails for everyone, or turns our credentials down."""
 
 
+class SendFailed(Outage):
+    """A call got a server error or no answer. Only a ping tells an outage from a bad file."""
+
+    def __init__(self, reason: str, *, may_arrive: bool) -> None:
+        super().__init__(reason)
+        self.may_arrive = may_arrive
+        """The platform has the whole call, and hanging up does not cancel it."""
+
+
 class FloodWait(Defer):
     def __init__(self, delay: timedelta) -> None:
         super().__init__("flood_wait", delay)
@@ -63,12 +72,16 @@ class Refused(Exception):
     """The chat platform will never accept this call."""
 
 
+class UnknownRefusal(Refused):
+    """Its words are new to us, so the cause may be the chat, the message or the file."""
+
+
 class ChatGone(Refused):
     """The bot was blocked or removed, or the chat is no more."""
 
 
 class Blocked(ChatGone):
-    """Telegram answered 403, as it does when a user blocks the bot or a group removes it."""
+    """A user has blocked the bot or closed their account, or a group has removed the bot."""
 
 
 class NoRights(Refused):
@@ -79,11 +92,11 @@ class MessageGone(Refused):
     pass
 
 
+class MessageHasMedia(MessageGone):
+    """The message has no text to edit, because it has become a video."""
+
+
 class FileIdRejected(Refused):
     def __init__(self, sent: tuple["SentFile", ...]) -> None:
         super().__init__("file_id_rejected")
         self.sent = sent
-
-
-class SendFailed(Exception):
-    """The platform is up, but this file got an error or no answer. It may have arrived."""

@@ -20,6 +20,7 @@ from clipferry.steps.ports import errors
 from clipferry.steps.ports.chat import Caption, FileUpload, Sent
 from clipferry.steps.ports.platform import Key, MessageContext, RecordBatch
 from clipferry.steps.sender.dependencies import Sender
+from clipferry.steps.sender.jobs import update_job
 from clipferry.steps.shared.events import log_event, log_warning
 from clipferry.steps.shared.leases import claim
 from clipferry.steps.shared.records import add_if_absent, update_record
@@ -39,15 +40,15 @@ def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatc
     job = update_record(table, job, partial(Job.delivering, now=sender.now()))
     if job.stage is not Stage.DELIVERING or job.is_sent or job.media is None:
         return job
-    delivery = _Delivery(sender, job, job.media, context)
+    delivery = _Delivery(sender, job, job.media, job.parcels_sent, context)
     try:
         delivery.run(found)
         return delivery.job
+    except errors.SendFailed as failure:
+        raise _retry_after(sender, delivery.job, failure) from None
     except errors.Defer:
         update_record(table, delivery.job, Job.delivery_deferred)
         raise
-    except errors.SendFailed:
-        raise errors.Defer("send_failed", delivery_retry_delay(job.delivery_attempts)) from None
     except errors.BlobMissing:
         log_warning("blob_missing", job_id=job.id)
         rule = partial(
@@ -57,9 +58,21 @@ def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatc
     except errors.Refused as refusal:
         log_warning("media_refused", job_id=job.id, reason=str(refusal))
         if isinstance(refusal, errors.ChatGone):
-            return update_record(table, delivery.job, partial(Job.done, round_=job.round))
+            return update_job(table, delivery.job, partial(Job.done, round_=job.round))
         reason = Reason.NO_RIGHTS if isinstance(refusal, errors.NoRights) else Reason.UNDELIVERABLE
         return update_record(table, delivery.job, partial(Job.failed, reason=reason))
+
+
+def _retry_after(sender: Sender, job: Job, failure: errors.SendFailed) -> errors.Defer:
+    """If Telegram is down, the job waits and keeps its attempt. If not, the file is at fault."""
+    if failure.may_arrive:
+        job = update_record(sender.table, job, Job.send_unanswered)
+    try:
+        sender.messenger.ping()
+    except errors.Defer as outage:
+        update_record(sender.table, job, Job.delivery_deferred)
+        return outage
+    return errors.Defer("send_failed", delivery_retry_delay(job.delivery_attempts))
 
 
 @dataclass
@@ -67,33 +80,40 @@ class _Delivery:
     sender: Sender
     job: Job
     media: Media
+    index: int
+    """Which media group to send. It stays, although a write may show that `job` has moved on."""
     context: MessageContext
 
     def run(self, found: RecordBatch) -> None:
         sender, day = self.sender, DailyTotals.of(self.sender.now())
-        key = upload_key(sender.messenger.bot_id(), self.media.parcels[self.job.parcels_sent].key)
+        key = upload_key(sender.messenger.bot_id(), self.media.parcels[self.index].key)
         entry = found.get(UploadEntry, key) or UploadEntry.empty(key, sender.now())
         day = found.get(DailyTotals, day.id) or day
         try:
-            self._send_or_upload(entry, day, rejected=())
+            self._send_or_upload(entry, day)
         except errors.FileIdRejected as rejection:
             log_warning("file_id_rejected", job_id=self.job.id)
-            self._send_or_upload(entry, day, rejected=rejection.sent)
+            # Store it, or a job whose upload has to wait for a slot would try the file_ids forever.
+            rule = partial(Job.files_rejected, files=rejection.sent)
+            self.job = update_record(sender.table, self.job, rule)
+            if self.job.rejected_files:  # Otherwise another sender has meanwhile moved the job on.
+                self._send_or_upload(entry, day)
 
-    def _send_or_upload(
-        self, entry: UploadEntry, day: DailyTotals, *, rejected: Sequence[SentFile]
-    ) -> None:
-        sender, files = self.sender, self.media.parcels[self.job.parcels_sent].files
+    def _send_or_upload(self, entry: UploadEntry, day: DailyTotals) -> None:
+        sender, files = self.sender, self.media.parcels[self.index].files
 
         def usable(entry: UploadEntry) -> tuple[SentFile, ...] | None:
-            is_rejected = any(it in rejected for it in entry.sent)
+            is_rejected = any(it in self.job.rejected_files for it in entry.sent)
             return entry.sent if entry.sent and not is_rejected else None
 
         with claim(
             sender.table, entry, find=usable, context=self.context, now=sender.now
         ) as upload:
             if upload.answer:
-                self._send(upload.answer)
+                try:
+                    self._send(upload.answer)
+                except errors.UnknownRefusal:
+                    raise errors.FileIdRejected(upload.answer) from None
                 return
             with sender.scratch() as folder:
                 uploads = [_download_blob(sender, file, folder) for file in files]
@@ -101,7 +121,7 @@ class _Delivery:
                 send = self._send_to_storage if self.job.origin.inline_id else self._send
                 sent = send(uploads)
             expires_at = sender.now() + FILE_ID_LIFETIME
-            upload.fill(lambda it: it.but(sent=sent.files, expires_at=expires_at))
+            upload.fill(lambda it: it.but(sent=sent.files or it.sent, expires_at=expires_at))
         _count_upload(sender, day, sum(file.size_bytes for file in files))
         if self.job.origin.inline_id:
             self._send(sent.files)
@@ -113,13 +133,17 @@ class _Delivery:
         try:
             files = contents if replacing is None else contents[:1]
             sent = send(files, caption, replacing=replacing)
-        except errors.MessageGone:  # The user deleted the status message.
-            self.job = update_record(sender.table, job, partial(Job.showing, status=None))
+        except (errors.MessageGone, errors.UnknownRefusal) as refusal:
+            # No new message can stand in for an inline one, so there the file_id gets the blame.
+            is_unknown = isinstance(refusal, errors.UnknownRefusal)
+            if is_unknown and (replacing is None or job.origin.inline_id):
+                raise
+            self.job = update_record(sender.table, job, Job.edit_refused)
             sent = send(contents, caption, replacing=None)
-        log_event("parcel_sent" if job.parcels_sent else "video_sent", job_id=job.id)
+        log_event("parcel_sent" if self.index else "video_sent", job_id=job.id)
         # Record the send at once, because a crash before this write sends the media group twice.
-        rule = partial(Job.media_group_sent, index=job.parcels_sent)
-        self.job = update_record(sender.table, self.job, rule)
+        rule = partial(Job.media_group_sent, index=self.index)
+        self.job = update_job(sender.table, self.job, rule)
         if not job.origin.is_private:
             _record_requester(sender, job, sent)
         return sent

@@ -24,5 +24,5 @@ class Sender:
 
     def paced(self, *, is_bulk: bool = False) -> tuple[Self, Pacer]:
         """Returns a copy whose Telegram calls are paced, and its pacer, for one queue message."""
-        pacer = Pacer(self.pacing, self.messenger.bot_id(), is_bulk=is_bulk)
+        pacer = Pacer(self.pacing, self.messenger, is_bulk=is_bulk)
         return replace(self, messenger=PacedMessenger(self.messenger, pacer)), pacer

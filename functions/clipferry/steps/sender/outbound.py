@@ -20,11 +20,20 @@ from clipferry.domain.jobs.stages import Stage, Status
 from clipferry.domain.operations import Probe
 from clipferry.domain.values import MessageId
 from clipferry.domain.views.statuses import status_of
-from clipferry.steps.ports.errors import ChatGone, Defer, MessageGone, NoRights, Refused
+from clipferry.steps.ports.errors import (
+    ChatGone,
+    Defer,
+    MessageGone,
+    MessageHasMedia,
+    NoRights,
+    Refused,
+    UnknownRefusal,
+)
 from clipferry.steps.ports.platform import MessageContext, RecordBatch
 from clipferry.steps.sender.broadcasts import send_report
 from clipferry.steps.sender.deliveries import deliver, delivery_keys
 from clipferry.steps.sender.dependencies import Sender
+from clipferry.steps.sender.jobs import update_job
 from clipferry.steps.sender.pacing import Pacer
 from clipferry.steps.sender.probe import finish_probe
 from clipferry.steps.shared.events import log_event, log_warning
@@ -79,8 +88,6 @@ def _show_job(
         # Check the pace first, so that a chat that must wait costs no write and no read from S3.
         pacer.check(job.origin.chat_id, len(job.media.parcels[job.parcels_sent].files))
         job = deliver(sender, job, context, found)
-        if job.is_done:
-            log_event("job_finished", job_id=job.id)
     if job.needs_delivery and not job.is_sent:
         # Send one media group per invocation, since ten large parts might not fit in its timeout.
         raise Defer("next_parcel", timedelta())
@@ -107,8 +114,6 @@ def _finish(sender: Sender, job: Job) -> None:
     """Ends the job. Its status message then explains the failure, or is deleted if not needed."""
     if job.is_done:
         return
-    if job.failure:
-        log_event("job_failed", job_id=job.id, reason=job.failure, type=job.failure.type)
     if job.failure and status_of(job):
         _show_status(sender, job)
     elif job.status and not (job.is_sent and job.replaces_status):
@@ -121,8 +126,7 @@ def _close(sender: Sender, job: Job) -> None:
     if job.has_reaction:
         with suppress(Refused):
             sender.messenger.clear_reaction(job.origin)
-    update_record(sender.table, job, partial(Job.done, round_=job.round))
-    log_event("job_finished", job_id=job.id)
+    update_job(sender.table, job, partial(Job.done, round_=job.round))
 
 
 def _show_status(sender: Sender, job: Job) -> None:
@@ -131,6 +135,8 @@ def _show_status(sender: Sender, job: Job) -> None:
         return
     try:
         message_id = _write_status(sender, job, text)
+    except MessageHasMedia:
+        update_job(sender.table, job, Job.edit_arrived)
     except (ChatGone, NoRights) as refusal:
         log_event("job_unwanted", job_id=job.id, reason=str(refusal))
         _close(sender, job)
@@ -156,9 +162,18 @@ def _undo_stale_status(sender: Sender, job: Job, *, is_new: bool) -> None:
 
 def _write_status(sender: Sender, job: Job, text: Text) -> MessageId:
     if job.status:
-        with suppress(MessageGone):
+        try:
             sender.messenger.edit_text(job.origin, job.status.message_id, text)
             return job.status.message_id
+        except MessageGone as refusal:
+            if isinstance(refusal, MessageHasMedia) and job.failure and job.replaces_status:
+                raise
+        except UnknownRefusal:
+            # Progress can be skipped, but a question or a failure must be seen.
+            if job.needs_download or job.origin.inline_id:
+                raise
+            with suppress(Refused):
+                sender.messenger.delete(job.origin, job.status.message_id)
     message_id = sender.messenger.send_text(job.origin, text)
     if job.status is None:
         _log_reply(job.origin)

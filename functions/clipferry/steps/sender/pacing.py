@@ -1,7 +1,7 @@
-"""Takes a slot before each call that Telegram counts, and remembers its 429s for all senders."""
+"""Takes a slot before each call to Telegram, and remembers its 429s and outages for all senders."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -12,7 +12,7 @@ from clipferry.domain.chat.updates import Origin
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.values import ChatId, MessageId
 from clipferry.steps.ports.chat import Caption, FileUpload, Messenger, Sent
-from clipferry.steps.ports.errors import Defer, FloodWait
+from clipferry.steps.ports.errors import Defer, FloodWait, SendFailed
 from clipferry.steps.ports.platform import Clock, Key, RecordBatch, Sleep, Table
 from clipferry.steps.shared.records import update_record
 
@@ -40,8 +40,9 @@ class Pacing:
 class Pacer:
     """Paces one queue message's calls. It keeps the Pace records, to write without rereading."""
 
-    def __init__(self, pacing: Pacing, bot_id: int, *, is_bulk: bool = False) -> None:
-        self._pacing, self._bot_id, self._is_bulk = pacing, bot_id, is_bulk
+    def __init__(self, pacing: Pacing, messenger: Messenger, *, is_bulk: bool = False) -> None:
+        self._pacing, self._messenger, self._is_bulk = pacing, messenger, is_bulk
+        self._bot_id = messenger.bot_id()
         self._paces: dict[str, Pace] = {}
         self._rules: dict[ChatId, RateLimit] = {}
 
@@ -66,7 +67,16 @@ class Pacer:
         wait_seconds = self._paces[str(chat_id)].earliest(rule, cost=cost, now=now) - now
         if wait_seconds > MAX_CHAT_SLEEP_SECONDS:
             raise NoSlot(wait_seconds)
+        if self._paces["all"].needs_ping:
+            self.ping()
         return now + wait_seconds
+
+    def ping(self) -> None:
+        """After a failed call, no sender calls again until this passes. The server keeps the sends
+        that it gets during an outage, and would deliver every repeat when that ends."""
+        self._messenger.ping()
+        if "all" in self._paces:
+            self._change("all", lambda it: it.but(needs_ping=False))
 
     def has_room_to_spare(self, chat_id: ChatId) -> bool:
         now, rules = self._now(), {str(chat_id): self._rules[chat_id]}
@@ -77,7 +87,7 @@ class Pacer:
 
     @contextmanager
     def slot(self, chat_id: ChatId, cost: int) -> Iterator[None]:
-        """Waits for `cost` slots, and records a 429 from the block. Cost 0 waits only for a 429."""
+        """Waits for `cost` slots, and records the block's trouble. Cost 0 waits only for a 429."""
         self._sleep_until(self.check(chat_id, cost))
         if cost:
             at = self._take_bulk_slot() if self._is_bulk else self._reserve("all", cost)
@@ -86,12 +96,25 @@ class Pacer:
             self._sleep_until(at)
         try:
             yield
-        except FloodWait as flood:
-            until = self._now() + flood.wait(timedelta()).total_seconds()
-            self._change(str(chat_id), lambda it: it.closed(until))
-            if self._is_bulk:  # The overall limit is the likely cause, so hold all broadcasts.
-                self._change("bulk", lambda it: it.closed(until))
+        except SendFailed:
+            self._change("all", lambda it: it.in_doubt(self._now()))
             raise
+        except FloodWait as flood:
+            now, seconds = self._now(), flood.wait(timedelta()).total_seconds()
+            self._change(str(chat_id), lambda it: it.closed(now + seconds))
+            if self._is_bulk:
+                self._hold_broadcasts(chat_id, seconds, now)
+            raise
+        if self._is_bulk:
+            with suppress(Defer):  # The call has passed, and deferring would repeat it.
+                self._change("bulk", lambda it: it.but(floods_in_a_row=0))
+
+    def _hold_broadcasts(self, chat_id: ChatId, seconds: float, now: float) -> None:
+        """Slow mode, which only a group can have, looks just like the overall limit."""
+        if chat_id < 0:
+            self._change("bulk", lambda it: it.backed_off(seconds, now))
+        else:
+            self._change("bulk", lambda it: it.closed(now + seconds))
 
     def _take_bulk_slot(self) -> float:
         """Bulk calls queue among themselves, and take an overall slot only when one is spare."""
@@ -152,7 +175,7 @@ class PacedMessenger:
         return self.inner.bot_id()
 
     def ping(self) -> None:
-        self.inner.ping()
+        self.pacer.ping()
 
     def send_text(self, origin: Origin, text: Text) -> MessageId:
         with self.pacer.slot(origin.chat_id, 1):

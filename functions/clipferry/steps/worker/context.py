@@ -115,7 +115,8 @@ class UpdateContext:
         return chat.seen(self.update.at).but(
             active_on=max(self.update.at.date(), chat.active_on or date.min),
             is_gone=False,
-            is_known=chat.is_known or self.is_served,
+            # A channel's direct messages have no place for a broadcast, only a topic for each user.
+            is_known=chat.is_known or (self.is_served and not self.origin.direct_topic_id),
         )
 
     def _with_user_activity(self, user: ChatProfile) -> ChatProfile:

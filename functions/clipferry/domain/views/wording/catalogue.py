@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from clipferry.domain.broadcasts import Control, Phase
 from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.failures import Reason
+from clipferry.domain.media.files import Kind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,4 +95,6 @@ class Words:
     controls: Mapping[Control, str]
     setting_names: Mapping[str, str]
     standings: Mapping[AccessStatus, str]
+    no_rights: Mapping[Kind, str]
+    """A chat grants each of these apart from videos, whose words are among the failures."""
     failures: Mapping[Reason, str]

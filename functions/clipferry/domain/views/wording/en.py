@@ -3,6 +3,7 @@
 from clipferry.domain.broadcasts import Control, Phase
 from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.failures import Reason
+from clipferry.domain.media.files import Kind
 from clipferry.domain.views.wording.catalogue import Words
 
 WORDS = Words(
@@ -149,6 +150,11 @@ WORDS = Words(
         AccessStatus.ALLOWED: "allowed",
         AccessStatus.REMOVED: "removed",
     },
+    no_rights={
+        Kind.ANIMATION: "I'm not allowed to send GIFs in this chat.",
+        Kind.AUDIO: "I'm not allowed to send music in this chat.",
+        Kind.DOCUMENT: "I'm not allowed to send files in this chat.",
+    },
     failures={
         Reason.NETWORK: "I couldn't reach that site. Check the link, or try again later.",
         Reason.SITE_ERROR: "That site is having trouble. Try again later.",
@@ -194,6 +200,9 @@ WORDS = Words(
         ),
         Reason.NO_RIGHTS: "I'm not allowed to send videos in this chat.",
         Reason.UNDELIVERABLE: "I got the video, but Telegram wouldn't take it. Try again later.",
+        Reason.UNCONFIRMED: (
+            "I sent it, but Telegram didn't confirm that. If it doesn't arrive, try again later."
+        ),
         Reason.STALLED: "That took too long, and I gave up on it.",
         Reason.ADULT: (
             "That video is marked as adult content, which is off in this chat's /settings."

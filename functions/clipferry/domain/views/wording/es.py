@@ -3,6 +3,7 @@
 from clipferry.domain.broadcasts import Control, Phase
 from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.failures import Reason
+from clipferry.domain.media.files import Kind
 from clipferry.domain.views.wording.catalogue import Words
 
 WORDS = Words(
@@ -151,6 +152,11 @@ WORDS = Words(
         AccessStatus.ALLOWED: "permitido",
         AccessStatus.REMOVED: "expulsado",
     },
+    no_rights={
+        Kind.ANIMATION: "No tengo permiso para enviar GIF en este chat.",
+        Kind.AUDIO: "No tengo permiso para enviar música en este chat.",
+        Kind.DOCUMENT: "No tengo permiso para enviar archivos en este chat.",
+    },
     failures={
         Reason.NETWORK: "No pude conectar con ese sitio. Revisa el enlace o inténtalo más tarde.",
         Reason.SITE_ERROR: "Ese sitio tiene problemas. Inténtalo más tarde.",
@@ -200,6 +206,9 @@ WORDS = Words(
         ),
         Reason.NO_RIGHTS: "No tengo permiso para enviar vídeos en este chat.",
         Reason.UNDELIVERABLE: "Obtuve el vídeo, pero Telegram no lo aceptó. Inténtalo más tarde.",
+        Reason.UNCONFIRMED: (
+            "Lo envié, pero Telegram no lo confirmó. Si no llega, inténtalo más tarde."
+        ),
         Reason.STALLED: "Tardaba demasiado y lo he abandonado.",
         Reason.ADULT: "Ese vídeo es para adultos, y eso está desactivado en /settings.",
         Reason.QUOTA: "Eso supera el límite de enlaces de hoy. Se reinicia a medianoche UTC.",

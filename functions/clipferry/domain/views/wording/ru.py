@@ -5,6 +5,7 @@
 from clipferry.domain.broadcasts import Control, Phase
 from clipferry.domain.chat.chat_profiles import AccessStatus
 from clipferry.domain.failures import Reason
+from clipferry.domain.media.files import Kind
 from clipferry.domain.views.wording.catalogue import Words
 
 WORDS = Words(
@@ -150,6 +151,11 @@ WORDS = Words(
         AccessStatus.ALLOWED: "доступ открыт",
         AccessStatus.REMOVED: "доступ закрыт",
     },
+    no_rights={
+        Kind.ANIMATION: "Мне нельзя отправлять GIF в этот чат.",
+        Kind.AUDIO: "Мне нельзя отправлять музыку в этот чат.",
+        Kind.DOCUMENT: "Мне нельзя отправлять файлы в этот чат.",
+    },
     failures={
         Reason.NETWORK: "Не удалось связаться с сайтом. Проверьте ссылку или попробуйте позже.",
         Reason.SITE_ERROR: "На сайте сбой. Попробуйте позже.",
@@ -195,6 +201,9 @@ WORDS = Words(
         ),
         Reason.NO_RIGHTS: "Мне нельзя отправлять видео в этот чат.",
         Reason.UNDELIVERABLE: "Видео я получил, но Telegram его не принял. Попробуйте позже.",
+        Reason.UNCONFIRMED: (
+            "Я всё отправил, но Telegram этого не подтвердил. Если не дойдёт, попробуйте позже."
+        ),
         Reason.STALLED: "Это заняло слишком много времени, и я остановился.",
         Reason.ADULT: "Это видео для взрослых, а они отключены в /settings этого чата.",
         Reason.QUOTA: "Лимит ссылок на сегодня исчерпан. Он обновится в полночь по UTC.",
