@@ -28,6 +28,18 @@ Parameters:
     Default: 10000000000
     MinValue: 0
     Description: After uploading this much in a day (UTC), the bot sends only known videos. 0 is no limit.
+  UserSharePercent:
+    Type: Number
+    Default: 20
+    MinValue: 0
+    MaxValue: 10000
+    Description: The bytes fetched for one user in a day, as a percentage of DailyBytes. Admins have no limit, and 0 is none.
+  UserShareSeconds:
+    Type: Number
+    Default: 3600
+    MinValue: 0
+    MaxValue: 259200  # Three downloaders for the whole day.
+    Description: The downloader time that one user's links may take in a day. Admins have no limit, and 0 is none.
   StorageChatId:
     Type: String
     Default: ""
@@ -328,6 +340,9 @@ Resources:
           ADMIN_IDS: !Ref AdminIds
           DAILY_LINKS: !Ref DailyLinks
           DAILY_BYTES: !Ref DailyBytes
+          USER_SHARE_PERCENT: !Ref UserSharePercent
+          USER_SHARE_SECONDS: !Ref UserShareSeconds
+          DOWNLOADERS: !FindInMap [Concurrency, !Ref Scale, Downloads]
           BROADCASTS_QUEUE_URL: !Ref BroadcastsQueue
           BROADCAST_SENDERS: !FindInMap [Concurrency, !Ref Scale, Broadcasts]
           PACE_OVERALL_PER_SECOND: !Ref PaceOverallPerSecond
@@ -446,6 +461,9 @@ Resources:
           MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
           MAX_DOWNLOAD_BYTES: !Ref MaxDownloadBytes
           MAX_DURATION_SECONDS: !Ref MaxDurationSeconds
+          DAILY_BYTES: !Ref DailyBytes
+          USER_SHARE_PERCENT: !Ref UserSharePercent
+          USER_SHARE_SECONDS: !Ref UserShareSeconds
           SITE_RULES_PATH: !Sub /clipferry/${AWS::StackName}/sites
           ALLOWED_SOURCES: !Ref AllowedSources
           YT_DLP_UPDATES: !Ref YtDlpUpdates
@@ -523,6 +541,9 @@ Resources:
         {"MAX_UPLOAD_BYTES": "${MaxUploadBytes}",
          "MAX_DOWNLOAD_BYTES": "${MaxDownloadBytes}",
          "MAX_DURATION_SECONDS": "${MaxDurationSeconds}",
+         "DAILY_BYTES": "${DailyBytes}",
+         "USER_SHARE_PERCENT": "${UserSharePercent}",
+         "USER_SHARE_SECONDS": "${UserShareSeconds}",
          "SITE_RULES_PATH": "/clipferry/${AWS::StackName}/sites",
          "YT_DLP_UPDATES": "${YtDlpUpdates}",
          "YT_DLP_VERSION": "2026.12.12",
@@ -561,14 +582,14 @@ Resources:
             Resource: !GetAtt Table.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*", "bugs#*"]
+                dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*", "bugs#*", "usage#*", "outage#*"]
           - Sid: ReadRecordsTogether
             Effect: Allow
             Action: dynamodb:BatchGetItem
             Resource: !GetAtt Table.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["job#*", "pause#*", "link#*", "site#*", "login#*"]
+                dynamodb:LeadingKeys: ["job#*", "pause#*", "link#*", "blob#*", "site#*", "login#*", "usage#*", "outage#*"]
           - Sid: ReadSiteRules
             Effect: Allow
             Action: ssm:GetParametersByPath
@@ -758,6 +779,7 @@ Resources:
           TELEGRAM_API_URL: !Ref TelegramApiUrl
           BOT_TOKEN_NAME: !Sub /clipferry/${AWS::StackName}/bot-token
           TABLE_NAME: !Ref Table
+          DOWNLOADS_QUEUE_URL: !Ref DownloadsQueue
           OUTBOUND_QUEUE_URL: !Ref OutboundQueue
           BROADCASTS_QUEUE_URL: !Ref BroadcastsQueue
           BROADCAST_SENDERS: !FindInMap [Concurrency, !Ref Scale, Broadcasts]
@@ -802,10 +824,10 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/bot-token
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/clipferry/${AWS::StackName}/webhook-secret
-              - Sid: TellChats
+              - Sid: ReviveJobsAndTellChats
                 Effect: Allow
                 Action: sqs:SendMessage
-                Resource: !GetAtt OutboundQueue.Arn
+                Resource: [!GetAtt DownloadsQueue.Arn, !GetAtt OutboundQueue.Arn]
               - Sid: ReportOfflineHomes
                 Effect: Allow
                 Action: sns:Publish

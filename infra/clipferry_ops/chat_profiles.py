@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
-from clipferry.steps.shared.chat_profiles import current_profile
+from clipferry.steps.shared.chat_profiles import cancel_jobs, current_profile, reset_usage
 from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, table_errors_explained
@@ -27,6 +27,16 @@ class ChatProfileStore:
     def decide(self, peer_id: int, rule: Callable[[ChatProfile], ChatProfile]) -> ChatProfile:
         with table_errors_explained():
             return update_record(self._table, self.get(peer_id), rule)
+
+    def remove(self, peer_id: int) -> ChatProfile:
+        profile = self.decide(peer_id, lambda it: it.removed(self.now))
+        cancel_jobs(self._table, profile)
+        return profile
+
+    def release(self, peer_id: int) -> ChatProfile:
+        profile = self.decide(peer_id, ChatProfile.released)
+        reset_usage(self._table, profile, self.now)
+        return profile
 
     def allow_all(self, ids: Sequence[int], advance: Callable[[int], None]) -> Counter[str]:
         """Counts the ids as allowed, already_allowed or still_removed. A repeat writes nothing."""

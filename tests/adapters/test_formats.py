@@ -23,7 +23,7 @@ SAMPLES = [
 # These hold names and times, where other objects hold fields.
 MAPPINGS = ("recent", "extractor_args")
 # The release that knew only format 1 never reads these types.
-LATER_TYPES = ("bugs", "home", "home_queue", "login", "trial")
+LATER_TYPES = ("bugs", "home", "home_queue", "login", "outage", "trial", "usage")
 
 
 def read(name, fields):

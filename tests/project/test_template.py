@@ -91,7 +91,8 @@ def test_the_downloader_cannot_read_the_token_or_touch_other_records():
     assert "bot-token" not in json.dumps(granted)
     (table,) = (it for it in granted if "dynamodb:PutItem" in it["Action"])
     keys = table["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]
-    assert keys == ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*", "bugs#*"]
+    kinds = ["job", "link", "blob", "site", "login", "home", "trial", "bugs", "usage", "outage"]
+    assert keys == [f"{it}#*" for it in kinds]
     assert "ssm:Put" not in json.dumps(granted)
 
 

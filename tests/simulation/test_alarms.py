@@ -63,7 +63,7 @@ def test_an_idle_bot_is_quiet(start):
 def test_a_paced_group_is_quiet(start):
     world, watch = start()
     album = world.sites.video("Album", items=10)
-    for user_id in range(100, 135):
+    for user_id in range(100, 120):
         world.say(-5, album, by=user_id)
     world.settle()
     assert watch.longest_wait("OutboundQueue") > 15 * MINUTE
@@ -71,7 +71,7 @@ def test_a_paced_group_is_quiet(start):
 
 
 def test_a_lane_of_long_downloads_is_quiet(start):
-    world, watch = start(latencies=Latencies(fetch=(780, 780)))
+    world, watch = start(latencies=Latencies(fetch=(780, 780)), UserShareSeconds=0)
     world.say(-5, *(world.sites.video("Long") for _ in range(10)), by=7)
     world.settle(3 * HOUR)
     assert watch.longest_wait("DownloadsQueue") > STALL_TIMEOUT.total_seconds()
@@ -97,15 +97,14 @@ def test_links_that_are_no_videos_page_nobody(start):
     assert watch.ever_fired() == set()
 
 
-def test_a_stuck_worker_pages_and_then_leaves_dead_letters(start):
+def test_a_stuck_worker_pages_until_it_is_mended(start):
     world, watch = start()
     watch.fail("Table.", Outage("down"), source="updates")
     ask(world, 1)
     world.run(3 * MINUTE)
     assert watch.firing() == {"UpdatesAge"}
     world.run(5 * MINUTE)
-    assert watch.firing() == {"DeadLetters"}
-    world.queues["updates"].dead_letters.clear()
+    assert watch.firing() == {"UpdatesAge"}
     watch.mend()
     world.run(10 * MINUTE)
     assert watch.firing() == set()

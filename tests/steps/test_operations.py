@@ -75,7 +75,8 @@ def test_what_happens_is_measured(bot, telegram, site, measured):
         ask(bot, text)
 
     size = [len(video.files["Cats.mp4"])]
-    assert (measured("BytesFetched"), measured("BytesUploaded")) == (size, size)
+    assert size <= measured("BytesFetched") < [2 * size[0]], "The resolve reads the file's start"
+    assert measured("BytesUploaded") == size
     names = ("JobsBegun", "JobsFinished", "CacheHits", "ActiveChats")
     assert [sum(measured(name)) for name in names] == [3, 3, 1, 5]
     assert measured("Errors", type="request") == measured("FloodWaits", method="sendMessage") == [1]

@@ -29,6 +29,9 @@ class Entry(Record):
     def is_held_by(self, holder: str) -> bool:
         return self.lease is not None and self.lease.holder == holder
 
+    def released(self) -> Self:
+        return self.but(lease=None)
+
     def leased(self, lease: Lease, now: datetime) -> Self:
         """Keeps the entry's contents usable, unless they would expire before the lease does."""
         if self.expires_at > lease.until:

@@ -1,4 +1,4 @@
-"""The probe, which checks the bot from end to end, and the operator's pause switch."""
+"""The probe, which checks the bot from end to end, and the switches that hold downloads back."""
 
 from datetime import datetime, timedelta
 from typing import Literal, Self
@@ -7,6 +7,7 @@ from clipferry.domain.records import NEVER, Record
 from clipferry.domain.values import MessageId, Queued
 
 PAUSE_ID = "all"
+BUCKET_OUTAGE_ID = "bucket"
 PROBE_LIFETIME = timedelta(minutes=10)  # An older probe is too stale to show the bot's health.
 
 
@@ -45,6 +46,13 @@ class Pause(Record):
     def switched(self, *, is_on: bool, now: datetime) -> Self:
         return self if is_on == self.is_on else self.but(is_on=is_on, since=now)
 
-    def explains_stall(self, span: timedelta, now: datetime) -> bool:
-        """Whether a pause in the last `span` may be why a job has made no progress."""
-        return self.is_on or now - self.since < span
+
+class BucketOutage(Record):
+    """While it is on, a downloader checks the bucket before it fetches what it could not store."""
+
+    KIND = "outage"
+    IS_CACHE = True
+
+    id: str = BUCKET_OUTAGE_ID
+    expires_at: datetime = NEVER
+    is_on: bool = False

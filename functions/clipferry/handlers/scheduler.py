@@ -30,6 +30,7 @@ def wire(settings: SchedulerSettings, now: Clock) -> Scheduler:
     return Scheduler(
         table=table,
         broadcaster=Broadcaster(table, broadcasts, settings.broadcast_per_second, now),
+        downloads=SqsQueue(settings.downloads_queue_url),
         outbound=SqsQueue(settings.outbound_queue_url),
         notices=SnsNotices(settings.notices_topic_arn),
         now=now,

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from clipferry.domain.chat.pacing import bulk_rate
+from clipferry.domain.chat.shares import Share
 from clipferry.domain.releases import Channel
 from clipferry.domain.values import ChatId, UserId
 
@@ -51,18 +52,29 @@ class _BroadcastSettings(_Settings):
         return bulk_rate(self.pace_overall_per_second, senders=self.broadcast_senders)
 
 
-class WorkerSettings(_ConsumerSettings, _TelegramSettings, _BroadcastSettings):
+class _ShareSettings(_Settings):
+    daily_bytes: int
+    user_share_percent: int
+    user_share_seconds: int
+
+    @property
+    def share(self) -> Share:
+        percent, seconds = self.user_share_percent, self.user_share_seconds
+        return Share.of(daily_bytes=self.daily_bytes, percent=percent, seconds=seconds)
+
+
+class WorkerSettings(_ConsumerSettings, _TelegramSettings, _BroadcastSettings, _ShareSettings):
+    downloaders: int
     updates_queue_url: str
     site_rules_path: str
     access: Literal["allowlist", "open"]
     admin_ids: Annotated[frozenset[UserId], _COMMA_SEPARATED]
     storage_chat_id: _MaybeChat
     daily_links: int
-    daily_bytes: int
     max_upload_bytes: int
 
 
-class DownloaderSettings(_ConsumerSettings):
+class DownloaderSettings(_ConsumerSettings, _ShareSettings):
     bucket_name: str
     max_upload_bytes: int
     max_download_bytes: int
@@ -91,6 +103,7 @@ class SchedulerSettings(_BroadcastSettings, _TelegramSettings):
     webhook_secret_name: str
     probe_minutes: int
     notices_topic_arn: str
+    downloads_queue_url: str
     outbound_queue_url: str
 
 

@@ -17,6 +17,7 @@ from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.responder import TelegramResponder
 from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.updates import Update
+from clipferry.domain.jobs.lanes import lanes_for
 from clipferry.handlers.settings import WorkerSettings
 from clipferry.steps.ports.platform import Clock
 from clipferry.steps.shared.broadcasts import Broadcaster
@@ -34,6 +35,8 @@ def wire(settings: WorkerSettings, now: Clock) -> Worker:
             daily_links=settings.daily_links,
             daily_bytes=settings.daily_bytes,
         ),
+        share=settings.share,
+        lanes=lanes_for(settings.downloaders),
         has_storage_chat=settings.storage_chat_id is not None,
         max_upload_bytes=settings.max_upload_bytes,
         table=table,

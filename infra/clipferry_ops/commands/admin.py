@@ -55,9 +55,9 @@ def allow(connection: "Connection", who: Id) -> Report:
 @app.command(context_settings=_TAKES_NEGATIVES)
 @on_stack
 def remove(connection: "Connection", who: Id) -> Report:
-    """Stop serving a user or a group. Those in AdminIds are served regardless."""
+    """Stop serving a user or a group, and cancel its jobs. AdminIds are served regardless."""
     store = _store(connection)
-    return _report(store.decide(who, lambda it: it.removed(store.now)), store.now)
+    return _report(store.remove(who), store.now)
 
 
 @app.command(context_settings=_TAKES_NEGATIVES)
@@ -99,9 +99,9 @@ def pace(
 @app.command(context_settings=_TAKES_NEGATIVES)
 @on_stack
 def release(connection: "Connection", who: Id) -> Report:
-    """Lift its own quota and its mute, and reset today's count."""
+    """Lift its own quota and its mute, and reset today's count and share."""
     store = _store(connection)
-    return _report(store.decide(who, lambda it: it.released()), store.now)
+    return _report(store.release(who), store.now)
 
 
 @app.command(context_settings=_TAKES_NEGATIVES)

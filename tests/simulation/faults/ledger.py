@@ -125,6 +125,10 @@ class Ledger:
         name = (entry.KIND, entry.id)
         holder, before = self._entries.get(name, (task, entry))
         if holder is not task and before.is_leased(self._kernel.now()):
+            if getattr(entry, "waiter_ids", ()) > getattr(before, "waiter_ids", ()):
+                self._entries[name] = (holder, entry)  # A waiter may only add its id.
+                if entry.but(waiter_ids=before.waiter_ids, revision=before.revision) == before:
+                    return
             self.trespasses.append(name)
         self._entries[name] = (task, entry)
         if type(entry) is LinkEntry:

@@ -150,7 +150,7 @@ SAFEGUARDS = [
     Safeguard(
         "sender asks again for a lost blob", outbound._show_job, _drop_statement(Job.download)
     ),
-    Safeguard("sweep re-emits", tasks._sweep, _drop_statement(Job.show)),
+    Safeguard("sweep re-emits", tasks._revive, _drop_statement(Job.download)),
     # Records of what was sent
     Safeguard("a reply's receipt", outbound._send_once, _drop_statement(Receipt)),
     Safeguard(
@@ -209,9 +209,9 @@ SAFEGUARDS = [
     ),
     # Order, pace and tidiness
     Safeguard(
-        "a group's known link keeps to its lane",
-        admission._decide,
-        _never(condition(stored_field("is_private"))),
+        "a group's known link follows its user's earlier one",
+        Worker.advance,
+        _never(node(ast.Call, Worker._waits_for_leader)),
     ),
     Safeguard("a slot before each call", pacing.Pacer.slot, _never(condition(parameter(2)))),
     Safeguard("a 429 is recorded", pacing.Pacer.slot, _drop_statement(Pace.closed, parameter(1))),

@@ -32,6 +32,8 @@ class Traits(NamedTuple):
     """How many parts it takes at its best quality."""
     reduced_parts: int | None = None
     """How few parts it takes at a lower quality, if that makes it take fewer."""
+    size_bytes: int = 2_000_000
+    """Of the source, and of each part. The site does not announce it."""
     fetch_seconds: float | None = None
     resolve_seconds: float = 0
     encode_seconds: float = 0
@@ -80,6 +82,10 @@ class Blobs:
         key = f"{prefix}/{digest(*path.content)}"
         self.contents[key] = path.content
         return key
+
+    @remote("blobs")
+    def check(self, prefix):
+        pass
 
     @remote("blobs")
     def get(self, key, path):

@@ -16,7 +16,6 @@ from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS
 from tests.simulation.world.kernel import remote
 from tests.simulation.world.media import Content, MemoryPath, Traits, work
 
-_VIDEO_BYTES = 2_000_000
 _PAGE_BYTES = 1_000
 
 
@@ -77,7 +76,7 @@ class SiteClient:
         """By a post's id, and by link."""
         self.servers = defaultdict(Server)
         """By host."""
-        self.dead_proxies, self.requests = set(), []
+        self.dead_proxies, self.requests, self.bytes_served = set(), [], 0
         self.on_refusal = lambda request: None
 
     def video(self, title, *, items=1, host="videos.example", **traits):
@@ -123,7 +122,7 @@ class SiteSession:
             with self._request(self._url, check):
                 self.kernel.sleep(self.kernel.draw("site"))
         with self._request(self._page_url, check) as request:
-            self.bytes_received += _PAGE_BYTES
+            self._receive(self.bytes_received + _PAGE_BYTES)
             work(self.kernel, self._traits.resolve_seconds if self._traits else 0, check)
             return self.finish_resolve(request)
 
@@ -135,22 +134,27 @@ class SiteSession:
         return self._post
 
     def fetch(self, index, *, max_bytes, watcher):
-        if max_bytes < _VIDEO_BYTES:
-            raise VideoUnavailable(Reason.TOO_LARGE)
+        size_bytes = min(self._traits.size_bytes, max_bytes)
         kernel, earlier_bytes = self.kernel, self.bytes_received
         with self._request(self._page_url, lambda: watcher(0, None), is_media=True) as request:
             seconds, started = self._traits.fetch_seconds or kernel.draw("fetch"), kernel.seconds
             while (share := (kernel.seconds - started) / seconds) < 1:
-                self.bytes_received = earlier_bytes + int(share * _VIDEO_BYTES)
-                watcher(int(share * _VIDEO_BYTES), _VIDEO_BYTES)
+                self._receive(earlier_bytes + int(share * size_bytes))
+                watcher(int(share * size_bytes), size_bytes)
                 kernel.sleep(CHECK_INTERVAL_SECONDS)
-            self.bytes_received = earlier_bytes + _VIDEO_BYTES
+            self._receive(earlier_bytes + size_bytes)
+            if size_bytes < self._traits.size_bytes:
+                raise VideoUnavailable(Reason.TOO_LARGE)
             return self.finish_fetch(request, index)
 
     @remote("invoke")
     def finish_fetch(self, request, index):
-        content = Content(f"{self._post.id}#{index}", _VIDEO_BYTES)
+        content = Content(f"{self._post.id}#{index}", self._traits.size_bytes)
         return Fetched((MemoryPath("source", content, self._traits),))
+
+    def _receive(self, total_bytes):
+        self._sites.bytes_served += total_bytes - self.bytes_received
+        self.bytes_received = total_bytes
 
     @contextmanager
     def _request(self, url, check, *, is_media=False):

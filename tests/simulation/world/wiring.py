@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.pacing import RateLimits, bulk_rate
+from clipferry.domain.chat.shares import Share
+from clipferry.domain.jobs.lanes import lanes_for
 from clipferry.domain.media.limits import DownloadLimits
 from clipferry.steps.downloader.downloads import Downloader
 from clipferry.steps.scheduler.tasks import Scheduler
@@ -47,6 +49,7 @@ def wire(world):
         "has_storage_chat": storage_chat_id is not None,
         "home": world.queues["home"],
         "is_home": False,
+        "lanes": lanes_for(deployment.sources["downloads"].concurrency),
         "notices": world.notices,
         "limits": DownloadLimits(
             deployment["MaxUploadBytes"],
@@ -60,6 +63,11 @@ def wire(world):
         "responder": world.telegram,
         "rules": rules,
         "scratch": scratch,
+        "share": Share.of(
+            daily_bytes=deployment["DailyBytes"],
+            percent=deployment["UserSharePercent"],
+            seconds=deployment["UserShareSeconds"],
+        ),
         "site_rules": world.sites,
         "site_client": world.sites,
         "sleep": kernel.sleep,

@@ -6,17 +6,21 @@ from datetime import timedelta
 from functools import partial
 from itertools import count
 
+from clipferry.domain.chat.buttons import Text
 from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.inline_links import InlineLink
 from clipferry.domain.chat.updates import (
     Command,
+    InlineChoice,
     InlineQueryUpdate,
     MessageUpdate,
     Origin,
     Press,
     Replied,
 )
+from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.steps.downloader.downloads import abandon_download, download
-from clipferry.steps.ports.errors import Defer
+from clipferry.steps.ports.errors import Defer, Outage
 from clipferry.steps.scheduler.tasks import run_due_tasks
 from clipferry.steps.sender.broadcasts import abandon_broadcast_send, send_broadcast
 from clipferry.steps.sender.outbound import abandon_send, send
@@ -30,7 +34,7 @@ from tests.simulation.world.media import Blobs
 from tests.simulation.world.queues import Queue
 from tests.simulation.world.sites import SiteClient
 from tests.simulation.world.table import Table
-from tests.simulation.world.telegram import Telegram
+from tests.simulation.world.telegram import Shown, Telegram
 from tests.simulation.world.wiring import wire
 
 ADMIN_ID = 1
@@ -118,6 +122,23 @@ class World:
     def dead_letters(self):
         return [message for queue in self.queues.values() for message in queue.dead_letters]
 
+    # The operator, and AWS
+
+    def pause(self, *, is_on):
+        now = self.kernel.now()
+        pause = self.table.get(Pause, PAUSE_ID) or Pause(since=now)
+        self.table.save(pause.switched(is_on=is_on, now=now))
+
+    def take_down(self, calls, seconds):
+        """For that long, each call fails whose name starts so, such as `Table.`."""
+        until = self.seconds + seconds
+
+        def fail(call):
+            if call.name.startswith(calls) and not call.has_happened and self.seconds < until:
+                raise Outage("down")
+
+        self.kernel.watchers.append(fail)
+
     # Users. Only groups have negative ids.
 
     def know(self, chat_ids):
@@ -136,6 +157,15 @@ class World:
             replied=reply_to and Replied(message_id=reply_to, author_id=origin.user_id),
         )
 
+    def choose_inline(self, user_id, link):
+        """The user picks the link's placeholder in some chat. Returns that message's origin."""
+        offer = InlineLink.of(link, user_id, self.kernel.now())
+        offer = self.table.get(InlineLink, offer.id) or self.table.save(offer)
+        origin = Origin.chat(user_id).but(inline_id=f"inline-{self.kernel.new_id()}")
+        self.telegram.chats[origin.inline_id][0] = Shown(0, 0, Text.of("…"), None, self.seconds)
+        self.update(InlineChoice, origin, offer_id=offer.id)
+        return origin
+
     def press(self, chat_id, shown, label, *, by=None):
         (button,) = (it for row in shown.text.rows for it in row if it.label == label)
         origin = self._origin(chat_id, shown.id, by)
@@ -147,6 +177,9 @@ class World:
         update = self.say(ADMIN_ID, command="broadcast", reply_to=source_id)
         assert self.kernel.run(3600, lambda: self.answers(update)), "No preview came"
         return self.answers(update)[0]
+
+    def videos(self, *updates):
+        return [it for update in updates for it in self.answers(update) if it.file]
 
     def answers(self, update):
         """The bot's messages that now stand in reply to it."""

@@ -62,7 +62,7 @@ def test_a_failed_cache_write_fails_nothing(bot, site, monkeypatch):
         monkeypatch.setattr(table.port, "save", save)
 
     assert titles(ask(bot, site.video("Cats"))) == ["Cats"]
-    assert set(refused) == {"link", "blob", "upload", "day"}
+    assert set(refused) == {"link", "blob", "upload", "day", "usage"}
     assert bot.deferrals == []
 
 

@@ -138,6 +138,7 @@ def test_a_message_that_comes_back_is_still_first(side):
 
 
 def test_a_blob_is_named_by_its_prefix_and_its_bytes(side):
+    side.blobs.check("blobs")
     key, same, other = (side.blobs.put("blobs/x", side.file(it)) for it in ("one", "one", "two"))
     side.blobs.get(key, copy := side.folder / "copy")
 

@@ -14,7 +14,7 @@ def lose_all_messages(bot):
     bot.queued.clear()
 
 
-def test_a_job_that_stopped_moving_is_ended_and_can_be_retried(bot, chat):
+def test_a_job_whose_message_is_gone_is_queued_again(bot, chat):
     bot.run("updates", "outbound")
     lose_all_messages(bot)
     bot.skip(minutes=119)
@@ -23,7 +23,16 @@ def test_a_job_that_stopped_moving_is_ended_and_can_be_retried(bot, chat):
 
     bot.skip(minutes=2)
     bot.tick(), bot.tick()
-    assert len(bot.queued) == 1, "However many schedulers fire"
+    assert [it.queue for it in bot.queued] == ["downloads", "outbound"], "However many fire"
+    bot.run()
+    assert seen(chat) == [("video", "Cats")]
+
+
+def test_a_job_that_has_waited_for_a_week_is_ended_and_can_be_retried(bot, chat):
+    bot.run("updates", "outbound")
+    lose_all_messages(bot)
+    bot.skip(days=7)
+    bot.tick()
     bot.run()
     assert "gave up" in only_text(chat)
 
@@ -45,7 +54,7 @@ def test_a_video_whose_delivery_was_lost_is_still_sent(bot, chat):
 def test_a_scheduler_that_dies_leaves_the_task_to_the_next(bot, chat):
     bot.run("updates", "outbound")
     lose_all_messages(bot)
-    bot.skip(hours=3)
+    bot.skip(days=7)
     bot.kill_after(1)
     bot.tick(), bot.tick()
     bot.run()

@@ -102,6 +102,6 @@ def test_forget_leaves_no_link_or_choice_of_the_users(bot, backend, telegram, si
 
     lasting = (str(it) for it in backend.items() if not it["pk"]["S"].startswith("pace#"))
     about_them = [item for item in lasting if str(chat.id) in item]
-    assert len(about_them) == 1, "Only today's counts stay"
-    assert not any(held in about_them[0] for held in (video.url, "quality", "language"))
+    assert len(about_them) == 2, "Only today's counts stay"
+    assert not any(held in "".join(about_them) for held in (video.url, "quality", "language"))
     assert "He borrado" in seen(chat)[-1][1]

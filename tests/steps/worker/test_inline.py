@@ -59,15 +59,17 @@ def test_the_button_starts_a_choice_that_was_never_reported(bot, group, site, st
     assert (shown(group), len(videos(storage))) == ([("video", "Cats")], 1)
 
 
-def test_an_inline_job_waits_behind_no_other(bot, telegram, site, storage):
+def test_an_inline_job_shares_its_users_lanes_but_not_their_chats_line(
+    bot, telegram, site, storage
+):
     chat = telegram.private_chat()
     chat.send(" ".join(site.video("Earlier").url for _ in range(3)))
     type_in(bot, chat, site.video("Cats").url).choose()
     bot.run("updates")
 
-    for queue in ("downloads", "outbound"):
+    for queue, is_shared in (("downloads", True), ("outbound", False)):
         *earlier, inline = (it.group for it in bot.queued if it.queue == queue)
-        assert inline not in earlier
+        assert (inline in earlier) is is_shared
 
 
 def test_a_failure_is_told_in_the_placeholder_and_can_be_retried(bot, group, site, storage):

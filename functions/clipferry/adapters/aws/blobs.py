@@ -36,6 +36,10 @@ class S3Blobs:
             )
         return key
 
+    def check(self, prefix: str) -> None:
+        with outages():
+            self._client.put_object(Bucket=self._bucket, Key=f"{prefix}/check", Body=b"")
+
     def get(self, key: str, path: Path) -> Path | None:
         with outages(NoSuchKey=BlobMissing()):
             answer = self._client.get_object(Bucket=self._bucket, Key=key)

@@ -1,6 +1,6 @@
 """What we keep about a user or a chat. A user and their private chat have one id and one record."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import date, datetime, time, timedelta
 from enum import StrEnum
 from typing import Self
@@ -57,8 +57,8 @@ class ChatProfile(Record):
     conduct: RecentActivity = RecentActivity()
     charges: Charges | None = None
     job_ids: tuple[JobId, ...] = ()
-    """The jobs that were open at the chat's last link. The worker drops finished ones at the next,
-    so no job has to remove itself, and a crash cannot leave one counted for ever."""
+    """A group's unfinished jobs, or a user's in any chat, oldest first. The worker drops finished
+    ones at the next link, so no job has to remove itself, and a crash leaves none counted."""
 
     @classmethod
     def new(cls, peer_id: int, now: datetime) -> Self:
@@ -100,6 +100,11 @@ class ChatProfile(Record):
         new = [it for it in references if it not in charged][: max(quota - len(charged), 0)]
         charges = (self.charges or Charges(day=day)).but(day=day, references=(*charged, *new))
         return self.but(charges=charges) if new else self
+
+    def listing_jobs(self, new: Iterable[JobId], *, without: Container[JobId]) -> Self:
+        """Keeps any others, which the user's update in another chat may just have added."""
+        kept = (it for it in self.job_ids if it not in without)
+        return self.but(job_ids=tuple(dict.fromkeys((*kept, *new))))
 
     def asking(self) -> Self:
         is_stranger = self.standing is AccessStatus.STRANGER

@@ -14,6 +14,7 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME, Download, ShowJob
 from clipferry.domain.jobs.retries import (
+    LONGEST_WAIT,
     MAX_ATTEMPTS,
     MAX_DELIVERY_ATTEMPTS,
     MAX_ROUNDS,
@@ -32,8 +33,7 @@ from clipferry.domain.values import JobId, UserId, added_in, digest
 # Editing the status into the video makes no notification, so a slower video is a new message.
 MAX_AGE_FOR_EDIT = timedelta(minutes=1)
 QUESTION_LIFETIME = timedelta(hours=6)
-# A job that makes no progress for this long has stalled. The time covers a wait in its lane and
-# three attempts that each run to the downloader's timeout.
+# A job that makes no progress for this long may have lost its message, and is queued again.
 STALL_TIMEOUT = timedelta(hours=2)
 DUE = "due"
 """The name of the index list of unfinished jobs, ordered by when the scheduler checks them."""
@@ -51,6 +51,10 @@ class Job(Record):
     url: str
     wish: RequestOptions
     lane: str = ""
+    leader_id: JobId | None = added_in(2, default=None)
+    """The user's earlier job in this group. A cached answer waits for that, and takes no lane."""
+    follower_ids: tuple[JobId, ...] = added_in(2, default=())
+    """The jobs that are shown once this one's download has ended."""
     created_at: datetime
     due_at: datetime
     round: int = 1
@@ -110,8 +114,8 @@ class Job(Record):
 
     @property
     def home_download(self) -> Download:
-        """At home it needs no lane, since its message in the downloads queue keeps its place."""
-        return self.download.but(lane=self.id)
+        """A user has one lane at home, where as few as two downloads run at once."""
+        return self.download.but(lane=str(self.origin.user_id))
 
     @property
     def show(self) -> ShowJob:
@@ -121,6 +125,12 @@ class Job(Record):
             is_inline=self.origin.inline_id is not None,
             parcel_key=self.media.parcels[0].key if self.media else None,
         )
+
+    @property
+    def shows(self) -> list[ShowJob]:
+        """Its own message, and then its followers' if their turn has come."""
+        due = () if self.needs_download else self.follower_ids
+        return [self.show, *(self.show.but(job_id=it, parcel_key=None) for it in due)]
 
     @property
     def needs_download(self) -> bool:
@@ -136,7 +146,7 @@ class Job(Record):
 
     @property
     def is_open(self) -> bool:
-        """Whether it counts toward the chat's limit. Ignored questions must not use that up."""
+        """Whether it counts toward the limits. Ignored questions must not use those up."""
         return self.stage not in (Stage.DONE, Stage.ASKING)
 
     @property
@@ -262,7 +272,11 @@ class Job(Record):
         )
         return job.but(stage=Stage.READY) if job.needs_download else job
 
-    # The buttons' transitions.
+    # The worker's transitions.
+
+    def followed_by(self, job_id: JobId) -> Self:
+        is_new = self.needs_download and job_id not in self.follower_ids
+        return self.but(follower_ids=(*self.follower_ids, job_id)) if is_new else self
 
     def moved_to_supergroup(self, supergroup: Origin, now: datetime) -> Self:
         """Moves the job to the supergroup that its group became, where its button was pressed."""
@@ -372,14 +386,16 @@ class Job(Record):
     # The scheduler's transitions.
 
     def overdue(self, now: datetime) -> Self:
-        """Fails a stalled download. A delivery keeps waiting, since an outage can last for days."""
-        is_stuck = self.needs_download and self.due_at <= now
+        """Gives up on a download that has waited too long. A delivery keeps waiting."""
+        is_stuck = self.needs_download and self.created_at + LONGEST_WAIT <= now
         return self.failed(Reason.STALLED) if is_stuck else self.lapsed(now)
 
     def rescheduled(self, now: datetime) -> Self:
         if self.is_done or self.due_at > now:
             return self
-        return self.but(due_at=now + max(now - self.created_at, STALL_TIMEOUT))
+        age = now - self.created_at
+        wait = min(age, LONGEST_WAIT - age) if self.needs_download else age
+        return self.but(due_at=now + max(wait, STALL_TIMEOUT))
 
     # Anyone's transitions.
 

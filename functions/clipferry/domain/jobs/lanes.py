@@ -1,20 +1,69 @@
-"""The limit on a chat's open jobs, and each job's lane: its FIFO group in the downloads queue."""
+"""The limits on open jobs, and each job's lane: its FIFO group in the downloads queue.
+
+A lane runs one job at a time, and a user has only a few lanes for all chats. So the queue itself
+keeps a user from holding the downloaders, and their other links wait there at no cost.
+"""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
+from clipferry.domain.values import JobId
 
-MAX_OPEN_JOBS = 20
-PRIVATE_LANES = 3
+MAX_OPEN_JOBS = 20  # Of one user in one chat.
+MAX_OPEN_JOBS_IN_ALL = 100  # Of one group, or of one user over all chats.
+MAX_LANES = 3
 
 
-def choose_lane(job: Job, open_jobs: Iterable[Job]) -> str:
-    origin = job.origin
-    if origin.inline_id:
-        return job.id
-    if not origin.is_private:
-        return f"{origin.chat_id}:{origin.user_id}"
-    load = Counter(job.lane for job in open_jobs if job.needs_download)
-    lanes = (f"{origin.chat_id}:{number}" for number in range(PRIVATE_LANES))
-    return min(lanes, key=lambda lane: load[lane])
+def lanes_for(downloaders: int) -> int:
+    """How many lanes each user has. At least one downloader is left for everybody else."""
+    return min(MAX_LANES, downloaders - 1)
+
+
+def is_chat_full(job: Job, others: Iterable[Job]) -> bool:
+    in_chat = (it for it in others if it.is_open and it.origin.chat_id == job.origin.chat_id)
+    return sum(1 for _ in in_chat) >= MAX_OPEN_JOBS_IN_ALL
+
+
+def has_room(job: Job, others: Collection[Job]) -> bool:
+    own = _open_of_user(job, others)
+    is_user_full = len(own) >= MAX_OPEN_JOBS_IN_ALL or len(_in_chat(job, own)) >= MAX_OPEN_JOBS
+    return not is_user_full and not is_chat_full(job, others)
+
+
+def worth_listing(jobs: Collection[Job]) -> set[JobId]:
+    """The open jobs, and the latest that wait for an answer, which may open them again."""
+    asking = [it.id for it in jobs if not it.is_open and not it.is_done]
+    return {*(it.id for it in jobs if it.is_open), *asking[-MAX_OPEN_JOBS:]}
+
+
+def choose_lane(job: Job, others: Collection[Job], lanes: int = MAX_LANES) -> str:
+    """`others` are the user's and the chat's latest jobs, oldest first."""
+    if previous := _previous_in_group(job, others):
+        return previous.lane
+    load = Counter(it.lane for it in others if it.needs_download)
+    # The message of a job that was cancelled during a wait holds its lane until that wait ends.
+    doubtful = {it.lane for it in others if it.failure is Reason.CANCELLED}
+    names = (f"{job.origin.user_id}:{number}" for number in range(lanes))
+    return min(names, key=lambda lane: (load[lane], lane in doubtful))
+
+
+def leader_of(job: Job, others: Collection[Job]) -> JobId | None:
+    """The job that one with a cached answer must not overtake."""
+    previous = _previous_in_group(job, others)
+    return (previous.leader_id or previous.id) if previous else None
+
+
+def _previous_in_group(job: Job, others: Iterable[Job]) -> Job | None:
+    """A group has no status messages, so there each user's videos keep their order."""
+    earlier = [] if job.origin.is_private else _in_chat(job, _open_of_user(job, others))
+    return earlier[-1] if earlier else None
+
+
+def _open_of_user(job: Job, others: Iterable[Job]) -> list[Job]:
+    return [it for it in others if it.is_open and it.origin.user_id == job.origin.user_id]
+
+
+def _in_chat(job: Job, others: Iterable[Job]) -> list[Job]:
+    return [it for it in others if it.origin.chat_id == job.origin.chat_id]

@@ -41,7 +41,7 @@ class ShowJob(Queued):
 
     @property
     def group(self) -> str:
-        return self.job_id if self.is_inline else str(self.chat_id)
+        return f"inline:{self.chat_id}" if self.is_inline else str(self.chat_id)
 
 
 class Reply(InChat):

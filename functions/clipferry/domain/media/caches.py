@@ -20,13 +20,14 @@ from clipferry.domain.media.results import (
     merged,
 )
 from clipferry.domain.media.specs import DownloadSpec
-from clipferry.domain.values import Stored, added_in, digest
+from clipferry.domain.values import JobId, Stored, added_in, digest
 
 LINK_LIFETIME = timedelta(days=7)  # Bounds how long a video outlives its removal from the site.
 SITE_BLOB_LIFETIME = timedelta(days=30)
 GENERIC_BLOB_LIFETIME = timedelta(days=1)  # The file at a plain address can be replaced.
 FILE_ID_LIFETIME = timedelta(days=90)
 ATTEMPTS_LIFETIME = timedelta(minutes=20)  # It outlasts the invocation that makes the next one.
+_WAITERS_NOTED = 4  # Each costs a write, and one that still waits is enough.
 
 
 class MediaEntry(Entry):
@@ -37,6 +38,15 @@ class MediaEntry(Entry):
 
     media: Media | None = None
     listed_results: tuple[CachedResult, ...] = added_in(2, default=())
+    waiter_ids: tuple[JobId, ...] = added_in(2, default=())
+    """The first jobs to wait for the lease. For their sake a cancelled holder goes on."""
+
+    def awaited_by(self, job_id: JobId) -> Self:
+        is_new = job_id not in self.waiter_ids and len(self.waiter_ids) < _WAITERS_NOTED
+        return self.but(waiter_ids=(*self.waiter_ids, job_id)) if is_new else self
+
+    def released(self) -> Self:
+        return super().released().but(waiter_ids=())
 
     def results(self, now: datetime) -> list[CachedResult]:
         """The unexpired results, best first."""

@@ -3,10 +3,12 @@
 from clipferry.domain.chat.buttons import Button, Text, Verb
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
+from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS, MAX_OPEN_JOBS_IN_ALL
+from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.jobs.retries import MAX_ATTEMPTS
 from clipferry.domain.jobs.stages import Progress, Stage
 from clipferry.domain.links.urls import looks_like_video
+from clipferry.domain.values import digest
 from clipferry.domain.views.wording import Words, words_for
 
 _NO_VIDEO = {Reason.UNSUPPORTED, Reason.NOT_VIDEO, Reason.PLAYLIST, Reason.TELEGRAM_LINK}
@@ -38,7 +40,23 @@ def status_of(job: Job) -> Text | None:
 
 
 def explanation(reason: Reason, words: Words) -> str:
-    return words.failures[reason].format(open_jobs=MAX_OPEN_JOBS)
+    return words.failures[reason].format(open_jobs=MAX_OPEN_JOBS, in_all=MAX_OPEN_JOBS_IN_ALL)
+
+
+def limit_notice(job: Job, reason: Reason, *, is_for_chat: bool = False) -> Reply | None:
+    """The reply about a limit that the job has hit. Replies with one id are sent only once."""
+    origin, at = job.origin, job.created_at
+    reply = Reply.to(origin, explanation(reason, words_for(origin.language)), purpose=reason)
+    if origin.is_private or job.wish.is_commanded:
+        return reply
+    if not job.wish.settings.error_lines:
+        return None
+    whose = (origin.chat_id, None if is_for_chat else origin.user_id)
+    if reason is Reason.TOO_MANY_JOBS:  # This limit lifts in minutes, and may be hit again.
+        return reply.but(id=digest(*whose, f"{at:%F %H}", reason))
+    # Send a group one notice for each user, day and limit. Count video links apart, so that a link
+    # to an article does not use up the notice.
+    return reply.but(id=digest(*whose, f"{at:%F}", reason, looks_like_video(job.url)))
 
 
 def megabytes(size_bytes: int) -> str:
@@ -64,7 +82,8 @@ def _concerns_group(job: Job, reason: Reason) -> bool:
         return False
     if job.wish.is_commanded or job.status:
         return True
-    if not job.wish.settings.error_lines or reason in _NO_VIDEO:
+    # A spent share ends all of a user's links at once, so one notice stands for them.
+    if not job.wish.settings.error_lines or reason in (*_NO_VIDEO, Reason.SHARE_SPENT):
         return False
     return job.is_video or looks_like_video(job.url) or reason in _SAID_ONLY_OF_VIDEOS
 

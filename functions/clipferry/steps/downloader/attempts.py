@@ -1,7 +1,7 @@
 """One attempt at a link, made while a job holds the link's lease, and what it leaves for others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 
@@ -27,12 +27,14 @@ from clipferry.domain.media.specs import MAX_PARTS
 from clipferry.domain.media.titles import label_of
 from clipferry.domain.routes.home import Handover
 from clipferry.domain.views.menus import report
+from clipferry.steps.downloader import bucket
 from clipferry.steps.downloader.dependencies import Downloader
 from clipferry.steps.downloader.fetching import FetchResult, PostFetcher
 from clipferry.steps.downloader.progress import ProgressReporter
 from clipferry.steps.downloader.routing import GoHome, SiteRouter
+from clipferry.steps.downloader.usage import ShareSpent, UsageMeter
 from clipferry.steps.ports.errors import Defer, Interrupted, JobStopped, LeaseHeld
-from clipferry.steps.ports.platform import MessageContext
+from clipferry.steps.ports.platform import Key, MessageContext
 from clipferry.steps.shared.events import log_event, log_warning
 from clipferry.steps.shared.leases import Claim, claim
 from clipferry.steps.shared.records import update_record
@@ -57,8 +59,10 @@ class Attempt:
     attempts: LinkAttempts
     router: SiteRouter
     context: MessageContext
+    meter: UsageMeter
     post: Post | None = None
     log: Sequence[str] = ()
+    _blob_keys: list[Key] = field(default_factory=list)
 
     def run(self, *, follows_crash: bool) -> Job:
         table, now = self.downloader.table, self.downloader.now
@@ -72,7 +76,7 @@ class Attempt:
         try:
             if was_fetching:  # The user learns that another attempt has begun.
                 self.downloader.outbound.send(self.job.show)
-            media = self.router.run(url, partial(self._download, url))
+            media = self._download(url)
         except VideoUnavailable as failure:
             return self._failed(failure)
         except GoHome as going:
@@ -80,7 +84,10 @@ class Attempt:
             self.downloader.home.send(self.job.home_download)
             log_event("handed_home", job_id=self.job.id, site=going.handover.site)
             raise wait_for_home(self.context) from None
-        except JobStopped:
+        except JobStopped as stop:
+            if isinstance(stop, ShareSpent):
+                rule = partial(Job.fetch_failed, reason=Reason.SHARE_SPENT)
+                self.job = update_record(table, self.job, rule)
             if self.attempts.handover:  # The next job to want the link sends itself home.
                 self._release(self.attempts.but(handover=None))
             return self.job
@@ -118,14 +125,21 @@ class Attempt:
     # The download.
 
     def _download(self, url: str) -> Media:
+        table, outbound, now = self.downloader.table, self.downloader.outbound, self.downloader.now
+        reporter = ProgressReporter(
+            table, outbound, self.job, now, self._must_stop, self.meter.check
+        )
+        try:
+            return self.router.run(url, partial(self._download_over_route, url, reporter))
+        finally:
+            self.meter.save()
+
+    def _download_over_route(self, url: str, reporter: ProgressReporter) -> Media:
         downloader, job, router = self.downloader, self.job, self.router
-        spec = job.spec(downloader.limits.max_upload_bytes)
-        reporter = ProgressReporter(downloader.table, downloader.outbound, job, downloader.now)
-        with (
-            downloader.open_link(url, spec, router.rules, self.context.deadline, router) as fetcher,
-            self.context.keep_alive(reporter.tick),
-        ):
+        spec, deadline = job.spec(downloader.limits.max_upload_bytes), self.context.deadline
+        with downloader.open_link(url, spec, router.rules, deadline, router) as fetcher:
             fetcher.reporter = reporter
+            self.meter.follow(lambda: max(fetcher.bytes_fetched, fetcher.bytes_stored))
             try:
                 self.post = post = fetcher.resolve()
                 if self._handover and self._handover.is_adult:
@@ -147,8 +161,18 @@ class Attempt:
             Job.screened, is_adult=post.is_adult, duration_seconds=seconds, now=downloader.now()
         )
         self.job = update_record(downloader.table, self.job, rule)
-        if not self.job.needs_download:
+        if self._must_stop(self.job):
             raise JobStopped
+
+    def _must_stop(self, job: Job) -> bool:
+        """A cancelled download goes on while others wait for it, who would have to repeat it."""
+        if job.failure is not Reason.CANCELLED:
+            return not job.needs_download
+        table = self.downloader.table
+        found = table.get_many([(caches.LinkEntry, self.link.entry.id), *self._blob_keys])
+        entries = (*found.all(caches.LinkEntry), *found.all(caches.BlobEntry))
+        waiters = table.get_many([(Job, it) for entry in entries for it in entry.waiter_ids])
+        return not any(it.needs_download for it in waiters.all(Job))
 
     def _fetch_and_cache(self, fetcher: PostFetcher, post: Post) -> Media:
         key, label, now = caches.blob_key(post, fetcher.spec), label_of(post), self.downloader.now
@@ -177,9 +201,13 @@ class Attempt:
             return job.first_usable(it for it in results if it.media or not job.wish.is_verbose)
 
         empty = caches.BlobEntry.empty(key, now())
-        with claim(table, empty, find=find, context=self.context, now=now) as blob:
+        join = partial(caches.BlobEntry.awaited_by, job_id=job.id)
+        with claim(
+            table, empty, find=find, context=self.context, now=now, before_waiting=join
+        ) as blob:
             if blob.answer is None:
-                store = partial(self.downloader.blobs.put, f"blobs/{key}")
+                self._blob_keys = [(caches.BlobEntry, key)]
+                store = partial(bucket.store, self.downloader, f"blobs/{key}")
                 try:
                     fetched = fetcher.run(post, store, may_retry=self._may_retry)
                 except VideoUnavailable as failure:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
+from clipferry.domain.chat.shares import Share
 from clipferry.domain.jobs.queue_messages import Download, Outbound
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.limits import DownloadLimits
@@ -17,6 +18,7 @@ from clipferry.steps.ports.platform import Blobs, Clock, Queue, Scratch, Table
 @dataclass(frozen=True)
 class Downloader:
     limits: DownloadLimits
+    share: Share
     table: Table
     site_rules: SiteRules
     blobs: Blobs

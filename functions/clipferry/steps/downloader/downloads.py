@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
+from clipferry.domain.chat.shares import Usage
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Download
@@ -16,13 +17,16 @@ from clipferry.domain.links.sites import site_of
 from clipferry.domain.links.urls import spelling
 from clipferry.domain.media import caches
 from clipferry.domain.media.results import CachedResult, LinkAttempts
-from clipferry.domain.operations import PAUSE_ID, Pause, Probe
+from clipferry.domain.operations import BUCKET_OUTAGE_ID, PAUSE_ID, BucketOutage, Pause, Probe
 from clipferry.domain.routes.site_state import SiteState
+from clipferry.domain.views.statuses import limit_notice, status_of
 from clipferry.steps.downloader.attempts import Attempt, wait_for_home
+from clipferry.steps.downloader.bucket import wait_for_bucket
 from clipferry.steps.downloader.dependencies import Downloader as Downloader
 from clipferry.steps.downloader.routing import SiteRouter
 from clipferry.steps.downloader.site_records import SiteRecords
 from clipferry.steps.downloader.slots import SiteSlots
+from clipferry.steps.downloader.usage import ShareSpent, UsageMeter
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.ports.platform import MessageContext
 from clipferry.steps.shared.events import log_event
@@ -42,7 +46,7 @@ def download(downloader: Downloader, message: Download | Probe, context: Message
         return
     found = downloader.table.get_many([(Job, message.job_id), (Pause, PAUSE_ID)])
     job, pause = found.get(Job, message.job_id), found.get(Pause, PAUSE_ID)
-    if job is None or job.is_done:
+    if job is None or (job.is_done and not job.follower_ids):
         return
     if job.needs_download and pause and pause.is_on:
         downloader.outbound.send(update_record(downloader.table, job, Job.held).show)
@@ -52,8 +56,11 @@ def download(downloader: Downloader, message: Download | Probe, context: Message
             job = _obtain(downloader, job, context)
         except _NotHandedOver:
             return
-    # Send this even if there was nothing to do, in case an earlier run crashed before this line.
-    downloader.outbound.send(job.show)
+        except ShareSpent:
+            rule = partial(Job.fetch_failed, reason=Reason.SHARE_SPENT)
+            job = update_record(downloader.table, job, rule)
+    # Do this even if there was nothing to do, in case an earlier run crashed before this line.
+    _show(downloader, job)
     if job.needs_download and job.retry_at:
         raise Defer("retry", job.retry_at - downloader.now())
 
@@ -61,8 +68,16 @@ def download(downloader: Downloader, message: Download | Probe, context: Message
 def abandon_download(downloader: Downloader, message: Download | Probe) -> None:
     """Ends the job of a message that is about to become a dead letter."""
     if isinstance(message, Download) and (job := downloader.table.get(Job, message.job_id)):
-        update_record(downloader.table, job, partial(Job.failed, reason=Reason.CRASHED))
-        downloader.outbound.send(job.show)
+        rule = partial(Job.failed, reason=Reason.CRASHED)
+        _show(downloader, update_record(downloader.table, job, rule))
+
+
+def _show(downloader: Downloader, job: Job) -> None:
+    is_untold = job.failure is Reason.SHARE_SPENT and status_of(job) is None
+    if is_untold and (notice := limit_notice(job, Reason.SHARE_SPENT)):
+        downloader.outbound.send(notice)
+    for show in job.shows:
+        downloader.outbound.send(show)
 
 
 def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
@@ -71,20 +86,37 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
     rules = site_rules.fresh() if downloader.is_home else site_rules.current()
     key = caches.link_key(job.url, job.spec(downloader.limits.max_upload_bytes))
     site, records = site_of(job.url, rules).domain, SiteRecords(table, now)
-    found = table.get_many([(caches.LinkEntry, key), (SiteState, site)])
+    unused = Usage.of(job.origin.user_id, now())
+    found = table.get_many(
+        [
+            (caches.LinkEntry, key),
+            (SiteState, site),
+            (Usage, unused.id),
+            (BucketOutage, BUCKET_OUTAGE_ID),
+        ]
+    )
+    usage = None if job.wish.is_by_admin else found.get(Usage, unused.id) or unused
     records.remember(site, found.get(SiteState, site))
     entry = found.get(caches.LinkEntry, key) or caches.LinkEntry.empty(key, now())
     find = partial(_find_answer, downloader, job, context)
     with ExitStack() as held:
         slots = SiteSlots(records, context, now, key[:_WAITER_ID_CHARS], job.created_at, held)
         router = SiteRouter(records, rules, now, is_home=downloader.is_home, slots=slots)
-        turn = _Turn(downloader, job, router, context)
+        outage = found.get(BucketOutage, BUCKET_OUTAGE_ID)
+        turn = _Turn(downloader, job, router, context, usage, outage)
         with claim(
-            table, entry, find=find, context=context, now=now, before_taking=turn.wait
+            table,
+            entry,
+            find=find,
+            context=context,
+            now=now,
+            before_taking=turn.wait,
+            before_waiting=lambda it: it.awaited_by(job.id),
         ) as link:
             if (answer := link.answer) is None:
                 attempts = turn.attempts_in(link.entry)
-                attempt = Attempt(downloader, job, link, attempts, router, context)
+                meter = UsageMeter(downloader, usage)
+                attempt = Attempt(downloader, job, link, attempts, router, context, meter)
                 if turn.gives_up:
                     return attempt.give_up(Reason.SITE_BUSY)
                 return attempt.run(follows_crash=turn.follows_crash)
@@ -118,6 +150,8 @@ class _Turn:
     job: Job
     router: SiteRouter
     context: MessageContext
+    usage: Usage | None
+    bucket_outage: BucketOutage | None
     follows_crash: bool = False
     gives_up: bool = False
     """It takes the lease only to store that the site is too busy."""
@@ -129,6 +163,8 @@ class _Turn:
     def wait(self, entry: caches.LinkEntry) -> None:
         """Raises Defer while the link is at home, between attempts, or in line at its site."""
         downloader, job = self.downloader, self.job
+        if self.usage and downloader.share.is_spent(self.usage):
+            raise ShareSpent
         attempts, now = self.attempts_in(entry), downloader.now()
         away = attempts.handover if attempts.handover and not attempts.handover.is_back else None
         if downloader.is_home and not away:
@@ -145,12 +181,18 @@ class _Turn:
         if attempts.retry_at > now:
             self._write(entry, attempts)  # It may be news that others wait for the link too.
             raise Defer("retry", wait_for_retry(attempts, now))
+        wait_for_bucket(downloader, self.bucket_outage)
         # A lease that was never released shows that its holder died while this job waited.
         self.follows_crash = entry.lease is not None and entry.lease.until >= job.created_at
         if not downloader.is_home:  # The attempt goes on with the routes that are left.
             back = away.back(Reason.HOME_OFFLINE) if away else attempts.handover
             self.router.failures[:] = back.failures if back else ()
-        self.router.reserve(away.url if away and downloader.is_home else job.url)
+        try:
+            self.router.reserve(away.url if away and downloader.is_home else job.url)
+        except Defer:
+            if attempts.is_shared:  # One job may get every turn, and must learn of the others.
+                self._write(entry, attempts)
+            raise
 
     def _write(self, entry: caches.LinkEntry, attempts: LinkAttempts) -> None:
         """Gives way to any other writer, who has later news."""

@@ -74,6 +74,9 @@ class Blobs(Protocol):
     def put(self, prefix: str, path: Path, thumbnail: Path | None = None) -> str:
         """Stores both under the prefix and the hash of their bytes, and returns that key."""
 
+    def check(self, prefix: str) -> None:
+        """Stores an empty file under the prefix, to learn whether that works."""
+
     def get(self, key: str, path: Path) -> Path | None:
         """Returns the thumbnail, which it puts beside the file. Raises BlobMissing."""
 

@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import partial
 
 from clipferry.domain.broadcasts import ACTIVE, MAX_ACTIVE, Broadcast, Phase
-from clipferry.domain.jobs.job import DUE, STALL_TIMEOUT, Job, due_position
-from clipferry.domain.jobs.queue_messages import Outbound, Reply
+from clipferry.domain.jobs.job import DUE, Job, due_position
+from clipferry.domain.jobs.queue_messages import Download, Outbound, Reply
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.domain.routes.home import HOMES_ID, Homes
 from clipferry.domain.views.broadcasts import panel
@@ -24,6 +24,7 @@ _JOBS_PER_PAGE = 100
 class Scheduler:
     table: Table
     broadcaster: Broadcaster
+    downloads: Queue[Download]
     outbound: Queue[Outbound]
     notices: Notices
     now: Clock
@@ -36,8 +37,7 @@ def run_due_tasks(scheduler: Scheduler, deadline: datetime) -> None:
         scheduler.table.get_many([(Pause, PAUSE_ID), (Homes, HOMES_ID)]),
     )
     pause = switches.get(Pause, PAUSE_ID)
-    ends_jobs = not (pause and pause.explains_stall(STALL_TIMEOUT, now))
-    _sweep(scheduler, now + (deadline - now) / 3, ends_jobs=ends_jobs)
+    _sweep(scheduler, now + (deadline - now) / 3)
     for homes in switches.all(Homes):
         report_offline_homes(scheduler.table, scheduler.notices, homes, now)
     if pause and pause.is_on:
@@ -48,7 +48,7 @@ def run_due_tasks(scheduler: Scheduler, deadline: datetime) -> None:
         _advance(scheduler, broadcast, deadline)
 
 
-def _sweep(scheduler: Scheduler, deadline: datetime, *, ends_jobs: bool) -> None:
+def _sweep(scheduler: Scheduler, deadline: datetime) -> None:
     table, after, now = scheduler.table, "", scheduler.now()
     while scheduler.now() < deadline:
         page = table.listed(DUE, after=after, limit=_JOBS_PER_PAGE)
@@ -59,12 +59,20 @@ def _sweep(scheduler: Scheduler, deadline: datetime, *, ends_jobs: bool) -> None
             if not job.is_done and job.due_at <= now:
                 log_event("job_overdue", job_id=job.id, stage=job.stage)
                 # Move `due_at` only after queuing the message, so that a crash loses nothing.
-                job = update_record(
-                    table, job, partial(Job.overdue if ends_jobs else Job.lapsed, now=now)
-                )
-                scheduler.outbound.send(job.show)
+                job = update_record(table, job, partial(Job.overdue, now=now))
+                _revive(scheduler, job)
                 update_record(table, job, partial(Job.rescheduled, now=now))
         after = due[-1].position
+
+
+def _revive(scheduler: Scheduler, job: Job) -> None:
+    """A lost message cannot be told from one that waits, but a second one does no harm."""
+    leader = scheduler.table.get(Job, job.leader_id) if job.leader_id else None
+    if job.needs_download:
+        scheduler.downloads.send(job.download)
+    if not (leader and leader.needs_download):
+        for show in job.shows:
+            scheduler.outbound.send(show)
 
 
 def _advance(scheduler: Scheduler, broadcast: Broadcast, deadline: datetime) -> None:

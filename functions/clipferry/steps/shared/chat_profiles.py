@@ -1,9 +1,12 @@
-"""Looking up the profile of a user or a chat, for the functions and for the operator's CLI."""
+"""Reading and deciding on a user's or a chat's profile, for the functions and the CLI."""
 
 from datetime import datetime
 
 from clipferry.domain.chat.chat_profiles import ChatProfile
-from clipferry.steps.ports.platform import RecordBatch, Table
+from clipferry.domain.chat.shares import Usage
+from clipferry.domain.jobs.job import Job
+from clipferry.steps.ports.platform import Listed, RecordBatch, Table
+from clipferry.steps.shared.records import update_record
 
 
 def read_profile(source: Table | RecordBatch, peer_id: int, now: datetime) -> ChatProfile:
@@ -17,3 +20,13 @@ def current_profile(
     """Follows an upgraded group to its supergroup. `found` is a batch that has read this id."""
     profile = read_profile(table if found is None else found, peer_id, now)
     return read_profile(table, profile.moved_to, now) if profile.moved_to else profile
+
+
+def cancel_jobs(table: Table, profile: ChatProfile) -> None:
+    """Each job's own message in its queue then stops its download, and tells its chat."""
+    for job in table.get_many([(Job, it) for it in profile.job_ids]).all(Job):
+        update_record(table, job, Job.cancelled)
+
+
+def reset_usage(table: Table, profile: ChatProfile, now: datetime) -> None:
+    table.delete([Listed(Usage.KIND, Usage.of(profile.chat_id, now).id, position="")])

@@ -26,7 +26,7 @@ class Claim(Generic[E, T]):
 
     def fill(self, rule: Callable[[E], E] = lambda entry: entry) -> None:
         """Changes the entry and releases its lease. Does nothing if we no longer hold the lease."""
-        self._write(lambda entry: rule(entry).but(lease=None))
+        self._write(lambda entry: rule(entry).released())
 
     def change(self, rule: Callable[[E], E]) -> None:
         """Changes the entry and keeps its lease."""
@@ -57,20 +57,23 @@ def claim(
     context: MessageContext,
     now: Clock,
     before_taking: Callable[[E], None] = lambda entry: None,
+    before_waiting: Callable[[E], E] = lambda entry: entry,
 ) -> Iterator[Claim[E, T]]:
     """Finds an answer in the entry, or takes its lease until the block ends.
 
     Raises LeaseHeld if there is no answer and another function is making one. `before_taking` is
-    shown an entry whose lease is free, and can raise Defer to leave it so.
+    shown an entry whose lease is free, and can raise Defer to leave it so. `before_waiting` may
+    change an entry whose lease is held.
     """
     answer: T | None = None
+    is_held = False
 
     def take(entry: E) -> E:
-        nonlocal answer
+        nonlocal answer, is_held
         if (answer := find(entry)) is not None:
             return entry
-        if entry.is_leased(now()):
-            raise wait_for(entry, context)
+        if is_held := entry.is_leased(now()):
+            return before_waiting(entry)
         before_taking(entry)
         return entry.leased(new_lease(context, now), now())
 
@@ -79,6 +82,8 @@ def claim(
     if answer is not None:
         yield claimed
         return
+    if is_held:
+        raise wait_for(entry, context)
     try:
         with context.keep_alive(claimed.renew):
             yield claimed

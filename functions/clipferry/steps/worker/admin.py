@@ -10,7 +10,7 @@ from clipferry.domain.chat.updates import MessageUpdate, Origin
 from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.views.menus import look_up
 from clipferry.domain.views.wording import Words, words_for
-from clipferry.steps.shared.chat_profiles import current_profile
+from clipferry.steps.shared.chat_profiles import cancel_jobs, current_profile, reset_usage
 from clipferry.steps.shared.events import log_event
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.context import ProfileChange, UpdateContext
@@ -73,9 +73,14 @@ def _decide(context: UpdateContext, message: MessageUpdate) -> None:
     peer_id, rule = _target_id(context, message, arguments), _change_for(context, name, number)
     if peer_id is None or rule is None:
         context.reply(admin_help(context.words))
-    else:
-        profile = current_profile(context.worker.table, peer_id, context.worker.now())
-        context.reply(_describe(context, update_record(context.worker.table, profile, rule)))
+        return
+    table, now = context.worker.table, context.worker.now()
+    profile = update_record(table, current_profile(table, peer_id, now), rule)
+    if name == "remove":
+        cancel_jobs(table, profile)
+    elif name == "release":
+        reset_usage(table, profile, now)
+    context.reply(_describe(context, profile))
 
 
 def _target_id(context: UpdateContext, message: MessageUpdate, arguments: list[str]) -> int | None:

@@ -4,24 +4,24 @@ from collections.abc import Collection, Sequence
 from datetime import date
 
 from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.shares import Usage
 from clipferry.domain.failures import Reason
+from clipferry.domain.jobs import lanes
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS, choose_lane
 from clipferry.domain.jobs.options import RequestOptions
-from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.links.sites import is_on_video_site
-from clipferry.domain.links.urls import is_telegram_link, looks_like_video
+from clipferry.domain.links.urls import is_telegram_link
 from clipferry.domain.media.caches import LinkEntry, link_key
-from clipferry.domain.values import JobId, digest
-from clipferry.domain.views.statuses import explanation
+from clipferry.domain.values import JobId
+from clipferry.domain.views.statuses import limit_notice
 from clipferry.steps.ports.platform import RecordBatch
 from clipferry.steps.shared.events import log_event
 from clipferry.steps.shared.records import add_if_absent
 from clipferry.steps.worker.context import UpdateContext
 
 # However many of a message's links hit one of these limits, the user gets one reply about it.
-_LIMITS = (Reason.TOO_MANY_JOBS, Reason.QUOTA, Reason.BUDGET)
+_LIMITS = (Reason.TOO_MANY_JOBS, Reason.QUOTA, Reason.SHARE_SPENT, Reason.BUDGET)
 
 
 def options_in(context: UpdateContext) -> RequestOptions:
@@ -32,17 +32,15 @@ def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
     """Stores and queues the jobs. Refused ones are stored too, so a redelivery refuses them."""
     found = _look_up(context, drafts)
     stored = [found.get(Job, draft.id) for draft in drafts]
-    open_jobs = _open_jobs(found)
+    listed = _listed_jobs(context, found)
     new: dict[JobId, Job] = {}
     for draft in (draft for draft, job in zip(drafts, stored, strict=True) if job is None):
-        new[draft.id] = job = _decide(context, draft, found, open_jobs.values())
-        if not job.is_done:
-            open_jobs[job.id] = job
+        new[draft.id] = _decide(context, draft, found, [*listed, *new.values()])
 
-    # Write the chat's `job_ids` before the jobs, so that a crash between the two cannot get round
-    # the limit on open jobs.
+    # Write the profiles' `job_ids` before the jobs, so that a crash between the two cannot get
+    # round the limits on open jobs.
     if new:
-        for job in _charge(context, [it for it in new.values() if not it.is_done], open_jobs):
+        for job in _charge(context, [it for it in new.values() if not it.is_done], listed):
             new[job.id] = _refused(job, Reason.QUOTA)
     jobs = [
         job or add_if_absent(context.worker.table, new[draft.id])
@@ -59,17 +57,18 @@ def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
         context.worker.advance(job)
     for reason in _LIMITS:
         if refused := [job for job in jobs if job.failure is reason and job.is_done]:
-            _explain_limit(context, reason, refused[0])
+            _explain_limit(context, reason, refused[0], [*listed, *new.values()])
 
 
 def readmit(context: UpdateContext, job: Job) -> Reason | None:
     """Counts a job against the limits again before a Retry. Returns the limit it hits, if any."""
-    open_jobs = _open_jobs(_look_up(context, []))
-    if context.worker.access.is_spent(context.day):
-        return Reason.BUDGET
-    if len(open_jobs) >= MAX_OPEN_JOBS:
+    found = _look_up(context, [])
+    listed = _listed_jobs(context, found)
+    if spent := _spent_allowance(context, found):
+        return spent
+    if not lanes.has_room(job, listed):
         return Reason.TOO_MANY_JOBS
-    return Reason.QUOTA if _charge(context, [job], open_jobs | {job.id: job}) else None
+    return Reason.QUOTA if _charge(context, [job], listed) else None
 
 
 def _log_new_job(job: Job) -> None:
@@ -82,35 +81,45 @@ def _log_new_job(job: Job) -> None:
 
 
 def _look_up(context: UpdateContext, drafts: Sequence[Job]) -> RecordBatch:
-    job_ids = [*context.chat.job_ids, *(draft.id for draft in drafts)]
+    job_ids = [*_listed_ids(context), *(draft.id for draft in drafts)]
     links = [(LinkEntry, _link_key(context, draft)) for draft in drafts]
-    return context.worker.table.get_many([*((Job, it) for it in job_ids), *links])
+    usage = (Usage, Usage.of(context.origin.user_id, context.worker.now()).id)
+    return context.worker.table.get_many([*((Job, it) for it in job_ids), *links, usage])
 
 
-def _open_jobs(found: RecordBatch) -> dict[JobId, Job]:
-    return {job.id: job for job in found.all(Job) if job.is_open}
+def _listed_ids(context: UpdateContext) -> list[JobId]:
+    return [*dict.fromkeys((*context.chat.job_ids, *context.user.job_ids))]
+
+
+def _listed_jobs(context: UpdateContext, found: RecordBatch) -> list[Job]:
+    readable = {job.id: job for job in found.all(Job)}
+    return [readable[it] for it in _listed_ids(context) if it in readable]
 
 
 def _link_key(context: UpdateContext, job: Job) -> str:
     return link_key(job.url, job.spec(context.worker.max_upload_bytes))
 
 
-def _decide(
-    context: UpdateContext, draft: Job, found: RecordBatch, open_jobs: Collection[Job]
-) -> Job:
+def _spent_allowance(context: UpdateContext, found: RecordBatch) -> Reason | None:
+    if context.worker.access.is_spent(context.day):
+        return Reason.BUDGET
+    is_spent = any(map(context.worker.share.is_spent, found.all(Usage)))
+    return Reason.SHARE_SPENT if is_spent and not context.is_by_admin else None
+
+
+def _decide(context: UpdateContext, draft: Job, found: RecordBatch, others: Collection[Job]) -> Job:
     worker = context.worker
-    job = draft.but(lane=choose_lane(draft, open_jobs))
-    known = job.cached_result_in(found.get(LinkEntry, _link_key(context, job)), worker.now())
-    if len(open_jobs) >= MAX_OPEN_JOBS:
+    job = draft.but(lane=lanes.choose_lane(draft, others, worker.lanes))
+    if not lanes.has_room(job, others):
         return _refused(job, Reason.TOO_MANY_JOBS)
     if is_telegram_link(job.url):
-        return job.failed(Reason.TELEGRAM_LINK)
-    if not known and worker.access.is_spent(context.day):  # The budget exempts cached videos.
-        return _refused(job, Reason.BUDGET)
-    # In a group a cached link also waits in its lane, or it would overtake the user's earlier link.
-    if not job.origin.is_private:
-        return job.but(has_reaction=not known and is_on_video_site(job.url))
-    return job.served_from(known, worker.site_rules.current(), worker.now()) if known else job
+        return job.but(leader_id=lanes.leader_of(job, others)).failed(Reason.TELEGRAM_LINK)
+    if known := job.cached_result_in(found.get(LinkEntry, _link_key(context, job)), worker.now()):
+        job = job.but(leader_id=lanes.leader_of(job, others))
+        return job.served_from(known, worker.site_rules.current(), worker.now())
+    if spent := _spent_allowance(context, found):  # A cached video, above, costs next to nothing.
+        return _refused(job, spent)
+    return job.but(has_reaction=not job.origin.is_private and is_on_video_site(job.url))
 
 
 def _refused(job: Job, reason: Reason) -> Job:
@@ -119,20 +128,26 @@ def _refused(job: Job, reason: Reason) -> Job:
     return job if job.origin.inline_id else job.done(job.round)
 
 
-def _charge(context: UpdateContext, jobs: Sequence[Job], open_ids: Collection[JobId]) -> list[Job]:
-    """Charges the daily quotas and stores the chat's `job_ids`. Returns the jobs over a quota."""
-    day, job_ids = context.day.date, tuple(sorted(open_ids))
-    user_quota, chat_quota = context.worker.access.quota_of(context.user), context.chat.daily_links
+def _charge(context: UpdateContext, jobs: Sequence[Job], listed: Sequence[Job]) -> list[Job]:
+    """Charges the daily quotas and lists the jobs in the profiles. Returns those over a quota."""
+    day, user_quota = context.day.date, context.worker.access.quota_of(context.user)
+    ended = {*_listed_ids(context)} - lanes.worth_listing(listed)
+
+    def charged(payer: ChatProfile, wanted: Sequence[Job], quota: int | None) -> ChatProfile:
+        payer = payer.listing_jobs([job.id for job in jobs], without=ended)
+        return _charged(payer, wanted, quota, day)
+
     if context.chat.id == context.user.id:
-        context.record(user=lambda it: _charged(it, jobs, user_quota, day).but(job_ids=job_ids))
+        context.record(user=lambda it: charged(it, jobs, user_quota))
         paid = _affordable(context.user, jobs, user_quota, day)
     else:
         # A link that either quota refuses is charged to neither. The group's quota can be checked
         # ahead of its write, because a chat's updates are handled one at a time.
+        chat_quota = context.chat.daily_links
         wanted = _affordable(context.chat, jobs, chat_quota, day)
-        context.record_user(lambda it: _charged(it, wanted, user_quota, day))
+        context.record_user(lambda it: charged(it, wanted, user_quota))
         paid = _affordable(context.user, wanted, user_quota, day)
-        context.record_chat(lambda it: _charged(it, paid, chat_quota, day).but(job_ids=job_ids))
+        context.record_chat(lambda it: charged(it, paid, chat_quota))
     return [job for job in jobs if job not in paid]
 
 
@@ -146,17 +161,10 @@ def _affordable(payer: ChatProfile, jobs: Sequence[Job], quota: int | None, day:
     return [job for job in jobs if quota is None or job.reference in references]
 
 
-def _explain_limit(context: UpdateContext, reason: Reason, job: Job) -> None:
-    origin = context.origin
-    if origin.inline_id:
-        return
-    reply = Reply.to(origin, explanation(reason, context.words), purpose=reason)
-    if not origin.is_private and not job.wish.is_commanded:
-        if not job.wish.settings.error_lines:
-            return
-        if reason is not Reason.TOO_MANY_JOBS:
-            # Send a group one notice for each user, day and limit. Count video links apart, so
-            # that a link to an article does not use up the notice.
-            once_per = (origin.chat_id, origin.user_id, context.day.id, reason)
-            reply = reply.but(id=digest(*once_per, looks_like_video(job.url)))
-    context.worker.outbound.send(reply)
+def _explain_limit(
+    context: UpdateContext, reason: Reason, job: Job, others: Collection[Job]
+) -> None:
+    is_for_chat = reason is Reason.TOO_MANY_JOBS and lanes.is_chat_full(job, others)
+    notice = limit_notice(job, reason, is_for_chat=is_for_chat)
+    if notice and not job.origin.inline_id:
+        context.worker.outbound.send(notice)

@@ -53,10 +53,12 @@ def _cancel(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str 
         return job, words.stale_button
     if not context.is_by_requester_or_admin(job.origin.user_id):
         return job, words.not_yours
-    if job.failure:
-        return job, words.stale_button if job.is_done else words.please_wait
-    job = update_record(context.worker.table, job, Job.cancelled)
-    return job, None if job.failure else words.too_late
+    had_failed, job = job.failure, update_record(context.worker.table, job, Job.cancelled)
+    if job.failure is None:
+        return job, words.too_late
+    if job.failure is Reason.CANCELLED and not had_failed:
+        return job, None
+    return job, words.stale_button if job.is_done else words.please_wait
 
 
 def _retry(context: UpdateContext, job: Job, action: Action) -> tuple[Job, str | None]:

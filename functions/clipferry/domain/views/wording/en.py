@@ -195,8 +195,8 @@ WORDS = Words(
         Reason.OPERATOR_ONLY: "That video needs a login, which only this bot's operator may use.",
         Reason.TELEGRAM_LINK: "That is a link within Telegram, not a video.",
         Reason.TOO_MANY_JOBS: (
-            "I'm already working on {open_jobs} links here, so I left some out. Send them "
-            "again when these have arrived."
+            "I'm already working on {open_jobs} links of yours here, or on {in_all} in all, so I "
+            "left some out. Send them again when these have arrived."
         ),
         Reason.NO_RIGHTS: "I'm not allowed to send videos in this chat.",
         Reason.UNDELIVERABLE: "I got the video, but Telegram wouldn't take it. Try again later.",

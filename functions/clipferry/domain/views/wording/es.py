@@ -201,8 +201,8 @@ WORDS = Words(
         ),
         Reason.TELEGRAM_LINK: "Es un enlace interno de Telegram, no un vídeo.",
         Reason.TOO_MANY_JOBS: (
-            "Ya trabajo en {open_jobs} enlaces aquí, así que omití algunos. Reenvíalos cuando"
-            " lleguen estos."
+            "Ya trabajo en {open_jobs} enlaces tuyos aquí, o en {in_all} en total, así que omití"
+            " algunos. Reenvíalos cuando lleguen estos."
         ),
         Reason.NO_RIGHTS: "No tengo permiso para enviar vídeos en este chat.",
         Reason.UNDELIVERABLE: "Obtuve el vídeo, pero Telegram no lo aceptó. Inténtalo más tarde.",
