@@ -22,6 +22,7 @@ class Scenario(StrEnum):
     CROWDS = "crowds"
     VIRAL_VIRTUAL = "viral-virtual"
     STRUGGLING_SITE = "struggling-site"
+    HOSTILE_USER = "hostile-user"
     INGRESS = "ingress"
     GROWTH = "growth"
     COST = "cost"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
+from bench.hostile_user import MOST_DOLLARS_A_DAY, worst_days
 from bench.prices import PRICES, UNITS
 from bench.report import Options, Section, verdict
 from bench.rig import HTTP, Rig, running_rig
@@ -45,11 +46,19 @@ def run(options: Options) -> Section:
     columns += [_dollars(_times(1000, it)) for it in (new, known)]
     totals = [sum(column.values()) for column in columns]
     rows = [(name, *(f"${it[name]:.3f}" for it in columns)) for name in PRICES]
+    days, worst = worst_days(options.seed)
+    notes = [
+        verdict("Idle under $10", totals[0] < 10),
+        verdict("Under $2", totals[1] < 2),
+        "One hostile user's links in a day, in virtual time:",
+        *(f"  {line}" for line in days),
+        verdict("At most $1 a day", worst <= MOST_DOLLARS_A_DAY),
+    ]
     return Section(
         "The bill",
         ("", "idle month", "with the free tier", "1,000 new 5 MB videos", "1,000 known"),
         [*rows, ("total", *(f"${it:.3f}" for it in totals))],
-        verdict("Idle under $10", totals[0] < 10) + "\n" + verdict("Under $2", totals[1] < 2),
+        "\n".join(notes),
     )
 
 

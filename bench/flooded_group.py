@@ -7,7 +7,6 @@ from itertools import count, cycle
 from typing import Any
 
 from bench.report import Options, Section, percentile, verdict
-from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
 from clipferry_ops.simulator import TelegramSimulator
 from clipferry_ops.simulator.chats import Chat
 from tests.support.chats import videos
@@ -16,8 +15,6 @@ from tests.support.stack import LocalStack
 
 GROUP_VIDEOS = 60
 GROUP_MEMBERS = 6  # So none comes near the 20 acts in 10 s that mute a user.
-# A video stands in the chat a moment before its job gives its place back.
-GROUP_PLACES = MAX_OPEN_JOBS - 1
 PRIVATE_CHATS = 50
 REQUESTS_PER_SECOND = 5
 QUIET_SECONDS = 60
@@ -60,9 +57,8 @@ def section(where: str, result: Result) -> Section:
             (f"private p95 with the group, of {len(result.flooded)}", "", f"{flooded:.3f} s"),
             ("their ratio", verdict("1.2", ratio <= 1.2), f"{ratio:.2f}"),
         ],
-        f"The private chats ask for a known link, {REQUESTS_PER_SECOND} a second in all. A chat "
-        f"may have {MAX_OPEN_JOBS} open jobs, so the group's {GROUP_MEMBERS} members ask for "
-        f"{GROUP_PLACES} new links at once, and for another as each arrives.",
+        f"The private chats ask for a known link, {REQUESTS_PER_SECOND} a second in all. The "
+        f"group's {GROUP_MEMBERS} members ask for all of its new links at once.",
     )
 
 
@@ -83,17 +79,10 @@ def _measure(telegram: TelegramSimulator, site: Any) -> Result:
 
     keep_busy(_WARM_UP_SECONDS, lambda: False)
     quiet, lost_when_quiet = keep_busy(QUIET_SECONDS, lambda: False)
-    asked, started = 0, time.monotonic()
-
-    def fill_places() -> bool:
-        nonlocal asked
-        arrived = len(videos(group))
-        while asked < min(arrived + GROUP_PLACES, GROUP_VIDEOS):
-            group.send(site.video(f"Video {asked}").url, by=members[asked % GROUP_MEMBERS])
-            asked += 1
-        return arrived >= GROUP_VIDEOS
-
-    flooded, lost = keep_busy(MAX_FLOOD_SECONDS, fill_places)
+    started = time.monotonic()
+    for number in range(GROUP_VIDEOS):
+        group.send(site.video(f"Video {number}").url, by=members[number % GROUP_MEMBERS])
+    flooded, lost = keep_busy(MAX_FLOOD_SECONDS, lambda: len(videos(group)) >= GROUP_VIDEOS)
     return Result(
         quiet,
         flooded,

@@ -17,19 +17,17 @@ def run(options: Options) -> Section:
         world.say(10, known)
         world.settle()
         quiet = _keep_busy(world, known, 1000, plan.QUIET_SECONDS, lambda: False)
-        asked: list[Any] = []
+        members = islice(cycle(range(100, 100 + plan.GROUP_MEMBERS)), plan.GROUP_VIDEOS)
+        asked = [world.say(_GROUP_ID, world.sites.video("Video"), by=it) for it in members]
         started = world.seconds
 
         def arrivals() -> list[float]:
             return [it.seconds for it in world.telegram.messages(_GROUP_ID) if it.file]
 
-        def fill_places() -> bool:
-            while len(asked) < min(len(arrivals()) + plan.GROUP_PLACES, plan.GROUP_VIDEOS):
-                member = 100 + len(asked) % plan.GROUP_MEMBERS
-                asked.append(world.say(_GROUP_ID, world.sites.video("Video"), by=member))
+        def has_all() -> bool:
             return len(arrivals()) >= plan.GROUP_VIDEOS
 
-        flooded = _keep_busy(world, known, 2000, plan.MAX_FLOOD_SECONDS, fill_places)
+        flooded = _keep_busy(world, known, 2000, plan.MAX_FLOOD_SECONDS, has_all)
         served = sum(any(it.file for it in world.answers(update)) for update in asked)
         result = plan.Result(
             [it for it in quiet if it is not None],

@@ -10,6 +10,7 @@ class Price(NamedTuple):
 
 PRICES = {
     "Lambda GB-seconds": Price(0.0000166667, 400_000),
+    "Lambda disk GB-seconds": Price(0.0000000309),
     "Lambda requests": Price(0.20 / 1e6, 1e6),
     "HTTP API requests": Price(1 / 1e6),
     "SQS requests": Price(0.50 / 1e6, 1e6),

@@ -1,12 +1,15 @@
 """What one hostile user can do to the others and to the bill. Tests and benchmark share these."""
 
 from collections import Counter, defaultdict
-from itertools import count
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
+from clipferry.domain.jobs.retries import MAX_ROUNDS
 from tests.simulation.world import World
+from tests.simulation.world.sites import Server
 
 HOSTILE_ID, STORAGE_CHAT_ID = 666, -100
+_HOST = "drip.example"
 _DAY_SECONDS = 15 * 3600  # The world starts at 08:00 UTC, and this ends before midnight.
 
 
@@ -29,13 +32,13 @@ def bystanders(*, scale, is_attacked, chats=40, seed=0):
     """One new link every ten seconds, each from another chat."""
     with World(seed, Scale=scale, StorageChatId=STORAGE_CHAT_ID) as world:
         if is_attacked:
-            flood(world, lambda: world.sites.video("Drip", host="drip.example", fetch_seconds=800))
+            flood(world, lambda: world.sites.video("Drip", host=_HOST, fetch_seconds=800))
         updates = []
         for chat_id in range(1000, 1000 + chats):
             world.run(10)
             updates.append((world.seconds, world.say(chat_id, world.sites.video("Film"))))
         world.run(60)
-        held = [len(it.others) + 1 for it in world.sites.requests if it.host == "drip.example"]
+        held = [len(it.others) + 1 for it in world.sites.requests if it.host == _HOST]
         waits = [video.seconds - at for at, update in updates for video in world.videos(update)]
         assert len(waits) == chats
         return Bystanders(waits, max(held, default=0))
@@ -51,10 +54,15 @@ class Spending(NamedTuple):
     stored_bytes: int
 
 
-def hostile_day(*, seed=0, seconds=_DAY_SECONDS, retries=4, **traits):
-    """One user sends such links until they are refused, and presses each Retry that comes."""
+def hostile_day(traits, *, seed=0, **server):
+    """One user sends links until they are refused, and presses each Retry that comes.
+
+    The links have the traits that are listed, and then those of the last. Further keywords
+    describe their Server.
+    """
     with World(seed) as world:
-        calls, spans, presses = Counter(), defaultdict(list), Counter()
+        world.sites.servers[_HOST] = Server(**server)
+        calls, spans = Counter(), defaultdict(list)
 
         def note(call):
             task = world.kernel.task
@@ -63,20 +71,16 @@ def hostile_day(*, seed=0, seconds=_DAY_SECONDS, retries=4, **traits):
                 spans[task.main].append(world.seconds)
 
         world.kernel.watchers.append(note)
-        for number in count():
-            if world.seconds >= seconds or _is_refused(world):
-                break
-            links = (world.sites.video(f"Film {number}", **traits) for _ in range(10))
-            update = world.say(HOSTILE_ID, *links)
-            world.settle(seconds)
-            while (failed := [it for it in world.answers(update) if _has_retry(it)]) and (
-                presses[update.id] < retries
-            ):
-                presses[update.id] += 1
-                for shown in failed:
+        links = (
+            world.sites.video("Film", host=_HOST, **it) for it in chain(traits, repeat(traits[-1]))
+        )
+        while world.seconds < _DAY_SECONDS and not _is_refused(world):
+            update = world.say(HOSTILE_ID, *islice(links, 10))
+            for _ in range(MAX_ROUNDS):
+                world.settle(_DAY_SECONDS)
+                for shown in filter(_has_retry, world.answers(update)):
                     world.press(HOSTILE_ID, shown, "Retry")
                     world.run(1)  # Any faster, and the user would be muted.
-                world.settle(seconds)
         spent = Counter()
         for task, times in spans.items():
             spent[task.name] += times[-1] - times[0]

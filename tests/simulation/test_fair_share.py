@@ -136,7 +136,8 @@ def test_a_cancelled_download_goes_on_only_while_another_waits(is_other_spelling
 
 
 def test_failed_downloads_and_their_retries_spend_the_share_of_bytes():
-    assert 2 * GB <= hostile_day(size_bytes=100 * GB, fetch_seconds=20).fetched_bytes <= 4.5 * GB
+    endless = {"size_bytes": 100 * GB, "fetch_seconds": 20}
+    assert 2 * GB <= hostile_day([endless]).fetched_bytes <= 4.5 * GB
 
 
 def test_slow_downloads_spend_the_share_of_time():

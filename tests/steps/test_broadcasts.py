@@ -1,10 +1,12 @@
 from itertools import count, dropwhile
+from unittest.mock import patch
 
 import pytest
 
 from clipferry.domain.broadcasts import Control
 from clipferry.domain.chat.updates import Origin
 from clipferry_ops.simulator import Refusal
+from tests.support.bugs import StagedBug
 from tests.support.chats import press, seen
 
 
@@ -76,6 +78,15 @@ def test_each_recipient_has_its_status_in_the_report(bot, telegram, admin, chats
     header, *rows = admin.bot_messages()[-1].path.read_text().splitlines()
     assert header == "chat_id,status"
     assert {f"{sent.id},sent", f"{blocked.id},blocked", f"{failed.id},failed"} < set(rows)
+
+
+def test_the_admin_is_told_of_a_report_that_cannot_be_made(bot, admin, chats):
+    admin.press(broadcast(bot, admin), "Report")
+    with patch("clipferry.steps.sender.broadcasts.report_lines", side_effect=StagedBug):
+        bot.run()
+
+    assert "went wrong on my side" in admin.bot_messages()[-1].text
+    assert len(bot.dead_letters) == 1
 
 
 def test_a_user_who_blocked_the_bot_is_skipped_until_they_return(bot, telegram, admin, chats):

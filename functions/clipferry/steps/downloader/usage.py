@@ -12,6 +12,8 @@ from clipferry.steps.shared.records import update_record
 # A write also shows what the user's other attempts have taken meanwhile.
 _SAVE_INTERVAL = timedelta(seconds=15)
 _SAVE_BYTES = 100_000_000
+# The waits and messages around an attempt cost about this much, even if the site refuses at once.
+_OVERHEAD = timedelta(seconds=2)
 
 
 class ShareSpent(JobStopped):
@@ -24,7 +26,8 @@ class UsageMeter:
         self._downloader, self._usage = downloader, usage
         self._counters: list[Callable[[], int]] = []
         self._saved_bytes = 0
-        self._saved_at = self._tried_at = downloader.now()
+        self._tried_at = downloader.now()
+        self._saved_at = self._tried_at - _OVERHEAD
 
     def follow(self, count_bytes: Callable[[], int]) -> None:
         """Adds one session's bytes. An attempt has a session for each route that it tries."""

@@ -20,6 +20,7 @@ from clipferry.domain.jobs.stages import Stage, Status
 from clipferry.domain.operations import Probe
 from clipferry.domain.values import MessageId
 from clipferry.domain.views.statuses import status_of
+from clipferry.domain.views.wording import words_for
 from clipferry.steps.ports.errors import (
     ChatGone,
     Defer,
@@ -60,8 +61,11 @@ def send(sender: Sender, message: Outbound, context: MessageContext) -> None:
 
 
 def abandon_send(sender: Sender, message: Outbound) -> None:
-    """Ends the job of a message that is about to become a dead letter."""
-    if isinstance(message, ShowJob) and (job := sender.table.get(Job, message.job_id)):
+    """Tells the chat of a job or a report whose message is about to become a dead letter."""
+    if isinstance(message, SendReport):
+        apology = Text.of(words_for(message.origin.language).our_fault)
+        sender.paced()[0].messenger.send_text(message.origin, apology)
+    elif isinstance(message, ShowJob) and (job := sender.table.get(Job, message.job_id)):
         job = update_record(sender.table, job, partial(Job.failed, reason=Reason.CRASHED))
         _finish(sender.paced()[0], job)
 
