@@ -114,7 +114,7 @@ class Job(Record):
 
     @property
     def home_download(self) -> Download:
-        """A user has one lane at home, where as few as two downloads run at once."""
+        """A user has one lane at home, where only a few downloads run at once."""
         return self.download.but(lane=str(self.origin.user_id))
 
     @property
