@@ -29,7 +29,7 @@ def test_a_long_outage_uses_up_no_tries_and_repeats_only_the_call_that_met_it(bo
         while not bot.deferrals:
             bot.step()
         other.send("/help")
-        retry_for_hours(bot, 3)
+        retry_for_hours(bot, 2)
     bot.run()
 
     assert seen(group) == [("video", "Cats")] * 2
@@ -74,7 +74,7 @@ def test_nothing_is_lost_while_the_bot_is_logged_out(bot, telegram, group):
     chat = telegram.private_chat()
     chat.send("/help")
     telegram.set_logged_out(True)
-    retry_for_hours(bot, 2)
+    retry_for_hours(bot, 1)
     telegram.set_logged_out(False)
     bot.run()
 

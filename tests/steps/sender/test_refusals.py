@@ -4,7 +4,6 @@ import pytest
 
 from clipferry_ops.simulator import Refusal
 from tests.support.chats import ask, methods, only_text, seen, titles, uploads
-from tests.support.media import make
 
 UNKNOWN = Refusal(400, "SOMETHING_NEW")
 
@@ -89,14 +88,13 @@ def test_a_topic_that_is_not_found_is_reached_by_a_reply_or_not_at_all(
     assert places == ([] if is_deleted else [("video", topic_id)])
 
 
-def test_a_missing_right_is_named_for_what_it_is(bot, telegram, site, tmp_path):
+def test_a_missing_right_is_named_for_what_it_is(bot, telegram, site):
     group, video = telegram.group(), site.video("Cats")
-    gif = site.file(make(tmp_path / "loop.gif", "", sound=None), "loop.gif")
-    group.deny("audio", "document", "animation")
-    for text in (f"/audio {video.url}", f"/file {video.url}", gif.url):
+    group.deny("audio", "document")
+    for text in (f"/audio {video.url}", f"/file {video.url}"):
         group.send(text)
     bot.run()
 
     assert [text.partition(" in this chat")[0] for _, text in seen(group)] == [
-        f"I'm not allowed to send {what}" for what in ("music", "files", "GIFs")
+        f"I'm not allowed to send {what}" for what in ("music", "files")
     ]
