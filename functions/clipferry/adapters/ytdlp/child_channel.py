@@ -15,6 +15,7 @@ from clipferry.adapters.ytdlp.allowance import Allowance
 from clipferry.adapters.ytdlp.fork_server import ForkServer
 from clipferry.adapters.ytdlp.messages import (
     MAX_LINE_BYTES,
+    OVER_LIMIT,
     REPLIES,
     ChildCommand,
     ChildReply,
@@ -22,6 +23,7 @@ from clipferry.adapters.ytdlp.messages import (
     FetchProgress,
     Logged,
     LoginTried,
+    ResolveCommand,
     RouteChosen,
     RouteWanted,
     Traffic,
@@ -39,14 +41,16 @@ Expected = TypeVar("Expected")
 
 
 class ChildChannel:
-    def __init__(self, server: ForkServer, router: Router, *, deadline: datetime) -> None:
+    def __init__(
+        self, server: ForkServer, router: Router, allowance: Allowance, *, deadline: datetime
+    ) -> None:
         """Has the server fork a new child."""
         self._channel, their_channel = socket.socketpair()
         self._lifeline, their_lifeline = socket.socketpair()
         with their_channel, their_lifeline:
             server.fork(channel=their_channel, lifeline=their_lifeline)
         self._router = router
-        self.allowance = Allowance()
+        self.allowance = allowance
         self.ending: Reason | None = None
         """Why the child is gone, once it is. Every later command fails for that reason."""
         self.log: deque[str] = deque(maxlen=MAX_LOG_LINES)
@@ -67,7 +71,9 @@ class ChildChannel:
             raise VideoUnavailable(self.ending)
         self._send(command)
         try:
-            answer = self._wait_for_answer(watcher)
+            answer = self._wait_for_answer(
+                watcher, is_resolving=isinstance(command, ResolveCommand)
+            )
         except BaseException as error:
             self.ending = error.reason if isinstance(error, VideoUnavailable) else Reason.CRASHED
             self._hang_up()
@@ -86,27 +92,36 @@ class ChildChannel:
         """Returns once the child is gone, so nothing writes to its folder afterwards."""
         self._timer.cancel()
         self._timer.join()
+        with self._channel, self._selector, self._lifeline:
+            self._end()
+
+    def _end(self) -> Reason:
+        """Waits until the child is gone, and returns what had become of it."""
         self._hang_up()
-        with self._channel, self._selector, self._lifeline, suppress(OSError):
+        with suppress(OSError):
             self._lifeline.settimeout(END_TIMEOUT_SECONDS)
-            self._lifeline.recv(1)
+            if self._lifeline.recv(1) == OVER_LIMIT:
+                return Reason.TOO_COMPLEX
+        return Reason.TOO_SLOW if self._is_overdue.is_set() else Reason.CRASHED
 
     def _send(self, command: ChildCommand) -> None:
         with suppress(OSError):  # Reading finds the child gone.
             self._channel.sendall(as_line(command))
 
-    def _wait_for_answer(self, watcher: Watcher | None) -> ChildReply:
+    def _wait_for_answer(self, watcher: Watcher | None, *, is_resolving: bool) -> ChildReply:
         progress, next_look = FetchProgress(), time.monotonic()
         while True:
             if time.monotonic() >= next_look:
                 if watcher:
                     watcher(progress.done_bytes, progress.total_bytes)
                 next_look = time.monotonic() + CHECK_INTERVAL_SECONDS
-            reply = self._read(timeout_seconds=next_look - time.monotonic())
+            # Only this wait is the site's time. The watcher and the router may be slow themselves.
+            started = time.monotonic()
+            reply = self._read(timeout_seconds=next_look - started)
+            traffic = reply if isinstance(reply, Traffic) else Traffic()
+            self.allowance.spend(time.monotonic() - started, traffic, is_resolving=is_resolving)
             if isinstance(reply, FetchProgress):
                 progress = reply
-            elif isinstance(reply, Traffic):
-                self.allowance.spend(reply)
             elif isinstance(reply, Logged):
                 self.log.append(reply.line)
             elif isinstance(reply, RouteWanted):
@@ -114,7 +129,7 @@ class ChildChannel:
                 self._send(RouteChosen(choice=self._router.choose(visit)))
             elif isinstance(reply, LoginTried):
                 self._router.note_login(reply.outcome)
-            elif reply is not None:
+            elif not isinstance(reply, Traffic | None):
                 return reply
 
     def _read(self, *, timeout_seconds: float) -> ChildReply | None:
@@ -129,7 +144,7 @@ class ChildChannel:
             if len(self._unread) <= MAX_LINE_BYTES and (more := self._channel.recv(READ_BYTES)):
                 self._unread += more
                 return None
-        raise VideoUnavailable(Reason.TOO_SLOW if self._is_overdue.is_set() else Reason.CRASHED)
+        raise VideoUnavailable(self._end())
 
     def _expire(self) -> None:
         self._is_overdue.set()

@@ -25,6 +25,9 @@ MAX_LOG_LINE_CHARS = 400
 MAX_RETRY_AFTER_SECONDS = 24 * 3600
 MAX_COVER_BYTES = 10 * 1024 * 1024
 
+OVER_LIMIT = b"!"
+"""The server's last word on the lifeline of a child that took too much time or memory."""
+
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
 Text = Annotated[str, Field(max_length=MAX_TITLE_CHARS)]
 
@@ -34,6 +37,8 @@ class ResolveCommand(Value):
     url: str
     rules: tuple[SiteRule, ...]
     folder: Path
+    cpu_seconds: float
+    memory_bytes: int
 
 
 class FetchCommand(Value):
@@ -44,6 +49,8 @@ class FetchCommand(Value):
     """The function names the file. The child never gets to."""
     cover: Path | None
     max_bytes: int
+    max_fragments: int
+    cpu_seconds: float
 
 
 class RouteChosen(Value):
@@ -139,10 +146,13 @@ class FetchProgress(Value):
 
 
 class Traffic(Value):
-    """Comes at any time, with what the network has brought since the last one."""
+    """Comes at any time, with the use of the network since the last one."""
 
     kind: Literal["traffic"] = "traffic"
-    size_bytes: int = Field(ge=0)
+    requests: int = Field(default=0, ge=0)
+    size_bytes: int = Field(default=0, ge=0)
+    waited_seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
+    """How long those bytes took to come. A wait that brought nothing is not in it."""
 
 
 class Logged(Value):

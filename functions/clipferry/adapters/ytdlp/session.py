@@ -108,7 +108,14 @@ class YtDlpSession:
         return self._held is not None
 
     def _resolve(self, check: Check | None) -> messages.Resolved:
-        command = messages.ResolveCommand(url=self._url, rules=self._rules, folder=self._folder)
+        limits = self._child.allowance.limits
+        command = messages.ResolveCommand(
+            url=self._url,
+            rules=self._rules,
+            folder=self._folder,
+            cpu_seconds=limits.cpu_seconds,
+            memory_bytes=limits.memory_bytes,
+        )
         watcher = (lambda *_: check()) if check else None
         return self._child.ask(command, expect=messages.Resolved, watcher=watcher)
 
@@ -172,12 +179,15 @@ class _Download:
         earlier_bytes = sum(map(_plain_file_bytes, self._files.values()))
         # A fresh name, or yt-dlp would append to what an earlier attempt left in the folder.
         self._files[stream_id] = path = self.folder / uuid4().hex
+        limits = self.child.allowance.limits
         command = messages.FetchCommand(
             index=self.index,
             stream_id=stream_id,
             path=path,
             cover=path.with_name(f"{path.name}-cover") if with_cover else None,
             max_bytes=self.max_bytes - earlier_bytes,
+            max_fragments=limits.fragments,
+            cpu_seconds=limits.cpu_seconds,
         )
 
         def watch(done_bytes: int, total_bytes: int | None) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from clipferry.adapters.ytdlp.allowance import Allowance, SessionLimits
 from clipferry.adapters.ytdlp.child_channel import ChildChannel
 from clipferry.adapters.ytdlp.fork_server import ForkServer
 from clipferry.adapters.ytdlp.session import YtDlpSession
@@ -20,6 +21,7 @@ class YtDlpSiteClient:
         """Starts to warm up at once. Each allowed HOST:PORT is exempt from the address guard."""
         for source in allowed_sources:
             parse_endpoint(source)  # Fail here, where the operator sees why.
+        self.limits = SessionLimits()
         self._server = ForkServer(allowed_sources, release)
 
     def wait_until_ready(self) -> None:
@@ -35,8 +37,8 @@ class YtDlpSiteClient:
         deadline: datetime,
         router: Router | None = None,
     ) -> Iterator[YtDlpSession]:
-        router = router or _FirstRoutes(rules)
-        with closing(ChildChannel(self._server, router, deadline=deadline)) as child:
+        router, allowance = router or _FirstRoutes(rules), Allowance(self.limits)
+        with closing(ChildChannel(self._server, router, allowance, deadline=deadline)) as child:
             yield YtDlpSession(child, url=url, rules=rules, folder=folder.absolute())
 
     def close(self) -> None:

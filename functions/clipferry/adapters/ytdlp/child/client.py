@@ -20,6 +20,7 @@ from clipferry.adapters.ytdlp.child.guard import Guard
 from clipferry.adapters.ytdlp.child.logger import RedactingLogger
 from clipferry.adapters.ytdlp.child.proxies import using_proxy
 from clipferry.adapters.ytdlp.child.routes import Routes
+from clipferry.adapters.ytdlp.child.traffic import TRAFFIC
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.links.spellings import headers_for, is_login_page
@@ -171,6 +172,7 @@ class Client(YoutubeDL):  # type: ignore[misc]
             request.headers.update(headers)
         proxy = self.routes.proxy_for(url) if host_of(url) else None
         request.proxies = {"all": proxy} if proxy else {}
+        TRAFFIC.note_request()
         if not proxy:
             return super().urlopen(request)
         try:

@@ -14,6 +14,7 @@ from clipferry.domain.links.profiles import PROFILES, traits_of
 
 # The first match wins, so a subclass stands before its base.
 _BY_TYPE = (
+    (MemoryError, Reason.TOO_COMPLEX),
     (IncompleteRead, Reason.INCOMPLETE),
     (utils.ContentTooShortError, Reason.INCOMPLETE),
     (TransportError, Reason.NETWORK),

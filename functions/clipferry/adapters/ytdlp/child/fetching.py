@@ -12,6 +12,7 @@ from yt_dlp.utils import DownloadError
 
 from clipferry.adapters.ytdlp.child.client import BLOCK_BYTES, Client, Info
 from clipferry.adapters.ytdlp.child.errors import reason_for
+from clipferry.adapters.ytdlp.child.resources import limit_cpu
 from clipferry.adapters.ytdlp.child.resuming import ResumingClient
 from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, FetchCommand, FetchProgress
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -36,17 +37,20 @@ _DOWNLOAD_OPTIONS = {
 
 @dataclass
 class _Meter:
-    """Holds a download to its limit, and reports its progress."""
+    """Holds a download to its limits, and reports its progress."""
 
-    max_bytes: int
+    command: FetchCommand
     report: Callable[[FetchProgress], None]
     next_report: float = 0
 
     def __call__(self, progress: Info) -> None:
         done, exact = progress.get("downloaded_bytes") or 0, progress.get("total_bytes") or 0
         # yt-dlp's own limit trusts Content-Length, and does not cover HLS or DASH.
-        if max(done, exact) > self.max_bytes:
+        if max(done, exact) > self.command.max_bytes:
             raise VideoUnavailable(Reason.TOO_LARGE)
+        if (progress.get("fragment_count") or 0) > self.command.max_fragments:
+            raise VideoUnavailable(Reason.TOO_COMPLEX)
+        limit_cpu(self.command.cpu_seconds)  # A long download rightly takes more than a short one.
         if time.monotonic() >= self.next_report:
             self.next_report = time.monotonic() + REPORT_INTERVAL_SECONDS
             size = int(exact or progress.get("total_bytes_estimate") or 0)
@@ -58,7 +62,7 @@ def fetch(
     client: Client, video: Info, command: FetchCommand, report: Callable[[FetchProgress], None]
 ) -> None:
     details = next(it for it in video["formats"] if it["format_id"] == command.stream_id)
-    _download(client, video | details, command.path, _Meter(command.max_bytes, report))
+    _download(client, video | details, command.path, _Meter(command, report))
 
 
 def fetch_cover(client: Client, video: Info, path: Path) -> bool:
@@ -82,7 +86,7 @@ def _download(client: Client, stream: Info, path: Path, meter: _Meter) -> None:
         stream["http_headers"] = {**stream["http_headers"], "Accept": "*/*"}
     is_fragmented = stream["protocol"] not in ("http", "https")
     # yt-dlp holds a whole fragment in memory, and a site can make the whole video one.
-    max_answer_bytes = MAX_FRAGMENT_BYTES if is_fragmented else meter.max_bytes
+    max_answer_bytes = MAX_FRAGMENT_BYTES if is_fragmented else meter.command.max_bytes
     resuming = ResumingClient(client, max_answer_bytes=max_answer_bytes)
     options = client.params | _DOWNLOAD_OPTIONS
     if client.routes.page_choice.is_slowed:

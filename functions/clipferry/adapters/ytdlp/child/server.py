@@ -16,8 +16,10 @@ from typing import NoReturn
 
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
+from clipferry.adapters.ytdlp.child.resources import OVER_LIMIT_SIGNAL
 from clipferry.adapters.ytdlp.child.session import ChildSession
 from clipferry.adapters.ytdlp.child.sites import warm_up_sites
+from clipferry.adapters.ytdlp.messages import OVER_LIMIT
 from clipferry.domain.links.addresses import parse_endpoint
 
 
@@ -70,7 +72,10 @@ class Server:
         # Not reaped until now, so the id cannot have passed to another process.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
+        _, status = os.waitpid(pid, 0)
+        if os.waitstatus_to_exitcode(status) == -OVER_LIMIT_SIGNAL:
+            with suppress(OSError):  # The function may be gone.
+                os.write(lifeline, OVER_LIMIT)
         self._selector.unregister(lifeline)
         os.close(lifeline)
 

@@ -13,6 +13,7 @@ from clipferry.adapters.ytdlp.child.describing import describe
 from clipferry.adapters.ytdlp.child.errors import reason_on_page, retry_after_seconds
 from clipferry.adapters.ytdlp.child.fetching import fetch, fetch_cover
 from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
+from clipferry.adapters.ytdlp.child.resources import limit_cpu, limit_memory
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.child.traffic import TRAFFIC
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -41,6 +42,7 @@ class ChildSession:
         self, command: messages.ResolveCommand | messages.FetchCommand
     ) -> messages.ChildReply:
         client = self._client
+        limit_cpu(command.cpu_seconds)
         try:
             if isinstance(command, messages.ResolveCommand):
                 return self._resolve(command)
@@ -59,6 +61,7 @@ class ChildSession:
             )
 
     def _resolve(self, command: messages.ResolveCommand) -> messages.ChildReply:
+        limit_memory(command.memory_bytes)
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
         tempfile.tempdir = str(command.folder)
         self._client.routes = Routes(command.rules, self._ask_route)

@@ -21,8 +21,8 @@ class TrafficCounter:
     def __init__(self) -> None:
         self._listener: Callable[[Traffic], None] = lambda traffic: None
         self._lock = Lock()  # Fragments are fetched by several threads.
-        self._bytes = 0
-        self._reported_at = 0.0
+        self._requests, self._bytes, self._waited_seconds = 0, 0, 0.0
+        self._reported_at = self._waiting_since = time.monotonic()
 
     def install(self, listener: Callable[[Traffic], None]) -> None:
         """Lasts as long as the process. Python's HTTP libraries all read through SocketIO."""
@@ -35,18 +35,33 @@ class TrafficCounter:
 
         socket.SocketIO.readinto = counting  # type: ignore[method-assign, assignment]
 
-    def report(self) -> None:
+    def note_request(self) -> None:
         with self._lock:
-            traffic = Traffic(size_bytes=self._bytes)
-            self._bytes, self._reported_at = 0, time.monotonic()
-        self._listener(traffic)
+            self._requests += 1
+        self.report()
 
     def note_bytes(self, count: int) -> None:
         with self._lock:
+            now = time.monotonic()
             self._bytes += count
-            is_due = time.monotonic() - self._reported_at >= REPORT_INTERVAL_SECONDS
+            self._waited_seconds += now - self._waiting_since
+            self._waiting_since = now
+            is_due = now - self._reported_at >= REPORT_INTERVAL_SECONDS
         if is_due or self._bytes >= REPORT_INTERVAL_BYTES:
             self.report()
+
+    def report(self) -> None:
+        with self._lock:
+            self._listener(
+                Traffic(
+                    requests=self._requests,
+                    size_bytes=self._bytes,
+                    waited_seconds=self._waited_seconds,
+                )
+            )
+            self._requests, self._bytes, self._waited_seconds = 0, 0, 0.0
+            # What came before a request, or was spent on a busy listener, is not the site's time.
+            self._reported_at = self._waiting_since = time.monotonic()
 
 
 TRAFFIC = TrafficCounter()
