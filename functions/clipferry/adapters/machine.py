@@ -1,11 +1,13 @@
 """This machine's clock and disk."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from shutil import rmtree
 from tempfile import gettempdir, mkdtemp
+
+from clipferry.adapters.full_disk import owning_full_disk
 
 
 def now() -> datetime:
@@ -22,3 +24,12 @@ def scratch() -> Iterator[Path]:
         yield Path(mkdtemp(dir=root))
     finally:
         rmtree(root, ignore_errors=True)
+
+
+@contextmanager
+def download_scratch() -> Iterator[Path]:
+    """With no room even for the folder, the attempt fails as it would on a later write."""
+    with ExitStack() as stack:
+        with owning_full_disk(Path(gettempdir())):
+            folder = stack.enter_context(scratch())
+        yield folder

@@ -43,7 +43,7 @@ def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
         blobs=S3Blobs(settings.bucket_name),
         site_client=site_client,
         transcoder=FfmpegTranscoder(),
-        scratch=machine.scratch,
+        scratch=machine.download_scratch,
         outbound=SqsQueue(settings.outbound_queue_url),
         home=SqsQueue(settings.home_queue_url),
         now=now,

@@ -1,12 +1,15 @@
 """What is not a whole video is refused, and ffmpeg stays on its leash."""
 
+import errno
 import os
 import struct
+import sys
 from threading import current_thread
 
 import pytest
 
-from clipferry.adapters.ffmpeg import process
+from clipferry.adapters import machine
+from clipferry.adapters.ffmpeg import process, transcoder
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.process import Lagging, run, run_paced
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -164,3 +167,26 @@ def test_work_that_would_miss_the_deadline_is_stopped_long_before_it(monkeypatch
 def test_endless_output_is_cut_short():
     with pytest.raises(VideoUnavailable, match=Reason.UNPLAYABLE):
         run("ffmpeg", [*ENDLESS, "-f", "rawvideo", "-"], leash=Leash(after(60)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Writes to /dev/full")
+@pytest.mark.parametrize("muxer", ["mp4", "mjpeg"])
+def test_a_full_disk_in_ffmpeg_is_our_fault(muxer):
+    arguments = [*ENDLESS, "-frames:v", "1", "-f", muxer, "-y", "/dev/full"]
+
+    with pytest.raises(VideoUnavailable, match=Reason.CRASHED):
+        run("ffmpeg", arguments, leash=Leash(after(60)))
+
+
+def no_room(**_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_full_disk_in_our_own_writes_is_our_fault(tmp_path, monkeypatch):
+    monkeypatch.setattr(transcoder, "mkdtemp", no_room)
+    monkeypatch.setattr(machine, "mkdtemp", no_room)
+    monkeypatch.setattr(machine, "gettempdir", lambda: tmp_path)
+
+    assert refusal(media.make(tmp_path / "a.mp4")) is Reason.CRASHED
+    with pytest.raises(VideoUnavailable, match=Reason.CRASHED), machine.download_scratch():
+        pass

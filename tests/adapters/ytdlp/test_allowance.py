@@ -245,3 +245,15 @@ def test_a_stream_with_too_many_fragments_is_refused(site, failure, limit):
 def test_a_four_hour_manifest_is_within_the_limits(site, session):
     with session(site.file(dash(7199, renditions=8), "a.mpd").url) as opened:
         assert resolve(opened).items[0].duration_seconds == 4 * 3600
+
+
+def test_an_item_that_is_too_large_does_not_speak_for_one_that_may_yet_arrive(
+    site, session, tmp_path
+):
+    large, down = site.video("Large", size_bytes=2_000_000), site.video("Cut").cut_off()
+
+    with (
+        session(site.post("Two", large, down).url) as opened,
+        pytest.raises(VideoUnavailable, match=Reason.INCOMPLETE),
+    ):
+        run(fetcher_for(opened, tmp_path, 1_000_000))

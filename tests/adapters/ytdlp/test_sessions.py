@@ -1,15 +1,18 @@
 """The real yt-dlp, in its real processes, against a loopback site."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from clipferry.adapters.ytdlp import session as ytdlp_session
 from clipferry.domain.failures import Reason
 from tests.support.sessions import *  # noqa: F403 - Fixtures.
 from tests.support.sessions import PLENTY
@@ -259,6 +262,26 @@ def test_a_killed_process_fails_one_session_only(site, sites, failure, download,
     assert download(site.video("Next").url)[0].title == "Next"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Writes to /dev/full")
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("video", "file.part"), ("hls", "file.part"), ("hls", "file.part-Frag2.part")],
+)
+def test_a_full_disk_is_our_fault(site, failure, tmp_path, monkeypatch, kind, name):
+    monkeypatch.setattr(ytdlp_session, "uuid4", lambda: SimpleNamespace(hex="file"))
+    (tmp_path / name).symlink_to("/dev/full")
+
+    assert failure(getattr(site, kind)("Film").url) is Reason.CRASHED
+
+
+def test_a_full_disk_is_our_fault_behind_a_failure_that_does_not_name_it(
+    site, failure, monkeypatch
+):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+
+    assert failure(site.status(403).url) is Reason.CRASHED
+
+
 def test_a_download_swapped_for_a_link_is_not_passed_on(site, failure, tmp_path):
     link = site.video("Held", held=True, size_bytes=2_000_000)
     with ThreadPoolExecutor() as pool:
@@ -285,6 +308,7 @@ FUNCTION = """
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.media.specs import DownloadSpec, Variant
 

@@ -7,12 +7,15 @@ from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.process import file_url, reading, run, run_paced
 from clipferry.domain.media.plans import Plan
 from clipferry.domain.media.strategies import Encoding, EncodingStrategy
-from clipferry.domain.media.streams import Container, VideoStream
+from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Container, VideoStream
 
 _MUXERS = {"mp4": "mp4", "m4a": "ipod", "mp3": "mp3", "webm": "webm", "mkv": "matroska"}
 _NO_TAGS = ("-map_metadata", "-1", "-map_chapters", "-1")  # Either could become a data track.
 _MAX_BITS = 100_000_000  # Far above what any picture takes, and within H.264 level 5.2.
 _MIN_BITS = 1_000  # x264 counts in thousands, and takes 0 for no cap.
+# Filling the pauses may make this many times the source's frames, or a minute's worth if more.
+_MAX_FILL_TIMES = 10
+_CHEAP_FRAMES = 60 * USUAL_FRAMES_PER_SECOND
 
 
 def write(plan: Plan, strategy: EncodingStrategy, folder: Path, *, leash: Leash) -> list[Path]:
@@ -74,13 +77,20 @@ def _picture_options(plan: Plan, picture: VideoStream, strategy: EncodingStrateg
     cuts = ["-force_key_frames", _times(strategy)] if strategy.cut_seconds else []
     # A cut inside a pause would lose the frame that is on show.
     fills_pauses = picture.has_pauses and bool(plan.clip or cuts)
+    fill_rate = _fill_rate(picture, plan.seconds) if fills_pauses else None
     return [
-        *filter_options(picture, strategy.encoding.size, fills_pauses=fills_pauses),
+        *filter_options(picture, strategy.encoding.size, fill_rate=fill_rate),
         # Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
         *("-fps_mode", "vfr", "-enc_time_base:v", "1:90000"),
         *_x264_options(strategy.encoding),
         *cuts,
     ]
+
+
+def _fill_rate(picture: VideoStream, seconds: float) -> float:
+    """The usual rate, unless that would make hours of frames out of a few."""
+    rate = max(_MAX_FILL_TIMES * picture.frames_per_second, _CHEAP_FRAMES / seconds)
+    return min(rate, USUAL_FRAMES_PER_SECOND)
 
 
 def _x264_options(encoding: Encoding) -> list[str]:

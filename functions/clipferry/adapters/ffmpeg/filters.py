@@ -1,6 +1,6 @@
 """The filter chain that turns any picture into 8-bit, limited-range, progressive 4:2:0."""
 
-from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Hdr, VideoStream
+from clipferry.domain.media.streams import Hdr, VideoStream
 
 REFERENCE_WHITE_NITS = 203  # Where HDR puts a sheet of white paper (ITU-R BT.2408).
 DISPLAY_GAMMA = 2.4  # ITU-R BT.1886
@@ -27,8 +27,13 @@ _BT2020_TO_BT709 = (  # On linear light (ITU-R BT.2407).
 _TAG_AS_BT709 = "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 
 
-def filter_options(picture: VideoStream, size: tuple[int, int], *, fills_pauses: bool) -> list[str]:
-    """The size is as displayed: ffmpeg has applied any rotation before these filters run."""
+def filter_options(
+    picture: VideoStream, size: tuple[int, int], *, fill_rate: float | None
+) -> list[str]:
+    """The size is as displayed: ffmpeg has applied any rotation before these filters run.
+
+    With a fill rate, frames are repeated through the pauses, that many in a second.
+    """
     resize = f"scale={size[0]}:{size[1]}"
     to_bt709 = ["scale=out_color_matrix=bt709:out_range=tv", "format=yuv420p", _TAG_AS_BT709]
     chain = ["bwdif=mode=send_frame"] if picture.is_interlaced else []
@@ -42,7 +47,7 @@ def filter_options(picture: VideoStream, size: tuple[int, int], *, fills_pauses:
         tags = []
     else:
         chain += [resize, "format=rgb24", *to_bt709]
-    chain += [f"fps={USUAL_FRAMES_PER_SECOND}"] if fills_pauses else []
+    chain += [f"fps={fill_rate}"] if fill_rate else []
     return ["-vf", ",".join([*chain, "setsar=1"]), *tags]
 
 

@@ -15,6 +15,8 @@ from clipferry.domain.values import Value
 # Muxers round their durations, and some count an encoder's lead-in.
 END_TOLERANCE_SECONDS = 0.5
 PAUSE_SECONDS = 1  # Shorter gaps also come from B-frames, which are stored out of order.
+# The header of a leaner file may claim frames that are not there, so they are counted.
+LEAN_BYTES_PER_SECOND = 2000
 
 _HDR_TRANSFERS = {"smpte2084": Hdr.PQ, "arib-std-b67": Hdr.HLG}
 _CLOCK_MAY_JUMP = ("mpegts", "mpeg", "ogg")
@@ -93,7 +95,8 @@ def probe(path: Path, *, leash: Leash, reads_through: bool = False) -> Source:
     is_avc3 = any(stream.codec_tag_string == "avc3" for stream in report.streams)
     is_indexed = framing.is_streamable_mp4 and not is_avc3  # It accounts for every byte.
     by_stream: dict[int, PacketCounts] = {}
-    if reads_through or not is_indexed:
+    least_bytes = (report.format.duration or 0) * LEAN_BYTES_PER_SECOND
+    if reads_through or not is_indexed or path.stat().st_size < least_bytes:
         by_stream = count_packets(path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, leash=leash)
     pictures = _pictures(report, by_stream)
     picture = next((it for it in pictures if not it.is_still), None)

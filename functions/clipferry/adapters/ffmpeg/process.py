@@ -1,6 +1,5 @@
 """Runs ffmpeg and ffprobe on strangers' bytes, with few rights and on a leash."""
 
-import errno
 import os
 import shutil
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO, Any, Literal
 
 from clipferry.adapters.ffmpeg.leash import Leash
+from clipferry.adapters.full_disk import FULL_DISK_ERRNOS
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.streams import MAX_SOURCE_PIXELS
 
@@ -25,7 +25,8 @@ WARM_UP_SECONDS = 15  # Before this, seeking and the encoder's look-ahead hide t
 # Each of these holds its own media. Playlists (hls, dash, concat) would have ffmpeg open whatever
 # they name, and it knows them by their content, under any file name.
 _DEMUXERS = "mov,matroska,mpegts,mpeg,flv,avi,asf,ogg,gif,aac,mp3,ac3,eac3,flac,wav"
-_DISK_FULL_STATUS = 256 - errno.ENOSPC  # Since 6.1, ffmpeg exits with the negated errno.
+# Since 6.1, ffmpeg exits with the negated errno.
+_FULL_DISK_STATUSES = [256 - number for number in FULL_DISK_ERRNOS]
 
 
 class Lagging(Exception):
@@ -117,6 +118,5 @@ class _LeashedPipe(RawIOBase):
 
 
 def _reason(status: int) -> Reason:
-    if status < 0:  # A signal, such as the kernel's when memory runs out.
-        return Reason.CRASHED
-    return Reason.TOO_LARGE if status == _DISK_FULL_STATUS else Reason.UNPLAYABLE
+    is_killed = status < 0  # By a signal, such as the kernel's when memory runs out.
+    return Reason.CRASHED if is_killed or status in _FULL_DISK_STATUSES else Reason.UNPLAYABLE

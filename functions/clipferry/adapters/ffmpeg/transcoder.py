@@ -1,6 +1,8 @@
 """The Transcoder port, on ffmpeg: probe, plan, write only if needed, and describe what came out."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +14,7 @@ from clipferry.adapters.ffmpeg.probing import probe
 from clipferry.adapters.ffmpeg.process import Lagging
 from clipferry.adapters.ffmpeg.tags import read_tags
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
+from clipferry.adapters.full_disk import owning_full_disk
 from clipferry.adapters.telemetry.traces import span
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Fetched, Kind, Playable, Prepared, Shape, Tags
@@ -24,6 +27,7 @@ from clipferry.domain.media.ladder import (
 from clipferry.domain.media.plans import Plan, plan_for
 from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.media.streams import Source
+from clipferry.domain.media.stretching import is_stretched
 from clipferry.steps.ports.media import Check
 
 MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
@@ -63,8 +67,9 @@ class FfmpegTranscoder:
         plan = plan_for(
             sources, spec.variant, max_duration_seconds=max_duration_seconds, loops=fetched.loops
         )
-        workspace = Path(mkdtemp(dir=folder))  # The items of one post share the folder.
-        try:
+        if is_stretched(plan):
+            raise VideoUnavailable(Reason.TOO_COMPLEX)
+        with _workspace(folder) as workspace:
             made = self._make(plan, spec, workspace, leash)
             results = made.results
             if plan.kind is Kind.AUDIO:
@@ -77,9 +82,6 @@ class FfmpegTranscoder:
                 ]
             else:
                 parts = [_video(result, plan, workspace, leash) for result in results]
-        except BaseException:
-            shutil.rmtree(workspace)
-            raise
         is_audio = plan.kind is Kind.AUDIO
         tags = read_tags(fetched.sources[-1], leash=leash) if is_audio else Tags()
         return Prepared(
@@ -128,6 +130,16 @@ class FfmpegTranscoder:
                 reason = Reason.TOO_LARGE
             shutil.rmtree(folder)
         raise VideoUnavailable(reason)
+
+
+@contextmanager
+def _workspace(folder: Path) -> Iterator[Path]:
+    """A folder for one item, since a post's items share theirs. A failure deletes it."""
+    with ExitStack() as on_failure, owning_full_disk(folder):
+        workspace = Path(mkdtemp(dir=folder))
+        on_failure.callback(shutil.rmtree, workspace)
+        yield workspace
+        on_failure.pop_all()
 
 
 def _joined(plan: Plan, spec: DownloadSpec, workspace: Path, leash: Leash) -> Path:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
 
+from clipferry.adapters.full_disk import owning_full_disk
 from clipferry.adapters.telemetry.traces import span
 from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.child_channel import ChildChannel
@@ -100,8 +101,8 @@ class YtDlpSession:
         self._has_resolved_afresh = True
         try:
             fresh = self._resolve(lambda: watcher(0, None))
-        except VideoUnavailable:
-            if self._child.ending:
+        except VideoUnavailable as failure:
+            if self._child.ending or failure.reason is Reason.CRASHED:
                 raise
             return False
         self._held = fresh if self._first.is_for(fresh) else None
@@ -117,7 +118,8 @@ class YtDlpSession:
             memory_bytes=limits.memory_bytes,
         )
         watcher = (lambda *_: check()) if check else None
-        return self._child.ask(command, expect=messages.Resolved, watcher=watcher)
+        with owning_full_disk(self._folder):
+            return self._child.ask(command, expect=messages.Resolved, watcher=watcher)
 
 
 @dataclass
@@ -194,7 +196,8 @@ class _Download:
             total_bytes = total_bytes and earlier_bytes + total_bytes + later_bytes
             self.watcher(earlier_bytes + done_bytes, total_bytes)
 
-        answer = self.child.ask(command, expect=messages.FetchDone, watcher=watch)
+        with owning_full_disk(self.folder):
+            answer = self.child.ask(command, expect=messages.FetchDone, watcher=watch)
         # The child could have changed an earlier file meanwhile, so all are checked again.
         if sum(map(_plain_file_bytes, self._files.values())) > self.max_bytes:
             raise VideoUnavailable(Reason.TOO_LARGE)

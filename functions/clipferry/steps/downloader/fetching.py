@@ -94,7 +94,9 @@ class PostFetcher:
 
         photos = failures.count(Reason.NOT_VIDEO)
         if not files:
-            raise VideoUnavailable(min(failures, key=lambda reason: reason is Reason.NOT_VIDEO))
+            # A lasting reason is cached, so it must not speak for an item that may yet arrive.
+            reason = min(failures, key=lambda it: (it is Reason.NOT_VIDEO, it.is_lasting))
+            raise VideoUnavailable(reason)
         media = Media(
             title=title,
             performer=performer,

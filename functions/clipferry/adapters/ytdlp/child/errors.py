@@ -8,6 +8,7 @@ from urllib3.exceptions import InvalidHeader
 from yt_dlp import utils
 from yt_dlp.networking.exceptions import HTTPError, IncompleteRead, RequestError, TransportError
 
+from clipferry.adapters.full_disk import is_from_full_disk
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.profiles import PROFILES, traits_of
@@ -80,6 +81,8 @@ def _shows_a_changed_site(client: Client) -> bool:
 
 
 def reason_for(error: BaseException, *, last_request_error: RequestError | None = None) -> Reason:
+    if is_from_full_disk(error):
+        return Reason.CRASHED
     error = _unwrapped(error)
     reason = _reason_for(error)
     # An extractor shrugs off a manifest that did not load, and then finds no video.

@@ -10,6 +10,7 @@ from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import HTTPError, RequestError
 from yt_dlp.utils import DownloadError
 
+from clipferry.adapters.full_disk import is_from_full_disk
 from clipferry.adapters.ytdlp.child.client import BLOCK_BYTES, Client, Info
 from clipferry.adapters.ytdlp.child.errors import reason_for
 from clipferry.adapters.ytdlp.child.resources import limit_cpu
@@ -97,6 +98,8 @@ def _download(client: Client, stream: Info, path: Path, meter: _Meter) -> None:
         is_whole, _ = downloader.download(str(path), stream)
     # When one fragment fails, yt-dlp closes the file that the others write to: a ValueError.
     except (DownloadError, RequestError, ValueError) as error:
+        if is_from_full_disk(error):
+            raise
         reason = _why_unfinished(resuming.failure or error, is_fragmented=is_fragmented)
         if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
             client.logger.error(f"ERROR: {resuming.failure or error}")
