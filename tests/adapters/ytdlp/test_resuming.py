@@ -220,7 +220,13 @@ def in_chunks(client, tmp_path):
         stream |= {"downloader_options": {"http_chunk_size": SIZE // 4}} | details
         video = {"is_generic": True, "formats": [stream]}
         command = FetchCommand(
-            index=0, stream_id="a", path=tmp_path / "a", cover=None, max_bytes=SIZE
+            max_fragments=1,
+            cpu_seconds=1,
+            index=0,
+            stream_id="a",
+            path=tmp_path / "a",
+            cover=None,
+            max_bytes=SIZE,
         )
         fetching.fetch(client, video, command, report=lambda _: None)
         return command.path.read_bytes()

@@ -13,7 +13,6 @@ from yt_dlp.utils import DownloadError
 from clipferry.adapters.full_disk import is_from_full_disk
 from clipferry.adapters.ytdlp.child.client import BLOCK_BYTES, Client, Info
 from clipferry.adapters.ytdlp.child.errors import reason_for
-from clipferry.adapters.ytdlp.child.resources import limit_cpu
 from clipferry.adapters.ytdlp.child.resuming import ResumingClient
 from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, FetchCommand, FetchProgress
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -51,7 +50,6 @@ class _Meter:
             raise VideoUnavailable(Reason.TOO_LARGE)
         if (progress.get("fragment_count") or 0) > self.command.max_fragments:
             raise VideoUnavailable(Reason.TOO_COMPLEX)
-        limit_cpu(self.command.cpu_seconds)  # A long download rightly takes more than a short one.
         if time.monotonic() >= self.next_report:
             self.next_report = time.monotonic() + REPORT_INTERVAL_SECONDS
             size = int(exact or progress.get("total_bytes_estimate") or 0)

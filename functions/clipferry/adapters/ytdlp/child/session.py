@@ -76,17 +76,22 @@ class ChildSession:
         client, video = self._client, self._items[command.index]
         if isinstance(video, Reason):
             return messages.Failed(reason=video)
+
+        def report(progress: messages.FetchProgress) -> None:
+            limit_cpu(command.cpu_seconds)  # A long download rightly takes more than a short one.
+            self._say(progress)
+
         # A media URL can be bound to the address that resolved it.
         routes = client.routes
         routes.return_to(video["routed_page"])
         try:
             with routes.for_media():
-                fetch(client, video, command, report=self._say)
+                fetch(client, video, command, report=report)
         except VideoUnavailable as failure:
             if failure.reason is not Reason.BLOCKED or not routes.stop_direct_media():
                 raise
             client.write_debug("The media was refused without the proxy, so it goes through it")
-            fetch(client, video, command, report=self._say)
+            fetch(client, video, command, report=report)
         has_cover = bool(command.cover and fetch_cover(client, video, command.cover))
         return messages.FetchDone(has_cover=has_cover)
 
