@@ -86,6 +86,12 @@ def test_a_job_that_begins_again_keeps_a_later_releases_fields():
     assert json.loads(encode(job.reopened(job.created_at)))["later"] == 1
 
 
+def test_a_job_that_begins_again_keeps_an_id_that_it_would_no_longer_be_given():
+    job = read("job", first_sample("job") | {"id": "old", "stage": "done", "failure": "network"})
+
+    assert job.reopened(job.created_at).id == "old"
+
+
 def test_a_trace_context_is_not_kept_as_a_field():
     message = read("downloads", first_sample("downloads") | {"trail": {"parent": "a"}})
 

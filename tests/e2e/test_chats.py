@@ -1,6 +1,7 @@
 """A private chat and a group, as their people use them."""
 
 from tests.support.chats import seen, videos
+from tests.support.stack import wait_until
 
 
 def test_a_slow_download_shows_progress_and_can_be_cancelled_and_retried(stack, site):
@@ -14,6 +15,25 @@ def test_a_slow_download_shows_progress_and_can_be_cancelled_and_retried(stack, 
     chat.press(cancelled, "Retry")
 
     chat.wait_for(lambda: seen(chat) == [("video", "Slow")])
+
+
+def test_a_cancelled_download_goes_on_for_another_chat(stack, site):
+    first, second = stack.telegram.private_chat(), stack.telegram.private_chat()
+    slow, waits = site.video("Slow", held=True), stack.log().count('"link_leased"')
+    first.send(slow.url)
+    slow.wait_until_downloading()
+    second.send(slow.url)
+    wait_until(lambda: stack.log().count('"link_leased"') > waits)
+
+    first.press(first.wait_for_message("Getting"), "Cancel")
+    first.wait_for_message("Cancelled")
+    waits = stack.log().count('"link_leased"')
+    # The waiter polls once a second, so by its second poll the downloader has seen the Cancel.
+    wait_until(lambda: stack.log().count('"link_leased"') >= waits + 2)
+    slow.release()
+
+    second.wait_for(lambda: seen(second) == [("video", "Slow")])
+    assert (sum(it.is_download for it in slow.requests), videos(first)) == (1, [])
 
 
 def test_a_group_gets_only_the_video_and_its_requester_can_delete_it(stack, site):

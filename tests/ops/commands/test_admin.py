@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from clipferry_ops.cli import app
-from tests.support.chats import ask, titles
+from tests.support.chats import ask, seen, titles
 
 
 @pytest.fixture
@@ -50,6 +50,18 @@ def test_the_bot_follows_each_decision_about_a_group(bot, telegram, site, run):
     assert videos_after(f"limit {group.id} 0") == 1
     assert videos_after(f"release \u2212{-group.id}") == 2
     assert videos_after(f"remove {group.id}") == 2
+
+
+def test_remove_cancels_a_users_jobs_and_release_renews_their_share(bot, telegram, site, run):
+    bot.configure(UserShareSeconds=1)
+    chat = ask(bot, site.video("First"))
+    assert run(f"release {chat.id}").exit_code == 0
+    chat.send(site.video("Second").url)
+    bot.run("updates", "outbound")
+    assert run(f"remove {chat.id}").exit_code == 0
+    bot.run()
+
+    assert seen(chat) == [("video", "First"), ("text", "Cancelled.")]
 
 
 def test_a_lookup_shows_what_the_bot_counted(bot, site, run):
