@@ -5,7 +5,8 @@ keeps a user from holding the downloaders, and their other links wait there at n
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
@@ -32,10 +33,17 @@ def has_room(job: Job, others: Collection[Job]) -> bool:
     return not is_user_full and not is_chat_full(job, others)
 
 
-def worth_listing(jobs: Collection[Job]) -> set[JobId]:
-    """The open jobs, and the latest that wait for an answer, which may open them again."""
+def worth_listing(job_ids: Sequence[JobId], jobs: Collection[Job]) -> set[JobId]:
+    """The open jobs, and the latest that wait for an answer, which may open them again.
+
+    A job is listed just before it is stored, perhaps by an update in another chat. So an id with no
+    job stays until a later job has ended.
+    """
     asking = [it.id for it in jobs if not it.is_open and not it.is_done]
-    return {*(it.id for it in jobs if it.is_open), *asking[-MAX_OPEN_JOBS:]}
+    stored, ended = {it.id for it in jobs}, {it.id for it in jobs if it.is_done}
+    latest = takewhile(lambda it: it not in ended, reversed(job_ids))
+    coming = (it for it in latest if it not in stored)
+    return {*(it.id for it in jobs if it.is_open), *asking[-MAX_OPEN_JOBS:], *coming}
 
 
 def choose_lane(job: Job, others: Collection[Job], lanes: int = MAX_LANES) -> str:

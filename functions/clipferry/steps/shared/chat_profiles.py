@@ -22,10 +22,10 @@ def current_profile(
     return read_profile(table, profile.moved_to, now) if profile.moved_to else profile
 
 
-def cancel_jobs(table: Table, profile: ChatProfile) -> None:
-    """Each job's own message in its queue then stops its download, and tells its chat."""
-    for job in table.get_many([(Job, it) for it in profile.job_ids]).all(Job):
-        update_record(table, job, Job.cancelled)
+def cancel_jobs(table: Table, profile: ChatProfile) -> list[Job]:
+    """Returns the jobs, oldest first. Each one's downloader notices, and stops."""
+    found = {it.id: it for it in table.get_many([(Job, it) for it in profile.job_ids]).all(Job)}
+    return [update_record(table, found[it], Job.cancelled) for it in profile.job_ids if it in found]
 
 
 def reset_usage(table: Table, profile: ChatProfile, now: datetime) -> None:

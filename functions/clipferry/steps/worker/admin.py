@@ -77,7 +77,9 @@ def _decide(context: UpdateContext, message: MessageUpdate) -> None:
     table, now = context.worker.table, context.worker.now()
     profile = update_record(table, current_profile(table, peer_id, now), rule)
     if name == "remove":
-        cancel_jobs(table, profile)
+        # An update that crashed before it queued its job will not be served again.
+        for job in cancel_jobs(table, profile):
+            context.worker.advance(job)
     elif name == "release":
         reset_usage(table, profile, now)
     context.reply(_describe(context, profile))

@@ -40,8 +40,11 @@ def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
     # Write the profiles' `job_ids` before the jobs, so that a crash between the two cannot get
     # round the limits on open jobs.
     if new:
-        for job in _charge(context, [it for it in new.values() if not it.is_done], listed):
+        admitted = [it for it in new.values() if it.failure not in _LIMITS]
+        for job in _charge(context, admitted, listed):
             new[job.id] = _refused(job, Reason.QUOTA)
+    if not context.is_served:  # That write has met a /remove, which could not see these jobs.
+        return
     jobs = [
         job or add_if_absent(context.worker.table, new[draft.id])
         for draft, job in zip(drafts, stored, strict=True)
@@ -56,7 +59,8 @@ def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
     for job in jobs:  # Queue stored jobs too, in case an earlier run crashed before this line.
         context.worker.advance(job)
     for reason in _LIMITS:
-        if refused := [job for job in jobs if job.failure is reason and job.is_done]:
+        # A job with a status message was refused later, by the downloader, and says so there.
+        if refused := [it for it in jobs if it.failure is reason and it.is_done and not it.status]:
             _explain_limit(context, reason, refused[0], [*listed, *new.values()])
 
 
@@ -131,7 +135,7 @@ def _refused(job: Job, reason: Reason) -> Job:
 def _charge(context: UpdateContext, jobs: Sequence[Job], listed: Sequence[Job]) -> list[Job]:
     """Charges the daily quotas and lists the jobs in the profiles. Returns those over a quota."""
     day, user_quota = context.day.date, context.worker.access.quota_of(context.user)
-    ended = {*_listed_ids(context)} - lanes.worth_listing(listed)
+    ended = {*_listed_ids(context)} - lanes.worth_listing(context.user.job_ids, listed)
 
     def charged(payer: ChatProfile, wanted: Sequence[Job], quota: int | None) -> ChatProfile:
         payer = payer.listing_jobs([job.id for job in jobs], without=ended)
@@ -166,5 +170,5 @@ def _explain_limit(
 ) -> None:
     is_for_chat = reason is Reason.TOO_MANY_JOBS and lanes.is_chat_full(job, others)
     notice = limit_notice(job, reason, is_for_chat=is_for_chat)
-    if notice and not job.origin.inline_id:
+    if notice:
         context.worker.outbound.send(notice)
