@@ -15,6 +15,7 @@ from clipferry.steps.ports.platform import Clock, Notices, Queue, Table
 from clipferry.steps.scheduler.homes import report_offline_homes
 from clipferry.steps.shared.broadcasts import Broadcaster
 from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.followers import waits_for_leader
 from clipferry.steps.shared.records import update_record
 
 _JOBS_PER_PAGE = 100
@@ -55,7 +56,9 @@ def _sweep(scheduler: Scheduler, deadline: datetime) -> None:
         due = [it for it in page if it.position.partition(":")[0] <= due_position(now)]
         if not due:
             return
-        for job in table.get_many([(Job, it.id) for it in due]).all(Job):
+        jobs = table.get_many([(Job, it.id) for it in due]).all(Job)
+        # An outage may have kept these from their lanes, which they then enter in this order.
+        for job in sorted(jobs, key=lambda it: it.created_at):
             if not job.is_done and job.due_at <= now:
                 log_event("job_overdue", job_id=job.id, stage=job.stage)
                 # Move `due_at` only after queuing the message, so that a crash loses nothing.
@@ -67,10 +70,9 @@ def _sweep(scheduler: Scheduler, deadline: datetime) -> None:
 
 def _revive(scheduler: Scheduler, job: Job) -> None:
     """A lost message cannot be told from one that waits, but a second one does no harm."""
-    leader = scheduler.table.get(Job, job.leader_id) if job.leader_id else None
     if job.needs_download:
         scheduler.downloads.send(job.download)
-    if not (leader and leader.needs_download):
+    if not waits_for_leader(scheduler.table, scheduler.outbound, job):
         for show in job.shows:
             scheduler.outbound.send(show)
 

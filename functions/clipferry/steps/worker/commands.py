@@ -10,6 +10,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 
 from clipferry.domain.chat.buttons import Button, Text
 from clipferry.domain.chat.updates import Command, MessageUpdate
@@ -78,7 +79,10 @@ def _fetch(
     """An edited message starts only its new links, because the old ones already have jobs."""
     now = context.worker.now()
     options_by_url = {url: options.but(is_spoiler=url in message.spoilers) for url in urls}
-    drafts = [Job.new(context.origin, url, it, now) for url, it in options_by_url.items()]
+    drafts = [  # Their times keep the links' order, for the sweep.
+        Job.new(context.origin, url, it, now + timedelta(microseconds=position))
+        for position, (url, it) in enumerate(options_by_url.items())
+    ]
     accept_jobs(context, drafts)
     if count := message.links_left_out:
         text = context.words.links_left_out.format(links=MAX_LINKS_PER_MESSAGE, count=count)

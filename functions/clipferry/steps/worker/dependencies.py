@@ -10,7 +10,7 @@ from clipferry.steps.ports.chat import Responder
 from clipferry.steps.ports.media import SiteRules
 from clipferry.steps.ports.platform import Clock, Queue, Table
 from clipferry.steps.shared.broadcasts import Broadcaster
-from clipferry.steps.shared.records import update_record
+from clipferry.steps.shared.followers import waits_for_leader
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,10 @@ class Worker:
 
     def advance(self, job: Job) -> None:
         """Queues the job's next steps. The status goes first, to keep the replies in order."""
-        if not (job.is_done or job.needs_download) and self._waits_for_leader(job):
+        if waits_for_leader(self.table, self.outbound, job):
             return
         is_quiet = job.needs_download and not job.origin.is_private and job.status is None
         if not job.is_done and not is_quiet:
             self.outbound.send(job.show)
         if job.needs_download:
             self.downloads.send(job.download)
-
-    def _waits_for_leader(self, job: Job) -> bool:
-        """If so, the downloader shows the job once it has finished with the leader."""
-        if job.leader_id is None or (leader := self.table.get(Job, job.leader_id)) is None:
-            return False
-        leader = update_record(self.table, leader, lambda it: it.followed_by(job.id))
-        if not leader.needs_download:  # Its downloader may not have queued these yet.
-            for show in leader.shows:
-                self.outbound.send(show)
-        return leader.needs_download
