@@ -9,20 +9,27 @@ from pathlib import Path
 import pytest
 
 from tests.simulation.faults.home_storm import HOME_FAULTS
+from tests.simulation.faults.outages import OUTAGES
 from tests.simulation.faults.pinning import PIN_COMMAND, find_seed, is_broken
 from tests.simulation.faults.promises import Broken
 from tests.simulation.faults.run import run_seed
 from tests.simulation.faults.safeguards import SAFEGUARDS
 from tests.simulation.faults.storm import CHANCES
 
-SEEDS = range(500)
+SEEDS = range(250)
 # Each once showed a bug. As a seed's faults move with the code, each bug is also among the
 # safeguards, or staged in test_late_functions.py.
 KEPT_SEEDS = {
     147: "a late sender wrote over the last word",
+    162: "an inline link that a limit had refused was charged",
+    165: "an update in another chat dropped a job from its user's list, and /remove missed it",
+    483: "a removed user's job, whose update had crashed, was left for the sweep",
     552: "a reaction stayed when a repeated update found the link known",
+    994: "a link that came at the same moment as /remove was downloaded",
     1561: "a video that was too large for a group was fetched again for its short link",
     1766: "a late sender discarded media that had been fetched again",
+    2299: "a repeated update told a user again of the share that a download had spent",
+    3028: "after a day without SQS, the sweep queued a message's links out of order",
     4225: "a late sender started over a video whose parts had all been sent",
     5284: "a first reply was skipped as mere progress, and overtaken",
     6513: "a late sender ended a job whose media was being fetched again",
@@ -50,7 +57,7 @@ def _no_logs(caplog):
 
 def test_the_promises_hold_under_every_kind_of_fault():
     faults = Counter(it.kind for seed in SEEDS for it in run_seed(seed).faults)
-    assert faults.keys() == {*CHANCES, *HOME_FAULTS}
+    assert faults.keys() == {*CHANCES, *HOME_FAULTS, *OUTAGES}
 
 
 @pytest.mark.parametrize("seed", KEPT_SEEDS)

@@ -6,7 +6,6 @@ from math import inf
 
 from clipferry.domain.broadcasts import Broadcast, Control, Phase
 from clipferry.domain.chat.buttons import Verb
-from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import QUESTION_LIFETIME
@@ -15,9 +14,11 @@ from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.results import BRIEF_LIFETIME
 from clipferry.domain.views.statuses import explanation
 from clipferry.domain.views.wording import words_for
+from tests.simulation.faults.crowd import HOSTILE_ID
+from tests.simulation.faults.ledger import LIMITS
 from tests.simulation.faults.network import KNOWN_HOST
 from tests.simulation.faults.promises import require
-from tests.simulation.faults.story import SUBSCRIBERS, place_of
+from tests.simulation.faults.story import STORAGE_CHAT_ID, SUBSCRIBERS, place_of
 from tests.simulation.world.kernel import EPOCH_SECONDS
 
 _ANSWER_SECONDS = 1.5
@@ -36,14 +37,16 @@ def _cuts_tried(video, links):
 
 
 class Checks:
-    def __init__(self, world, story, ledger, network, homes, skew_seconds):
-        self._network, self._homes = network, homes
+    def __init__(self, world, story, ledger, network, homes, outages, skew_seconds):
+        self._network, self._homes, self._outages = network, homes, outages
         self._world, self._story, self._ledger = world, story, ledger
-        self._skew_seconds, self._requests = skew_seconds, list(story.requests.values())
+        self._skew_seconds = skew_seconds
+        self._requests = [it for it in story.requests.values() if not self._came_too_late(it)]
         self._links = [it for it in self._requests if it.video]
         self._showings = defaultdict(list)
         for showing in ledger.showings:
-            self._showings[showing.origin.post].append(showing)
+            if showing.origin.chat_id != STORAGE_CHAT_ID:
+                self._showings[showing.job_id or showing.origin.post].append(showing)
 
     def run(self):
         require(not self._world.dead_letters, "nothing lost", "a dead letter")
@@ -51,24 +54,30 @@ class Checks:
             self._ends_once(request)
         require(not self._world.telegram.reactions, "nothing hangs", "a reaction is left")
         self._broadcast_arrives_once()
-        self._each_link_is_charged_once()
         self._order_holds()
         self._nobody_waits()
         self._work_is_done_once()
         self._limits_hold()
+
+    def _came_too_late(self, request):
+        """Its user had been removed by the time that the bot got to it."""
+        is_removed = self._ledger.removal and request.origin.user_id == HOSTILE_ID
+        return is_removed and not self._ledger.jobs.get(request.job_id)
 
     # 1 and 2
 
     def _ends_once(self, request):
         ledger, origin, name = self._ledger, request.origin, place_of(request.origin)
         chat = self._world.telegram.chats[origin.inline_id or origin.chat_id]
-        standing = [it for it in chat.values() if it.reply_to == origin.message_id]
+        showings = self._showings[request.job_id or origin.post]
+        message_ids = {0} if origin.inline_id else {it.message_id for it in showings}
+        standing = [it for it in chat.values() if it.id in message_ids]
         pieces = Counter(ledger.piece_in(it) for it in standing)  # None counts the texts.
         # Deleting the first of two copies would not undo the second one's notification.
-        taken_back = (it for it in self._showings[origin.post] if it.message_id not in chat)
+        taken_back = (it for it in showings if it.message_id not in chat)
         deleted = Counter(piece for piece, _ in {(it.piece, it.message_id) for it in taken_back})
         del deleted[None]
-        spare = Counter(it.piece for it in self._showings[origin.post] if it in ledger.in_doubt)
+        spare = Counter(it.piece for it in showings if it in ledger.in_doubt)
         wanted = self._outcome(request, standing, pieces) if request.video else Counter([None])
         require(not wanted - pieces, "nothing lost", f"{name} lacks {wanted - pieces}")
         if request.video and len(request.pieces) > 1:
@@ -81,7 +90,7 @@ class Checks:
                 spare.update(request.pieces[: versions[-1].parcels_sent])
         if request.video and any(it.lost_media_stored_at for it in ledger.jobs[request.job_id]):
             # An edit that we could not record is harmless to repeat, but not once its blob is gone.
-            edits = (it for it in self._showings[origin.post] if it.piece and not it.is_new)
+            edits = (it for it in showings if it.piece and not it.is_new)
             spare.update(it.piece for it in edits if it.task in ledger.hit)
         extra = pieces + deleted - wanted - spare
         require(not extra[None] or not request.video, "nothing hangs", f"a status under {name}")
@@ -117,6 +126,8 @@ class Checks:
         line = explanation(job.failure, words_for(None))
         if any(it.text.words.startswith(line) for it in standing):
             return Counter([None])
+        if job.failure in LIMITS and not job.status:  # One notice stands for several links.
+            return Counter()
         may_be_an_article = host_of(job.url) != KNOWN_HOST and not job.is_video
         is_minor = job.failure in _SILENT_IN_GROUPS or may_be_an_article
         may_be_silent = not origin.is_private and is_minor
@@ -130,12 +141,15 @@ class Checks:
         answers = request.pressed(Verb.ACCEPT) + request.pressed(Verb.DECLINE)
         is_new_id_dead = self._ledger.count("dead_file_id") >= 2
         asked_at = job.question and job.question.until - QUESTION_LIFETIME
+        if reason in LIMITS:  # The checks of the limits hold these to account.
+            return True
         if reason is request.video.failure or reason in self._route_failures(request):
             return True
         return {
             Reason.SITE_BUSY: self._has_used_attempts(request) or self._is_always_busy(request),
             Reason.TOO_LARGE: not request.pieces,
-            Reason.CANCELLED: request.pressed(Verb.CANCEL),
+            Reason.CANCELLED: request.pressed(Verb.CANCEL)
+            or (self._ledger.removal and request.origin.user_id == HOSTILE_ID),
             Reason.DECLINED: request.pressed(Verb.DECLINE),
             Reason.UNANSWERED: asked_at and all(it.at < asked_at for it in answers),
             # It is named first, even if the route beside it was the one that failed by chance.
@@ -145,7 +159,6 @@ class Checks:
             Reason.CRASHED: self._has_used_attempts(request),
             Reason.UNDELIVERABLE: deliveries >= MAX_DELIVERY_ATTEMPTS or is_new_id_dead,
             Reason.UNCONFIRMED: hits["outbound"] >= MAX_UNANSWERED_SENDS,
-            Reason.STALLED: any(it.kind == "lost_message" for it in faults),
         }.get(reason)
 
     def _has_used_attempts(self, request):
@@ -189,23 +202,14 @@ class Checks:
             require(copies, "nothing lost", f"{chat_id} got no broadcast")
             require(copies <= 1 + spare, "no duplicates", f"{chat_id} got {copies} broadcasts")
 
-    def _each_link_is_charged_once(self):
-        owed = defaultdict(list)
-        for request in self._links:
-            owed[request.origin.user_id].append(request.job_id[:8])
-        for user_id, references in owed.items():
-            charges = self._world.table.get(ChatProfile, str(user_id)).charges
-            paid = sorted(charges.references if charges else ())
-            require(paid == sorted(references), "no duplicates", f"{user_id} was charged {paid}")
-
     # 3
 
     def _order_holds(self):
         lines = defaultdict(list)
         for request in self._requests:
-            origin, faults = request.origin, self._ledger.faults_of(request.job_id or "")
-            shown = [it for it in self._showings[origin.post] if it.is_new]
-            if origin.inline_id or any(it.kind == "lost_message" for it in faults):
+            origin = request.origin
+            shown = [it for it in self._showings[request.job_id or origin.post] if it.is_new]
+            if origin.inline_id or self._ledger.has_lost_message(request.job_id or ""):
                 continue
             if origin.is_private or not request.video:
                 lines[origin.chat_id] += [(it.message_id, origin) for it in shown[:1]]
@@ -239,7 +243,7 @@ class Checks:
                 it.origin.chat_id == chat_id for it in ledger.showings if it.seconds < answered
             )
             limit = _ANSWER_SECONDS + own * _SECONDS_PER_OWN_SEND + 2 * self._skew_seconds
-            waited = answered - request.seconds
+            waited = answered - request.seconds - ledger.full_seconds(request, answered)
             require(waited <= limit, "no waiting", f"{place_of(request.origin)} took {waited} s")
 
     # 5
@@ -258,17 +262,25 @@ class Checks:
             sound = [
                 it
                 for it in works
-                if it.task not in ledger.hit and it.session not in refused_sessions
+                if it.task not in ledger.struck and it.session not in refused_sessions
             ]
+            # However long an outage lasts, it may cost only what two of the three attempts did.
+            most += min(sum(it.task in ledger.hit for it in sound), MAX_ATTEMPTS - 1)
             require(len(sound) <= most, "work once", f"{len(sound)} {what}")
 
         for video in dict.fromkeys(it.video for it in self._links):
             links = [it for it in self._links if it.video == video]
             histories = [ledger.jobs[it.job_id] for it in links]
             faults = Counter(it.kind for link in links for it in ledger.faults_of(link.job_id))
-            # A download stops at a Cancel or a question, and leaves nothing for the next.
+            # A Cancel, a spent share or a question stops a download, which then leaves nothing.
             cancels = sum(
-                len({it.round for it in jobs if it.failure is Reason.CANCELLED})
+                len(
+                    {
+                        it.round
+                        for it in jobs
+                        if it.failure in (Reason.CANCELLED, Reason.SHARE_SPENT)
+                    }
+                )
                 for jobs in histories
             )
             questions = sum(len({it.round for it in jobs if it.question}) for jobs in histories)

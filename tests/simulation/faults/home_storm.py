@@ -7,6 +7,7 @@ from typing import Any
 HOME_FAULTS = ("home_killed", "home_asleep", "home_cut_off", "home_stopped")
 _CHANCE = 0.04  # At each call that a home downloader makes for a job, before the seed scales it.
 _MOST_ABSENCES = 3
+_BEAT_SECONDS, _ONLINE_SECONDS = 11, 42  # From one heartbeat, with the worst skew.
 
 
 @dataclass
@@ -20,7 +21,7 @@ class HomeStorm:
     def __init__(self, world, ledger, random, tell, *, most_homes):
         self._world, self._kernel, self._ledger = world, world.kernel, ledger
         self._random, self._tell = random, tell
-        self.absences = []
+        self.absences, self._unheard = [], []
         self._kinds = random.sample(HOME_FAULTS, random.choice((0, 1, 1, 2, 4)))
         self._chance = _CHANCE * random.choice((0.5, 1, 3))
         for number in range(min(random.choice((0, 1, 1, 1, 2, 2)), most_homes)):
@@ -38,12 +39,22 @@ class HomeStorm:
             self.absences.append(Absence(home, self._kernel.seconds, inf))
             home.stop()
 
+    def note_table_down(self, seconds, until_seconds):
+        """No heartbeat is stored meanwhile, so each machine seems gone until its next one."""
+        self._unheard.append((seconds, until_seconds + _BEAT_SECONDS))
+
     @property
     def last_return_seconds(self):
         return max((it.until_seconds for it in self.absences if it.until_seconds < inf), default=0)
 
     def has_steady_home(self, first_seconds, last_seconds):
         """Whether one machine was there for all of that time."""
+        for began, ended in self._unheard:
+            if (
+                ended - began + _BEAT_SECONDS > _ONLINE_SECONDS
+                and first_seconds <= ended <= last_seconds + _BEAT_SECONDS
+            ):
+                return False
         away = {
             it.home
             for it in self.absences

@@ -10,7 +10,8 @@ _IN_FLIGHT_SECONDS = 0.3  # Until a 429 has come back, and is on record for the 
 
 
 class RouteChecks:
-    def __init__(self, world, ledger, network, homes, skew_seconds):
+    def __init__(self, world, ledger, network, homes, outages, skew_seconds):
+        self._pauses = [it for it in outages.spells if it.kind == "pause"]
         self._ledger, self._network, self._homes = ledger, network, homes
         self._sites, self._skew_seconds = world.sites, skew_seconds
         self._requests = world.sites.requests
@@ -58,6 +59,8 @@ class RouteChecks:
         ledger, absences = self._ledger, self._homes.absences
         if any(not it.kind.startswith("home_") for it in ledger.faults):
             return  # A message that is late, or a function that freezes, adds its own time.
+        if self._pauses:
+            return  # No site is asked during a pause, or until each message's wait has ended.
         for absence in absences:
             began, end = absence.seconds, absence.seconds + _LONGEST_LIMBO_SECONDS
             if any(began < it.seconds < end for it in absences):

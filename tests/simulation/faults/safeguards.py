@@ -9,10 +9,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from clipferry.domain.broadcasts import DeliveryOutcome
+from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.pacing import Pace
+from clipferry.domain.chat.shares import Share, Usage
+from clipferry.domain.jobs import lanes
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Receipt
+from clipferry.domain.jobs.retries import least_delay
 from clipferry.domain.jobs.shared_attempts import attempts_for
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.leases import Entry
@@ -20,16 +24,20 @@ from clipferry.domain.media.caches import BlobEntry, LinkEntry, UploadEntry
 from clipferry.domain.routes.home import Handover
 from clipferry.domain.routes.site_state import SiteState
 from clipferry.domain.routes.traffic import Traffic
-from clipferry.steps.downloader import attempts, downloads, routing, slots
+from clipferry.domain.views.statuses import limit_notice
+from clipferry.steps.downloader import attempts, bucket, downloads, progress, routing, slots, usage
 from clipferry.steps.downloader.site_records import SiteRecords
 from clipferry.steps.ports.chat import Messenger, Responder
-from clipferry.steps.ports.errors import Conflict, FileIdRejected
+from clipferry.steps.ports.errors import Conflict, FileIdRejected, JobStopped
 from clipferry.steps.ports.platform import MessageContext, RecordBatch
 from clipferry.steps.scheduler import tasks
 from clipferry.steps.sender import broadcasts, deliveries, outbound, pacing
-from clipferry.steps.shared import leases
+from clipferry.steps.shared import dispositions, leases
+from clipferry.steps.shared.chat_profiles import cancel_jobs
+from clipferry.steps.shared.followers import waits_for_leader
 from clipferry.steps.shared.records import add_if_absent
-from clipferry.steps.worker import admission, buttons, inline
+from clipferry.steps.worker import admin, admission, buttons, inline
+from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.dependencies import Worker
 from tests.simulation.faults.syntax import (
     FunctionTree,
@@ -119,6 +127,24 @@ def _cancel_while_delivering(tree):
     tree.replace(tree.one(node(ast.Compare, Stage.READY)), needs_delivery)
 
 
+def _give_each_job_a_lane(tree):
+    tree.replace(tree.root.body[-1].value, f"{tree.parameter_name(0)}.id")
+
+
+def _follow_any_member(tree):
+    busy = f"it.id for it in {tree.parameter_name(1)} if it.{Job.needs_download.fget.__name__}"
+    last = tree.root.body[-1].value
+    tree.replace(last, f"({ast.unparse(last)}) or next(({busy}), None)")
+
+
+def _count_waits_as_bugs(tree):
+    handler = tree.one(node(ast.ExceptHandler, least_delay))
+    tries = f"{tree.parameter_name(1)}.{dispositions.Receive._fields[0]}"
+    last = handler.body[-1]
+    dead = f"{tree.parameter_name(4)}()\n    return {dispositions.Disposition.__name__}()"
+    tree.replace(last, f"if {tries} > 50:\n    {dead}\n{ast.unparse(last)}")
+
+
 def _react_before_storing(tree):
     reacting = tree.one(node(ast.If, Responder.react))
     storing = tree.one(node(ast.stmt, add_if_absent))
@@ -126,7 +152,9 @@ def _react_before_storing(tree):
 
 
 SAFEGUARDS = [
-    *map(_conditional_write, (Job, LinkEntry, BlobEntry, UploadEntry, ChatProfile, SiteState)),
+    *map(
+        _conditional_write, (Job, LinkEntry, BlobEntry, UploadEntry, ChatProfile, SiteState, Usage)
+    ),
     *map(_lease_on, (LinkEntry, BlobEntry, UploadEntry)),
     Safeguard("lease renewal", leases.Claim.renew, _drop_statement(Entry.leased)),
     Safeguard(
@@ -207,11 +235,81 @@ SAFEGUARDS = [
     Safeguard(
         "a handover is repeated", downloads._Turn.wait, _never(condition(Handover.needs_reminder))
     ),
+    # A fair share
+    Safeguard("a user has few lanes", lanes.choose_lane, _give_each_job_a_lane),
+    Safeguard("a downloader is left for others", lanes.lanes_for, _replace(node(ast.BinOp), "3")),
+    Safeguard("a known link follows only its own user", lanes.leader_of, _follow_any_member),
+    Safeguard(
+        "a leader shows its followers", Job.shows.fget, _replace(stored_field("follower_ids"), "()")
+    ),
+    Safeguard(
+        "a job is listed before it is stored",
+        lanes.worth_listing,
+        _replace(node(ast.Call, parameter(0)), "()"),
+    ),
+    Safeguard(
+        "a stopped job frees its downloader",
+        progress.ProgressReporter._look,
+        _never(guard_of(JobStopped)),
+    ),
+    Safeguard("/remove cancels jobs", admin._decide, _replace(node(ast.Call, cancel_jobs), "()")),
+    Safeguard("/remove re-emits", admin._decide, _drop_statement(Worker.advance)),
+    Safeguard(
+        "a link that meets /remove is dropped",
+        admission.accept_jobs,
+        _never(condition(UpdateContext.is_served)),
+    ),
+    # Limits
+    Safeguard("a limit on open jobs", admission._decide, _never(condition(lanes.has_room))),
+    Safeguard(
+        "a daily limit on links",
+        ChatProfile.charged,
+        _replace(node(ast.Slice, parameter(2)), "slice(None)"),
+    ),
+    Safeguard(
+        "a daily budget", admission._spent_allowance, _never(condition(AccessPolicy.is_spent))
+    ),
+    Safeguard(
+        "an attempt is charged", attempts.Attempt._download, _drop_statement(usage.UsageMeter.save)
+    ),
+    Safeguard(
+        "no attempt on a spent share", downloads._Turn.wait, _never(condition(Share.is_spent))
+    ),
+    Safeguard(
+        "an overdrawn share stops its attempts",
+        usage.UsageMeter.check,
+        _never(condition(Share.is_overdrawn)),
+    ),
+    Safeguard(
+        "a group hears of a limit once",
+        limit_notice,
+        _always(condition(stored_field("is_commanded"))),
+    ),
+    Safeguard("a group hears of a spent share", downloads._show, _never(condition(limit_notice))),
+    Safeguard(
+        "a refusal is told in one place", admission.accept_jobs, _never(stored_field("status"))
+    ),
+    Safeguard(
+        "a refused link is not charged",
+        admission.accept_jobs,
+        _always(node(ast.Compare, ast.NotIn)),
+    ),
+    # Outages
+    Safeguard("a wait is no bug", dispositions.run_step, _count_waits_as_bugs),
+    Safeguard("a job waits for a week", Job.overdue, _always(node(ast.Compare, parameter(1)))),
+    Safeguard(
+        "no fetch while the bucket is down",
+        downloads._Turn.wait,
+        _drop_statement(bucket.wait_for_bucket),
+    ),
+    Safeguard(
+        "the sweep keeps the links' order", tasks._sweep, _replace(stored_field("created_at"), "0")
+    ),
     # Order, pace and tidiness
     Safeguard(
         "a group's known link follows its user's earlier one",
         Worker.advance,
-        _never(node(ast.Call, Worker._waits_for_leader)),
+        _never(node(ast.Call, waits_for_leader)),
     ),
     Safeguard("a slot before each call", pacing.Pacer.slot, _never(condition(parameter(2)))),
     Safeguard("a 429 is recorded", pacing.Pacer.slot, _drop_statement(Pace.closed, parameter(1))),

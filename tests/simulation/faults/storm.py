@@ -24,7 +24,7 @@ CHANCES = {
     "dead_file_id": 0.4,
 }
 _MOST_FAULTS = 10
-_NEVER_RAISE = {"Telegram.toast", "Telegram.answer_inline", "Telegram.react"}
+NEVER_RAISE = {"Telegram.toast", "Telegram.answer_inline", "Telegram.react"}
 _AT_THE_SITE = {"SiteSession.finish_resolve", "SiteSession.finish_fetch"}
 _ON_THE_MACHINE = {"Transcoder.prepare", *_AT_THE_SITE}
 
@@ -72,7 +72,7 @@ class Storm:
             kernel.sleep(seconds)
         if not has_happened:
             self._spoil(name, arguments, task)
-        if name in _NEVER_RAISE or name in _ON_THE_MACHINE:
+        if name in NEVER_RAISE or name in _ON_THE_MACHINE:
             return
         if self._happens("lost_reply" if has_happened else "throttle", task):
             if name in PACED_CALLS:

@@ -20,8 +20,8 @@ from tests.simulation.world.world import ADMIN_ID
 
 STORAGE_CHAT_ID = -100
 SUBSCRIBERS = (50, 51, 52)
-_GROUP, _GROUP_ADMIN = -20, 29
-_PLACES = ((10, 10), (10, 10), (11, 11), (12, 12), (_GROUP, 21), (_GROUP, 21), (_GROUP, 10))
+GROUP, _GROUP_ADMIN = -20, 29
+_PLACES = ((10, 10), (10, 10), (11, 11), (12, 12), (GROUP, 21), (GROUP, 21), (GROUP, 10))
 _VIDEOS = {"plain": 8, "slow": 2, "album": 2, "parts": 2, "long": 3, "failing": 3}
 _FAILURES = (Reason.REMOVED, Reason.NOT_VIDEO, Reason.BLOCKED, Reason.SITE_ERROR)
 # The parts that a video takes at its best quality, and at a lower one if that takes fewer.
@@ -57,6 +57,7 @@ class Request:
     job_id: str | None = None
     url: str | None = None
     presses: list[Any] = field(default_factory=list)
+    most_presses: int = _MOST_PRESSES
 
     @property
     def max_parts(self):
@@ -82,10 +83,12 @@ class Story:
         self._network = network
         self._world, self._kernel, self._random, self._tell = world, world.kernel, random, tell
         self.requests, self.broadcast = {}, None
+        """The requests are by their job's id, or else by their post."""
+        self._inline_requests = {}
         self._eagerness = random.choice((0, 0.2, 0.6))
-        self._videos = [self._publish() for _ in range(random.choice((1, 1, 2, 3)))]
+        self.videos = [self.publish() for _ in range(random.choice((1, 1, 2, 3)))]
         self._places = random.sample(_PLACES, random.choice((1, 2, 3)))
-        world.telegram.admins.add((_GROUP, _GROUP_ADMIN))
+        world.telegram.admins.add((GROUP, _GROUP_ADMIN))
         if random.random() < 0.5:
             profile = ChatProfile.new(10, self._kernel.now())
             world.table.save(profile.choosing("confirm_minutes", 5))
@@ -97,17 +100,18 @@ class Story:
         ):
             self._kernel.after(random.uniform(0, span_seconds), act)
         for chat_id in range(_FIRST_RIVAL, _FIRST_RIVAL + network.rivals):
-            self._kernel.after(0, self._link, (chat_id, chat_id), self._publish())
+            self._kernel.after(0, self._link, (chat_id, chat_id), self.publish())
         self.last_act_seconds = self._kernel.seconds + span_seconds
 
     def see(self, origin, shown):
         """The bot has shown a user something."""
-        random, request = self._random, self.requests.get(origin.post)
+        random = self._random
         for action in (button.action for row in shown.text.rows for button in row):
+            request = self.requests.get(action.subject) or self._inline_requests.get(origin.post)
             if (action.verb, action.number) == (Verb.BROADCAST, Control.CONFIRM):
                 for _ in range(random.choice((1, 2))):
                     self._soon(partial(self._press, None, origin.but(message_id=shown.id), action))
-            elif request and len(request.presses) < _MOST_PRESSES:
+            elif request and len(request.presses) < request.most_presses:
                 chance = {Verb.ACCEPT: 0.8, Verb.DECLINE: 0.3}.get(action.verb, self._eagerness)
                 place = origin.but(message_id=shown.id)
                 for user_id in (
@@ -120,7 +124,22 @@ class Story:
                         )
                     chance /= 2
 
-    def _publish(self):
+    def at(self, seconds, act, *arguments):
+        self.last_act_seconds = max(self.last_act_seconds, self._kernel.seconds + seconds)
+        self._kernel.after(seconds, act, *arguments)
+
+    def send_links(self, place, videos):
+        """Its sender presses little, or so many links would get them muted."""
+        (chat_id, user_id), urls = place, [it.urls[0] for it in videos]
+        origin = self._world.say(chat_id, *urls, by=user_id).origin
+        for video, url in zip(videos, urls, strict=True):
+            self._expect(origin, video, url).most_presses = int(len(videos) <= 3)
+
+    def choose_inline(self, user_id, video):
+        origin = self._world.choose_inline(user_id, video.urls[0])
+        self._expect(origin, video, video.urls[0]).most_presses = 0
+
+    def publish(self):
         random, sites = self._random, self._world.sites
         (kind,) = random.choices(list(_VIDEOS), list(_VIDEOS.values()))
         # The cut has dice of its own, so that a new one changes no story without parts.
@@ -146,13 +165,11 @@ class Story:
         return Video(kind, (url, short), tuple(url + it for it in ends), failure)
 
     def _soon(self, act):
-        seconds = self._random.uniform(0, self._random.choice((0.2, 2, 5)))
-        self.last_act_seconds = max(self.last_act_seconds, self._kernel.seconds + seconds)
-        self._kernel.after(seconds, act)
+        self.at(self._random.uniform(0, self._random.choice((0.2, 2, 5))), act)
 
     def _expect(self, origin, video=None, url=None):
         job_id = url and Job.new(origin, url, RequestOptions(), self._kernel.now()).id
-        self.requests[origin.post] = request = Request(
+        self.requests[job_id or origin.post] = request = Request(
             origin, self._kernel.seconds, video, job_id, url
         )
         what = f"{url} ({video.failure or video.kind}), job {job_id[:8]}" if url else "/help"
@@ -162,7 +179,7 @@ class Story:
     def _link(self, place=None, video=None):
         random = self._random
         chat_id, user_id = place or random.choice(self._places)
-        video = video or random.choice(self._videos)
+        video = video or random.choice(self.videos)
         url = video.urls[random.random() < (0.25 if self._network.is_plain else 0.4)]
         command = "video" if random.random() < 0.1 else None
         self._expect(self._world.say(chat_id, url, command=command, by=user_id).origin, video, url)
@@ -177,11 +194,10 @@ class Story:
             self._help(place)
 
     def _inline(self):
-        video, origin = self._random.choice(self._videos), Origin.chat(13)
+        video, origin = self._random.choice(self.videos), Origin.chat(13)
         query_id = self._kernel.new_id()
         self._world.update(InlineQueryUpdate, origin, query_id=query_id, link=video.urls[0])
-        self.last_act_seconds = max(self.last_act_seconds, self._kernel.seconds + 1)
-        self._kernel.after(1, self._choose, query_id, origin, video)
+        self.at(1, self._choose, query_id, origin, video)
 
     def _choose(self, query_id, origin, video):
         """Telegram's report of the choice races with the placeholder's own button."""
@@ -190,7 +206,7 @@ class Story:
             origin = origin.but(inline_id=f"inline-{query_id}")
             shown = Shown(0, 0, result.text, None, world.seconds)
             world.telegram.chats[origin.inline_id][0] = shown
-            self._expect(origin, video, video.urls[0])
+            self._inline_requests[origin.post] = self._expect(origin, video, video.urls[0])
             world.update(InlineChoice, origin, offer_id=result.offer_id)
             self.see(origin, shown)
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import wraps
 from heapq import heappop, heappush
 from itertools import count
+from math import inf
 from random import Random
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ class Task(greenlet):
         """The queue message that it was invoked for."""
         self.owner = None
         """For a heartbeat, the function's main thread."""
+        self.began_seconds, self.ended_seconds = 0.0, inf
         self.frozen_until = 0.0
         self.interruption = None
         """It is raised, once, when the task next wakes."""
@@ -91,12 +93,13 @@ class Kernel:
         def run():
             with suppress(Killed):
                 work()
+            task.ended_seconds = self.seconds
             del self._tasks[task]
 
         if skew_seconds is None:  # Mostly at the bounds, where a window is most at risk.
             skew_seconds = self._max_skew_seconds * self.random.choice((0, 1, self.random.random()))
         task = Task(name, run, self._loop, skew_seconds)
-        self._tasks[task] = None
+        self._tasks[task], task.began_seconds = None, self.seconds
         self.after(0, self._resume, task)
         return task
 
