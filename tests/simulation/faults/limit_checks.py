@@ -42,17 +42,18 @@ class LimitChecks:
             self._usage_is_bounded(user_id, attempts)
 
     def _each_link_is_charged_once(self):
-        ledger, paid = self._ledger, defaultdict(set)
+        ledger, latest = self._ledger, {}
         for (kind, key), versions in ledger.counts.items():
             for _, profile in versions if kind is ChatProfile else ():
                 references = profile.charges.references if profile.charges else ()
                 require(len({*references}) == len(references), "no duplicates", f"{key} paid twice")
                 is_within = len(references) <= self._deployment["DailyLinks"]
                 require(is_within, "limits", f"{key} went over their links")
-                paid[int(key)].update(references)
+                latest[int(key), profile.charges and profile.charges.day] = references
+        paid = {(user_id, it) for (user_id, _), references in latest.items() for it in references}
         for request in self._links:
             job, origin = ledger.jobs[request.job_id][0], request.origin
-            is_paid = job.reference in paid[origin.user_id]
+            is_paid = (origin.user_id, job.reference) in paid
             if job.failure not in LIMITS:
                 require(is_paid, "limits", f"{job.reference} was not charged")
             # An update that a fault cut short may be refused when it comes again.
