@@ -36,6 +36,15 @@ def _cuts_tried(video, links):
     return len({min(it.max_parts, len(video.pieces)) for it in links})
 
 
+def _lapses(works):
+    """How often a refusal may have been forgotten before a late job came to see it."""
+    count, since = 0, works[0].seconds if works else 0
+    for work in works:
+        if work.seconds - since >= BRIEF_LIFETIME.seconds - 10:
+            count, since = count + 1, work.seconds
+    return count
+
+
 class Checks:
     def __init__(self, world, story, ledger, network, homes, outages, skew_seconds):
         self._network, self._homes, self._outages = network, homes, outages
@@ -296,16 +305,18 @@ class Checks:
             # proved too large, since a smaller rendition might fit.
             job_ids = {it.job_id for it in links}
             fallen = sum(it.message.job_id in job_ids for it in fallen_holders)
-            fallen += any(refused for _, refused in too_large)
+            if any(refused for _, refused in too_large):
+                fallen += 1
+                fetches += _lapses(ledger.fetches[video.urls[0], 0])
             for url in video.urls:
                 works, most = ledger.resolves[url], fetches + questions + fallen
-                # A refusal is forgotten after a while, even if a late job has yet to see it.
-                span_seconds = works[-1].seconds - works[0].seconds if works else 0
-                lapses = span_seconds // (BRIEF_LIFETIME.seconds - 10)
+                lapses = _lapses(works)
                 if video.failure and video.failure.is_lasting:
                     most += rounds - len(links) + lapses
                 elif video.failure:
-                    most = min(self._runs_of(url) + lapses, rounds) * self._tries_at(video)
+                    most = min(self._runs_of(url) + cancels + lapses, rounds) * self._tries_at(
+                        video
+                    )
                 at_most(works, most, f"resolves of {url}")
             for index in (0, 1):
                 at_most(
