@@ -24,10 +24,15 @@ from clipferry.steps.shared.broadcasts import Broadcaster
 from clipferry.steps.worker.dependencies import Worker
 from clipferry.steps.worker.updates import apologise, handle_update
 
+# An update makes two calls at most while Telegram hangs. Both must end well before the function's
+# timeout, or the outage would count as a bug.
+TELEGRAM_CALL_SECONDS = 4
+
 
 def wire(settings: WorkerSettings, now: Clock) -> Worker:
     table = DynamoTable(settings.table_name, now)
     broadcasts = SqsQueue(settings.broadcasts_queue_url)
+    token = SsmSecret(settings.bot_token_name)
     return Worker(
         access=AccessPolicy(
             is_open=settings.access == "open",
@@ -45,7 +50,7 @@ def wire(settings: WorkerSettings, now: Clock) -> Worker:
         downloads=SqsQueue(settings.downloads_queue_url),
         outbound=SqsQueue(settings.outbound_queue_url),
         responder=TelegramResponder(
-            BotApi(settings.telegram_api_url, SsmSecret(settings.bot_token_name))
+            BotApi(settings.telegram_api_url, token, call_seconds=TELEGRAM_CALL_SECONDS)
         ),
         now=now,
     )

@@ -4,7 +4,10 @@ from datetime import timedelta
 
 import pytest
 
+from clipferry.handlers import worker
+from clipferry.steps.shared.dispositions import TIME_TO_REPORT_TIMEOUT
 from clipferry_ops.simulator import Refusal
+from clipferry_ops.template import Template
 from tests.support.chats import ask, only_text, seen, titles
 
 
@@ -96,3 +99,23 @@ def test_a_failure_is_counted_once_however_long_it_waits_to_be_told(bot, telegra
 
     events = [it.msg for it in caplog.records if it.msg in ("job_failed", "job_finished")]
     assert events == ["job_failed", "job_finished"] * 2
+
+
+def test_an_update_waits_for_a_server_that_hangs_and_ends_before_its_timeout(
+    bot, telegram, monkeypatch
+):
+    timeout = Template.load().resources("AWS::Serverless::Function")["WorkerFunction"]["Timeout"]
+    assert 2 * worker.TELEGRAM_CALL_SECONDS < timeout - TIME_TO_REPORT_TIMEOUT.total_seconds()
+    monkeypatch.setattr(worker, "TELEGRAM_CALL_SECONDS", 0.3)
+    bot.configure()
+    group = telegram.group()
+    group.send("/settings")
+    bot.run()
+    hold = telegram.hold("getChatMember")
+    group.press(group.bot_messages()[-1], "Captions: on")
+    bot.step()
+    hold.release()
+
+    assert bot.deferrals[-1].reason == "telegram_ReadTimeout"
+    bot.run()
+    assert len(telegram.calls("editMessageText")) == 1

@@ -79,11 +79,16 @@ _REFUSALS: tuple[tuple[type[errors.Refused], str, re.Pattern[str]], ...] = tuple
 
 class BotApi:
     def __init__(
-        self, base_url: str, token: Token, *, upload_seconds: float = _CALL_SECONDS
+        self,
+        base_url: str,
+        token: Token,
+        *,
+        call_seconds: float = _CALL_SECONDS,
+        upload_seconds: float = _CALL_SECONDS,
     ) -> None:
         # An upload is answered only when the server has passed the file on.
         self._upload_timeout = httpx.Timeout(upload_seconds, connect=_CONNECT_SECONDS)
-        timeout = httpx.Timeout(_CALL_SECONDS, connect=_CONNECT_SECONDS)
+        timeout = httpx.Timeout(call_seconds, connect=_CONNECT_SECONDS)
         self._http = httpx.Client(base_url=base_url, timeout=timeout)
         self._token = token
 
