@@ -3,6 +3,7 @@
 import pytest
 
 from clipferry.domain.chat.shares import Usage
+from clipferry.domain.chat.updates import Migration, Origin
 from tests.simulation.hostility import HOSTILE_ID, STORAGE_CHAT_ID, bystanders, flood, hostile_day
 from tests.simulation.world import Latencies, World
 from tests.simulation.world.world import ADMIN_ID
@@ -22,6 +23,11 @@ def known_video(world):
     world.say(999, link := world.sites.video("Known"))
     world.settle()
     return link
+
+
+def accept(world, update, *, by):
+    question = world.answers(update)[0]
+    world.press(GROUP, question, question.text.rows[0][0].label, by=by)
 
 
 def occupy_downloaders(world, seconds):
@@ -196,3 +202,67 @@ def test_an_admin_has_no_share():
         world.settle()
 
         assert len(world.videos(update)) == 6
+
+
+def test_a_release_holds_while_a_download_is_running():
+    with World(0, UserShareSeconds=40) as world:
+        world.say(7, world.sites.video("Slow", fetch_seconds=70))
+        world.run(62)
+        world.say(ADMIN_ID, command="release", arguments="7")
+        world.settle()
+        update = world.say(7, world.sites.video("Film"))
+        world.settle()
+
+        assert world.videos(update)
+
+
+def test_a_known_video_follows_a_cancelled_download_at_once():
+    with World(0) as world:
+        link = known_video(world)
+        long = world.sites.video("Long", duration_seconds=1500, fetch_seconds=100)
+        leader = world.say(GROUP, long, by=7)
+        world.settle()
+        accept(world, leader, by=7)
+        world.run(3)
+        follower = world.say(GROUP, link, by=7)
+        world.run(5)
+        world.press(GROUP, world.answers(leader)[0], "Cancel", by=7)
+        world.run(5)
+
+        assert world.videos(follower)
+
+
+def test_remove_finds_the_jobs_that_a_user_began_in_many_chats_at_once():
+    with World(0) as world:
+        for chat_id in range(-8, 0):
+            links = (world.sites.video("Slow", fetch_seconds=100) for _ in range(2))
+            world.say(chat_id, *links, by=7)
+        world.run(10)
+        world.say(ADMIN_ID, command="remove", arguments="7")
+        world.run(10)
+
+        assert downloaders(world) == 0
+
+
+def test_remove_finds_the_jobs_from_before_a_group_became_a_supergroup():
+    with World(0) as world:
+        world.say(GROUP, world.sites.video("Slow", fetch_seconds=100), by=7)
+        world.run(5)
+        world.update(Migration, Origin.chat(-1005), old_chat_id=GROUP)
+        world.run(1)
+        world.say(ADMIN_ID, command="remove", arguments="-1005")
+        world.run(3)
+
+        assert downloaders(world) == 0
+
+
+def test_nobody_can_accept_the_long_video_of_a_removed_user():
+    with World(0) as world:
+        update = world.say(GROUP, world.sites.video("Long", duration_seconds=1500), by=7)
+        world.settle()
+        world.say(ADMIN_ID, command="remove", arguments="7")
+        world.settle()
+        accept(world, update, by=8)
+        world.settle()
+
+        assert not any(it.is_media for it in world.sites.requests)

@@ -111,7 +111,7 @@ class ChatProfile(Record):
         return self.but(standing=AccessStatus.ASKED) if is_stranger else self
 
     def inheriting(self, old: "ChatProfile") -> Self:
-        """A supergroup inherits its old group's access and settings, unless it has its own."""
+        """A supergroup inherits its old group's jobs, and any access and settings that it lacks."""
         is_decided = self.standing in (AccessStatus.ALLOWED, AccessStatus.REMOVED)
         return self.but(
             standing=self.standing if is_decided else old.standing,
@@ -120,6 +120,7 @@ class ChatProfile(Record):
             chosen=self.chosen or old.chosen,
             is_opted_out=self.is_opted_out or old.is_opted_out,
             is_known=self.is_known or old.is_known,
+            job_ids=tuple(dict.fromkeys((*old.job_ids, *self.job_ids))),
             expires_at=max(self.expires_at, old.expires_at),
         )
 

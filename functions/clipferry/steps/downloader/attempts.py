@@ -90,7 +90,8 @@ class Attempt:
                 self.job = update_record(table, self.job, rule)
             if self.attempts.handover:  # The next job to want the link sends itself home.
                 self._release(self.attempts.but(handover=None))
-            return self.job
+            # Our copy is from before the job was stopped, and would not show its followers.
+            return table.get(Job, self.job.id) or self.job
         except (Defer, Interrupted):
             update_record(table, self.job, Job.fetch_deferred)
             raise

@@ -5,7 +5,7 @@ from datetime import datetime
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.shares import Usage
 from clipferry.domain.jobs.job import Job
-from clipferry.steps.ports.platform import Listed, RecordBatch, Table
+from clipferry.steps.ports.platform import RecordBatch, Table
 from clipferry.steps.shared.records import update_record
 
 
@@ -29,4 +29,6 @@ def cancel_jobs(table: Table, profile: ChatProfile) -> list[Job]:
 
 
 def reset_usage(table: Table, profile: ChatProfile, now: datetime) -> None:
-    table.delete([Listed(Usage.KIND, Usage.of(profile.chat_id, now).id, position="")])
+    """The record stays, because a running attempt would write its own copy back if it were gone."""
+    if usage := table.get(Usage, Usage.of(profile.chat_id, now).id):
+        update_record(table, usage, lambda it: it.but(size_bytes=0, seconds=0))

@@ -78,6 +78,8 @@ def _answer_question(context: UpdateContext, job: Job, action: Action) -> tuple[
     words, user_id, is_wanted = context.words, context.origin.user_id, action.verb is Verb.ACCEPT
     if not is_wanted and not context.is_by_requester_or_admin(job.origin.user_id):
         return job, words.not_yours
+    if is_wanted and not _serves_requester(context, job):
+        is_wanted = False
     was_asking = job.stage is Stage.ASKING
     rule = partial(Job.answered, is_wanted=is_wanted, by=user_id, now=context.worker.now())
     job = update_record(context.worker.table, job, rule)
@@ -88,6 +90,15 @@ def _answer_question(context: UpdateContext, job: Job, action: Action) -> tuple[
     if job.question.answered_by == user_id and is_declined != is_wanted:
         return job, None if was_asking else words.please_wait
     return job, words.already_declined if is_declined else words.too_late
+
+
+def _serves_requester(context: UpdateContext, job: Job) -> bool:
+    """Any member may accept a long video, but the one who asked may since have been removed."""
+    worker = context.worker
+    if job.origin.user_id == context.origin.user_id:
+        return True
+    requester = read_profile(worker.table, job.origin.user_id, worker.now())
+    return context.is_by_admin or worker.access.serves(requester, context.chat)
 
 
 def _change_setting(context: UpdateContext, action: Action) -> str | None:
