@@ -4,6 +4,7 @@ import pytest
 
 from clipferry.domain.chat.shares import Usage
 from clipferry.domain.chat.updates import Migration, Origin
+from clipferry.steps.ports.errors import NoRights
 from tests.simulation.hostility import HOSTILE_ID, STORAGE_CHAT_ID, bystanders, flood, hostile_day
 from tests.simulation.world import Latencies, World
 from tests.simulation.world.world import ADMIN_ID
@@ -266,3 +267,21 @@ def test_nobody_can_accept_the_long_video_of_a_removed_user():
         world.settle()
 
         assert not any(it.is_media for it in world.sites.requests)
+
+
+def test_uploads_that_a_chat_refuses_spend_the_share():
+    uploads = []
+
+    def refuse(call):
+        if call.name.endswith("accept_media"):
+            uploads.append(call)
+            raise NoRights("no_rights")
+
+    with World(0, DailyBytes=GB) as world:
+        world.kernel.watchers.append(refuse)
+        link = world.sites.video("Big", size_bytes=45_000_000)
+        for _ in range(10):
+            world.say(GROUP, link, by=7)
+            world.settle()
+
+        assert len(uploads) == 4

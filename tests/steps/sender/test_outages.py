@@ -105,7 +105,7 @@ def test_an_update_waits_for_a_server_that_hangs_and_ends_before_its_timeout(
     bot, telegram, monkeypatch
 ):
     timeout = Template.load().resources("AWS::Serverless::Function")["WorkerFunction"]["Timeout"]
-    assert 2 * worker.TELEGRAM_CALL_SECONDS < timeout - TIME_TO_REPORT_TIMEOUT.total_seconds()
+    assert timeout - TIME_TO_REPORT_TIMEOUT.total_seconds() > 2 * worker.TELEGRAM_CALL_SECONDS
     monkeypatch.setattr(worker, "TELEGRAM_CALL_SECONDS", 0.3)
     bot.configure()
     group = telegram.group()

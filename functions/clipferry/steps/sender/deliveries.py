@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from clipferry.domain.chat.access import DailyTotals
+from clipferry.domain.chat.shares import Usage
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
@@ -101,6 +102,7 @@ class _Delivery:
 
     def _send_or_upload(self, entry: UploadEntry, day: DailyTotals) -> None:
         sender, files = self.sender, self.media.parcels[self.index].files
+        size_bytes = sum(file.size_bytes for file in files)
 
         def usable(entry: UploadEntry) -> tuple[SentFile, ...] | None:
             is_rejected = any(it in self.job.rejected_files for it in entry.sent)
@@ -119,10 +121,14 @@ class _Delivery:
                 uploads = [_download_blob(sender, file, folder) for file in files]
                 # An inline message takes only a file_id, so upload to the storage chat first.
                 send = self._send_to_storage if self.job.origin.inline_id else self._send
-                sent = send(uploads)
+                try:
+                    sent = send(uploads)
+                except errors.Refused:
+                    _charge_refused_upload(sender, self.job, size_bytes)
+                    raise
             expires_at = sender.now() + FILE_ID_LIFETIME
             upload.fill(lambda it: it.but(sent=sent.files or it.sent, expires_at=expires_at))
-        _count_upload(sender, day, sum(file.size_bytes for file in files))
+        _count_upload(sender, day, size_bytes)
         if self.job.origin.inline_id:
             self._send(sent.files)
 
@@ -193,6 +199,13 @@ def _record_requester(sender: Sender, job: Job, sent: Sent) -> None:
             add_if_absent(sender.table, posted)
     except errors.Outage as outage:  # Without the record, only admins can /delete the video.
         log_warning("cache_write_failed", kind=Posted.KIND, reason=outage.reason)
+
+
+def _charge_refused_upload(sender: Sender, job: Job, size_bytes: int) -> None:
+    """It leaves no file_id, so each further request would upload the stored video again."""
+    if not job.wish.is_by_admin:
+        unused = Usage.of(job.origin.user_id, sender.now())
+        update_record(sender.table, unused, lambda it: it.plus(size_bytes, 0))
 
 
 def _count_upload(sender: Sender, day: DailyTotals, size_bytes: int) -> None:

@@ -12,7 +12,8 @@ from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.links.sites import is_on_video_site
 from clipferry.domain.links.urls import is_telegram_link
-from clipferry.domain.media.caches import LinkEntry, link_key
+from clipferry.domain.media.caches import LinkEntry, UploadEntry, link_key, upload_key
+from clipferry.domain.media.files import Media
 from clipferry.domain.values import JobId
 from clipferry.domain.views.statuses import limit_notice
 from clipferry.steps.ports.platform import RecordBatch
@@ -118,12 +119,22 @@ def _decide(context: UpdateContext, draft: Job, found: RecordBatch, others: Coll
         return _refused(job, Reason.TOO_MANY_JOBS)
     if is_telegram_link(job.url):
         return job.but(leader_id=lanes.leader_of(job, others)).failed(Reason.TELEGRAM_LINK)
-    if known := job.cached_result_in(found.get(LinkEntry, _link_key(context, job)), worker.now()):
+    spent = _spent_allowance(context, found)
+    known = job.cached_result_in(found.get(LinkEntry, _link_key(context, job)), worker.now())
+    if known and not (spent and _needs_upload(context, known.media)):
         job = job.but(leader_id=lanes.leader_of(job, others))
         return job.served_from(known, worker.site_rules.current(), worker.now())
-    if spent := _spent_allowance(context, found):  # A cached video, above, costs next to nothing.
+    if spent:  # A video that Telegram already has, above, costs next to nothing.
         return _refused(job, spent)
     return job.but(has_reaction=not job.origin.is_private and is_on_video_site(job.url))
+
+
+def _needs_upload(context: UpdateContext, media: Media | None) -> bool:
+    if media is None:
+        return False
+    key = upload_key(context.worker.responder.bot_id(), media.parcels[0].key)
+    entry = context.worker.table.get(UploadEntry, key)
+    return not (entry and entry.sent)
 
 
 def _refused(job: Job, reason: Reason) -> Job:
