@@ -30,17 +30,43 @@ class Shape(Stored):
 
 
 @dataclass(frozen=True)
+class Piece:
+    """A file that plays by itself, with one stretch of a stream on one unbroken clock."""
+
+    path: Path
+    section: int = 0
+    """Which of the HLS discontinuities or DASH periods it is in. A section's picture and sound
+    share a clock, and each stream has at most one piece in it."""
+    start_seconds: float = 0
+    """Where the viewer sees it begin, by the manifest or the index."""
+    clock_seconds: float | None = None
+    """What the file's own timestamps read at that moment, where that is known. HLS does not say."""
+    least_seconds: float = 0
+    """The length that was promised, less what rounding could have added. 0 if none was."""
+
+
+Timeline = tuple[Piece, ...]
+"""One stream's pieces, in order. For a clip they may cover only that part."""
+
+
+@dataclass(frozen=True)
 class Fetched:
     """One item as its site gave it, in the downloader's scratch folder."""
 
     sources: tuple[Path, ...]
-    """One file, or the picture and the sound apart."""
+    """Every file: one, or the picture and the sound apart, or the pieces of those."""
     cover: Path | None = None
     """The site's cover image, in any format. Only audio has one."""
     is_fallback: bool = False
     """The site refused the chosen rendition and its mirrors, so this is a lesser one."""
     loops: bool = False
     """Its site shows it as a GIF, although it is a video file."""
+    timelines: tuple[Timeline, ...] = ()
+    """The picture's first. Without any, each source is a whole stream."""
+    promises_sound: bool = False
+    """The site says in so many words that there is sound."""
+    has_other_sound: bool = False
+    """If these files prove to be mute, another of the item's streams is worth a try."""
 
 
 @dataclass(frozen=True)
