@@ -166,8 +166,9 @@ class Attempt:
             raise JobStopped
 
     def _must_stop(self, job: Job) -> bool:
-        """A cancelled download goes on while others wait for it, who would have to repeat it."""
-        if job.failure is not Reason.CANCELLED:
+        """The download goes on for others who wait, and would have to repeat it, if its own job is
+        cancelled or has got its media from a downloader that had outlived its lease."""
+        if job.failure is not Reason.CANCELLED and job.media is None:
             return not job.needs_download
         table = self.downloader.table
         found = table.get_many([(caches.LinkEntry, self.link.entry.id), *self._blob_keys])
