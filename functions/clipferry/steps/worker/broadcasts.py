@@ -24,7 +24,7 @@ def preview(context: UpdateContext, message: MessageUpdate) -> None:
 
 
 def press_control(context: UpdateContext, action: Action) -> str | None:
-    worker, words, purpose = context.worker, context.words, f"press:{context.update.id}"
+    worker, words = context.worker, context.words
     if not context.is_by_admin:
         return words.admins_only
     before = worker.table.get(Broadcast, action.subject)
@@ -42,6 +42,8 @@ def press_control(context: UpdateContext, action: Action) -> str | None:
         broadcast = worker.broadcaster.control(broadcast, control)
     except TooManyBroadcasts:
         return words.too_many_broadcasts.format(most=MAX_ACTIVE)
+    # A repeated press takes the panel back to its message, which must then show a later phase too.
+    purpose = f"press:{context.update.id}:{broadcast.phase}"
     context.revise(panel(worker.broadcaster.progress(broadcast), words), purpose=purpose)
     if control is Control.REFRESH or broadcast.phase is not before.phase:
         return None
