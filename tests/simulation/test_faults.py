@@ -17,7 +17,7 @@ from tests.simulation.faults.safeguards import SAFEGUARDS
 from tests.simulation.faults.storm import CHANCES
 
 SEEDS = range(250)
-# Each once showed a bug. As a seed's faults move with the code, each bug is also among the
+# Each once showed a bug. As a seed's faults move with the code, most of the bugs are also among the
 # safeguards, or staged in test_late_functions.py.
 KEPT_SEEDS = {
     147: "a late sender wrote over the last word",
@@ -31,8 +31,10 @@ KEPT_SEEDS = {
     2299: "a repeated update told a user again of the share that a download had spent",
     3028: "after a day without SQS, the sweep queued a message's links out of order",
     4225: "a late sender started over a video whose parts had all been sent",
+    4493: "a download stopped although another job waited, as a late downloader had served its own",
     5284: "a first reply was skipped as mere progress, and overtaken",
     6513: "a late sender ended a job whose media was being fetched again",
+    8195: "a repeated press took a finished broadcast's panel back to a stale message",
     15730: "a late downloader's failure ended the attempt that had taken over",
 }
 # Any change in the bot's calls moves a seed's faults, so a pinned seed may need a stand-in.

@@ -200,6 +200,8 @@ class Ledger:
                 self.jobs[record.id].append(record)
                 self.job_seconds[record.id].append(seconds)
                 self.creators.setdefault(record.id, task)
+                if record.failure is Reason.CRASHED:  # Its last attempt may have left no refusal.
+                    self.first_refusal_seconds.setdefault(record.url, seconds)
             elif type(record) in (ChatProfile, DailyTotals, Usage):
                 self.counts[type(record), record.id].append((seconds, record))
                 if getattr(record, "standing", None) is AccessStatus.REMOVED:
@@ -229,7 +231,7 @@ class Ledger:
             self.trespasses.append(name)
         self._entries[name] = (task, entry)
         if type(entry) is LinkEntry:
-            if entry.is_leased(self._kernel.now()):
+            if entry.lease:
                 self.link_holders.add(task)
             for refusal in (it.refusal for it in entry.results(self._kernel.now()) if it.refusal):
                 url = self.jobs[task.message.job_id][0].url

@@ -6,6 +6,7 @@ from clipferry.domain.failures import Reason
 from tests.simulation.faults.promises import require
 
 _LONGEST_LIMBO_SECONDS = 120
+_SAME_MOMENT_SECONDS = 0.65  # Half a second, and what two answers' latencies differ by.
 _IN_FLIGHT_SECONDS = 0.3  # Until a 429 has come back, and is on record for the other downloaders.
 
 
@@ -49,7 +50,14 @@ class RouteChecks:
         for busy in self._requests:
             if busy.refusal is not Reason.SITE_BUSY or busy.task in ledger.hit:
                 continue  # A fault may have kept the 429 from being recorded.
-            until = busy.seconds + self._sites.servers[busy.host].retry_after_seconds
+            # To spare a write, the bot lets one pause stand for the 429s of the same moment.
+            first_seconds = min(
+                it.seconds
+                for it in self._requests
+                if (it.host, it.refusal) == (busy.host, busy.refusal)
+                and it.seconds >= busy.seconds - _SAME_MOMENT_SECONDS
+            )
+            until = first_seconds + self._sites.servers[busy.host].retry_after_seconds
             for it in self._requests:
                 is_later = ledger.calls[it.task][0] > busy.seconds + _IN_FLIGHT_SECONDS
                 is_early = it.host == busy.host and it.seconds < until - self._skew_seconds
