@@ -149,8 +149,9 @@ def test_half_a_video_is_not_delivered(streams, download, tmp_path, refused):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_progress_counts_the_picture_and_the_sound_together(streams, session):
+def test_progress_counts_a_stream_that_is_kept_for_its_substitute(streams, session):
     heard = []
+    streams["128"].fail(403)
     with session(streams["manifest"].url) as opened:
         resolve(opened)
         fetch(opened, watcher=lambda done, total: heard.append(done))

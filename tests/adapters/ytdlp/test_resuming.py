@@ -11,7 +11,7 @@ from clipferry.adapters.ytdlp.child import fetching
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
 from clipferry.adapters.ytdlp.child.resuming import MAX_RETRIES
-from clipferry.adapters.ytdlp.messages import FetchCommand
+from clipferry.adapters.ytdlp.messages import FetchCommand, WantedStream
 from clipferry.domain.failures import Reason, VideoUnavailable
 from tests.support.sessions import *  # noqa: F403 - Fixtures.
 from tests.support.site import Cut, Refuse, Reset, Short
@@ -223,13 +223,14 @@ def in_chunks(client, tmp_path):
             max_fragments=1,
             cpu_seconds=1,
             index=0,
-            stream_id="a",
-            path=tmp_path / "a",
+            streams=[WantedStream(id="a", path=tmp_path / "a")],
             cover=None,
             max_bytes=SIZE,
         )
-        fetching.fetch(client, video, command, report=lambda _: None)
-        return command.path.read_bytes()
+        (outcome,) = fetching.fetch(client, video, command, report=lambda _: None)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return (tmp_path / "a").read_bytes()
 
     return in_chunks
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from clipferry.adapters.ytdlp import session as ytdlp_session
+from clipferry.adapters.ytdlp import download as ytdlp_download
 from clipferry.domain.failures import Reason
 from tests.support.sessions import *  # noqa: F403 - Fixtures.
 from tests.support.sessions import PLENTY
@@ -268,7 +268,7 @@ def test_a_killed_process_fails_one_session_only(site, sites, failure, download,
     [("video", "file.part"), ("hls", "file.part"), ("hls", "file.part-Frag2.part")],
 )
 def test_a_full_disk_is_our_fault(site, failure, tmp_path, monkeypatch, kind, name):
-    monkeypatch.setattr(ytdlp_session, "uuid4", lambda: SimpleNamespace(hex="file"))
+    monkeypatch.setattr(ytdlp_download, "uuid4", lambda: SimpleNamespace(hex="file"))
     (tmp_path / name).symlink_to("/dev/full")
 
     assert failure(getattr(site, kind)("Film").url) is Reason.CRASHED

@@ -147,6 +147,9 @@ class SiteSession:
                 raise VideoUnavailable(Reason.TOO_LARGE)
             return self.finish_fetch(request, index)
 
+    def fetch_other_sound(self, index, *, max_bytes, watcher):
+        raise AssertionError("No simulated item has another sound.")
+
     @remote("invoke")
     def finish_fetch(self, request, index):
         content = Content(f"{self._post.id}#{index}", self._traits.size_bytes)

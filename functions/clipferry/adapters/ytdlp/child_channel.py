@@ -4,7 +4,7 @@ import socket
 import time
 from collections import deque
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from selectors import EVENT_READ, PollSelector
 from threading import Event, Timer
 from typing import TypeVar
@@ -81,12 +81,7 @@ class ChildChannel:
         if isinstance(answer, expect):
             return answer
         failed = answer if isinstance(answer, Failed) else Failed(reason=Reason.CRASHED)
-        raise VideoUnavailable(
-            failed.reason,
-            host=failed.host,
-            has_used_login=failed.has_used_login,
-            retry_after=timedelta(seconds=failed.retry_after_seconds),
-        )
+        raise failed.as_error()
 
     def close(self) -> None:
         """Returns once the child is gone, so nothing writes to its folder afterwards."""

@@ -1,12 +1,14 @@
-"""What may be fetched in place of a rendition that the site refuses."""
+"""What may be fetched in place of a rendition that the site refuses, or that proves mute."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from clipferry.adapters.ytdlp.forecasts import Rendition
 from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
-from clipferry.adapters.ytdlp.renditions import choose_all
+from clipferry.adapters.ytdlp.renditions import choose_all, faithful
 from clipferry.domain.failures import VideoUnavailable
 from clipferry.domain.media.specs import DownloadSpec, Form
+
+MAX_OTHER_SOUNDS = 3
 
 # yt-dlp ranks a watermarked copy one step down, and a preview or a damaged copy much further.
 _WATERMARK_PENALTY = 1
@@ -66,6 +68,26 @@ class FirstChoices:
         if needs_picture > _has_picture(rendition) or _has_sound(first) > _has_sound(rendition):
             return ()
         return rendition
+
+
+def other_sounds(
+    streams: Sequence[OfferedStream], mute: Rendition, *, without: Collection[str]
+) -> list[OfferedStream]:
+    """Where to look for a mute rendition's sound: in the separate sounds, then in the smallest
+    pictures. Most mute videos are truly so, and only a promise is worth more than one small try."""
+    heard = faithful([it for it in streams if it.has_sound])
+    sounds = [it for it in heard if not it.has_picture and it not in mute and it.id not in without]
+    # Pictures of one size are mirrors or other codecs of one another, with the same sound.
+    pictures = {_bulk(it): it for it in reversed(heard) if it.has_picture and it.id not in without}
+    pictures.pop(_bulk(mute[0]), None)
+    candidates = sounds + sorted(pictures.values(), key=_bulk)
+    promised = [it for it in candidates if it.promises_sound]
+    smaller = [it for it in candidates if _bulk(it) < _bulk(mute[0])]
+    return promised[:MAX_OTHER_SOUNDS] or smaller[:1]
+
+
+def _bulk(stream: OfferedStream) -> tuple[int, int]:
+    return stream.shorter_side_pixels or 0, stream.size_bytes or 0
 
 
 def is_lesser(rendition: Rendition, first: Rendition) -> bool:

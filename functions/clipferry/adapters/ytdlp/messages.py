@@ -3,14 +3,16 @@
 The child runs on strangers' bytes, so everything that it can say has a bound.
 """
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from clipferry.domain.failures import Reason
+from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.profiles import PROFILES
 from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.media.specs import Clip
 from clipferry.domain.routes.visits import LoginOutcome, Purpose, RouteChoice
 from clipferry.domain.values import Value
 
@@ -24,12 +26,19 @@ MAX_ID_CHARS = 2 * MAX_URL_CHARS
 MAX_LOG_LINE_CHARS = 400
 MAX_RETRY_AFTER_SECONDS = 24 * 3600
 MAX_COVER_BYTES = 10 * 1024 * 1024
+MAX_PIECES = 200  # In one stream. Four hours with a break for adverts every five minutes have 96.
+MAX_SECONDS = 1e11  # A stream's clock may count from 1970.
+
+REFUSALS = (Reason.BLOCKED, Reason.INCOMPLETE, Reason.NOT_FOUND, Reason.REMOVED)
+"""A 403, a stream with a fragment or a tail that cannot be had, a 404 and a 410. Another stream
+may stand in for one that is refused."""
 
 OVER_LIMIT = b"!"
 """The server's last word on the lifeline of a child that took too much time or memory."""
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
 Text = Annotated[str, Field(max_length=MAX_TITLE_CHARS)]
+Seconds = Annotated[float, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]
 
 
 class ResolveCommand(Value):
@@ -41,12 +50,21 @@ class ResolveCommand(Value):
     memory_bytes: int
 
 
+class WantedStream(Value):
+    id: str
+    path: Path
+
+    def piece_path(self, number: int) -> Path:
+        """The function names the files. The child never gets to."""
+        return self.path.with_name(f"{self.path.name}-{number}") if number else self.path
+
+
 class FetchCommand(Value):
     kind: Literal["fetch"] = "fetch"
     index: int
-    stream_id: str
-    path: Path
-    """The function names the file. The child never gets to."""
+    streams: tuple[WantedStream, ...]
+    clip: Clip | None = None
+    """Only this much is needed, by the viewer's clock."""
     cover: Path | None
     max_bytes: int
     max_fragments: int
@@ -77,6 +95,8 @@ class OfferedStream(Value):
     sound_kbps: float | None
     size_bytes: int | None
     """Often an estimate."""
+    promises_sound: bool = False
+    """The site names its sound's codec, or offers it as a sound alone."""
 
 
 class ItemFormats(Value):
@@ -107,11 +127,6 @@ class Resolved(Value):
     broken_profiles: tuple[Name, ...] = Field(default=(), max_length=len(PROFILES))
 
 
-class FetchDone(Value):
-    kind: Literal["fetched"] = "fetched"
-    has_cover: bool
-
-
 class Failed(Value):
     kind: Literal["failed"] = "failed"
     reason: Reason
@@ -119,6 +134,37 @@ class Failed(Value):
     """Of the last page that the link led to."""
     has_used_login: bool = False
     retry_after_seconds: float = Field(default=0, ge=0, le=MAX_RETRY_AFTER_SECONDS)
+
+    def as_error(self) -> VideoUnavailable:
+        return VideoUnavailable(
+            self.reason,
+            host=self.host,
+            has_used_login=self.has_used_login,
+            retry_after=timedelta(seconds=self.retry_after_seconds),
+        )
+
+
+class PieceFacts(Value):
+    """The domain's Piece, without its path."""
+
+    section: int = Field(default=0, ge=0, le=2**31)
+    start_seconds: Seconds = 0
+    clock_seconds: Seconds | None = None
+    least_seconds: Seconds = 0
+
+
+class StreamOutcome(Value):
+    """With neither pieces nor a failure, the stream was given up because another failed."""
+
+    pieces: tuple[PieceFacts, ...] = Field(default=(), max_length=MAX_PIECES)
+    failure: Failed | None = None
+
+
+class FetchDone(Value):
+    kind: Literal["fetched"] = "fetched"
+    streams: tuple[StreamOutcome, ...] = Field(max_length=2)
+    """In the command's order."""
+    has_cover: bool
 
 
 class RouteWanted(Value):

@@ -164,11 +164,11 @@ def _with_best_sound(
 
 
 def _separate_sounds(streams: Sequence[OfferedStream]) -> list[OfferedStream]:
-    return _faithful([stream for stream in streams if not stream.has_picture])
+    return faithful([stream for stream in streams if not stream.has_picture])
 
 
 def _for_sound(streams: Sequence[OfferedStream]) -> list[Rendition]:
-    sounds = _faithful([stream for stream in streams if stream.has_sound])
+    sounds = faithful([stream for stream in streams if stream.has_sound])
     sounds = _best_by(sounds, lambda sound: not sound.has_picture)
     return [(sound,) for sound in sorted(sounds, key=_sound_worth, reverse=True)]
 
@@ -177,7 +177,7 @@ def _sound_worth(sound: OfferedStream) -> float:
     return (sound.sound_kbps or 0) * (WORTH_REENCODING if sound.is_playable else 1)
 
 
-def _faithful(sounds: Sequence[OfferedStream]) -> list[OfferedStream]:
+def faithful(sounds: Sequence[OfferedStream]) -> list[OfferedStream]:
     return _best_by(sounds, lambda sound: (sound.language_preference, sound.preference))
 
 

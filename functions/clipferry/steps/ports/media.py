@@ -45,6 +45,13 @@ class SiteSession(Protocol):
         `max_bytes` bounds its files. With a margin for headers it also bounds all that is received.
         """
 
+    def fetch_other_sound(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
+        """For an item that proved mute and `has_other_sound`: the same first timeline, and the next
+        candidate's as the last. With no candidate left, the first timeline is alone.
+
+        The files of the earlier sound are deleted. `max_bytes` bounds only the new ones.
+        """
+
 
 class Router(Protocol):
     """A session consults it along the way, since a link can lead from one site to another."""

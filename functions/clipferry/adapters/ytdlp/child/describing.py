@@ -99,6 +99,8 @@ def _stream(details: Info, duration_seconds: float | None) -> messages.OfferedSt
         id=details["format_id"],
         has_picture=has_picture(details),
         has_sound=has_sound(details),
+        promises_sound=has_sound(details)
+        and (bool(details.get("acodec")) or not has_picture(details)),
         is_playable=_is_playable(details),
         preference=_rank(details.get("preference")),
         language_preference=_rank(details.get("language_preference")),

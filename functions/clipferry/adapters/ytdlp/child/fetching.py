@@ -1,67 +1,64 @@
-"""Downloads streams whole, within a limit. Nothing is merged or fixed: ffmpeg does that later."""
+"""Downloads a rendition's streams at the same time. Joining them is left to ffmpeg."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from yt_dlp.downloader import get_suitable_downloader
 from yt_dlp.networking import Request
-from yt_dlp.networking.exceptions import HTTPError, RequestError
-from yt_dlp.utils import DownloadError
+from yt_dlp.networking.exceptions import RequestError
 
-from clipferry.adapters.full_disk import is_from_full_disk
-from clipferry.adapters.ytdlp.child.client import BLOCK_BYTES, Client, Info
-from clipferry.adapters.ytdlp.child.errors import reason_for
-from clipferry.adapters.ytdlp.child.resuming import ResumingClient
-from clipferry.adapters.ytdlp.messages import MAX_COVER_BYTES, FetchCommand, FetchProgress
+from clipferry.adapters.ytdlp.child.client import Client, Info
+from clipferry.adapters.ytdlp.child.connections import MAX_CONNECTIONS, Connections
+from clipferry.adapters.ytdlp.child.downloaders import is_plain, run_downloader
+from clipferry.adapters.ytdlp.child.files import fetch_file
+from clipferry.adapters.ytdlp.child.meter import Meter, Stopped
+from clipferry.adapters.ytdlp.messages import (
+    MAX_COVER_BYTES,
+    REFUSALS,
+    FetchCommand,
+    FetchProgress,
+    PieceFacts,
+    WantedStream,
+)
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.specs import Clip
 
-REPORT_INTERVAL_SECONDS = 0.2
-MAX_FRAGMENT_BYTES = 64 * 1024 * 1024  # Ten seconds at 50 Mbit/s.
 MAX_COVER_TRIES = 3  # YouTube lists sizes that may not exist.
 
-_DOWNLOAD_OPTIONS = {
-    "external_downloader": {"default": "native"},
-    "skip_unavailable_fragments": False,
-    "concurrent_fragment_downloads": 4,
-    # ResumingClient makes the retries, and says why these options cannot.
-    "retries": 0,
-    "fragment_retries": 0,
-    "continuedl": False,
-    # The size limit is checked after each block, so blocks must not grow.
-    "buffersize": BLOCK_BYTES,
-    "noresizebuffer": True,
-}
-
-
-@dataclass
-class _Meter:
-    """Holds a download to its limits, and reports its progress."""
-
-    command: FetchCommand
-    report: Callable[[FetchProgress], None]
-    next_report: float = 0
-
-    def __call__(self, progress: Info) -> None:
-        done, exact = progress.get("downloaded_bytes") or 0, progress.get("total_bytes") or 0
-        # yt-dlp's own limit trusts Content-Length, and does not cover HLS or DASH.
-        if max(done, exact) > self.command.max_bytes:
-            raise VideoUnavailable(Reason.TOO_LARGE)
-        if (progress.get("fragment_count") or 0) > self.command.max_fragments:
-            raise VideoUnavailable(Reason.TOO_COMPLEX)
-        if time.monotonic() >= self.next_report:
-            self.next_report = time.monotonic() + REPORT_INTERVAL_SECONDS
-            size = int(exact or progress.get("total_bytes_estimate") or 0)
-            total = max(size, done) if size else None
-            self.report(FetchProgress(done_bytes=done, total_bytes=total))
+Outcome = Sequence[PieceFacts] | Exception
+"""A stream that was given up for another's failure has no pieces."""
 
 
 def fetch(
     client: Client, video: Info, command: FetchCommand, report: Callable[[FetchProgress], None]
-) -> None:
-    details = next(it for it in video["formats"] if it["format_id"] == command.stream_id)
-    _download(client, video | details, command.path, _Meter(command, report))
+) -> list[Outcome]:
+    """One outcome for each of the command's streams."""
+    is_slowed = client.routes.page_choice.is_slowed
+    meter = Meter(command, Connections(client, 1 if is_slowed else MAX_CONNECTIONS), report)
+
+    def attempt(wanted: WantedStream) -> Outcome:
+        if meter.is_stopped:
+            return ()
+        try:
+            return _fetch_stream(client, _details(video, wanted), wanted, command.clip, meter)
+        except Stopped:
+            return ()
+        except Exception as error:  # noqa: BLE001 - The function is told which stream met it.
+            # A stream that runs beside a refused one goes on, to be paired with the substitute.
+            is_refusal = isinstance(error, VideoUnavailable) and error.reason in REFUSALS
+            meter.is_stopped |= is_slowed or not is_refusal
+            return error
+
+    with ThreadPoolExecutor(1 if is_slowed else len(command.streams)) as pool:
+        outcomes = list(pool.map(attempt, command.streams))
+    if any(map(_is_blocked, outcomes)) and client.routes.stop_direct_media():
+        client.write_debug("The media was refused without the proxy, so it goes through it")
+        meter.is_stopped = False
+        return [
+            attempt(wanted) if _is_blocked(outcome) or not outcome else outcome
+            for wanted, outcome in zip(command.streams, outcomes, strict=True)
+        ]
+    return outcomes
 
 
 def fetch_cover(client: Client, video: Info, path: Path) -> bool:
@@ -79,38 +76,22 @@ def fetch_cover(client: Client, video: Info, path: Path) -> bool:
     return False
 
 
-def _download(client: Client, stream: Info, path: Path, meter: _Meter) -> None:
+def _details(video: Info, wanted: WantedStream) -> Info:
+    stream: Info = video | next(it for it in video["formats"] if it["format_id"] == wanted.id)
     if stream["is_generic"]:
         # As a browser's player asks. yt-dlp would go on asking for a web page.
         stream["http_headers"] = {**stream["http_headers"], "Accept": "*/*"}
-    is_fragmented = stream["protocol"] not in ("http", "https")
-    # yt-dlp holds a whole fragment in memory, and a site can make the whole video one.
-    max_answer_bytes = MAX_FRAGMENT_BYTES if is_fragmented else meter.command.max_bytes
-    resuming = ResumingClient(client, max_answer_bytes=max_answer_bytes)
-    options = client.params | _DOWNLOAD_OPTIONS
-    if client.routes.page_choice.is_slowed:
-        options["concurrent_fragment_downloads"] = 1
-    downloader = get_suitable_downloader(stream, options)(resuming, options)
-    downloader.add_progress_hook(meter)
-    try:
-        is_whole, _ = downloader.download(str(path), stream)
-    # When one fragment fails, yt-dlp closes the file that the others write to: a ValueError.
-    except (DownloadError, RequestError, ValueError) as error:
-        if is_from_full_disk(error):
-            raise
-        reason = _why_unfinished(resuming.failure or error, is_fragmented=is_fragmented)
-        if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
-            client.logger.error(f"ERROR: {resuming.failure or error}")
-        raise VideoUnavailable(reason) from None
-    if not is_whole:
-        raise VideoUnavailable(Reason.INCOMPLETE)
+    return stream
 
 
-def _why_unfinished(error: Exception, *, is_fragmented: bool) -> Reason:
-    reason = reason_for(error)
-    if not isinstance(error, HTTPError):
-        return Reason.INCOMPLETE if reason is Reason.EXTRACTOR_BROKEN else reason
-    # A missing fragment does not mean a missing video: a fresh manifest may bring it all.
-    is_gap = is_fragmented and not reason.is_transient and reason is not Reason.BLOCKED
-    # A range that is past the end means that the file has shrunk since its first bytes came.
-    return Reason.INCOMPLETE if is_gap or error.status == 416 else reason
+def _fetch_stream(
+    client: Client, stream: Info, wanted: WantedStream, clip: Clip | None, meter: Meter
+) -> Sequence[PieceFacts]:
+    if is_plain(stream):
+        return [fetch_file(client, stream, wanted.piece_path(0), clip, meter)]
+    run_downloader(client, stream, wanted.piece_path(0), meter)
+    return [PieceFacts()]
+
+
+def _is_blocked(outcome: Outcome) -> bool:
+    return isinstance(outcome, VideoUnavailable) and outcome.reason is Reason.BLOCKED

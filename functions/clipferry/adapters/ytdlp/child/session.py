@@ -16,7 +16,7 @@ from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
 from clipferry.adapters.ytdlp.child.resources import limit_cpu, limit_memory
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.child.traffic import TRAFFIC
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import Reason
 from clipferry.domain.routes.visits import RouteChoice
 
 
@@ -41,24 +41,26 @@ class ChildSession:
     def _answer(
         self, command: messages.ResolveCommand | messages.FetchCommand
     ) -> messages.ChildReply:
-        client = self._client
         limit_cpu(command.cpu_seconds)
         try:
             if isinstance(command, messages.ResolveCommand):
                 return self._resolve(command)
             return self._fetch(command)
         except Exception as error:  # noqa: BLE001 - An outdated extractor can raise anything.
-            if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
-                client.logger.error(f"ERROR: {type(error).__name__}: {error}")
-            reason, routes = reason_on_page(client, error), client.routes
-            return messages.Failed(
-                reason=reason,
-                host=routes.page_host,
-                has_used_login=bool(routes.logins),
-                retry_after_seconds=min(
-                    retry_after_seconds(client.last_request_error), messages.MAX_RETRY_AFTER_SECONDS
-                ),
-            )
+            return self._failed(error)
+
+    def _failed(self, error: Exception) -> messages.Failed:
+        client = self._client
+        if not isinstance(error, DownloadError):  # yt-dlp has logged those itself.
+            client.logger.error(f"ERROR: {type(error).__name__}: {error}")
+        return messages.Failed(
+            reason=reason_on_page(client, error),
+            host=client.routes.page_host,
+            has_used_login=bool(client.routes.logins),
+            retry_after_seconds=min(
+                retry_after_seconds(client.last_request_error), messages.MAX_RETRY_AFTER_SECONDS
+            ),
+        )
 
     def _resolve(self, command: messages.ResolveCommand) -> messages.ChildReply:
         limit_memory(command.memory_bytes)
@@ -82,18 +84,18 @@ class ChildSession:
             self._say(progress)
 
         # A media URL can be bound to the address that resolved it.
-        routes = client.routes
-        routes.return_to(video["routed_page"])
-        try:
-            with routes.for_media():
-                fetch(client, video, command, report=report)
-        except VideoUnavailable as failure:
-            if failure.reason is not Reason.BLOCKED or not routes.stop_direct_media():
-                raise
-            client.write_debug("The media was refused without the proxy, so it goes through it")
-            fetch(client, video, command, report=report)
-        has_cover = bool(command.cover and fetch_cover(client, video, command.cover))
-        return messages.FetchDone(has_cover=has_cover)
+        client.routes.return_to(video["routed_page"])
+        with client.routes.for_media():
+            outcomes = fetch(client, video, command, report=report)
+        streams = [
+            messages.StreamOutcome(failure=self._failed(it))
+            if isinstance(it, Exception)
+            else messages.StreamOutcome(pieces=tuple(it))
+            for it in outcomes
+        ]
+        cover = command.cover if all(it.pieces for it in streams) else None
+        has_cover = bool(cover and fetch_cover(client, video, cover))
+        return messages.FetchDone(streams=tuple(streams), has_cover=has_cover)
 
     def _ask_route(self, wanted: messages.RouteWanted) -> RouteChoice:
         self._say(wanted)
