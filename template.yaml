@@ -81,6 +81,18 @@ Parameters:
     MinValue: 10000
     MaxValue: 2000000000
     Description: The largest file sent. Telegram takes 50 MB; a self-hosted Bot API server, 2 GB.
+  MaxParts:
+    Type: Number
+    Default: 24  # Four hours at 570 kbit/s take 22 parts of 50 MB, and half of a user's daily share.
+    MinValue: 1
+    MaxValue: 50  # MAX_PARTS in the code. A post of ten such videos must fit in one record.
+    Description: The most parts that a video is cut into for a private chat.
+  MaxPartsInGroup:
+    Type: Number
+    Default: 3
+    MinValue: 1
+    MaxValue: 50
+    Description: The most parts that a video is cut into for a group or a channel.
   MaxDownloadBytes:
     Type: Number
     Default: 2000000000
@@ -350,6 +362,8 @@ Resources:
           SITE_RULES_PATH: !Sub /clipferry/${AWS::StackName}/sites
           LEASE_SECONDS: !Ref LeaseSeconds
           MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
+          MAX_PARTS: !Ref MaxParts
+          MAX_PARTS_IN_GROUP: !Ref MaxPartsInGroup
           TELEGRAM_API_URL: !Ref TelegramApiUrl
           BOT_TOKEN_NAME: !Sub /clipferry/${AWS::StackName}/bot-token
           TABLE_NAME: !Ref Table
@@ -459,6 +473,8 @@ Resources:
         Variables:
           POWERTOOLS_SERVICE_NAME: downloader
           MAX_UPLOAD_BYTES: !Ref MaxUploadBytes
+          MAX_PARTS: !Ref MaxParts
+          MAX_PARTS_IN_GROUP: !Ref MaxPartsInGroup
           MAX_DOWNLOAD_BYTES: !Ref MaxDownloadBytes
           MAX_DURATION_SECONDS: !Ref MaxDurationSeconds
           DAILY_BYTES: !Ref DailyBytes
@@ -539,6 +555,8 @@ Resources:
       Type: String
       Value: !Sub |
         {"MAX_UPLOAD_BYTES": "${MaxUploadBytes}",
+         "MAX_PARTS": "${MaxParts}",
+         "MAX_PARTS_IN_GROUP": "${MaxPartsInGroup}",
          "MAX_DOWNLOAD_BYTES": "${MaxDownloadBytes}",
          "MAX_DURATION_SECONDS": "${MaxDurationSeconds}",
          "DAILY_BYTES": "${DailyBytes}",

@@ -32,6 +32,8 @@ class Reason(StrEnum):
     NO_SOUND = "no_sound"
     CLIP_PAST_END = "clip_past_end"
     TOO_LARGE = "too_large"
+    TOO_MANY_PARTS = "too_many_parts"
+    """It would arrive if its chat allowed more parts."""
     TOO_LONG = "too_long"
     TOO_COMPLEX = "too_complex"
     """Reading it took more memory, processor time or requests than any real video needs."""
@@ -89,7 +91,7 @@ class Reason(StrEnum):
     @property
     def depends_on_parts(self) -> bool:
         """Whether a request that allows more parts might have succeeded."""
-        return self in (Reason.TOO_LARGE, Reason.TOO_SLOW)
+        return self in (Reason.TOO_LARGE, Reason.TOO_MANY_PARTS, Reason.TOO_SLOW)
 
     @property
     def is_lasting(self) -> bool:
@@ -123,6 +125,7 @@ _ADDED_IN_2 = frozenset(
         Reason.PROXY_FAILED,
         Reason.HOME_OFFLINE,
         Reason.TOO_COMPLEX,
+        Reason.TOO_MANY_PARTS,
         Reason.SITE_TOO_SLOW,
         Reason.SHARE_SPENT,
         Reason.UNCONFIRMED,
@@ -140,6 +143,7 @@ class VideoUnavailable(Exception):
         host: str = "",
         has_used_login: bool = False,
         retry_after: timedelta = timedelta(),
+        needed_parts: int = 0,
     ) -> None:
         super().__init__(reason.value)
         self.reason = reason
@@ -148,3 +152,5 @@ class VideoUnavailable(Exception):
         self.has_used_login = has_used_login
         self.retry_after = retry_after
         """How long the site has asked us to stay away."""
+        self.needed_parts = needed_parts
+        """With TOO_MANY_PARTS, a limit on parts under which the video would arrive."""

@@ -37,6 +37,7 @@ def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
         limits=DownloadLimits(
             settings.max_upload_bytes, settings.max_download_bytes, settings.max_duration_seconds
         ),
+        part_limits=settings.part_limits,
         share=settings.share,
         table=DynamoTable(settings.table_name, now),
         site_rules=SsmSiteRules(settings.site_rules_path),

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from clipferry.domain.chat.pacing import bulk_rate
 from clipferry.domain.chat.shares import Share
+from clipferry.domain.jobs.part_limits import PartLimits
 from clipferry.domain.releases import Channel
 from clipferry.domain.values import ChatId, UserId
 
@@ -63,7 +64,18 @@ class _ShareSettings(_Settings):
         return Share.of(daily_bytes=self.daily_bytes, percent=percent, seconds=seconds)
 
 
-class WorkerSettings(_ConsumerSettings, _TelegramSettings, _BroadcastSettings, _ShareSettings):
+class _PartSettings(_Settings):
+    max_parts: int
+    max_parts_in_group: int
+
+    @property
+    def part_limits(self) -> PartLimits:
+        return PartLimits(in_private=self.max_parts, in_group=self.max_parts_in_group)
+
+
+class WorkerSettings(
+    _ConsumerSettings, _TelegramSettings, _BroadcastSettings, _ShareSettings, _PartSettings
+):
     downloaders: int
     updates_queue_url: str
     site_rules_path: str
@@ -74,7 +86,7 @@ class WorkerSettings(_ConsumerSettings, _TelegramSettings, _BroadcastSettings, _
     max_upload_bytes: int
 
 
-class DownloaderSettings(_ConsumerSettings, _ShareSettings):
+class DownloaderSettings(_ConsumerSettings, _ShareSettings, _PartSettings):
     bucket_name: str
     max_upload_bytes: int
     max_download_bytes: int

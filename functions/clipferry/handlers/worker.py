@@ -40,6 +40,7 @@ def wire(settings: WorkerSettings, now: Clock) -> Worker:
             daily_links=settings.daily_links,
             daily_bytes=settings.daily_bytes,
         ),
+        part_limits=settings.part_limits,
         share=settings.share,
         lanes=lanes_for(settings.downloaders),
         has_storage_chat=settings.storage_chat_id is not None,

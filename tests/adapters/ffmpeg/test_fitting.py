@@ -116,22 +116,22 @@ def test_a_result_tells_which_other_limits_on_parts_it_would_suit(tmp_path):
     assert facts(size, 1) == facts(size - 1, 1) == (1, False, 1)
     assert facts(40_000, 10) == (4, False, 2)
     assert facts(40_000, 3) == (2, True, 2)
-    assert refusal(source, max_bytes=40_000, max_parts=1) is Reason.TOO_LARGE
+    assert refusal(source, max_bytes=40_000, max_parts=1) is Reason.TOO_MANY_PARTS
 
 
-def test_what_needs_too_many_parts_is_too_large_and_leaves_nothing(tmp_path):
+def test_what_needs_too_many_parts_is_refused_and_leaves_nothing(tmp_path):
     source = grainy(tmp_path / "a.mp4")
 
-    assert refusal(source, max_bytes=45_000, max_parts=2) is Reason.TOO_LARGE
+    assert refusal(source, max_bytes=45_000, max_parts=2) is Reason.TOO_MANY_PARTS
     assert list(tmp_path.iterdir()) == [source]
 
 
-def test_with_no_time_to_encode_parts_are_copied_or_it_is_too_slow(tmp_path):
+def test_with_no_time_to_encode_parts_are_copied_if_the_limit_allows(tmp_path):
     source = grainy(tmp_path / "a.mp4", f"{PLAYABLE} -g 10 -b:v 100k")
     hurry = {"max_bytes": 170_000, "seconds_left": 1000, "speed": 2e-5}
 
     assert len(prepare(source, **hurry).parts) == 2
-    assert refusal(source, max_parts=1, **hurry) is Reason.TOO_SLOW
+    assert refusal(source, max_parts=1, **hurry) is Reason.TOO_MANY_PARTS
 
 
 def test_an_encode_that_lags_gives_way_to_a_quicker_strategy(tmp_path, monkeypatch):

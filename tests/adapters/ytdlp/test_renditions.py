@@ -10,7 +10,7 @@ from clipferry.adapters.ytdlp.messages import MAX_STREAMS, ItemFormats, OfferedS
 from clipferry.adapters.ytdlp.renditions import PLANNED_SECONDS, choose_all
 from clipferry.domain.failures import VideoUnavailable
 from clipferry.domain.media.ladder import SizeBudget, choose_strategy
-from clipferry.domain.media.specs import Clip, DownloadSpec, Form, Variant
+from clipferry.domain.media.specs import MAX_PARTS, Clip, DownloadSpec, Form, Variant
 
 MB = 1_000_000
 LIMIT = 50 * MB
@@ -106,8 +106,10 @@ def clip(start, end):
         (tube(41), INLINE, ("144+aac", "sound", 1)),
         (tube(35), GROUP, ("360+aac", "sound", 3)),
         (tube(22), INLINE, ("240+aac", "sound", 1)),
-        (tube(90), PRIVATE, ("360+aac", "copy", 9)),
+        (tube(90), PRIVATE, ("360+aac", "copy", 8)),
         (tube(180), PRIVATE, ("240+aac", "copy", 10)),
+        (tube(120), 24, ("360+aac", "copy", 11)),
+        (tube(240), 24, ("360+aac", "copy", 22)),
         (tube(41, sides=(240, 144)), PRIVATE, ("240+aac", "copy", 3)),
         (item_of(12, muxed(360, 50.5), muxed(240, 30)), INLINE, ("360", "sound", 1)),
         (
@@ -265,12 +267,14 @@ def test_chats_with_other_limits_on_parts_get_what_the_flags_promise(seed):
         [{}, {}, {}, {"max_side_pixels": 480}, clip(5, random.uniform(6, 3000))]
     )
     download_bytes = random.choice([200, 2000, 2000]) * MB
-    limits = range(1, PRIVATE + 1)
+    limits = (*range(1, PRIVATE + 1), MAX_PARTS)
     chosen = {parts: choose(video, parts, download_bytes, **variant) for parts in limits}
 
     for limit, choice in chosen.items():
         others = [parts for parts in limits if chosen[parts].rendition != choice.rendition]
         assert choice.item.is_limited == any(parts > limit for parts in others)
+        if limit == MAX_PARTS:  # The limits just below it are left out, to save time.
+            continue
         assert choice.item.has_smaller == any(parts < limit for parts in others)
         result = climb(video, choice.item.format, limit, **variant)
         if result:

@@ -19,7 +19,7 @@ from clipferry.domain.media.ladder import (
     watchable_bits_per_second,
 )
 from clipferry.domain.media.plans import plan_for
-from clipferry.domain.media.specs import Form, Variant
+from clipferry.domain.media.specs import MAX_PARTS, Form, Variant
 from clipferry.domain.media.streams import Run
 from tests.domain.media.test_streams import PICTURE, RIGHT, SOUND
 
@@ -64,8 +64,9 @@ def rung(plan, seconds_left=850, **room):
         (video(15, 4), ("360p veryfast", 1, True)),
         (video(25, 2), ("copy", 9, False)),
         (video(28, 3, height=720), ("360p veryfast", 2, True)),
-        (video(240, 2), Reason.TOO_LARGE),
-        (video(120, 4), Reason.TOO_SLOW),
+        (video(240, 2), Reason.TOO_MANY_PARTS),
+        (video(120, 0.57, height=360), Reason.TOO_MANY_PARTS),
+        (video(120, 4, codec="vp9"), Reason.TOO_SLOW),
     ],
 )
 def test_the_first_rung_that_fits_is_taken(plan, expected):
@@ -115,7 +116,7 @@ def test_the_sound_of_copied_parts_is_lowered_before_their_picture_is_encoded():
     ("minutes", "max_parts", "expected"),
     [
         (25, 2, ("480p veryfast", 2, True)),
-        (25, 1, Reason.TOO_LARGE),
+        (25, 1, Reason.TOO_MANY_PARTS),
     ],
 )
 def test_a_picture_is_never_scaled_below_360p(minutes, max_parts, expected):
@@ -134,7 +135,7 @@ def test_a_limit_on_parts_changes_the_route_only_as_the_caches_are_told(
     minutes, megabits, codec, height, variant, seconds_left
 ):
     plan = video(minutes, megabits, codec=codec, height=height, **variant)
-    rooms = {parts: replace(ROOM, max_parts=parts) for parts in range(1, 11)}
+    rooms = {parts: replace(ROOM, max_parts=parts) for parts in (*range(1, 11), MAX_PARTS)}
     routes = {}
     for limit, room in rooms.items():
         try:
@@ -144,10 +145,10 @@ def test_a_limit_on_parts_changes_the_route_only_as_the_caches_are_told(
     possible = [it for it in rooms if any(timely_strategies(plan, rooms[it], seconds_left=inf))]
 
     for limit, route in routes.items():
-        if not isinstance(route, Reason):
+        if limit < MAX_PARTS and not isinstance(route, Reason):
             is_limited = is_limited_by_parts(plan, rooms[limit], seconds_left=seconds_left)
             assert all(routes[parts] == route for parts in range(route.parts, limit))
-            assert is_limited == any(routes[parts] != route for parts in range(limit, 11))
+            assert is_limited == (routes[MAX_PARTS] != route)
             assert fewest_parts(plan, rooms[limit]) == possible[0] <= route.parts
 
 

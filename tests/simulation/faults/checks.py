@@ -156,7 +156,7 @@ class Checks:
             return True
         return {
             Reason.SITE_BUSY: self._has_used_attempts(request) or self._is_always_busy(request),
-            Reason.TOO_LARGE: not request.pieces,
+            Reason.TOO_MANY_PARTS: not request.pieces,
             Reason.CANCELLED: request.pressed(Verb.CANCEL)
             or (self._ledger.removal and request.origin.user_id == HOSTILE_ID),
             Reason.DECLINED: request.pressed(Verb.DECLINE),
@@ -296,7 +296,7 @@ class Checks:
             rounds = sum(jobs[-1].round for jobs in histories)
             # Retry ignores a remembered refusal, so it fetches a video that was too large again.
             too_large = [
-                (jobs[-1].round, {it.round for it in jobs if it.failure is Reason.TOO_LARGE})
+                (jobs[-1].round, {it.round for it in jobs if it.failure is Reason.TOO_MANY_PARTS})
                 for jobs in histories
             ]
             retries = sum(len(refused - {last}) for last, refused in too_large)

@@ -13,7 +13,7 @@ from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.pacing import Pace
 from clipferry.domain.chat.shares import Share, Usage
-from clipferry.domain.jobs import lanes
+from clipferry.domain.jobs import lanes, reuse
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Receipt
 from clipferry.domain.jobs.retries import least_delay
@@ -207,7 +207,7 @@ SAFEGUARDS = [
     ),
     Safeguard(
         "a lost blob is not reused",
-        Job.can_use,
+        reuse.can_use,
         _always(node(ast.Compare, stored_field("stored_at"))),
     ),
     Safeguard(

@@ -12,12 +12,14 @@ from clipferry.domain.chat.updates import InlineChoice, InlineQueryUpdate, Origi
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.options import RequestOptions
-from clipferry.domain.media.specs import MAX_PARTS, MAX_PARTS_IN_GROUP
 from clipferry.steps.ports.chat import PlaceholderResult
+from clipferry_ops.template import Template
 from tests.simulation.world.media import part_labels
 from tests.simulation.world.telegram import Shown
 from tests.simulation.world.world import ADMIN_ID
 
+_DEFAULTS = Template.load().parameters
+MAX_PARTS, MAX_PARTS_IN_GROUP = int(_DEFAULTS["MaxParts"]), int(_DEFAULTS["MaxPartsInGroup"])
 STORAGE_CHAT_ID = -100
 SUBSCRIBERS = (50, 51, 52)
 GROUP, _GROUP_ADMIN = -20, 29

@@ -108,7 +108,7 @@ class Transcoder:
         if traits.duration_seconds > max_duration_seconds:
             raise VideoUnavailable(Reason.TOO_LONG)
         if fewest_parts > spec.max_parts:
-            raise VideoUnavailable(Reason.TOO_LARGE)
+            raise VideoUnavailable(Reason.TOO_MANY_PARTS, needed_parts=fewest_parts)
         is_limited = traits.parts > spec.max_parts
         parts = fewest_parts if is_limited else traits.parts
         labels = part_labels(label, parts, is_reduced=is_limited)

@@ -7,6 +7,7 @@ from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.pacing import RateLimits, bulk_rate
 from clipferry.domain.chat.shares import Share
 from clipferry.domain.jobs.lanes import lanes_for
+from clipferry.domain.jobs.part_limits import PartLimits
 from clipferry.domain.media.limits import DownloadLimits
 from clipferry.steps.downloader.downloads import Downloader
 from clipferry.steps.scheduler.tasks import Scheduler
@@ -60,6 +61,7 @@ def wire(world):
         "messenger": world.telegram,
         "now": kernel.now,
         "outbound": world.queues["outbound"],
+        "part_limits": PartLimits(deployment["MaxParts"], deployment["MaxPartsInGroup"]),
         "responder": world.telegram,
         "rules": rules,
         "scratch": scratch,

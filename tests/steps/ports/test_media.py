@@ -142,4 +142,4 @@ def test_a_limit_on_parts_is_kept_by_giving_up_quality(side, max_parts, parts, i
 def test_a_limit_below_the_fewest_parts_is_refused(side):
     with pytest.raises(VideoUnavailable) as raised:
         cut(side, max_parts=1)
-    assert raised.value.reason is Reason.TOO_LARGE
+    assert raised.value.reason is Reason.TOO_MANY_PARTS

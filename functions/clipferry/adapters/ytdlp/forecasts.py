@@ -15,7 +15,7 @@ from clipferry.domain.media.ladder import (
     watchable_bits_per_second,
 )
 from clipferry.domain.media.plans import Plan, plan_for
-from clipferry.domain.media.specs import Variant
+from clipferry.domain.media.specs import MAX_PARTS, Variant
 from clipferry.domain.media.streams import (
     MAX_SOURCE_SIDE,
     AudioStream,
@@ -33,7 +33,7 @@ _USUAL_SOUND_BITS_PER_SECOND = 128_000
 _MAX_UNSTATED_SOUND_SHARE = 0.25  # A site gives a lean picture a lean sound.
 _USUAL_TIMES_WATCHABLE = 2  # Sites spend about twice the bits of the ladder's floor.
 _UNKNOWN_SECONDS = 10  # With no length and no size, a video is taken to be short enough to fit.
-_RUNS = 100  # The real keyframes are unknown. More runs would only make the forecast slower.
+_RUNS = 10 * MAX_PARTS  # The real keyframes are unknown. Fewer runs would overstate the parts.
 # A site can state any number. Past these bounds the arithmetic could overflow.
 _MIN_SECONDS, _MAX_SECONDS = 0.1, 1e7
 _MAX_BYTES = 10**13

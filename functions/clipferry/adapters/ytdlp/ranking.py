@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clipferry.adapters.ytdlp.forecasts import Rendition, expected_plan
 from clipferry.adapters.ytdlp.messages import ItemFormats
 from clipferry.domain.failures import VideoUnavailable
-from clipferry.domain.media.ladder import GOOD_SIDE_PIXELS, SizeBudget, timely_strategies
+from clipferry.domain.media.ladder import GOOD_SIDE_PIXELS, SizeBudget, strategies_by_limit
 from clipferry.domain.media.plans import Plan
 from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec
 from clipferry.domain.media.strategies import EncodingStrategy
@@ -69,16 +69,11 @@ def _outcomes(
         plan = expected_plan(candidate.rendition, item, spec.variant)
     except VideoUnavailable:
         return
-    max_parts, earlier = MAX_PARTS, []
-    while max_parts:
-        budget = SizeBudget(part_bytes=spec.max_file_bytes, max_parts=max_parts)
-        strategy = next(timely_strategies(plan, budget, seconds_left=seconds), None)
-        if strategy is None:
-            return
+    budget, earlier = SizeBudget(part_bytes=spec.max_file_bytes, max_parts=MAX_PARTS), []
+    for strategy in strategies_by_limit(plan, budget, seconds_left=seconds):
         # A later rung must not outrank an earlier one, which the ladder would take instead of it.
         earlier.append(_drawbacks(candidate, plan, strategy))
         yield Forecast(candidate.rendition, strategy, max(earlier))
-        max_parts = strategy.parts - 1
 
 
 def _drawbacks(candidate: Candidate, plan: Plan, strategy: EncodingStrategy) -> _Drawbacks:

@@ -4,7 +4,6 @@ A transition returns the job unchanged if it is in the wrong stage, so a repeate
 no harm.
 """
 
-from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from math import ceil
 from typing import Self
@@ -12,6 +11,7 @@ from typing import Self
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.options import RequestOptions
+from clipferry.domain.jobs.part_limits import PartLimits
 from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME, Download, ShowJob
 from clipferry.domain.jobs.retries import (
     LONGEST_WAIT,
@@ -21,12 +21,10 @@ from clipferry.domain.jobs.retries import (
     MAX_UNANSWERED_SENDS,
 )
 from clipferry.domain.jobs.stages import Progress, Question, Stage, Status
-from clipferry.domain.links.sites import SiteRule, host_of, rule_for_host
-from clipferry.domain.links.urls import normalise, spelling
-from clipferry.domain.media.caches import LinkEntry, SentFile
+from clipferry.domain.links.urls import normalise
+from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Media
-from clipferry.domain.media.results import ANY_SPELLING, CachedResult
-from clipferry.domain.media.specs import MAX_PARTS, MAX_PARTS_IN_GROUP, DownloadSpec
+from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.values import JobId, UserId, added_in, digest
 
@@ -61,6 +59,8 @@ class Job(Record):
     """Each press of Retry starts the job again in a new round."""
     stage: Stage = Stage.QUEUED
     failure: Reason | None = None
+    is_offered_in_private: bool = added_in(2, default=False)
+    """Its group allows too few parts, and the members may have it in private instead."""
 
     attempts: int = 0
     """Download attempts. Each is counted before it starts, so that a crash counts too."""
@@ -172,54 +172,12 @@ class Job(Record):
         """The start of the id, which failure messages show so that the job's logs can be found."""
         return self.id[:8]
 
-    @property
-    def max_parts(self) -> int:
-        if self.origin.inline_id:
-            return 1
-        return MAX_PARTS if self.origin.is_private else MAX_PARTS_IN_GROUP
-
-    def spec(self, max_upload_bytes: int) -> DownloadSpec:
+    def spec(self, max_upload_bytes: int, part_limits: PartLimits) -> DownloadSpec:
         return DownloadSpec(
-            variant=self.wish.variant, max_file_bytes=max_upload_bytes, max_parts=self.max_parts
+            variant=self.wish.variant,
+            max_file_bytes=max_upload_bytes,
+            max_parts=part_limits.at(self.origin),
         )
-
-    # Using the results that other jobs have cached.
-
-    def can_use(self, result: CachedResult) -> bool:
-        if not result.suits(self.max_parts):
-            return False
-        if result.media:
-            lost = self.lost_media_stored_at
-            return lost is None or result.media.stored_at > lost
-        if refusal := result.refusal:
-            # A refusal always applies to jobs that were already waiting for it. A later job takes
-            # it only if the reason is lasting, and not after a press of Retry.
-            is_remembered = refusal.reason.is_lasting and self.round == 1
-            is_current = is_remembered or self.created_at <= refusal.at
-            return is_current and result.spelling in (ANY_SPELLING, spelling(self.url))
-        return False
-
-    def first_usable(self, results: Iterable[CachedResult]) -> CachedResult | None:
-        return next(filter(self.can_use, results), None)
-
-    def cached_result_in(self, link: LinkEntry | None, now: datetime) -> CachedResult | None:
-        """A /verbose job skips the cache, since its report needs a real download."""
-        return self.first_usable(link.results(now)) if link and not self.wish.is_verbose else None
-
-    def served_from(self, result: CachedResult, rules: Sequence[SiteRule], now: datetime) -> Self:
-        if result.media is None:
-            return self.fetch_failed(result.refusal.reason) if result.refusal else self
-        covering = (rule_for_host(host, rules) for host in (host_of(self.url), result.media.host))
-        if any(rule and rule.is_barred for rule in covering):
-            return self.fetch_failed(Reason.BARRED)
-        return self.ready(result.media, now)
-
-    def shared_refusal(self, reason: Reason, now: datetime) -> CachedResult | None:
-        """The refusal to cache once the link's last attempt has failed, if it applies to others."""
-        if reason is Reason.OPERATOR_ONLY or self.wish.is_verbose:
-            return None
-        max_parts = self.max_parts if reason.depends_on_parts else MAX_PARTS
-        return CachedResult.refusing(reason, now, max_parts=max_parts, spelling=spelling(self.url))
 
     # The downloader's transitions.
 
@@ -244,11 +202,17 @@ class Job(Record):
         return self.but(stage=Stage.QUEUED, attempts=self.attempts - 1)
 
     def fetch_failed(
-        self, reason: Reason, *, retry_at: datetime | None = None, is_video: bool = False
+        self,
+        reason: Reason,
+        *,
+        retry_at: datetime | None = None,
+        is_video: bool = False,
+        fits_in_private: bool = False,
     ) -> Self:
         if not self.needs_download:
             return self
-        job = self.but(is_video=self.is_video or is_video)
+        is_offered = fits_in_private and not self.origin.is_private
+        job = self.but(is_video=self.is_video or is_video, is_offered_in_private=is_offered)
         return job.but(stage=Stage.QUEUED, retry_at=retry_at) if retry_at else job.failed(reason)
 
     def screened(self, *, is_adult: bool, duration_seconds: float, now: datetime) -> Self:

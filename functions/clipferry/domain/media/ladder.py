@@ -4,9 +4,10 @@ A limit on parts only removes strategies, and never reorders or alters the other
 on that when they share one result among chats with different limits.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, product
 from math import sqrt
 
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -27,6 +28,7 @@ _MARGIN = 0.97  # Encoders hold a rate only roughly.
 _HEADER_BYTES = 2_000
 _INDEX_BITS_PER_SECOND = 6_000  # An MP4 lists each frame and each packet of sound.
 _SILENCE_BITS_PER_SECOND = 1_000
+_COUNTLESS_PARTS = 4 * MAX_PARTS  # A video that needs more than this is simply too large.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +55,13 @@ class _SoundChoice:
 
 
 def choose_strategy(plan: Plan, budget: SizeBudget, *, seconds_left: float) -> EncodingStrategy:
-    """Raises TOO_LARGE if nothing fits, and TOO_SLOW if nothing that fits can finish."""
+    """Raises TOO_MANY_PARTS if more parts would do. Otherwise it raises TOO_LARGE if nothing fits,
+    and TOO_SLOW if nothing that fits can finish."""
     for strategy in timely_strategies(plan, budget, seconds_left=seconds_left):
         return strategy
+    unlimited = replace(budget, max_parts=_COUNTLESS_PARTS)
+    if others := list(strategies_by_limit(plan, unlimited, seconds_left=seconds_left)):
+        raise VideoUnavailable(Reason.TOO_MANY_PARTS, needed_parts=others[-1].parts)
     raise VideoUnavailable(Reason.TOO_SLOW if any(_ladder(plan, budget)) else Reason.TOO_LARGE)
 
 
@@ -65,6 +71,17 @@ def timely_strategies(
     """Every strategy that fits and can finish, best first."""
     most_seconds = seconds_left * WORK_SHARE * budget.speed
     return (it for it in _ladder(plan, budget) if it.work_seconds(plan) <= most_seconds)
+
+
+def strategies_by_limit(
+    plan: Plan, budget: SizeBudget, *, seconds_left: float
+) -> Iterator[EncodingStrategy]:
+    """The strategies that are taken under the budget's limit on parts and under each lower one."""
+    while budget.max_parts and (
+        strategy := next(timely_strategies(plan, budget, seconds_left=seconds_left), None)
+    ):
+        yield strategy
+        budget = replace(budget, max_parts=strategy.parts - 1)
 
 
 def is_limited_by_parts(plan: Plan, budget: SizeBudget, *, seconds_left: float) -> bool:
@@ -102,11 +119,10 @@ def _ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
     sizes = list(dict.fromkeys(map(plan.picture.stream.encoded_size, sides)))
     if not plan.must_shrink:
         yield from _copied_whole(plan, budget)
-    yield from _encoded(plan, budget, sizes, parts=1)
+    yield from _encoded(plan, budget, sizes, [1])
     if not plan.must_shrink:
         yield from _copied_parts(plan, budget)
-    for parts in range(2, budget.max_parts + 1):
-        yield from _encoded(plan, budget, sizes, parts=parts)
+    yield from _encoded(plan, budget, sizes, range(2, budget.max_parts + 1))
     if plan.must_shrink:  # Exceeding the user's quality cap beats an unwatchable encoding, or none.
         yield from _copied_whole(plan, budget)
         yield from _copied_parts(plan, budget)
@@ -163,25 +179,30 @@ def _copied_whole(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
 
 
 def _encoded(
-    plan: Plan, budget: SizeBudget, sizes: Sequence[tuple[int, int]], *, parts: int
+    plan: Plan, budget: SizeBudget, sizes: Sequence[tuple[int, int]], part_counts: Sequence[int]
 ) -> Iterator[EncodingStrategy]:
-    """Yields each size and preset that is still watchable at the bit rate that fits."""
+    """Yields each size and preset, in the fewest parts whose bit rate makes it watchable."""
     if plan.picture is None:
         return
-    picture, seconds = plan.picture.stream, plan.seconds / parts
-    rate = (budget.part_bytes * _MARGIN - _HEADER_BYTES) * 8 / seconds - _INDEX_BITS_PER_SECOND
-    choices = _sound_choices(plan)
-    sound = next(
-        (it for it in choices if it.bits_per_second <= rate * MAX_SOUND_SHARE), choices[-1]
-    )
-    # The encoder may spend its buffer on top of its rate.
-    buffer_seconds = min(MAX_BUFFER_SECONDS, seconds / 5)
-    cap = (rate - sound.bits_per_second) * seconds / (seconds + buffer_seconds)
-
     is_only_to_fit = plan.picture.can_be_copied and not plan.must_shrink
-    for size in sizes:
-        for preset in Preset:
-            if cap >= watchable_bits_per_second(picture, size) * preset.bit_rate_factor:
+    choices = _sound_choices(plan)
+    floors = {size: watchable_bits_per_second(plan.picture.stream, size) for size in sizes}
+    # More parts take no less time, except by letting the sound be copied.
+    untried = {is_encoded: list(product(sizes, Preset)) for is_encoded in (False, True)}
+    for parts in part_counts:
+        seconds = plan.seconds / parts
+        rate = (budget.part_bytes * _MARGIN - _HEADER_BYTES) * 8 / seconds - _INDEX_BITS_PER_SECOND
+        sound = next(
+            (it for it in choices if it.bits_per_second <= rate * MAX_SOUND_SHARE), choices[-1]
+        )
+        # The encoder may spend its buffer on top of its rate.
+        buffer_seconds = min(MAX_BUFFER_SECONDS, seconds / 5)
+        cap = (rate - sound.bits_per_second) * seconds / (seconds + buffer_seconds)
+
+        rungs = untried[sound.encoded_at is not None]
+        for size, preset in list(rungs):
+            if cap >= floors[size] * preset.bit_rate_factor:
+                rungs.remove((size, preset))
                 yield EncodingStrategy(
                     encoding=Encoding(
                         size=size,
@@ -211,34 +232,36 @@ def _cut_between(
     most = budget.part_bytes * _MARGIN - _HEADER_BYTES
     if not runs or max(weights) > most:
         return
-    parts = len(_starts(weights, most)) + 1
+    totals = list(accumulate(weights, initial=0))
+    parts = len(_starts(totals, most)) + 1
     if not 1 < parts <= budget.max_parts:
         return
     # Find the smallest part size that needs no more parts, so that the last is not a few seconds.
     too_little = max(weights)
     while most - too_little > 1:
         middle = (most + too_little) / 2
-        if len(_starts(weights, middle)) < parts:
+        if len(_starts(totals, middle)) < parts:
             most = middle
         else:
             too_little = middle
     frames_before = list(accumulate((run.frames for run in runs), initial=0))
     yield EncodingStrategy(
         sound_bits_per_second=sound.encoded_at,
-        cut_frames=tuple(frames_before[index] for index in _starts(weights, most)),
+        cut_frames=tuple(frames_before[index] for index in _starts(totals, most)),
         part_bytes=most + _HEADER_BYTES,
         is_reduced=sound.is_reduced,
     )
 
 
-def _starts(weights: Sequence[float], most: float) -> list[int]:
-    """Fills each part in turn, and returns the index of the first run of each later part."""
-    starts, filled = [], 0.0
-    for index, weight in enumerate(weights):
-        if filled + weight > most:
-            starts.append(index)
-            filled = 0
-        filled += weight
+def _starts(totals: Sequence[float], most: float) -> list[int]:
+    """Fills each part in turn, and returns the index of the first run of each later part.
+
+    `totals` has the weight of all that comes before each run, and lastly that of the whole.
+    """
+    starts, index = [], 0
+    # A part takes at least one run, or a rounding error could keep this from ending.
+    while (index := bisect_right(totals, totals[index] + most, index + 2) - 1) < len(totals) - 1:
+        starts.append(index)
     return starts
 
 

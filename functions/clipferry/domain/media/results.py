@@ -2,22 +2,26 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from itertools import accumulate
 
-from clipferry.domain.failures import Reason
+from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Kind, Media
 from clipferry.domain.media.specs import MAX_PARTS
 from clipferry.domain.routes.home import Handover
-from clipferry.domain.values import Stored
+from clipferry.domain.values import Stored, added_in
 
 BRIEF_LIFETIME = timedelta(minutes=5)
 """How long a refusal or incomplete media is cached, since a private video may be made public."""
 MAX_RESULTS = 8  # In one cache entry. Each limit on parts and each spelling can have its own.
+MAX_FILES = 400  # In an entry's several results. One takes up to 650 bytes of an item's 400 kB.
 ANY_SPELLING = "*"
+_FORMAT_1_PARTS = 10  # The fixed limit of private chats in the release that knew only format 1.
 
 
 class CachedRefusal(Stored):
     reason: Reason
     at: datetime
+    needed_parts: int = added_in(2, default=0)
 
 
 class Label(Stored):
@@ -59,34 +63,52 @@ class CachedResult(Stored):
     blob_key: str | None = None
     label: Label | None = None
     """The link's title and rating, to apply to that blob's media once it is ready."""
-    max_parts: int = MAX_PARTS
-    """A request that allows more parts than this could get a better answer."""
+    max_parts: int = _FORMAT_1_PARTS
+    is_limit_stated: bool = added_in(2, default=False)
+    """Use `holds_up_to` and `holding_up_to` for these two, which know what their defaults mean."""
     spelling: str = ""
     """A refusal or an attempt holds only for this spelling of the link, which may be at fault."""
 
     @classmethod
     def refusing(
-        cls, reason: Reason, now: datetime, *, max_parts: int = MAX_PARTS, spelling: str = ""
+        cls, reason: Reason, now: datetime, *, needed_parts: int = 0, spelling: str = ANY_SPELLING
     ) -> "CachedResult":
-        refusal = CachedRefusal(reason=reason, at=now)
-        until = now + BRIEF_LIFETIME
-        return cls(until=until, refusal=refusal, max_parts=max_parts, spelling=spelling)
+        refusal = CachedRefusal(reason=reason, at=now, needed_parts=needed_parts)
+        return cls(until=now + BRIEF_LIFETIME, refusal=refusal, spelling=spelling)
 
-    @classmethod
-    def too_large(cls, max_parts: int, now: datetime) -> "CachedResult":
-        """Refuses every request that allows no more parts than this, however it is spelled."""
-        return cls.refusing(Reason.TOO_LARGE, now, max_parts=max_parts, spelling=ANY_SPELLING)
+    @property
+    def failure(self) -> VideoUnavailable:
+        """What a refusal stands for."""
+        if self.refusal is None:
+            raise ValueError("The result is no refusal")
+        return VideoUnavailable(self.refusal.reason, needed_parts=self.refusal.needed_parts)
+
+    @property
+    def holds_up_to(self) -> int:
+        """A request that allows more parts than this could get a better answer.
+
+        A result that states no limit holds for everybody, so that a known video stays known. But
+        what it lacks may have been stopped by format 1's limit, and then it holds up to that.
+        """
+        is_stated = self.is_limit_stated or self.max_parts != _FORMAT_1_PARTS
+        is_refused = self.refusal and self.refusal.reason.depends_on_parts
+        is_partial = self.media and self.media.items_failed
+        return self.max_parts if is_stated or is_refused or is_partial else MAX_PARTS
+
+    def holding_up_to(self, max_parts: int) -> "CachedResult":
+        """It states the limit only if it must, since format 1 cannot hold one."""
+        unstated = self.but(max_parts=_FORMAT_1_PARTS, is_limit_stated=False)
+        if unstated.holds_up_to == max_parts:
+            return unstated
+        return self.but(max_parts=max_parts, is_limit_stated=True)
 
     def suits(self, max_parts: int) -> bool:
-        return (self.media.most_parts if self.media else 1) <= max_parts <= self.max_parts
+        return (self.media.most_parts if self.media else 1) <= max_parts <= self.holds_up_to
 
     def for_link(self, label: Label, *, max_parts: int, until: datetime) -> "CachedResult":
         """A blob's result with one link's label, and within that link's part limit and expiry."""
-        return self.but(
-            media=self.media and label.on(self.media),
-            max_parts=min(self.max_parts, max_parts),
-            until=min(self.until, until),
-        )
+        result = self.but(media=self.media and label.on(self.media), until=min(self.until, until))
+        return result.holding_up_to(min(self.holds_up_to, max_parts))
 
 
 def merged(old: Iterable[CachedResult], new: Sequence[CachedResult]) -> list[CachedResult]:
@@ -94,7 +116,9 @@ def merged(old: Iterable[CachedResult], new: Sequence[CachedResult]) -> list[Cac
     is_success = any(result.media for result in new)
     replaced = {_scope(result) for result in new}
     kept = [it for it in old if _scope(it) not in replaced and (it.media or not is_success)]
-    return sorted([*new, *kept], key=_rank)[:MAX_RESULTS]
+    best = sorted([*new, *kept], key=_rank)[:MAX_RESULTS]
+    files = accumulate(len(it.media.files) if it.media else 0 for it in best)
+    return best[: max(sum(count <= MAX_FILES for count in files), 1)]
 
 
 def _rank(result: CachedResult) -> int:
@@ -105,4 +129,4 @@ def _rank(result: CachedResult) -> int:
 
 
 def _scope(result: CachedResult) -> tuple[int, int, str]:
-    return _rank(result), result.max_parts, result.spelling
+    return _rank(result), result.holds_up_to, result.spelling

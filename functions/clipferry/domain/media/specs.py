@@ -5,8 +5,8 @@ from enum import StrEnum
 from clipferry.domain.values import Stored, Value
 
 MAX_ITEMS = 10  # One album.
-MAX_PARTS = 10
-MAX_PARTS_IN_GROUP = 3
+MAX_PARTS = 50
+"""The highest limit on parts that the template allows. What holds under it holds for everybody."""
 BEST_SIDE_PIXELS = 1080
 
 

@@ -14,7 +14,7 @@ from clipferry.domain.views.wording import Words, words_for
 _NO_VIDEO = {Reason.UNSUPPORTED, Reason.NOT_VIDEO, Reason.PLAYLIST, Reason.TELEGRAM_LINK}
 _SAID_ONLY_OF_VIDEOS = {
     *(Reason.PRIVATE, Reason.REGION, Reason.AGE, Reason.DRM, Reason.LIVE),
-    *(Reason.TOO_LONG, Reason.ADULT, Reason.OPERATOR_ONLY),
+    *(Reason.TOO_LONG, Reason.TOO_MANY_PARTS, Reason.ADULT, Reason.OPERATOR_ONLY),
 }
 _BY_CHOICE = {Reason.CANCELLED, Reason.DECLINED, Reason.UNANSWERED}
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import partial
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.jobs.retries import MAX_ATTEMPTS, lease_delay
+from clipferry.domain.jobs.reuse import first_usable, shared_refusal
 from clipferry.domain.jobs.shared_attempts import (
     after_crash,
     after_failure,
@@ -45,6 +45,7 @@ _FOR_THE_OPERATOR = {
     "extractor_broken": "extractor_broken",
     "proxy": "proxy_failed",
 }
+_TOO_BIG = (Reason.TOO_LARGE, Reason.TOO_MANY_PARTS)
 
 
 def wait_for_home(context: MessageContext) -> Defer:
@@ -100,7 +101,8 @@ class Attempt:
 
     def give_up(self, reason: Reason) -> Job:
         """Ends the link's attempts for all who wait, without asking its site."""
-        self._refuse(reason, self.attempts.retry_at - self.downloader.now())
+        retry_after = self.attempts.retry_at - self.downloader.now()
+        self._refuse(VideoUnavailable(reason, retry_after=retry_after))
         rule = partial(Job.fetch_failed, reason=reason)
         return update_record(self.downloader.table, self.job, rule)
 
@@ -137,7 +139,7 @@ class Attempt:
 
     def _download_over_route(self, url: str, reporter: ProgressReporter) -> Media:
         downloader, job, router = self.downloader, self.job, self.router
-        spec, deadline = job.spec(downloader.limits.max_upload_bytes), self.context.deadline
+        spec, deadline = downloader.spec_of(job), self.context.deadline
         with downloader.open_link(url, spec, router.rules, deadline, router) as fetcher:
             fetcher.reporter = reporter
             self.meter.follow(lambda: max(fetcher.bytes_fetched, fetcher.bytes_stored))
@@ -178,13 +180,13 @@ class Attempt:
 
     def _fetch_and_cache(self, fetcher: PostFetcher, post: Post) -> Media:
         key, label, now = caches.blob_key(post, fetcher.spec), label_of(post), self.downloader.now
-        max_parts = self.job.max_parts if any(it.is_limited for it in post.items) else MAX_PARTS
+        max_parts = fetcher.spec.max_parts if any(it.is_limited for it in post.items) else MAX_PARTS
         try:
             blob = self._reuse_or_fetch(fetcher, post, key)
         except LeaseHeld:
             # Point the link at its blob, so that jobs can wait for it without resolving again.
             pending = CachedResult(until=now() + PENDING_LIFETIME, blob_key=key, label=label)
-            self._release(None, pending.but(max_parts=max_parts))
+            self._release(None, pending.holding_up_to(max_parts))
             raise
         # Do not cache the blob's "too large" refusal for the link if a smaller rendition may fit.
         results = blob.results[:1] if any(it.has_smaller for it in post.items) else blob.results
@@ -200,7 +202,8 @@ class Attempt:
         def find(entry: caches.BlobEntry) -> CachedResult | None:
             """/verbose ignores a cached refusal, since it must have a fetch to report on."""
             results = entry.results(now())
-            return job.first_usable(it for it in results if it.media or not job.wish.is_verbose)
+            wanted = (it for it in results if it.media or not job.wish.is_verbose)
+            return first_usable(job, wanted, self.downloader.part_limits)
 
         empty = caches.BlobEntry.empty(key, now())
         join = partial(caches.BlobEntry.awaited_by, job_id=job.id)
@@ -214,14 +217,16 @@ class Attempt:
                     fetched = fetcher.run(post, store, may_retry=self._may_retry)
                 except VideoUnavailable as failure:
                     # Spare the video's other links a fetch that would end the same way.
-                    if failure.reason is Reason.TOO_LARGE and not job.wish.is_verbose:
-                        refusal = CachedResult.too_large(job.max_parts, now())
+                    if failure.reason in _TOO_BIG and not job.wish.is_verbose:
+                        refusal = CachedResult.refusing(
+                            failure.reason, now(), needed_parts=failure.needed_parts
+                        ).holding_up_to(fetcher.spec.max_parts)
                         blob.fill(lambda it: it.adding([refusal], now()))
                     raise
                 blob.fill(lambda it: it.adding(fetched.results, now()))
                 return fetched
         if blob.answer.media is None:
-            raise VideoUnavailable(Reason.TOO_LARGE)  # A blob entry holds no other refusal.
+            raise blob.answer.failure
         refusals = (it for it in blob.entry.results(now()) if it.refusal)
         return FetchResult(blob.answer.media, (blob.answer, *refusals))
 
@@ -252,9 +257,14 @@ class Attempt:
             self._release(later)
         else:
             self._tell_operator(failure)
-            self._refuse(reason, failure.retry_after)
-        retry_at, is_video = later.retry_at if later else None, self.post is not None
-        rule = partial(Job.fetch_failed, reason=reason, retry_at=retry_at, is_video=is_video)
+            self._refuse(failure)
+        rule = partial(
+            Job.fetch_failed,
+            reason=reason,
+            retry_at=later.retry_at if later else None,
+            is_video=self.post is not None,
+            fits_in_private=self.downloader.part_limits.fits_in_private(failure),
+        )
         # If our lease ran out and a newer attempt has begun, do not fail that attempt.
         return update_record(
             self.downloader.table, job, lambda it: rule(it) if it.attempts == job.attempts else it
@@ -269,8 +279,9 @@ class Attempt:
             log_warning(event, job_id=self.job.id, site=site)
         router.note_final_failure(failure.reason)
 
-    def _refuse(self, reason: Reason, retry_after: timedelta) -> None:
-        refusal = self.job.shared_refusal(reason, refused_until(retry_after, self.downloader.now()))
+    def _refuse(self, failure: VideoUnavailable) -> None:
+        at = refused_until(failure.retry_after, self.downloader.now())
+        refusal = shared_refusal(self.job, failure, self.downloader.part_limits, at)
         self._release(None, *filter(None, [refusal]))
 
     def _give_back(self, attempts: LinkAttempts) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from clipferry.domain.chat.shares import Share
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.part_limits import PartLimits
 from clipferry.domain.jobs.queue_messages import Download, Outbound
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.limits import DownloadLimits
@@ -18,6 +20,7 @@ from clipferry.steps.ports.platform import Blobs, Clock, Queue, Scratch, Table
 @dataclass(frozen=True)
 class Downloader:
     limits: DownloadLimits
+    part_limits: PartLimits
     share: Share
     table: Table
     site_rules: SiteRules
@@ -30,6 +33,9 @@ class Downloader:
     now: Clock
     is_home: bool = False
     """It is the home route, and takes only what has been handed over to it."""
+
+    def spec_of(self, job: Job) -> DownloadSpec:
+        return job.spec(self.limits.max_upload_bytes, self.part_limits)
 
     @contextmanager
     def open_link(

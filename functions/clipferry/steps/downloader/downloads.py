@@ -8,6 +8,7 @@ from clipferry.domain.chat.shares import Usage
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Download
+from clipferry.domain.jobs.reuse import cached_result_in, first_usable, served_from
 from clipferry.domain.jobs.shared_attempts import (
     attempts_for,
     is_too_long_for_crowd,
@@ -84,7 +85,7 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
     table, now, site_rules = downloader.table, downloader.now, downloader.site_rules
     # The rule that sent a link home may be seconds old.
     rules = site_rules.fresh() if downloader.is_home else site_rules.current()
-    key = caches.link_key(job.url, job.spec(downloader.limits.max_upload_bytes))
+    key = caches.link_key(job.url, downloader.spec_of(job))
     site, records = site_of(job.url, rules).domain, SiteRecords(table, now)
     unused = Usage.of(job.origin.user_id, now())
     found = table.get_many(
@@ -121,21 +122,22 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
                     return attempt.give_up(Reason.SITE_BUSY)
                 return attempt.run(follows_crash=turn.follows_crash)
     log_event("cache_hit", job_id=job.id)
-    return update_record(table, job, lambda it: it.served_from(answer, rules, now()))
+    limits = downloader.part_limits
+    return update_record(table, job, lambda it: served_from(answer, it, limits, rules, now()))
 
 
 def _find_answer(
     downloader: Downloader, job: Job, context: MessageContext, link: caches.LinkEntry
 ) -> CachedResult | None:
     """Looks in the link's entry, then in blobs it points to. Raises LeaseHeld if one is leased."""
-    now = downloader.now()
-    if (answer := job.cached_result_in(link, now)) or job.wish.is_verbose:
+    now, limits = downloader.now(), downloader.part_limits
+    if (answer := cached_result_in(link, job, limits, now)) or job.wish.is_verbose:
         return answer
     for pending in link.results(now):
-        if not (pending.blob_key and pending.label and pending.suits(job.max_parts)):
+        if not (pending.blob_key and pending.label and pending.suits(limits.at(job.origin))):
             continue
         blob = downloader.table.get(caches.BlobEntry, pending.blob_key)
-        if blob and (answer := job.first_usable(blob.results(now))) and answer.media:
+        if blob and (answer := first_usable(job, blob.results(now), limits)) and answer.media:
             return answer.but(media=pending.label.on(answer.media))
         if blob and blob.is_leased(now):
             raise wait_for(blob, context)

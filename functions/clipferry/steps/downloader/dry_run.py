@@ -58,7 +58,11 @@ def try_link(downloader: Downloader, dry_run: DryRun, deadline: datetime) -> Dry
         only_route=Route(dry_run.route) if dry_run.route else None,
         failures=list(dry_run.failed_routes),
     )
-    spec = DownloadSpec(variant=dry_run.variant, max_file_bytes=downloader.limits.max_upload_bytes)
+    spec = DownloadSpec(
+        variant=dry_run.variant,
+        max_file_bytes=downloader.limits.max_upload_bytes,
+        max_parts=downloader.part_limits.in_private,
+    )
     result = DryRunResult(log=())
 
     def work() -> Media | None:

@@ -74,6 +74,7 @@ class PostFetcher:
                 raise VideoUnavailable(reason)
         files: list[MediaFile] = []
         done: list[Prepared] = []
+        needed_parts: list[int] = []
         is_reduced = False
         for position, index in enumerate(wanted):
             try:
@@ -82,6 +83,7 @@ class PostFetcher:
                 if may_retry(failure.reason) or len(post.items) == 1:
                     raise
                 failures.append(failure.reason)
+                needed_parts.append(failure.needed_parts)
                 continue
             # A plain file's title is often just its name, so prefer the tags inside it.
             if post.is_generic and len(post.items) == 1:
@@ -96,7 +98,10 @@ class PostFetcher:
         if not files:
             # A lasting reason is cached, so it must not speak for an item that may yet arrive.
             reason = min(failures, key=lambda it: (it is Reason.NOT_VIDEO, it.is_lasting))
-            raise VideoUnavailable(reason)
+            fewest = min(filter(None, needed_parts), default=0)
+            raise VideoUnavailable(
+                reason, needed_parts=fewest if reason is Reason.TOO_MANY_PARTS else 0
+            )
         media = Media(
             title=title,
             performer=performer,
@@ -122,9 +127,13 @@ class PostFetcher:
         is_limited = any(it.is_limited for it in done)
         is_limited |= any(reason.depends_on_parts for reason in failures)
         max_parts = self.spec.max_parts if is_limited else MAX_PARTS
-        yield CachedResult(until=until, media=media, max_parts=max_parts)
+        yield CachedResult(until=until, media=media).holding_up_to(max_parts)
         if (fewest_parts := min(it.fewest_parts for it in done)) > 1:
-            yield CachedResult.too_large(fewest_parts - 1, media.stored_at).but(until=until)
+            parts = min(len(it.parts) for it in done)
+            refusal = CachedResult.refusing(
+                Reason.TOO_MANY_PARTS, media.stored_at, needed_parts=parts
+            )
+            yield refusal.but(until=until).holding_up_to(fewest_parts - 1)
 
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
         fetched = self._fetch(index)

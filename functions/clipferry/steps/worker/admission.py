@@ -9,10 +9,11 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import lanes
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.options import RequestOptions
+from clipferry.domain.jobs.reuse import cached_result_in, served_from
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.links.sites import is_on_video_site
 from clipferry.domain.links.urls import is_telegram_link
-from clipferry.domain.media.caches import LinkEntry, UploadEntry, link_key, upload_key
+from clipferry.domain.media.caches import LinkEntry, UploadEntry, upload_key
 from clipferry.domain.media.files import Media
 from clipferry.domain.values import JobId
 from clipferry.domain.views.statuses import limit_notice
@@ -87,7 +88,7 @@ def _log_new_job(job: Job) -> None:
 
 def _look_up(context: UpdateContext, drafts: Sequence[Job]) -> RecordBatch:
     job_ids = [*_listed_ids(context), *(draft.id for draft in drafts)]
-    links = [(LinkEntry, _link_key(context, draft)) for draft in drafts]
+    links = [(LinkEntry, context.worker.link_key_of(draft)) for draft in drafts]
     usage = (Usage, Usage.of(context.origin.user_id, context.worker.now()).id)
     return context.worker.table.get_many([*((Job, it) for it in job_ids), *links, usage])
 
@@ -99,10 +100,6 @@ def _listed_ids(context: UpdateContext) -> list[JobId]:
 def _listed_jobs(context: UpdateContext, found: RecordBatch) -> list[Job]:
     readable = {job.id: job for job in found.all(Job)}
     return [readable[it] for it in _listed_ids(context) if it in readable]
-
-
-def _link_key(context: UpdateContext, job: Job) -> str:
-    return link_key(job.url, job.spec(context.worker.max_upload_bytes))
 
 
 def _spent_allowance(context: UpdateContext, found: RecordBatch) -> Reason | None:
@@ -120,10 +117,11 @@ def _decide(context: UpdateContext, draft: Job, found: RecordBatch, others: Coll
     if is_telegram_link(job.url):
         return job.but(leader_id=lanes.leader_of(job, others)).failed(Reason.TELEGRAM_LINK)
     spent = _spent_allowance(context, found)
-    known = job.cached_result_in(found.get(LinkEntry, _link_key(context, job)), worker.now())
+    link, limits = found.get(LinkEntry, worker.link_key_of(job)), worker.part_limits
+    known = cached_result_in(link, job, limits, worker.now())
     if known and not (spent and _needs_upload(context, known.media)):
         job = job.but(leader_id=lanes.leader_of(job, others))
-        return job.served_from(known, worker.site_rules.current(), worker.now())
+        return served_from(known, job, limits, worker.site_rules.current(), worker.now())
     if spent:  # A video that Telegram already has, above, costs next to nothing.
         return _refused(job, spent)
     return job.but(has_reaction=not job.origin.is_private and is_on_video_site(job.url))

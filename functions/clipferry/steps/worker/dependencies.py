@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.shares import Share
 from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.part_limits import PartLimits
 from clipferry.domain.jobs.queue_messages import ForDownloader, Outbound
+from clipferry.domain.media.caches import link_key
 from clipferry.steps.ports.chat import Responder
 from clipferry.steps.ports.media import SiteRules
 from clipferry.steps.ports.platform import Clock, Queue, Table
@@ -20,6 +22,7 @@ class Worker:
     lanes: int
     """How many downloads one user may have running."""
     max_upload_bytes: int
+    part_limits: PartLimits
     has_storage_chat: bool
     table: Table
     site_rules: SiteRules
@@ -28,6 +31,9 @@ class Worker:
     responder: Responder
     broadcaster: Broadcaster
     now: Clock
+
+    def link_key_of(self, job: Job) -> str:
+        return link_key(job.url, job.spec(self.max_upload_bytes, self.part_limits))
 
     def advance(self, job: Job) -> None:
         """Queues the job's next steps. The status goes first, to keep the replies in order."""

@@ -4,8 +4,9 @@ from clipferry.domain.chat.buttons import Button, Text, Verb
 from clipferry.domain.chat.inline_links import QUERY_LIFETIME, InlineLink
 from clipferry.domain.chat.updates import InlineQueryUpdate
 from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.reuse import cached_result_in, served_from
 from clipferry.domain.jobs.stages import Stage
-from clipferry.domain.media.caches import LinkEntry, UploadEntry, link_key, upload_key
+from clipferry.domain.media.caches import LinkEntry, UploadEntry, upload_key
 from clipferry.steps.ports.chat import Caption, KnownResult, PlaceholderResult
 from clipferry.steps.shared.records import add_if_absent
 from clipferry.steps.worker.admission import accept_jobs, options_in
@@ -55,10 +56,10 @@ def _uploaded_results(context: UpdateContext, url: str) -> list[KnownResult]:
     """Returns a result for each of the link's files that already has a file_id."""
     worker, now = context.worker, context.worker.now()
     job = Job.new(context.origin, url, options_in(context), now)
-    link = worker.table.get(LinkEntry, link_key(url, job.spec(worker.max_upload_bytes)))
-    if (result := job.cached_result_in(link, now)) is None or result.media is None:
+    link, limits = worker.table.get(LinkEntry, worker.link_key_of(job)), worker.part_limits
+    if (result := cached_result_in(link, job, limits, now)) is None or result.media is None:
         return []
-    if job.served_from(result, worker.site_rules.current(), now).stage is not Stage.READY:
+    if served_from(result, job, limits, worker.site_rules.current(), now).stage is not Stage.READY:
         return []
     media, words = result.media, context.words
     keys = [upload_key(worker.responder.bot_id(), media_group.key) for media_group in media.parcels]

@@ -179,6 +179,10 @@ WORDS = Words(
         Reason.NO_SOUND: "That video has no sound.",
         Reason.CLIP_PAST_END: "That video ends before your clip starts.",
         Reason.TOO_LARGE: "That video is too large to send. Try /clip for a part, or /audio.",
+        Reason.TOO_MANY_PARTS: (
+            "That video is too large for this chat: it needs more parts than I may send here. "
+            "Try /clip for a part, or /audio."
+        ),
         Reason.TOO_LONG: "That video is too long to send. Ask for a part of it with /clip.",
         Reason.TOO_COMPLEX: "That page takes more work to read than I allow for one link.",
         Reason.BLOCKED: "That site refuses this bot, or wants a login.",

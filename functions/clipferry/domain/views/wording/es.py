@@ -183,6 +183,10 @@ WORDS = Words(
         Reason.NO_SOUND: "Ese vídeo no tiene sonido.",
         Reason.CLIP_PAST_END: "Ese vídeo termina antes de que empiece tu tramo.",
         Reason.TOO_LARGE: "Ese vídeo es demasiado grande. Prueba /clip para un tramo, o /audio.",
+        Reason.TOO_MANY_PARTS: (
+            "Ese vídeo es demasiado grande para este chat: necesita más partes de las que puedo "
+            "enviar aquí. Prueba /clip para un tramo, o /audio."
+        ),
         Reason.TOO_LONG: "Ese vídeo es demasiado largo. Pide un tramo con /clip.",
         Reason.TOO_COMPLEX: "Leer esa página exige más trabajo del que dedico a un enlace.",
         Reason.BLOCKED: "Ese sitio rechaza a este bot o exige iniciar sesión.",
