@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from math import inf
 
-from clipferry.domain.broadcasts import Broadcast, Control, Phase
+from clipferry.domain.broadcasts import DRAFT_LIFETIME, Broadcast, Control, Phase
 from clipferry.domain.chat.buttons import Verb
 from clipferry.domain.chat.pacing import MAX_SKEW_SECONDS
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import QUESTION_LIFETIME
 from clipferry.domain.jobs.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS, MAX_UNANSWERED_SENDS
+from clipferry.domain.leases import PENDING_LIFETIME
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.results import BRIEF_LIFETIME
 from clipferry.domain.views.statuses import explanation
@@ -72,6 +73,10 @@ class Checks:
         """Its user had been removed by the time that the bot got to it."""
         is_removed = self._ledger.removal and request.origin.user_id == HOSTILE_ID
         return is_removed and not self._ledger.jobs.get(request.job_id)
+
+    def _has_waited(self, span):
+        """Whether an outage or a pause lasted that long."""
+        return any(it.length_seconds >= span.total_seconds() for it in self._outages.spells)
 
     # 1 and 2
 
@@ -201,6 +206,8 @@ class Checks:
             return
         world = self._world
         stored = [it for it in world.table.records.values() if isinstance(it, Broadcast)]
+        if stored[0].phase is Phase.DRAFT and self._has_waited(DRAFT_LIFETIME):
+            return  # The draft had lapsed by the time that the admin could confirm it.
         require([it.phase for it in stored] == [Phase.DONE], "nothing lost", "the broadcast")
         panel = world.telegram.chats[stored[0].panel.chat_id][stored[0].panel.message_id]
         controls = [it.action.number for row in panel.text.rows for it in row]
@@ -308,6 +315,8 @@ class Checks:
             if any(refused for _, refused in too_large):
                 fallen += 1
                 fetches += _lapses(ledger.fetches[video.urls[0], 0])
+            # A link forgets which blob it waited for, if its job is held up for too long.
+            fallen += len({it.url for it in links}) > 1 and self._has_waited(PENDING_LIFETIME)
             for url in video.urls:
                 works, most = ledger.resolves[url], fetches + questions + fallen
                 lapses = _lapses(works)

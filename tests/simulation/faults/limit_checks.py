@@ -11,6 +11,7 @@ from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
 from clipferry.domain.links.urls import looks_like_video
 from clipferry.domain.views.statuses import explanation
 from clipferry.domain.views.wording import words_for
+from tests.simulation.faults.crowd import HOSTILE_ID
 from tests.simulation.faults.ledger import LIMITS, day_of
 from tests.simulation.faults.promises import require
 from tests.simulation.faults.share_checks import LANES
@@ -132,6 +133,8 @@ class LimitChecks:
             it.origin.post for it in self._links if ledger.jobs[it.job_id][0].wish.is_commanded
         }
 
+        required = set()
+
         def audience(origin):
             is_own = origin.is_private or origin.post in commanded
             return origin.post if is_own else (origin.chat_id, origin.user_id)
@@ -145,6 +148,10 @@ class LimitChecks:
                 at = job.created_at
                 period = (at.date(), at.hour if is_hourly else looks_like_video(job.url))
                 owed[audience(request.origin), job.failure].add(None if is_own else period)
+                is_removed = ledger.removal and request.origin.user_id == HOSTILE_ID
+                # An update that a fault cut short is not served again once its user is removed.
+                if not (is_removed and ledger.faults_of_update(request.origin)):
+                    required.add((audience(request.origin), job.failure))
         for it in ledger.showings:
             if it.job_id is None and (reason := _NOTICES.get(it.words)):
                 told[audience(it.origin), reason] += 1
@@ -152,7 +159,7 @@ class LimitChecks:
         for key in {*owed, *told}:
             most = len(owed[key]) + spare[key]
             require(told[key] <= most, "no duplicates", f"{key} was told {told[key]} times")
-            require(told[key], "nothing lost", f"{key} was not told")
+            require(told[key] or key not in required, "nothing lost", f"{key} was not told")
 
     def _usage_is_charged(self, user_id, attempts):
         ledger = self._ledger

@@ -20,7 +20,11 @@ _LONG_SECONDS = 600
 class Spell(NamedTuple):
     kind: str
     seconds: float
-    until_seconds: float
+    length_seconds: float
+
+    @property
+    def until_seconds(self):
+        return self.seconds + self.length_seconds
 
 
 class Outages:
@@ -31,7 +35,7 @@ class Outages:
         for kind in chosen + ["pause"] * ("pause" in kinds):
             (length,) = random.choices(list(_SECONDS), list(_SECONDS.values()))
             start = random.uniform(0, random.choice((3, 8, 20)))
-            self.spells.append(spell := Spell(kind, start, start + length))
+            self.spells.append(spell := Spell(kind, start, length))
             self._kernel.after(spell.seconds, self._switch, kind, True)
             self._kernel.after(spell.until_seconds, self._switch, kind, False)
         self.last_end_seconds = max((it.until_seconds for it in self.spells), default=0)
