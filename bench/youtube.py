@@ -58,8 +58,8 @@ def _resolve_seconds(sites: YtDlpSiteClient, url: str) -> float:
 def _seconds_of_ended_sessions(sites: YtDlpSiteClient) -> float:
     """The kernel adds a child's time, with QuickJS's, to the fork server's when it is reaped."""
     # The server may answer once before it reaps the child whose session has just ended.
-    sites.wait_until_ready()
-    sites.wait_until_ready()
+    sites.warm_up()
+    sites.warm_up()
     (server,) = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
     fields = Path(f"/proc/{server}/stat").read_text().rpartition(")")[2].split()
     user_ticks, system_ticks = map(int, fields[13:15])

@@ -33,7 +33,7 @@ def site():
 def sites(site):
     """It may reach the site by two names, which rules take for two sites."""
     sites = YtDlpSiteClient([site.address, site.address.replace("127.0.0.1", "localhost")])
-    sites.wait_until_ready()
+    sites.warm_up()
     yield sites
     sites.close()
 

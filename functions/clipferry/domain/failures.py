@@ -1,5 +1,6 @@
 """Why a link gave no video."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from enum import StrEnum
 
@@ -154,3 +155,8 @@ class VideoUnavailable(Exception):
         """How long the site has asked us to stay away."""
         self.needed_parts = needed_parts
         """With TOO_MANY_PARTS, a limit on parts under which the video would arrive."""
+
+
+def most_telling(failures: Sequence[Reason]) -> Reason:
+    """Why a whole post failed: a photo says least, and what may pass is worth another attempt."""
+    return min(failures, key=lambda reason: (not reason.is_transient, reason is Reason.NOT_VIDEO))

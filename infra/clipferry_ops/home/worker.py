@@ -68,7 +68,7 @@ class Worker:
         wait_seconds = 0  # A short poll shows at once whether the queue can be reached.
         while not until.is_set():
             # This also follows the stack's yt-dlp pointer, which may move while no job comes.
-            self._site_client.wait_until_ready()
+            self._site_client.warm_up()
             try:
                 record = self._queue.receive(wait_seconds=wait_seconds)
             except Outage as outage:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import pytest
 
@@ -303,6 +303,29 @@ def test_a_warm_downloader_moves_on_while_a_running_job_keeps_its_release(
             assert version_in_use(sites, site, tmp_path) == SECOND
             assert resolve_running_job() == FIRST
         assert len(list(root.iterdir())) == 1
+
+
+def test_a_warm_up_is_of_the_current_release(first, world, tmp_path):
+    clients = []
+
+    def start(folder):
+        clients.append(Mock(folder=folder))
+        return clients[-1]
+
+    updater = world.updater
+    sites = UpdatingSiteClient(
+        start, table=updater.table, bundles=Mock(), root=tmp_path / "releases", now=updater.now
+    )
+    sites.wait_for_check()
+    world.move(lambda it: it.switch(first))
+    world.skipped += CHECK_INTERVAL
+
+    sites.warm_up()
+
+    assert [(bool(it.folder), it.warm_up.called) for it in clients] == [
+        (False, False),
+        (True, True),
+    ]
 
 
 def test_a_downloader_falls_back_to_the_layer_and_stays_there(

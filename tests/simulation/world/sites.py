@@ -103,6 +103,9 @@ class SiteClient:
 
     fresh = current
 
+    def warm_up(self):
+        pass
+
     def session(self, url, *, rules, folder, deadline, router=None):
         return nullcontext(SiteSession(self, url, rules, router))
 

@@ -56,7 +56,7 @@ def smoke_test(release: Path, version: str) -> None:
         _run(release, "backend_check", f"http://{allowed}/go?/page")
         with closing(YtDlpSiteClient([allowed], release=release)) as client:
             try:
-                client.wait_until_ready()
+                client.warm_up()
             except VideoUnavailable as failure:
                 raise BadRelease(
                     RejectionReason.SMOKE_TEST, f"download_{failure.reason.value}"

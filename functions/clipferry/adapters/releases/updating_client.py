@@ -75,11 +75,14 @@ class UpdatingSiteClient:
         finally:
             self._let_go(copy)
 
-    def wait_until_ready(self) -> None:
-        """Also begins a check if one is due, so that an idle caller keeps up with the pointer."""
+    def warm_up(self) -> None:
+        """Also makes a check if one is due, so that an idle caller keeps up with the pointer."""
+        self.wait_for_check()  # One that was frozen midway may have read an older pointer.
+        self._let_go(self._hold_working_copy())
+        self.wait_for_check()
         copy = self._hold_working_copy()
         try:
-            copy.client.wait_until_ready()
+            copy.client.warm_up()
         finally:
             self._let_go(copy)
 

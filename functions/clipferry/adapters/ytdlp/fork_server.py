@@ -9,10 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
+from clipferry.adapters.ytdlp.messages import FINISH_WARM_UP
 from clipferry.domain.failures import Reason, VideoUnavailable
 
 ANSWER_TIMEOUT_SECONDS = 60  # The warm-up takes a few seconds of a whole core.
 
+_PING = b"?"
 # Lambda's Python finds its own libraries through LD_LIBRARY_PATH.
 _PASSED_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE")
 
@@ -28,31 +30,35 @@ class ForkServer:
         self._start()
 
     def wait_until_ready(self) -> None:
-        self._ask([])
+        """Until it can fork. What only web pages need may still be cold."""
+        self._ask(_PING, [])
+
+    def warm_up(self) -> None:
+        self._ask(FINISH_WARM_UP, [])
 
     def fork(self, *, channel: socket.socket, lifeline: socket.socket) -> None:
         """Starts a child that talks on the channel, and lives until the lifeline is shut."""
-        self._ask([channel.fileno(), lifeline.fileno()])
+        self._ask(_PING, [channel.fileno(), lifeline.fileno()])
 
     def close(self) -> None:
         with self._lock:
             self._stop()
 
-    def _ask(self, descriptors: list[int]) -> None:
+    def _ask(self, question: bytes, descriptors: list[int]) -> None:
         with self._lock:
-            if self._is_answered(descriptors):
+            if self._is_answered(question, descriptors):
                 return
             self._stop()
             self._start()
-            if not self._is_answered(descriptors):
+            if not self._is_answered(question, descriptors):
                 raise VideoUnavailable(Reason.CRASHED)
 
-    def _is_answered(self, descriptors: list[int]) -> bool:
+    def _is_answered(self, question: bytes, descriptors: list[int]) -> bool:
         try:
             if descriptors:
-                socket.send_fds(self._control, [b"?"], descriptors)
+                socket.send_fds(self._control, [question], descriptors)
             else:
-                self._control.sendall(b"?")
+                self._control.sendall(question)
             # macOS can lose a descriptor that its sender closes before it has been received.
             return self._await_answer()
         except OSError:
@@ -70,7 +76,7 @@ class ForkServer:
         self._control.settimeout(1)
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.child.server", *self._allowed_sources],
+                [sys.executable, "-P", "-m", f"{__package__}.child", *self._allowed_sources],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=bare_environment(self._release),

@@ -33,6 +33,8 @@ REFUSALS = (Reason.BLOCKED, Reason.INCOMPLETE, Reason.NOT_FOUND, Reason.REMOVED)
 """A 403, a stream with a fragment or a tail that cannot be had, a 404 and a 410. Another stream
 may stand in for one that is refused."""
 
+FINISH_WARM_UP = b"+"
+"""The function's word to the server, which answers with the same once it is wholly warm."""
 OVER_LIMIT = b"!"
 """The server's last word on the lifeline of a child that took too much time or memory."""
 

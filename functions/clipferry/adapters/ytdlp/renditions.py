@@ -7,7 +7,7 @@ from typing import TypeVar
 from clipferry.adapters.ytdlp.forecasts import Rendition, known_bytes, with_guesses
 from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
 from clipferry.adapters.ytdlp.ranking import WORTH_REENCODING, Candidate, is_good_side, rank
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import Reason, VideoUnavailable, most_telling
 from clipferry.domain.media.posts import Item, Post
 from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec, Form, Variant
 
@@ -41,11 +41,6 @@ def choose_all(resolved: Resolved, spec: DownloadSpec, *, max_download_bytes: in
     if len(failures) == len(choices):
         raise VideoUnavailable(most_telling(failures))
     return choices
-
-
-def most_telling(failures: Sequence[Reason]) -> Reason:
-    """Why a whole post failed: a photo says least, and what may pass is worth another attempt."""
-    return min(failures, key=lambda reason: (not reason.is_transient, reason is Reason.NOT_VIDEO))
 
 
 def as_post(resolved: Resolved, choices: Sequence[Choice]) -> Post:

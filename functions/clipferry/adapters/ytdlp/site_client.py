@@ -27,6 +27,9 @@ class YtDlpSiteClient:
     def wait_until_ready(self) -> None:
         self._server.wait_until_ready()
 
+    def warm_up(self) -> None:
+        self._server.warm_up()
+
     @contextmanager
     def session(
         self,

@@ -43,6 +43,8 @@ class _NotHandedOver(Exception):
 
 def download(downloader: Downloader, message: Download | Probe, context: MessageContext) -> None:
     if isinstance(message, Probe):
+        # Lambda freezes an instance between messages, so work that is left would wait for a link.
+        downloader.site_client.warm_up()
         downloader.outbound.send(message)
         return
     found = downloader.table.get_many([(Job, message.job_id), (Pause, PAUSE_ID)])

@@ -78,6 +78,9 @@ class SiteClient(Protocol):
         Without a router, each site is reached over its first route.
         """
 
+    def warm_up(self) -> None:
+        """Returns once the current release runs, and has done all that it can ahead of a link."""
+
 
 class SiteRules(Protocol):
     def current(self) -> Sequence[SiteRule]:

@@ -4,16 +4,16 @@ import os
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from http.cookiejar import Cookie
 from typing import Any
 
 from yt_dlp import YoutubeDL
+from yt_dlp.extractor import gen_extractor_classes
 from yt_dlp.networking import Request, Response
 from yt_dlp.networking.exceptions import HTTPError, RequestError, TransportError
-from yt_dlp.utils import DownloadError, extract_basic_auth, sanitize_url
+from yt_dlp.utils import extract_basic_auth, sanitize_url
 
 from clipferry.adapters.ytdlp.child.backends import BACKENDS, redirected
 from clipferry.adapters.ytdlp.child.guard import Guard
@@ -79,20 +79,17 @@ class Client(YoutubeDL):  # type: ignore[misc]
         self.failed_warm_ups: set[str] = set()
         self.broken_profiles: set[str] = set()
         """The sites that this session has read without their extras."""
+        self.on_web_page: Callable[[], None] = lambda: None
+        """Is told when a link proves to be something other than a plain file."""
         self.logger = RedactingLogger()
         super().__init__(_options(guard.quickjs, self.logger))
         self.logger.secrets = self._secrets
 
-    def warm_up(self) -> None:
-        """Does, with no network, the work that every child would otherwise repeat."""
-        # A page with no video makes every extractor compile its patterns, for links and embeds.
-        with suppress(DownloadError):
-            self.extract_info("data:text/html,<html></html>", download=False)
-        self.extract_info("data:video/mp4,", download=False)
-        # A session loads the certificate authorities, which takes longer than a small download.
-        requests = self._request_director.handlers["Requests"]
-        requests._get_instance(cookiejar=self.cookiejar, legacy_ssl_support=None)
-        self.forget_requests()
+    def add_default_info_extractors(self) -> None:
+        """The same ones as yt-dlp's, which compares every name with every other on the way."""
+        for extractor in gen_extractor_classes():
+            if extractor._ENABLED:
+                self.add_info_extractor(extractor)
 
     def forget_requests(self) -> None:
         # yt-dlp reads only the headers of a direct link, and leaves the site sending the rest.

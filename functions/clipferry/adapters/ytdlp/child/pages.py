@@ -7,6 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
+from clipferry.adapters.ytdlp.child.link_patterns import first_suitable
 from clipferry.adapters.ytdlp.child.sites import EXTRAS
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -105,9 +106,15 @@ def _extract_amended(client: Client, page: Page) -> Info:
 def _extract(client: Client, page: Page) -> Info:
     if traits_of(page.extractor_key).is_shortener:
         page.on_redirect = partial(_follow_short_link, client)
-    result: Info | None = client.extract_info(
-        page.url, download=False, ie_key=page.extractor_key, process=False
-    )
+    result: Info = {}
+    try:
+        result |= (
+            client.extract_info(page.url, download=False, ie_key=page.extractor_key, process=False)
+            or {}
+        )
+    finally:
+        if not result.get("direct"):
+            client.on_web_page()
     if not result:
         raise VideoUnavailable(Reason.UNSUPPORTED)
     return result
@@ -140,5 +147,6 @@ def _is_known(client: Client, url: str) -> bool:
 
 
 def _extractor_for(client: Client, url: str) -> str:
-    keys = (key for key, extractor in client._ies.items() if extractor.suitable(url))
-    return GENERIC if spellings.is_short_link(url) else next(keys, GENERIC)
+    if spellings.is_short_link(url):
+        return GENERIC
+    return first_suitable(client._ies, url) or GENERIC

@@ -11,8 +11,7 @@ from clipferry.adapters.ytdlp.child.client import Client, Info, Page
 from clipferry.adapters.ytdlp.child.errors import VAGUE_REASONS, reason_on_page
 from clipferry.adapters.ytdlp.child.formats import with_formats
 from clipferry.adapters.ytdlp.messages import MAX_ENTRIES
-from clipferry.adapters.ytdlp.renditions import most_telling
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import Reason, VideoUnavailable, most_telling
 from clipferry.domain.links.profiles import traits_of
 from clipferry.domain.links.urls import is_web
 from clipferry.domain.media.specs import MAX_ITEMS

@@ -4,7 +4,6 @@ Standard input is a socket to the function. This process never sees a link and s
 so each fork is clean. The kernel shuts the sockets of a killed function, which ends everything.
 """
 
-import gc
 import os
 import selectors
 import signal
@@ -18,15 +17,16 @@ from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
 from clipferry.adapters.ytdlp.child.resources import OVER_LIMIT_SIGNAL
 from clipferry.adapters.ytdlp.child.session import ChildSession
-from clipferry.adapters.ytdlp.child.sites import warm_up_sites
-from clipferry.adapters.ytdlp.messages import OVER_LIMIT
+from clipferry.adapters.ytdlp.child.warm_up import WarmUp
+from clipferry.adapters.ytdlp.messages import FINISH_WARM_UP, OVER_LIMIT
 from clipferry.domain.links.addresses import parse_endpoint
 
 
 class Server:
-    def __init__(self, control: socket.socket, client: Client) -> None:
+    def __init__(self, control: socket.socket, client: Client, warm_up: WarmUp) -> None:
         self._control = control
         self._client = client
+        self._warm_up = warm_up
         self._children: dict[int, int] = {}  # Process ids, by the descriptor of their lifeline.
         # Nothing is written to this pipe. It closes when this process dies.
         self._pulse_reader, self._pulse_writer = os.pipe()
@@ -42,6 +42,8 @@ class Server:
                         self._end_child(key.fd)
                     elif not self._answer():
                         return
+                if not self._children:  # It would keep a child's end waiting.
+                    self._warm_up.finish_if_wanted()
         finally:
             for lifeline in list(self._children):
                 self._end_child(lifeline)
@@ -49,6 +51,8 @@ class Server:
     def _answer(self) -> bool:
         try:
             question, descriptors, _, _ = socket.recv_fds(self._control, 1, 2)
+            if question == FINISH_WARM_UP:
+                self._warm_up.finish()
             self._control.sendall(question)
         except ConnectionError:
             return False
@@ -99,14 +103,7 @@ class Server:
 
 
 def main() -> None:
-    gc.disable()  # The warm-up makes many objects and little garbage.
     client = Client(Guard([parse_endpoint(source) for source in sys.argv[1:]]))
-    client.warm_up()
-    warm_up_sites(client)
-    gc.freeze()  # A collection in a child would copy every page that it touched.
-    gc.enable()
-    Server(socket.socket(fileno=sys.stdin.fileno()), client).run()
-
-
-if __name__ == "__main__":
-    main()
+    warm_up = WarmUp(client)
+    warm_up.begin()
+    Server(socket.socket(fileno=sys.stdin.fileno()), client, warm_up).run()
