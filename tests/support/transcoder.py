@@ -1,4 +1,4 @@
-"""Calls the real studio as the downloader does."""
+"""Calls the real transcoder as the downloader does."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -28,11 +28,12 @@ def prepare(
 ):
     clip = clip and Clip(start_seconds=clip[0], end_seconds=clip[1])
     variant = Variant(clip=clip, **variant)
+    fetched = sources[0] if isinstance(sources[0], Fetched) else Fetched(sources, cover)
     return FfmpegTranscoder(speed).prepare(
-        Fetched(sources, cover),
+        fetched,
         DownloadSpec(variant=variant, max_file_bytes=max_bytes, max_parts=max_parts),
         max_duration_seconds=max_seconds,
-        folder=sources[0].parent,
+        folder=fetched.sources[0].parent,
         deadline=after(seconds_left),
         check=check,
     )

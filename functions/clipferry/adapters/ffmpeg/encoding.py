@@ -2,16 +2,23 @@
 
 from pathlib import Path
 
-from clipferry.adapters.ffmpeg.filters import filter_options
+from clipferry.adapters.ffmpeg.filters import filling_filters, filter_options
+from clipferry.adapters.ffmpeg.inputs import input_options
 from clipferry.adapters.ffmpeg.leash import Leash
-from clipferry.adapters.ffmpeg.process import file_url, reading, run, run_paced
+from clipferry.adapters.ffmpeg.process import file_url, run, run_paced
+from clipferry.adapters.ffmpeg.tags import keeping
+from clipferry.domain.media.levels import level_for
 from clipferry.domain.media.plans import Plan
 from clipferry.domain.media.strategies import Encoding, EncodingStrategy
-from clipferry.domain.media.streams import USUAL_FRAMES_PER_SECOND, Container, VideoStream
+from clipferry.domain.media.streams import (
+    MAX_ENCODED_FRAMES_PER_SECOND,
+    USUAL_FRAMES_PER_SECOND,
+    Container,
+    VideoStream,
+)
 
 _MUXERS = {"mp4": "mp4", "m4a": "ipod", "mp3": "mp3", "webm": "webm", "mkv": "matroska"}
 _NO_TAGS = ("-map_metadata", "-1", "-map_chapters", "-1")  # Either could become a data track.
-_MAX_BITS = 100_000_000  # Far above what any picture takes, and within H.264 level 5.2.
 _MIN_BITS = 1_000  # x264 counts in thousands, and takes 0 for no cap.
 # Filling the pauses may make this many times the source's frames, or a minute's worth if more.
 _MAX_FILL_TIMES = 10
@@ -21,14 +28,15 @@ _CHEAP_FRAMES = 60 * USUAL_FRAMES_PER_SECOND
 def write(plan: Plan, strategy: EncodingStrategy, folder: Path, *, leash: Leash) -> list[Path]:
     """The parts, in order, in a folder that was empty. Can raise Lagging."""
     seek_seconds = _seek_seconds(plan)
-    arguments = _streams(plan, seek_seconds)
+    arguments = input_options(plan, seek_seconds)
     if plan.picture:
         arguments += _picture_options(plan, plan.picture.stream, strategy)
     arguments += _sound_options(plan, strategy)
     if plan.clip:
         skipped_seconds = plan.clip.start_seconds - seek_seconds
         arguments += ["-ss", f"{skipped_seconds:.6f}", "-t", f"{plan.seconds:.6f}"]
-    arguments += [*_NO_TAGS, *_output(strategy, folder, _extension(plan, strategy))]
+    arguments += _NO_TAGS if plan.tags is None else keeping(plan.tags)
+    arguments += _output(strategy, folder, _extension(plan, strategy))
     run_paced(arguments, media_seconds=plan.seconds, leash=leash)
     return sorted(folder.iterdir())
 
@@ -36,7 +44,7 @@ def write(plan: Plan, strategy: EncodingStrategy, folder: Path, *, leash: Leash)
 def join(plan: Plan, folder: Path, *, leash: Leash) -> Path:
     """Puts streams that came apart into one file, as they are."""
     output = _output(EncodingStrategy(part_bytes=0), folder, plan.joined_extension)
-    run("ffmpeg", [*_streams(plan, 0), "-c", "copy", *output], leash=leash)
+    run("ffmpeg", [*input_options(plan, plan.start_seconds), "-c", "copy", *output], leash=leash)
     return next(folder.iterdir())
 
 
@@ -50,25 +58,11 @@ def _extension(plan: Plan, strategy: EncodingStrategy) -> str:
 def _seek_seconds(plan: Plan) -> float:
     """Early enough for a keyframe to precede the clip, and for the sound's decoder to settle."""
     if plan.clip is None:
-        return 0
+        return plan.start_seconds
     lead_seconds = 1.0
     if plan.picture and plan.picture.source.container in (Container.UNINDEXED, Container.UNTIMED):
         lead_seconds += max((run.seconds for run in plan.picture.stream.runs), default=0)
     return max(0, plan.clip.start_seconds - lead_seconds)
-
-
-def _streams(plan: Plan, seek_seconds: float) -> list[str]:
-    tracks = [track for track in (plan.picture, plan.sound) if track]
-    # One file is opened once, so that ffmpeg keeps its picture and sound in step.
-    paths = list(dict.fromkeys(track.path for track in tracks))
-    arguments = []
-    for path in paths:
-        # Frames from the keyframe on are kept, and the output drops those before the clip.
-        arguments += ["-noaccurate_seek", "-ss", f"{seek_seconds:.6f}"] if seek_seconds else []
-        arguments += reading(path)
-    for track in tracks:
-        arguments += ["-map", f"{paths.index(track.path)}:{track.stream.index}"]
-    return arguments
 
 
 def _picture_options(plan: Plan, picture: VideoStream, strategy: EncodingStrategy) -> list[str]:
@@ -82,7 +76,7 @@ def _picture_options(plan: Plan, picture: VideoStream, strategy: EncodingStrateg
         *filter_options(picture, strategy.encoding.size, fill_rate=fill_rate),
         # Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
         *("-fps_mode", "vfr", "-enc_time_base:v", "1:90000"),
-        *_x264_options(strategy.encoding),
+        *x264_options(strategy.encoding, max(fill_rate or 0, picture.frames_per_second)),
         *cuts,
     ]
 
@@ -93,15 +87,15 @@ def _fill_rate(picture: VideoStream, seconds: float) -> float:
     return min(rate, USUAL_FRAMES_PER_SECOND)
 
 
-def _x264_options(encoding: Encoding) -> list[str]:
+def x264_options(encoding: Encoding, frames_per_second: float) -> list[str]:
     """One pass at a fixed quality under a cap: no byte is spent only because there is room."""
-    rate, buffer = (
-        str(min(max(bits, _MIN_BITS), _MAX_BITS))
-        for bits in (encoding.max_bits_per_second, encoding.buffer_bits)
-    )
+    # x264 would choose the level by the cap, which for a short video is far above its need.
+    level = level_for(encoding.size, min(frames_per_second, MAX_ENCODED_FRAMES_PER_SECOND))
+    rate = max(min(encoding.max_bits_per_second, level.kilobits_per_second * 1000), _MIN_BITS)
+    buffer = max(min(encoding.buffer_bits, level.buffer_kilobits * 1000), _MIN_BITS)
     return [
         *("-c:v", "libx264", "-preset", encoding.preset.name.lower(), "-crf", "23"),
-        *("-maxrate:v", rate, "-bufsize:v", buffer),
+        *("-level:v", level.name, "-maxrate:v", str(rate), "-bufsize:v", str(buffer)),
     ]
 
 
@@ -116,7 +110,7 @@ def _sound_options(plan: Plan, strategy: EncodingStrategy) -> list[str]:
     if strategy.sound_bits_per_second is None:
         return ["-c:a", "copy"]
     return [
-        *("-af", "aformat=sample_rates=44100|48000"),
+        *("-af", ",".join([*filling_filters(plan), "aformat=sample_rates=44100|48000"])),
         *("-ac", str(min(plan.sound.stream.channels, 2))),
         *("-c:a", "aac", "-b:a", str(strategy.sound_bits_per_second)),
     ]

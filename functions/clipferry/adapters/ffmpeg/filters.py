@@ -1,6 +1,7 @@
-"""The filter chain that turns any picture into 8-bit, limited-range, progressive 4:2:0."""
+"""The filters that make any picture 8-bit, limited-range, progressive 4:2:0, and a sound whole."""
 
-from clipferry.domain.media.streams import Hdr, VideoStream
+from clipferry.domain.media.plans import MAX_LATE_SECONDS, Plan
+from clipferry.domain.media.streams import MAX_ENCODED_FRAMES_PER_SECOND, Hdr, VideoStream
 
 REFERENCE_WHITE_NITS = 203  # Where HDR puts a sheet of white paper (ITU-R BT.2408).
 DISPLAY_GAMMA = 2.4  # ITU-R BT.1886
@@ -24,6 +25,7 @@ _BT2020_TO_BT709 = (  # On linear light (ITU-R BT.2407).
     ":gr=-0.1246:gg=1.1329:gb=-0.0083"
     ":br=-0.0182:bg=-0.1006:bb=1.1187"
 )
+_KEEP_SHAPE = ":force_original_aspect_ratio=decrease:force_divisible_by=2:reset_sar=1"
 _TAG_AS_BT709 = "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 
 
@@ -35,6 +37,7 @@ def filter_options(
     With a fill rate, frames are repeated through the pauses, that many in a second.
     """
     resize = f"scale={size[0]}:{size[1]}"
+    resize += _KEEP_SHAPE if picture.changes_size else ""
     to_bt709 = ["scale=out_color_matrix=bt709:out_range=tv", "format=yuv420p", _TAG_AS_BT709]
     chain = ["bwdif=mode=send_frame"] if picture.is_interlaced else []
     # ffmpeg 5.1 does not pass the frames' own tags to the encoder.
@@ -47,8 +50,19 @@ def filter_options(
         tags = []
     else:
         chain += [resize, "format=rgb24", *to_bt709]
+    chain += [f"pad={size[0]}:{size[1]}:-1:-1"] if picture.changes_size else []
+    if picture.frames_per_second > MAX_ENCODED_FRAMES_PER_SECOND + 1:
+        fill_rate = MAX_ENCODED_FRAMES_PER_SECOND
     chain += [f"fps={fill_rate}"] if fill_rate else []
     return ["-vf", ",".join([*chain, "setsar=1"]), *tags]
+
+
+def filling_filters(plan: Plan) -> list[str]:
+    if not (plan.fills_sound and plan.sound):
+        return []
+    # Only if it is needed: when the sample rate changes, the filter starts anew and pads once more.
+    is_late = plan.sound.start_seconds - plan.start_seconds > MAX_LATE_SECONDS
+    return ["aresample=async=1:min_hard_comp=0.02" + (":first_pts=0" if is_late else "")]
 
 
 def _tone_map(hdr: Hdr) -> list[str]:

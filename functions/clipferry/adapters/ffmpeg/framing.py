@@ -20,6 +20,11 @@ _TS_PACKET_BYTES = 188
 _TS_SYNC = b"G"
 _GIF_ENDING = b"\x00;"
 _EDGE_BYTES = 1024
+# HLS's packed audio has no timestamps, so an ID3 tag gives its first on MPEG-TS's clock.
+_PACKED_AUDIO_CLOCK = re.compile(
+    rb"ID3.*?com\.apple\.streaming\.transportStreamTimestamp\0(.{8})", re.DOTALL
+)
+_TS_TICKS_PER_SECOND = 90_000
 _IMAGES = {  # By ffmpeg's name for the demuxer.
     "jpeg_pipe": re.compile(rb"\xff\xd8\xff"),
     "png_pipe": re.compile(rb"\x89PNG"),
@@ -33,6 +38,8 @@ _IMAGES = {  # By ffmpeg's name for the demuxer.
 class Framing:
     is_cut_off: bool
     is_streamable_mp4: bool = False
+    is_fragmented_mp4: bool = False
+    clock_seconds: float | None = None
     dialect: str | None = None  # The extension, where one demuxer reads several formats.
 
 
@@ -66,7 +73,11 @@ def read_framing(path: Path) -> Framing:
         return Framing(is_cut_off=size < declared + 8 and declared != 0xFFFFFFFF)
     if head.startswith(b"GIF8"):
         return Framing(is_cut_off=_GIF_ENDING not in tail[-32:])  # Some writers pad the end.
-    return Framing(is_cut_off=_stops_inside_ts_packet(tail))
+    clock = _PACKED_AUDIO_CLOCK.match(head)
+    return Framing(
+        is_cut_off=_stops_inside_ts_packet(tail),
+        clock_seconds=int.from_bytes(clock[1]) / _TS_TICKS_PER_SECOND if clock else None,
+    )
 
 
 def _boxes(file: BinaryIO) -> Iterator[_Box]:
@@ -104,6 +115,7 @@ def _mp4_framing(boxes: list[_Box], head: bytes, size: int) -> Framing:
         is_streamable_mp4=(
             kinds == [b"moov", b"mdat"] and essentials[1].end is not None and not is_quicktime
         ),
+        is_fragmented_mp4=b"moof" in kinds,
         dialect="mov" if is_quicktime else "3gp" if head[8:11] == b"3gp" else None,
     )
 

@@ -1,13 +1,15 @@
 """Asks ffprobe what a file really holds."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from clipferry.adapters.ffmpeg.framing import image_demuxer, read_framing
 from clipferry.adapters.ffmpeg.leash import Leash
-from clipferry.adapters.ffmpeg.packets import PacketCounts, count_packets
-from clipferry.adapters.ffmpeg.process import reading, run
+from clipferry.adapters.ffmpeg.packets import MAX_JUMPS, PacketCounts, count_packets
+from clipferry.adapters.ffmpeg.parameter_sets import with_changes
+from clipferry.adapters.ffmpeg.process import reading, run, unless_undecodable
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.streams import AudioStream, Container, Hdr, Source, VideoStream
 from clipferry.domain.values import Value
@@ -17,9 +19,13 @@ END_TOLERANCE_SECONDS = 0.5
 PAUSE_SECONDS = 1  # Shorter gaps also come from B-frames, which are stored out of order.
 # The header of a leaner file may claim frames that are not there, so they are counted.
 LEAN_BYTES_PER_SECOND = 2000
+MAX_PROBE_BYTES = 200_000_000  # ffmpeg holds what it has looked through in memory.
 
 _HDR_TRANSFERS = {"smpte2084": Hdr.PQ, "arib-std-b67": Hdr.HLG}
 _CLOCK_MAY_JUMP = ("mpegts", "mpeg", "ogg")
+_HAVE_A_CLOCK = ("mov", "matroska", "mpegts", "mpeg", "flv", "ogg")
+_BYTES_TO_KNOW_A_SOUND = 1_000_000
+_AAC_FRAME_SAMPLES = 1024
 _CONTAINERS = {
     "gif": Container.GIF,
     **dict.fromkeys(("avi", "asf"), Container.UNTIMED),
@@ -47,6 +53,9 @@ class _Stream(Value):
     codec_name: str = ""
     codec_tag_string: str = ""
     profile: str = ""
+    level: int = 0
+    extradata_hash: str = ""
+    start_time: float | None = None
     duration: float | None = None
     nb_frames: int | None = None
     bit_rate: int = 0
@@ -81,8 +90,21 @@ _ENTRIES = (
 )
 
 
-def probe(path: Path, *, leash: Leash, reads_through: bool = False) -> Source:
-    """Raises INCOMPLETE if the file's end is missing. It decodes only the first frames."""
+def probe(
+    path: Path,
+    *,
+    leash: Leash,
+    reads_through: bool = False,
+    is_excerpt: bool = False,
+    keeps_clock: bool = False,
+    has_companion: bool = False,
+) -> Source:
+    """Raises INCOMPLETE if the file's end is missing. It decodes only the first frames.
+
+    An excerpt of a stream has a header that may give the length of the whole. With `keeps_clock`
+    the timestamps are known to be right. A sound with a companion must stay in step with that, so
+    its gaps are no jumps.
+    """
     if image_demuxer(path):
         raise VideoUnavailable(Reason.NOT_VIDEO)
     framing = read_framing(path)
@@ -97,19 +119,39 @@ def probe(path: Path, *, leash: Leash, reads_through: bool = False) -> Source:
     by_stream: dict[int, PacketCounts] = {}
     least_bytes = (report.format.duration or 0) * LEAN_BYTES_PER_SECOND
     if reads_through or not is_indexed or path.stat().st_size < least_bytes:
-        by_stream = count_packets(path, clock_may_jump=demuxer in _CLOCK_MAY_JUMP, leash=leash)
+        clock_may_jump = demuxer in _CLOCK_MAY_JUMP and not keeps_clock
+        by_stream = count_packets(path, clock_may_jump=clock_may_jump, leash=leash)
+    if probe_bytes := _bytes_to_late_sound(report, by_stream):
+        report = _report(reading(path, probe_bytes=probe_bytes), leash)
     pictures = _pictures(report, by_stream)
     picture = next((it for it in pictures if not it.is_still), None)
+    if picture and (demuxer == "mpegts" or is_avc3):
+        with unless_undecodable():  # The decoder may take what the filter does not.
+            picture = with_changes(picture, path, leash=leash)
     sound = _main_sound(report, by_stream)
 
+    heard = by_stream.get(sound.index) if sound else None
+    main = (by_stream.get(picture.index) if picture else heard) or PacketCounts()
+    skipped_seconds = 0 if has_companion and not picture else main.skipped_seconds
+    has_jumps = skipped_seconds > 0 or main.has_restarted
+    if sound and heard and not has_jumps:
+        sound = _with_long_gaps(sound, heard)
+    first, picture, sound = _with_delays(report, picture, sound)
+
     declared_seconds = report.format.duration if demuxer in _DECLARE_A_DURATION else None
+    if is_excerpt and framing.is_fragmented_mp4:
+        declared_seconds = None
     if declared_seconds and not is_indexed and (picture or sound):
         slack_seconds = END_TOLERANCE_SECONDS + (picture.frame_seconds if picture else 0)
         end_seconds = max((counts.end_seconds for counts in by_stream.values()), default=0)
         if end_seconds < declared_seconds - slack_seconds:
             raise VideoUnavailable(Reason.INCOMPLETE)
-    measured_seconds = max((it.duration_seconds or 0 for it in (picture, sound) if it), default=0)
+    ends = (it.delay_seconds + (it.duration_seconds or 0) for it in (picture, sound) if it)
+    # Only a plain MP4's header knows what its edit list hides. Others count subtitles, lead-ins, or
+    # the time from the clock's zero.
+    knows_duration = demuxer == "mov" and not framing.is_fragmented_mp4 and not first
 
+    is_spliced_ts = has_jumps and demuxer == "mpegts"
     extensions = _EXTENSIONS if picture else _EXTENSIONS | _SOUND_EXTENSIONS
     return Source(
         path=path,
@@ -117,13 +159,61 @@ def probe(path: Path, *, leash: Leash, reads_through: bool = False) -> Source:
             Container.STREAMABLE_MP4 if is_indexed else _CONTAINERS.get(demuxer, Container.OTHER)
         ),
         extension=framing.dialect or extensions.get(demuxer, demuxer),
-        # Only an MP4's header knows what its edit list hides. Others count subtitles and lead-ins.
-        duration_seconds=(declared_seconds if demuxer == "mov" else None) or measured_seconds,
+        duration_seconds=(declared_seconds if knows_duration else None) or max(ends, default=0),
         picture=picture,
         sound=sound,
         art=next((it for it in pictures if it.is_still), None),
         has_other_streams=len(report.streams) > bool(picture) + bool(sound),
+        probe_bytes=probe_bytes,
+        first_timestamp=first,
+        clock_seconds=first if demuxer in _HAVE_A_CLOCK else framing.clock_seconds,
+        has_jumps=has_jumps,
+        skipped_seconds=skipped_seconds,
+        splice_positions=_splices(main, heard) if is_spliced_ts else (),
     )
+
+
+def _splices(main: PacketCounts, sound: PacketCounts | None) -> tuple[int, ...]:
+    """A picture that leaps ahead while its sound goes on has only paused."""
+    jumps = main.jump_positions
+    if len(jumps) > MAX_JUMPS or (sound and len(sound.jump_positions) < len(jumps)):
+        return ()
+    if sound and len(sound.jump_positions) == len(jumps):  # Either may come first in the file.
+        return tuple(map(min, jumps, sound.jump_positions))
+    return tuple(jumps)  # After a change of sample rate, ffprobe sees jumps that are not there.
+
+
+def _with_long_gaps(sound: AudioStream, counts: PacketCounts) -> AudioStream:
+    """Puts back the gaps that the count took for jumps of the clock."""
+    gaps = counts.skipped_seconds
+    seconds = sound.duration_seconds and sound.duration_seconds + gaps
+    return replace(sound, duration_seconds=seconds, drift_seconds=sound.drift_seconds + gaps)
+
+
+def _with_delays(
+    report: _Report, picture: VideoStream | None, sound: AudioStream | None
+) -> tuple[float, VideoStream | None, AudioStream | None]:
+    """The earlier stream's first timestamp, and each stream with its delay from that."""
+    indexes = [it.index for it in (picture, sound) if it]
+    starts = {
+        it.index: it.start_time
+        for it in report.streams
+        if it.index in indexes and it.start_time is not None
+    }
+    first = min(starts.values(), default=0)
+    return (
+        first,
+        picture and replace(picture, delay_seconds=starts.get(picture.index, first) - first),
+        sound and replace(sound, delay_seconds=starts.get(sound.index, first) - first),
+    )
+
+
+def _bytes_to_late_sound(report: _Report, by_stream: dict[int, PacketCounts]) -> int | None:
+    """ffprobe looks only at a file's first seconds, and misses a sound that starts after them."""
+    if any(stream.channels for stream in report.streams):
+        return None
+    found = (it.first_position + _BYTES_TO_KNOW_A_SOUND for it in by_stream.values() if it.is_sound)
+    return next((it for it in found if it <= MAX_PROBE_BYTES), None)
 
 
 def probe_image(source: list[str], *, leash: Leash) -> VideoStream | None:
@@ -132,7 +222,7 @@ def probe_image(source: list[str], *, leash: Leash) -> VideoStream | None:
 
 
 def _report(source: list[str], leash: Leash) -> _Report:
-    arguments = [*source, "-show_entries", _ENTRIES, "-of", "json"]
+    arguments = [*source, "-show_data_hash", "crc32", "-show_entries", _ENTRIES, "-of", "json"]
     try:
         return _Report.model_validate_json(run("ffprobe", arguments, leash=leash))
     except ValidationError:
@@ -159,6 +249,8 @@ def _picture(stream: _Stream, counts: PacketCounts | None, report: _Report) -> V
         pixel_format=stream.pix_fmt,
         width=stream.width,
         height=stream.height,
+        level=stream.level,
+        parameters_id=stream.extradata_hash,
         duration_seconds=seconds,
         frame_seconds=1 / frames_per_second if frames_per_second else 0,
         pixel_aspect=_ratio(stream.sample_aspect_ratio, ":") or 1,
@@ -182,7 +274,8 @@ def _main_sound(report: _Report, by_stream: dict[int, PacketCounts]) -> AudioStr
     )
     if stream is None:
         return None
-    seconds, bits_per_second = _extent(stream, by_stream.get(stream.index), report)
+    counts = by_stream.get(stream.index)
+    seconds, bits_per_second = _extent(stream, counts, report)
     return AudioStream(
         index=stream.index,
         codec=stream.codec_name,
@@ -191,7 +284,15 @@ def _main_sound(report: _Report, by_stream: dict[int, PacketCounts]) -> AudioStr
         sample_rate_hz=stream.sample_rate,
         duration_seconds=seconds,
         bits_per_second=bits_per_second,
+        drift_seconds=_drift_seconds(stream, counts) if counts else 0,
     )
+
+
+def _drift_seconds(stream: _Stream, counts: PacketCounts) -> float:
+    """An MP4 hides a gap in the length of the packet before it, but AAC's are all equally long."""
+    if (stream.codec_name, stream.profile) != ("aac", "LC") or not stream.sample_rate:
+        return counts.gap_seconds
+    return abs(counts.seconds - counts.packets * _AAC_FRAME_SAMPLES / stream.sample_rate)
 
 
 def _extent(

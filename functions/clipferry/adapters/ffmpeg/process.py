@@ -24,7 +24,12 @@ WARM_UP_SECONDS = 15  # Before this, seeking and the encoder's look-ahead hide t
 
 # Each of these holds its own media. Playlists (hls, dash, concat) would have ffmpeg open whatever
 # they name, and it knows them by their content, under any file name.
-_DEMUXERS = "mov,matroska,mpegts,mpeg,flv,avi,asf,ogg,gif,aac,mp3,ac3,eac3,flac,wav"
+_DEMUXERS = (
+    "mov,matroska,mpegts,mpeg,flv,avi,asf,ogg,gif,"
+    "aac,loas,mp3,ac3,eac3,dts,truehd,amr,qcp,mpc,mpc8,"
+    "flac,ape,wv,tta,tak,wav,w64,aiff,caf,au,voc,dsf"
+)
+_A_DAY_IN_MICROSECONDS = 86_400_000_000
 # Since 6.1, ffmpeg exits with the negated errno.
 _FULL_DISK_STATUSES = [256 - number for number in FULL_DISK_ERRNOS]
 
@@ -42,9 +47,11 @@ def file_url(path: Path) -> str:
     return f"file:{path.absolute()}"
 
 
-def reading(path: Path, *, demuxer: str | None = None) -> list[str]:
+def reading(path: Path, *, demuxer: str | None = None, probe_bytes: int | None = None) -> list[str]:
     """The arguments that open this file and nothing else."""
+    look_far = ("-probesize", str(probe_bytes), "-analyzeduration", str(_A_DAY_IN_MICROSECONDS))
     return [
+        *(look_far if probe_bytes else ()),
         *("-protocol_whitelist", "file"),
         *(("-f", demuxer) if demuxer else ()),
         *("-format_whitelist", demuxer or _DEMUXERS),
@@ -98,6 +105,16 @@ def running(program: Program, arguments: Sequence[str], *, leash: Leash) -> Iter
             process.kill()
     if process.returncode != 0:
         raise VideoUnavailable(_reason(process.returncode))
+
+
+@contextmanager
+def unless_undecodable() -> Iterator[None]:
+    """Ends the block quietly if a program could make nothing of its input."""
+    try:
+        yield
+    except VideoUnavailable as failure:
+        if failure.reason is not Reason.UNPLAYABLE:
+            raise
 
 
 class _LeashedPipe(RawIOBase):

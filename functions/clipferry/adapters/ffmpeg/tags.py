@@ -11,7 +11,7 @@ from clipferry.domain.media.files import Tags
 from clipferry.domain.media.titles import clean_title
 from clipferry.domain.values import Value
 
-_ENTRIES = "format=format_name:format_tags=title,artist:stream_tags=title,artist"
+_ENTRIES = "format=format_name:format_tags=title,artist,album:stream_tags=title,artist,album"
 
 
 class _Section(Value):
@@ -39,4 +39,12 @@ def read_tags(path: Path, *, leash: Leash) -> Tags:
     is_ogg = report.format.format_name == "ogg"
     section = report.streams[0] if is_ogg and report.streams else report.format
     tags = {name.lower(): clean_title(text) for name, text in section.tags.items()}
-    return Tags(title=tags.get("title", ""), performer=tags.get("artist", ""))
+    return Tags(*(tags.get(name, "") for name in ("title", "artist", "album")))
+
+
+def keeping(tags: Tags) -> list[str]:
+    """The arguments that write these tags and the first input's chapters, and nothing else."""
+    named = {"title": tags.title, "artist": tags.performer, "album": tags.album}
+    written = (("-metadata", f"{name}={text}") for name, text in named.items() if text)
+    others_left_out = ["-map_metadata:g", "-1", "-map_metadata:s", "-1"]
+    return [*others_left_out, "-map_chapters", "0", *(word for pair in written for word in pair)]

@@ -1,7 +1,6 @@
 """Picks a frame that shows something, and saves it as Telegram wants a thumbnail."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, pstdev
@@ -10,8 +9,7 @@ from uuid import uuid4
 from clipferry.adapters.ffmpeg.framing import image_demuxer
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe_image
-from clipferry.adapters.ffmpeg.process import file_url, reading, run
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.adapters.ffmpeg.process import file_url, reading, run, unless_undecodable
 from clipferry.domain.media.streams import Source, VideoStream
 
 MAX_SIDE = 320  # Telegram's limit. At this size even pure noise stays within its 200 kB.
@@ -71,19 +69,10 @@ def _images(
 ) -> Iterator[tuple[list[str], VideoStream]]:
     if cover and cover.is_file():
         source = reading(cover, demuxer=image_demuxer(cover))
-        with _unless_undecodable():
+        with unless_undecodable():
             if picture := probe_image(source, leash=leash):
                 yield source, picture
     yield from ((reading(it.path), it.art) for it in sources if it.art)
-
-
-@contextmanager
-def _unless_undecodable() -> Iterator[None]:
-    try:
-        yield
-    except VideoUnavailable as failure:
-        if failure.reason is not Reason.UNPLAYABLE:
-            raise
 
 
 def _grab(source: list[str], picture: VideoStream, folder: Path, leash: Leash) -> _Frame | None:
@@ -102,7 +91,7 @@ def _grab(source: list[str], picture: VideoStream, folder: Path, leash: Leash) -
         *("-map", "[jpeg]", "-frames:v", "1", "-q:v", "4", "-f", "mjpeg", file_url(target)),
         *("-map", "[grey]", "-frames:v", "1", "-f", "rawvideo", "pipe:1"),
     ]
-    with _unless_undecodable():  # No frame is left after this moment, or none that decodes.
+    with unless_undecodable():  # No frame is left after this moment, or none that decodes.
         if grey := run("ffmpeg", arguments, leash=leash):
             return _Frame(target, contrast=pstdev(grey), brightness=fmean(grey))
     target.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
+from clipferry.adapters.ffmpeg.assembling import assemble
 from clipferry.adapters.ffmpeg.encoding import join, write
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe
@@ -28,6 +29,7 @@ from clipferry.domain.media.plans import Plan, plan_for
 from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.media.streams import Source
 from clipferry.domain.media.stretching import is_stretched
+from clipferry.domain.media.timelines import check_result
 from clipferry.steps.ports.media import Check
 
 MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
@@ -60,36 +62,30 @@ class FfmpegTranscoder:
         check: Check | None = None,
     ) -> Prepared:
         """Leaves the sources as they are, and adds to the folder only what it returns."""
-        leash = Leash(deadline, check)
-        is_over = sum(map(_size, fetched.sources)) > spec.max_file_bytes
-        may_be_cut = is_over or spec.variant.clip is not None
-        sources = [probe(it, leash=leash, reads_through=may_be_cut) for it in fetched.sources]
-        plan = plan_for(
-            sources, spec.variant, max_duration_seconds=max_duration_seconds, loops=fetched.loops
-        )
-        if is_stretched(plan):
-            raise VideoUnavailable(Reason.TOO_COMPLEX)
+        leash, max_seconds = Leash(deadline, check), max_duration_seconds
         with _workspace(folder) as workspace:
+            sources = assemble(fetched, spec, workspace, max_seconds=max_seconds, leash=leash)
+            plan = plan_for(
+                sources, spec.variant, max_duration_seconds=max_seconds, loops=fetched.loops
+            )
+            if is_stretched(plan):
+                raise VideoUnavailable(Reason.TOO_COMPLEX)
+            if plan.kind is Kind.AUDIO and plan.sound:
+                plan = replace(plan, tags=read_tags(plan.sound.path, leash=leash))
             made = self._make(plan, spec, workspace, leash)
-            results = made.results
-            if plan.kind is Kind.AUDIO:
-                cover = make_thumbnail(fetched.cover, sources, workspace, leash=leash)
-                parts = [_audio(result, cover) for result in results]
-            elif plan.kind is Kind.DOCUMENT:
-                cover = make_thumbnail(fetched.cover, results, workspace, leash=leash)
-                parts = [
-                    Playable(it.path, plan.kind, it.extension, Shape(), cover) for it in results
-                ]
-            else:
-                parts = [_video(result, plan, workspace, leash) for result in results]
-        is_audio = plan.kind is Kind.AUDIO
-        tags = read_tags(fetched.sources[-1], leash=leash) if is_audio else Tags()
+            check_result(plan, made.results)
+            parts = _playables(plan, made.results, sources, fetched.cover, workspace, leash)
+            kept = {*fetched.sources, *(it.path for it in parts)}
+            for spliced in {it.path for it in sources} - kept:
+                spliced.unlink()
+        is_mute = plan.kind is Kind.VIDEO and not any(it.sound for it in sources)
         return Prepared(
             tuple(parts),
             made.is_reduced,
-            tags,
+            plan.tags or Tags(),
             is_limited=made.is_limited,
             fewest_parts=made.fewest_parts,
+            lacks_sound=fetched.promises_sound and is_mute,
         )
 
     def _make(self, plan: Plan, spec: DownloadSpec, workspace: Path, leash: Leash) -> _Made:
@@ -159,6 +155,23 @@ def _probe_result(path: Path, leash: Leash) -> Source:
         # The source was whole, so fetching it again would give the same.
         is_broken = failure.reason is Reason.INCOMPLETE
         raise VideoUnavailable(Reason.UNPLAYABLE if is_broken else failure.reason) from None
+
+
+def _playables(
+    plan: Plan,
+    results: list[Source],
+    sources: list[Source],
+    cover: Path | None,
+    workspace: Path,
+    leash: Leash,
+) -> list[Playable]:
+    if plan.kind is Kind.AUDIO:
+        cover = make_thumbnail(cover, sources, workspace, leash=leash)
+        return [_audio(result, cover) for result in results]
+    if plan.kind is Kind.DOCUMENT:
+        cover = make_thumbnail(cover, results, workspace, leash=leash)
+        return [Playable(it.path, plan.kind, it.extension, Shape(), cover) for it in results]
+    return [_video(result, plan, workspace, leash) for result in results]
 
 
 def _audio(result: Source, cover: Path | None) -> Playable:

@@ -87,6 +87,7 @@ class Tags:
 
     title: str = ""
     performer: str = ""
+    album: str = ""
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ class Prepared:
     """A DownloadSpec that allowed more parts would have got a different result."""
     fewest_parts: int = 1
     """A DownloadSpec that allows fewer parts than this cannot be served from this download."""
+    lacks_sound: bool = False
+    """The site promised sound, and none was found."""
 
 
 class MediaFile(Stored):
@@ -136,6 +139,7 @@ class Media(Stored):
     is_adult: bool = False
     is_reduced: bool = False
     is_preview: bool = added_in(2, default=False)
+    lacks_sound: bool = added_in(2, default=False)
     videos_past_limit: int = 0
     photos_left_out: int = 0
     items_failed: int = 0

@@ -117,13 +117,13 @@ def _ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
         return
     sides = [plan.max_side_pixels, *(it for it in SMALLER_SIDES if it < plan.max_side_pixels)]
     sizes = list(dict.fromkeys(map(plan.picture.stream.encoded_size, sides)))
-    if not plan.must_shrink:
+    if not plan.prefers_encoding:
         yield from _copied_whole(plan, budget)
     yield from _encoded(plan, budget, sizes, [1])
-    if not plan.must_shrink:
+    if not plan.prefers_encoding:
         yield from _copied_parts(plan, budget)
     yield from _encoded(plan, budget, sizes, range(2, budget.max_parts + 1))
-    if plan.must_shrink:  # Exceeding the user's quality cap beats an unwatchable encoding, or none.
+    if plan.prefers_encoding:  # Even so, a copy beats an unwatchable encoding, or none.
         yield from _copied_whole(plan, budget)
         yield from _copied_parts(plan, budget)
 
@@ -184,7 +184,7 @@ def _encoded(
     """Yields each size and preset, in the fewest parts whose bit rate makes it watchable."""
     if plan.picture is None:
         return
-    is_only_to_fit = plan.picture.can_be_copied and not plan.must_shrink
+    is_only_to_fit = plan.picture.can_be_copied and not plan.prefers_encoding
     choices = _sound_choices(plan)
     floors = {size: watchable_bits_per_second(plan.picture.stream, size) for size in sizes}
     # More parts take no less time, except by letting the sound be copied.

@@ -1,18 +1,22 @@
 """Chooses a download's kind of media, the streams to keep, and which of them can be copied."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media.files import Kind
+from clipferry.domain.media.files import Kind, Tags
 from clipferry.domain.media.specs import BEST_SIDE_PIXELS, Clip, Form, Variant
 from clipferry.domain.media.streams import AudioStream, Container, Source, VideoStream
 
 MIN_REMAINDER_SECONDS = 0.1  # A clip that starts closer than this to the end may hold no frame.
+# Some players play a sound's samples one after another, whatever their timestamps say.
+MAX_LATE_SECONDS = 0.1
+MAX_DRIFT_SECONDS = 0.05
+MAX_FILL_SECONDS = 300  # ffmpeg holds the silence that it fills in in memory.
 
-_Stream = TypeVar("_Stream")
+_Stream = TypeVar("_Stream", VideoStream, AudioStream)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,14 @@ class Track(Generic[_Stream]):
     def path(self) -> Path:
         return self.source.path
 
+    @property
+    def start_seconds(self) -> float:
+        return self.source.start_seconds + self.stream.delay_seconds
+
+    @property
+    def end_seconds(self) -> float:
+        return self.start_seconds + (self.stream.duration_seconds or self.source.duration_seconds)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -36,6 +48,9 @@ class Plan:
     seconds: float  # Of the result.
     clip: Clip | None  # Within the source, and shorter than it.
     max_side_pixels: int
+    start_seconds: float = 0  # Where the result begins, on the viewer's clock.
+    fills_sound: bool = False  # Silence goes wherever the sound is missing, to keep it in step.
+    tags: Tags | None = None  # With these, the result also keeps its chapters.
 
     @property
     def adds_silence(self) -> bool:
@@ -52,6 +67,11 @@ class Plan:
         )
 
     @property
+    def prefers_encoding(self) -> bool:
+        """The picture is then copied only if no encoding can be delivered."""
+        return self.must_shrink or bool(self.picture and self.picture.stream.changes_parameters)
+
+    @property
     def ready(self) -> Source | None:
         """The source that can be sent as it is, if it fits."""
         tracks = [track for track in (self.picture, self.sound) if track]
@@ -62,7 +82,7 @@ class Plan:
             self.kind is Kind.VIDEO
             and all(track.can_be_copied for track in tracks)
             and source.container is Container.STREAMABLE_MP4
-            and not (source.has_other_streams or self.adds_silence or self.must_shrink)
+            and not (source.has_other_streams or self.adds_silence or self.prefers_encoding)
         )
         return source if is_ready else None
 
@@ -89,32 +109,46 @@ def plan_for(
     if picture is None and heard.sound is None:
         raise VideoUnavailable(Reason.NO_SOUND)
 
+    sound = Track(heard, heard.sound, can_be_copied=False) if heard.sound else None
     if picture:
-        length = max(picture.source.duration_seconds, heard.duration_seconds)
+        start = min(picture.source.start_seconds, heard.start_seconds)
+        end = max(picture.source.end_seconds, heard.end_seconds)
     else:
-        length = (heard.sound and heard.sound.duration_seconds) or heard.duration_seconds
-    if length <= 0:
+        assert sound is not None
+        start, end = sound.start_seconds, sound.end_seconds
+    if end <= start:
         raise VideoUnavailable(Reason.UNPLAYABLE)
-    clip = None if variant.form is Form.FILE else _within(variant.clip, length)
-    seconds = clip.duration_seconds if clip else length
-    if int(seconds) > max_duration_seconds:  # A muxer's last few milliseconds do not count.
+    clip = None if variant.form is Form.FILE else _within(variant.clip, start, end)
+    if clip:
+        start, end = clip.start_seconds, clip.end_seconds
+    if int(end - start) > max_duration_seconds:  # A muxer's last few milliseconds do not count.
         raise VideoUnavailable(Reason.TOO_LONG)
 
     # A clip is always encoded, since a copy can start only at a keyframe or an audio packet.
     if picture and clip:
-        picture = Track(picture.source, picture.stream, can_be_copied=False)
-    sound = None
-    if heard.sound:
-        is_right = heard.sound.plays_everywhere or (not picture and heard.sound.codec == "mp3")
-        sound = Track(heard, heard.sound, is_right and not clip)
+        picture = replace(picture, can_be_copied=False)
+        is_heard = sound and max(sound.start_seconds, start) < min(sound.end_seconds, end)
+        sound = sound if is_heard else None
+    fills_sound = sound is not None and variant.form is not Form.FILE and _needs_fill(sound, start)
+    if sound and not (clip or fills_sound):
+        is_right = sound.stream.plays_everywhere or (not picture and sound.stream.codec == "mp3")
+        sound = replace(sound, can_be_copied=is_right)
     return Plan(
         kind=_kind(variant.form, picture, sound, loops=loops),
         picture=picture,
         sound=sound,
-        seconds=seconds,
+        seconds=end - start,
         clip=clip,
         max_side_pixels=variant.max_side_pixels,
+        start_seconds=start,
+        fills_sound=fills_sound,
     )
+
+
+def _needs_fill(sound: Track[AudioStream], start_seconds: float) -> bool:
+    late, drift = max(sound.start_seconds - start_seconds, 0), sound.stream.drift_seconds
+    is_off = late > MAX_LATE_SECONDS or drift > MAX_DRIFT_SECONDS
+    return is_off and late + drift <= MAX_FILL_SECONDS
 
 
 def _picture_track(source: Source) -> Track[VideoStream]:
@@ -124,12 +158,16 @@ def _picture_track(source: Source) -> Track[VideoStream]:
     return Track(source, source.picture, is_right)
 
 
-def _within(clip: Clip | None, length: float) -> Clip | None:
-    if clip is None or (clip.start_seconds <= 0 and clip.end_seconds >= length):
+def _within(clip: Clip | None, start: float, end: float) -> Clip | None:
+    """What was fetched of a stream may be no more than the clip, and is then sent whole."""
+    if clip is None or (clip.start_seconds <= max(start, 0) and clip.end_seconds >= end):
         return None
-    if clip.start_seconds > max(0, length - MIN_REMAINDER_SECONDS):
+    if clip.start_seconds > max(start, end - MIN_REMAINDER_SECONDS):
         raise VideoUnavailable(Reason.CLIP_PAST_END)
-    return Clip(start_seconds=clip.start_seconds, end_seconds=min(clip.end_seconds, length))
+    if clip.end_seconds <= start:  # The manifest's times and the media's do not agree.
+        raise VideoUnavailable(Reason.UNPLAYABLE)
+    start = max(clip.start_seconds, start)
+    return Clip(start_seconds=start, end_seconds=min(clip.end_seconds, end))
 
 
 def _kind(

@@ -9,11 +9,13 @@ from pathlib import Path
 MAX_SOURCE_SIDE = 8192
 MAX_SOURCE_PIXELS = 8192 * 4352
 # The largest frame of H.264 level 5.2, where phones' decoders stop.
+MAX_PLAYABLE_LEVEL = 52
 MAX_PLAYABLE_SIDE = 4096
 MAX_PLAYABLE_PIXELS = 4096 * 2304
 # Sites that scale to even sizes leave pixels such as 1280:1281. No one sees the difference.
 SQUARE_TOLERANCE = 0.01
 USUAL_FRAMES_PER_SECOND = 30
+MAX_ENCODED_FRAMES_PER_SECOND = 60  # It keeps 1080p within level 4.2.
 
 _H264_PROFILES = frozenset({"Constrained Baseline", "Baseline", "Main", "High"})
 
@@ -50,6 +52,8 @@ class VideoStream:
     pixel_format: str
     width: int
     height: int
+    level: int = 0  # Ten times H.264's.
+    delay_seconds: float = 0  # From the start of its file.
     duration_seconds: float | None = None
     frame_seconds: float = 0
     pixel_aspect: float = 1
@@ -62,6 +66,9 @@ class VideoStream:
     # Known only if the file was read through.
     runs: tuple[Run, ...] = ()
     has_pauses: bool = False  # It holds a frame for long, as slides and screen recordings do.
+    parameters_id: str = ""  # Two streams with the same one can be decoded as one.
+    changes_parameters: bool = False  # Some players keep the first ones, and then show garbage.
+    changes_size: bool = False  # Width and height are then those that matter most.
 
     @property
     def displayed_size(self) -> tuple[int, int]:
@@ -98,8 +105,9 @@ class VideoStream:
         return (
             self.codec == "h264"
             and self.profile in _H264_PROFILES
+            and self.level <= MAX_PLAYABLE_LEVEL
             and self.pixel_format == "yuv420p"
-            and not (self.hdr or self.is_full_range or self.is_interlaced)
+            and not (self.hdr or self.is_full_range or self.is_interlaced or self.changes_size)
             and self.width % 2 == self.height % 2 == 0
             and max(self.width, self.height) <= MAX_PLAYABLE_SIDE
             and self.width * self.height <= MAX_PLAYABLE_PIXELS
@@ -116,8 +124,12 @@ class AudioStream:
     profile: str
     channels: int
     sample_rate_hz: int
+    delay_seconds: float = 0  # From the start of its file.
     duration_seconds: float | None = None
     bits_per_second: float = 0
+    drift_seconds: float = 0
+    """How far gaps, overlaps or a change of rate put it out of step, if its samples are played one
+    after another. It is known only if the file was read through."""
 
     @property
     def plays_everywhere(self) -> bool:
@@ -140,3 +152,20 @@ class Source:
     sound: AudioStream | None
     art: VideoStream | None = None
     has_other_streams: bool = False
+    probe_bytes: int | None = None
+    """How far ffmpeg must look into the file to find a sound that starts late."""
+
+    first_timestamp: float = 0
+    clock_seconds: float | None = None
+    """The stream's clock at the file's start. A raw sound file may have none."""
+    has_jumps: bool = False
+    """Its clock starts again or leaps ahead, and ffmpeg has to mend that."""
+    skipped_seconds: float = 0  # What it leaps over.
+    splice_positions: tuple[int, ...] = ()
+    """The bytes of an MPEG-TS file at which all of its streams jump."""
+    start_seconds: float = 0
+    """Where the viewer sees the file begin."""
+
+    @property
+    def end_seconds(self) -> float:
+        return self.start_seconds + self.duration_seconds

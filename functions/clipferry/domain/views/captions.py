@@ -12,6 +12,7 @@ def caption_notes(job: Job, media: Media) -> tuple[str, ...]:
     if job.parcels_sent == 0:
         about_the_post = (
             (media.is_preview, words.preview),
+            (media.lacks_sound, words.lacks_sound),
             (media.is_reduced, words.reduced),
             (len(media.files) - 1 if job.origin.inline_id else 0, words.others_not_inline),
             (media.videos_past_limit, words.videos_left_out),

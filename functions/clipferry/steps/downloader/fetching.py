@@ -17,6 +17,7 @@ from clipferry.domain.media.results import BRIEF_LIFETIME, CachedResult
 from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec
 from clipferry.domain.media.titles import clean_title, file_name, title_of
 from clipferry.steps.downloader.progress import ProgressReporter
+from clipferry.steps.ports.errors import SoundMissing
 from clipferry.steps.ports.media import SiteSession, Transcoder
 from clipferry.steps.ports.platform import Clock
 from clipferry.steps.shared.events import log_event
@@ -111,6 +112,7 @@ class PostFetcher:
             is_adult=post.is_adult,
             is_reduced=is_reduced or self.has_fallen_back,
             is_preview=post.is_preview,
+            lacks_sound=any(it.lacks_sound for it in done),
             videos_past_limit=post.videos_past_limit,
             photos_left_out=photos,
             items_failed=len(failures) - photos,
@@ -136,8 +138,15 @@ class PostFetcher:
             yield refusal.but(until=until).holding_up_to(fewest_parts - 1)
 
     def _prepare(self, index: int, *, items_left: int) -> Prepared:
-        fetched = self._fetch(index)
+        fetched = self._fetch(partial(self.session.fetch, index))
         self.has_fallen_back |= fetched.is_fallback
+        while True:
+            try:
+                return self._make_playable(fetched, items_left)
+            except SoundMissing:
+                fetched = self._fetch(partial(self.session.fetch_other_sound, index), fetched)
+
+    def _make_playable(self, fetched: Fetched, items_left: int) -> Prepared:
         if self.reporter:
             self.reporter.converting()
         return self.transcoder.prepare(
@@ -150,15 +159,16 @@ class PostFetcher:
             check=self._check,
         )
 
-    def _fetch(self, index: int) -> Fetched:
+    def _fetch(self, fetch: Callable[..., Fetched], earlier: Fetched | None = None) -> Fetched:
         bytes_left = self.limits.max_download_bytes - self._item_bytes
         if bytes_left <= 0:
             raise VideoUnavailable(Reason.TOO_LARGE)
         watcher = self.reporter.fetching if self.reporter else lambda done, total: None
         earlier_bytes, file_bytes = self.bytes_fetched, 0
         try:
-            fetched = self.session.fetch(index, max_bytes=bytes_left, watcher=watcher)
-            file_bytes = sum(source.stat().st_size for source in fetched.sources)
+            fetched = fetch(max_bytes=bytes_left, watcher=watcher)
+            new = {*fetched.sources} - {*(earlier.sources if earlier else ())}
+            file_bytes = sum(source.stat().st_size for source in new)
             return fetched
         finally:
             # A compressed answer takes more of the disk than of the network.

@@ -64,6 +64,10 @@ class Interrupted(BaseException):
     """
 
 
+class SoundMissing(Exception):
+    """A download is mute, and another of its item's streams may have the sound."""
+
+
 class BlobMissing(Exception):
     pass
 

@@ -101,4 +101,7 @@ class Transcoder(Protocol):
         deadline: datetime,
         check: Check | None = None,
     ) -> Prepared:
-        """Makes files that fit the size limit and play in every Telegram client, at least cost."""
+        """Makes files that fit the size limit and play in every Telegram client, at least cost.
+
+        Raises SoundMissing if `fetched.has_other_sound` and it is needed.
+        """

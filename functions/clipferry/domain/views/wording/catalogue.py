@@ -40,6 +40,7 @@ class Words:
     # A caption's notes, under the video's title
     part: str
     preview: str
+    lacks_sound: str
     reduced: str
     videos_left_out: str
     photos_left_out: str

@@ -57,6 +57,7 @@ WORDS = Words(
     decline="Decline",
     part="Part {part} of {of}",
     preview="This is only a preview: the site gives no more of it.",
+    lacks_sound="The site gives this video without sound.",
     reduced="Quality reduced to fit.",
     videos_left_out="Videos left out, past the first ten: {count}.",
     photos_left_out="Photos left out: {count}.",

@@ -55,6 +55,7 @@ WORDS = Words(
     decline="Rechazar",
     part="Parte {part} de {of}",
     preview="Esto es solo un avance: el sitio no da más.",
+    lacks_sound="El sitio da este vídeo sin sonido.",
     reduced="Calidad reducida para que quepa.",
     videos_left_out="Vídeos omitidos tras los diez primeros: {count}.",
     photos_left_out="Fotos omitidas: {count}.",

@@ -1,0 +1,82 @@
+"""From the files of a download to sources on the viewer's clock, each as long as was promised."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from clipferry.adapters.ffmpeg.leash import Leash
+from clipferry.adapters.ffmpeg.probing import probe
+from clipferry.adapters.ffmpeg.splicing import splice
+from clipferry.adapters.ffmpeg.transport_streams import cut_at_splices
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.files import Fetched, Piece
+from clipferry.domain.media.plans import plan_for
+from clipferry.domain.media.specs import DownloadSpec, Form, Variant
+from clipferry.domain.media.streams import Source
+from clipferry.domain.media.stretching import is_stretched
+from clipferry.domain.media.timelines import ProbedPiece, check_length, placed
+from clipferry.steps.ports.errors import SoundMissing
+
+_OVERHANG_SECONDS = 1
+
+
+def assemble(
+    fetched: Fetched, spec: DownloadSpec, workspace: Path, *, max_seconds: float, leash: Leash
+) -> list[Source]:
+    timelines = fetched.timelines or [(Piece(path),) for path in fetched.sources]
+    is_over = sum(it.stat().st_size for it in fetched.sources) > spec.max_file_bytes
+    is_clip = spec.variant.clip is not None
+    look_into = partial(
+        probe, leash=leash, reads_through=is_clip or is_over, has_companion=len(timelines) > 1
+    )
+    sections: dict[tuple[int, int], list[ProbedPiece]] = defaultdict(list)
+    for timeline in timelines:
+        for piece in timeline:
+            is_excerpt = is_clip or len(timeline) > 1 or piece.least_seconds > 0
+            source = look_into(piece.path, is_excerpt=is_excerpt)
+            check_length(piece, source)
+            if not source.splice_positions or spec.variant.form is Form.FILE:
+                sections[piece.section, 0].append(ProbedPiece(piece, source))
+                continue
+            start_seconds = piece.start_seconds
+            for number, path in enumerate(cut_at_splices(source, workspace)):
+                cut = ProbedPiece(Piece(path, start_seconds=start_seconds), look_into(path))
+                sections[piece.section, number].append(cut)
+                start_seconds += cut.source.duration_seconds
+    has_sound = any(it.source.sound for section in sections.values() for it in section)
+    if fetched.has_other_sound and not has_sound:
+        raise SoundMissing
+
+    first, *later = (placed(sections[number]) for number in sorted(sections))
+    if not later:
+        return first
+    # A site may splice its picture and leave the sound in one piece, or the other way round.
+    whole = {timeline[0].path for timeline in timelines if len(timeline) == 1}
+    splice_seconds = min(it.start_seconds for it in later[0]) + _OVERHANG_SECONDS
+    unspliced = [it for it in first if it.path in whole and it.end_seconds > splice_seconds]
+    first = [it for it in first if it not in unspliced]
+    sources = [*_spliced([first, *later], spec, workspace, max_seconds, leash), *unspliced]
+    for cut_path in {*workspace.iterdir()} - {it.path for it in sources}:
+        cut_path.unlink()
+    return sources
+
+
+def _spliced(
+    sections: Sequence[Sequence[Source]],
+    spec: DownloadSpec,
+    workspace: Path,
+    max_seconds: float,
+    leash: Leash,
+) -> list[Source]:
+    # A section of a single frame has nothing to show.
+    playing = (it for it in sections if any(source.picture or source.sound for source in it))
+    plans = [plan_for(it, Variant(), max_duration_seconds=float("inf")) for it in playing]
+    if not spec.variant.clip and int(sum(it.seconds for it in plans)) > max_seconds:
+        raise VideoUnavailable(Reason.TOO_LONG)
+    if any(map(is_stretched, plans)):
+        raise VideoUnavailable(Reason.TOO_COMPLEX)
+    has_picture = spec.variant.form is not Form.AUDIO
+    if not any(it.sound or (it.picture and has_picture) for it in plans):
+        return [source for section in sections for source in section]  # The plan will say why not.
+    return [splice(plans, workspace / "spliced", has_picture=has_picture, leash=leash)]
