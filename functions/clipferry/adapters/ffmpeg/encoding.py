@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from clipferry.adapters.ffmpeg.filters import filling_filters, filter_options
+from clipferry.adapters.ffmpeg.filters import filter_options, timing_filters
 from clipferry.adapters.ffmpeg.inputs import input_options
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.process import file_url, run, run_paced
@@ -110,7 +110,7 @@ def _sound_options(plan: Plan, strategy: EncodingStrategy) -> list[str]:
     if strategy.sound_bits_per_second is None:
         return ["-c:a", "copy"]
     return [
-        *("-af", ",".join([*filling_filters(plan), "aformat=sample_rates=44100|48000"])),
+        *("-af", ",".join([*timing_filters(plan), "aformat=sample_rates=44100|48000"])),
         *("-ac", str(min(plan.sound.stream.channels, 2))),
         *("-c:a", "aac", "-b:a", str(strategy.sound_bits_per_second)),
     ]

@@ -57,7 +57,9 @@ def filter_options(
     return ["-vf", ",".join([*chain, "setsar=1"]), *tags]
 
 
-def filling_filters(plan: Plan) -> list[str]:
+def timing_filters(plan: Plan) -> list[str]:
+    if plan.sound and plan.sound.stream.has_false_times:
+        return ["asetpts=STARTPTS+N/SR/TB"]
     if not (plan.fills_sound and plan.sound):
         return []
     # Only if it is needed: when the sample rate changes, the filter starts anew and pads once more.

@@ -34,7 +34,7 @@ class PacketCounts:
     longest_pause_seconds: float = 0
     gap_seconds: float = 0
     skipped_seconds: float = 0  # The jumps ahead, which `seconds` leaves out.
-    has_restarted: bool = False
+    repeated_seconds: float = 0  # The jumps back, which `seconds` adds.
     jump_positions: list[int] = field(default_factory=list)  # One more than MAX_JUMPS at most.
     _runs: list[Run] = field(default_factory=list)
     _opening: tuple[int, float, int] | None = None  # The packets, time and bytes before this run.
@@ -71,7 +71,7 @@ class PacketCounts:
             if not -_RESTART_SECONDS <= step <= _JUMP_SECONDS:
                 self._shift_seconds += seconds - step
                 self.skipped_seconds += max(step - seconds, 0)
-                self.has_restarted |= step < 0
+                self.repeated_seconds += max(seconds - step, 0)
                 self.jump_positions += [position] if len(self.jump_positions) <= MAX_JUMPS else []
         self._latest_seconds = decoded_at
 

@@ -26,6 +26,7 @@ _CLOCK_MAY_JUMP = ("mpegts", "mpeg", "ogg")
 _HAVE_A_CLOCK = ("mov", "matroska", "mpegts", "mpeg", "flv", "ogg")
 _BYTES_TO_KNOW_A_SOUND = 1_000_000
 _AAC_FRAME_SAMPLES = 1024
+_MOST_OVERLAP_SHARE = 0.25
 _CONTAINERS = {
     "gif": Container.GIF,
     **dict.fromkeys(("avi", "asf"), Container.UNTIMED),
@@ -133,9 +134,9 @@ def probe(
     heard = by_stream.get(sound.index) if sound else None
     main = (by_stream.get(picture.index) if picture else heard) or PacketCounts()
     skipped_seconds = 0 if has_companion and not picture else main.skipped_seconds
-    has_jumps = skipped_seconds > 0 or main.has_restarted
+    has_jumps = skipped_seconds > 0 or main.repeated_seconds > 0
     if sound and heard and not has_jumps:
-        sound = _with_long_gaps(sound, heard)
+        sound = _on_steady_clock(sound, heard, main.seconds)
     first, picture, sound = _with_delays(report, picture, sound)
 
     declared_seconds = report.format.duration if demuxer in _DECLARE_A_DURATION else None
@@ -183,11 +184,16 @@ def _splices(main: PacketCounts, sound: PacketCounts | None) -> tuple[int, ...]:
     return tuple(jumps)  # After a change of sample rate, ffprobe sees jumps that are not there.
 
 
-def _with_long_gaps(sound: AudioStream, counts: PacketCounts) -> AudioStream:
-    """Puts back the gaps that the count took for jumps of the clock."""
-    gaps = counts.skipped_seconds
-    seconds = sound.duration_seconds and sound.duration_seconds + gaps
-    return replace(sound, duration_seconds=seconds, drift_seconds=sound.drift_seconds + gaps)
+def _on_steady_clock(sound: AudioStream, counts: PacketCounts, main_seconds: float) -> AudioStream:
+    """The file's clock does not jump, so what the count took for jumps are gaps and overlaps."""
+    if counts.repeated_seconds > main_seconds * _MOST_OVERLAP_SHARE:
+        return replace(sound, has_false_times=True, duration_seconds=main_seconds, drift_seconds=0)
+    gaps, overlaps = counts.skipped_seconds, counts.repeated_seconds
+    return replace(
+        sound,
+        duration_seconds=sound.duration_seconds and sound.duration_seconds + gaps - overlaps,
+        drift_seconds=sound.drift_seconds + gaps + overlaps,
+    )
 
 
 def _with_delays(

@@ -10,7 +10,7 @@ from pathlib import Path
 from shutil import copyfileobj
 
 from clipferry.adapters.ffmpeg.encoding import x264_options
-from clipferry.adapters.ffmpeg.filters import filling_filters, filter_options
+from clipferry.adapters.ffmpeg.filters import filter_options, timing_filters
 from clipferry.adapters.ffmpeg.inputs import input_options
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe
@@ -102,7 +102,7 @@ def _sound_options(section: Plan, main: AudioStream) -> list[str]:
     if sound.plays_everywhere and (sound.sample_rate_hz, sound.channels) == (rate_hz, channels):
         outside = f"lt(pts*tb\\,-0.01)+gt(pts*tb\\,{seconds}-0.01)"
         return ["-c:a", "copy", "-bsf:a", f"noise=amount=0:drop={outside}"]
-    return ["-af", ",".join([*filling_filters(section), f"atrim=start=0:end={seconds}"]), *encoding]
+    return ["-af", ",".join([*timing_filters(section), f"atrim=start=0:end={seconds}"]), *encoding]
 
 
 def _stream_ids(section: Plan, *, has_both: bool) -> list[str]:

@@ -130,11 +130,15 @@ class AudioStream:
     drift_seconds: float = 0
     """How far gaps, overlaps or a change of rate put it out of step, if its samples are played one
     after another. It is known only if the file was read through."""
+    has_false_times: bool = False
+    """Its timestamps keep going back while its picture's do not, so only its samples tell the time.
+    Some Ogg files are written so, and ffmpeg reads MPEG-TS so after a change of sample rate."""
 
     @property
     def plays_everywhere(self) -> bool:
         return (
             (self.codec, self.profile) == ("aac", "LC")
+            and not self.has_false_times
             and self.channels <= 2
             and self.sample_rate_hz <= 48_000
         )
