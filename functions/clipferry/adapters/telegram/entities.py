@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from clipferry.adapters.telegram import time_marks
 from clipferry.adapters.telegram.wire import WireMessage
 from clipferry.domain.chat.updates import Command
 from clipferry.domain.links.urls import web_links
@@ -51,11 +52,18 @@ def spoilers_in(message: WireMessage) -> list[str]:
     return web_links(link.url for link in _links(message) if link.start in hidden)
 
 
+def time_mark_in(message: WireMessage) -> float:
+    """The seconds in the mark of the hidden link that opens the message, or else 0."""
+    opening = (it for it in message.marks if it.type == "text_link" and it.offset == 0)
+    return next((time_marks.seconds_in(it.url or "") for it in opening), 0)
+
+
 def _links(message: WireMessage) -> list[_Span]:
     text, links = message.words, list[_Span]()
     for span in _marked(message, "url", "text_link"):
         if not links or span.start >= links[-1].stop:  # Telegram never puts one link in another.
-            links.append(span._replace(url=span.url or text[span.start : span.stop]))
+            url = time_marks.unmarked(span.url) or text[span.start : span.stop]
+            links.append(span._replace(url=url))
     taken = _positions(links)
     unmarked = (_Span(*match.span(), match.group()) for match in _UNMARKED_LINK.finditer(text))
     return sorted([*links, *(link for link in unmarked if link.start not in taken)])

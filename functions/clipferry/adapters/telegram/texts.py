@@ -5,6 +5,7 @@ Formatting goes as entities, never as markup, so no title can break a message or
 
 from typing import Any
 
+from clipferry.adapters.telegram import time_marks
 from clipferry.domain.chat.buttons import Button, Text
 from clipferry.domain.links.urls import without_login
 from clipferry.domain.strings import utf16_length
@@ -27,13 +28,16 @@ def keyboard_fields(text: Text) -> Fields:
 
 def caption_fields(caption: Caption) -> Fields:
     title = caption.title if caption.shows_title else ""
-    words = "\n".join(filter(None, (title, *caption.notes)))
+    lines = [line for line in (title, *caption.notes) if line]
+    # Without a title, a part still needs its link and its start, for a /clip in reply.
+    head = lines[0] if lines and caption.start_seconds is not None else title
     entities = []
-    if title and caption.link:
-        entities.append(_covering(title, "text_link") | {"url": without_login(caption.link)})
-    if title and caption.is_spoiler:
-        entities.append(_covering(title, "spoiler"))
-    fields = {"caption": words, "caption_entities": entities}
+    if head and caption.link:
+        url = time_marks.marked(without_login(caption.link), caption.start_seconds)
+        entities.append(_covering(head, "text_link") | {"url": url})
+    if head and caption.is_spoiler:
+        entities.append(_covering(head, "spoiler"))
+    fields = {"caption": "\n".join(lines), "caption_entities": entities}
     return {name: value for name, value in fields.items() if value}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from clipferry.adapters.telegram import wire
-from clipferry.adapters.telegram.entities import command_in, links_in, spoilers_in
+from clipferry.adapters.telegram.entities import command_in, links_in, spoilers_in, time_mark_in
 from clipferry.domain.chat.buttons import Action
 from clipferry.domain.chat.updates import (
     AnyUpdate,
@@ -19,6 +19,7 @@ from clipferry.domain.chat.updates import (
     Origin,
     Press,
     Replied,
+    TimeMark,
 )
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE, typed_link
 from clipferry.domain.operations import Probe
@@ -82,8 +83,6 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
     replied = message.reply_to_message if command else None
     if replied and replied.has("forum_topic_created"):  # Every message of a topic "replies" to it.
         replied = None
-    forwarded_from = message.forward_origin.sender_user if message.forward_origin else None
-    author = message.via_bot or forwarded_from
     spoilers = spoilers_in(message if links else replied or message)
     return MessageUpdate(
         **head,
@@ -94,7 +93,7 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
         spoilers=tuple(spoilers[:MAX_LINKS_PER_MESSAGE]),
         replied=_replied(replied) if replied else None,
         is_edit=is_edit,
-        written_by_bot=author.id if author and author.is_bot else None,
+        written_by_bot=_writing_bot(message),
         chat_name=plain_name(message.chat.title or message.chat.first_name),
     )
 
@@ -119,7 +118,23 @@ def _replied(message: wire.WireMessage) -> Replied:
         message_id=message.message_id,
         author_id=UserId(message.author.id),
         links=tuple(links_in(message)[:MAX_LINKS_PER_MESSAGE]),
+        time_mark=_time_mark(message),
     )
+
+
+def _time_mark(message: wire.WireMessage) -> TimeMark | None:
+    """A person can imitate a mark, so it counts only in a bot's file or in a channel's."""
+    bot_id = _writing_bot(message)
+    is_by_channel = message.chat.type == "channel" or message.is_automatic_forward
+    is_credible = (bot_id or is_by_channel) and message.has(*_PLAYABLE)
+    seconds = time_mark_in(message) if is_credible else 0
+    return TimeMark(seconds=seconds, bot_id=bot_id) if seconds else None
+
+
+def _writing_bot(message: wire.WireMessage) -> int | None:
+    forwarded_from = message.forward_origin.sender_user if message.forward_origin else None
+    writer = message.via_bot or forwarded_from or message.author
+    return writer.id if writer.is_bot else None
 
 
 def _origin(message: wire.WireMessage, actor: wire.WirePeer) -> Origin:

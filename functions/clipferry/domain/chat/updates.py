@@ -77,12 +77,21 @@ class Command(Stored):
     """The start of the text after the command, without its links."""
 
 
+class TimeMark(Stored):
+    """Where a message's file begins in the whole video, according to whoever wrote its caption."""
+
+    seconds: float
+    bot_id: int | None = None
+    """None in a channel, where Telegram does not say which admin has posted."""
+
+
 class Replied(Stored):
     """The message that a command answers."""
 
     message_id: MessageId
     author_id: UserId
     links: tuple[str, ...] = ()
+    time_mark: TimeMark | None = added_in(2, default=None)
 
 
 class MessageUpdate(_Update):

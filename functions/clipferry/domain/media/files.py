@@ -152,6 +152,11 @@ class Media(Stored):
     def duration_seconds(self) -> float:
         return sum(file.shape.duration_seconds for file in self.files)
 
+    def start_seconds(self, index: int) -> float:
+        """Where the media group at this index begins in its item. A part is always sent alone."""
+        earlier_parts = self.parcels[index - self.parcels[index].files[0].part + 1 : index]
+        return sum(it.files[0].shape.duration_seconds for it in earlier_parts)
+
     @property
     def most_parts(self) -> int:
         return max(file.parts for file in self.files)

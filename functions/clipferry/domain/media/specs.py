@@ -1,6 +1,7 @@
 """What to make of a link: its form, clip and quality, and the limits on size and parts."""
 
 from enum import StrEnum
+from typing import Self
 
 from clipferry.domain.values import Stored, Value
 
@@ -24,6 +25,10 @@ class Clip(Stored):
     @property
     def duration_seconds(self) -> float:
         return self.end_seconds - self.start_seconds
+
+    def later_by(self, seconds: float) -> Self:
+        start, end = (round(it + seconds, 3) for it in (self.start_seconds, self.end_seconds))
+        return self.but(start_seconds=start, end_seconds=end)
 
 
 class Variant(Value):

@@ -1,4 +1,4 @@
-"""A clip's range, as people type it."""
+"""A range of time, as people type it and read it."""
 
 import re
 
@@ -18,6 +18,16 @@ def read_clip(text: str) -> Clip | None:
         case [float(start), float(end)] if end - start >= MIN_CLIP_SECONDS:
             return Clip(start_seconds=start, end_seconds=end)
     return None
+
+
+def write_range(start_seconds: float, end_seconds: float) -> str:
+    return f"{_write_time(start_seconds)}\u2013{_write_time(end_seconds)}"
+
+
+def _write_time(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
 def _read_time(word: str) -> float | None:

@@ -21,6 +21,8 @@ class Caption:
     notes: tuple[str, ...] = ()
     shows_title: bool = True
     is_spoiler: bool = False
+    start_seconds: float | None = None
+    """Where a part or a clip begins in the whole video. A reply to the message brings it back."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,9 @@ class Messenger(Protocol):
     """The sender's calls. Any can raise FloodWait, SendFailed or a kind of Refused."""
 
     def bot_id(self) -> int: ...
+
+    def start_link(self, parameter: str) -> str:
+        """A link that opens the bot's private chat, and sends /start with this parameter there."""
 
     def ping(self) -> None:
         """Returns only if calls are reaching the platform itself. It is never refused."""

@@ -16,7 +16,7 @@ from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.media.caches import FILE_ID_LIFETIME, SentFile, UploadEntry, upload_key
 from clipferry.domain.media.files import Media, MediaFile
 from clipferry.domain.values import digest
-from clipferry.domain.views.captions import caption_notes
+from clipferry.domain.views.captions import caption_notes, excerpt_start
 from clipferry.steps.ports import errors
 from clipferry.steps.ports.chat import Caption, FileUpload, Sent
 from clipferry.steps.ports.platform import Key, MessageContext, RecordBatch
@@ -179,6 +179,7 @@ class _Delivery:
             caption_notes(job, media),
             shows_title=job.wish.settings.captions,
             is_spoiler=job.wish.is_spoiler,
+            start_seconds=excerpt_start(job, media, self.index),
         )
 
 

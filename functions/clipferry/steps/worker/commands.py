@@ -63,7 +63,7 @@ def _fetch_on_command(context: UpdateContext, message: MessageUpdate, command: C
     if urls and (clip or command.name != "clip"):
         options = options_in(context).but(
             form=_FORMS[command.name],
-            clip=clip,
+            clip=clip and clip.later_by(_seen_from_seconds(context, message)),
             is_commanded=True,
             is_verbose=command.name == "verbose",
         )
@@ -71,6 +71,12 @@ def _fetch_on_command(context: UpdateContext, message: MessageUpdate, command: C
     elif not message.is_edit:
         usage = context.words.clip_usage if command.name == "clip" else context.words.link_usage
         context.reply(usage.format(command=command.name))
+
+
+def _seen_from_seconds(context: UpdateContext, message: MessageUpdate) -> float:
+    """Where the user's 0:00 lies in the video, which is later in a reply to our part or clip."""
+    mark = message.replied.time_mark if message.replied and not message.links else None
+    return mark.seconds if mark and mark.bot_id in (None, context.worker.responder.bot_id()) else 0
 
 
 def _fetch(

@@ -7,6 +7,7 @@ from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.reuse import cached_result_in, served_from
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.media.caches import LinkEntry, UploadEntry, upload_key
+from clipferry.domain.views.captions import excerpt_start, part_notes
 from clipferry.steps.ports.chat import Caption, KnownResult, PlaceholderResult
 from clipferry.steps.shared.records import add_if_absent
 from clipferry.steps.worker.admission import accept_jobs, options_in
@@ -61,14 +62,19 @@ def _uploaded_results(context: UpdateContext, url: str) -> list[KnownResult]:
         return []
     if served_from(result, job, limits, worker.site_rules.current(), now).stage is not Stage.READY:
         return []
-    media, words = result.media, context.words
+    media = result.media
     keys = [upload_key(worker.responder.bot_id(), media_group.key) for media_group in media.parcels]
     found = worker.table.get_many([(UploadEntry, key) for key in keys])
     results = []
-    for key, media_group in zip(keys, media.parcels, strict=True):
-        upload, first = found.get(UploadEntry, key), media_group.files[0]
-        notes = (words.part.format(part=first.part, of=first.parts),) if first.parts > 1 else ()
-        caption = Caption(media.title, url, notes=notes, shows_title=job.wish.settings.captions)
+    for index, key in enumerate(keys):
+        upload = found.get(UploadEntry, key)
+        caption = Caption(
+            media.title,
+            url,
+            notes=part_notes(job, media, index),
+            shows_title=job.wish.settings.captions,
+            start_seconds=excerpt_start(job, media, index),
+        )
         results += [KnownResult(file, caption) for file in (upload.sent if upload else ())]
     return results
 
