@@ -119,6 +119,9 @@ class Telegram:
     def bot_username(self):
         return "clipferry_bot"
 
+    def start_link(self, parameter):
+        return f"https://t.me/{self.bot_username()}?start={parameter}"
+
     def invitation(self):
         return f"https://t.me/{self.bot_username()}?startgroup=true"
 

@@ -91,6 +91,7 @@ class BotApi:
         timeout = httpx.Timeout(call_seconds, connect=_CONNECT_SECONDS)
         self._http = httpx.Client(base_url=base_url, timeout=timeout)
         self._token = token
+        self._usernames: dict[int, str] = {}
 
     def bot_id(self) -> int:
         number = self._token.get().partition(":")[0]
@@ -98,6 +99,12 @@ class BotApi:
             self._token.get_fresh()
             raise errors.Outage("token_rejected")
         return int(number)
+
+    def bot_username(self) -> str:
+        bot_id = self.bot_id()
+        if bot_id not in self._usernames:
+            self._usernames[bot_id] = self.call("getMe", {})["username"]
+        return self._usernames[bot_id]
 
     def call(self, method: str, fields: Mapping[str, Any], files: Files | None = None) -> Any:
         try:

@@ -35,6 +35,9 @@ class TelegramMessenger:
     def bot_id(self) -> int:
         return self._api.bot_id()
 
+    def start_link(self, parameter: str) -> str:
+        return f"https://t.me/{self._api.bot_username()}?start={parameter}"
+
     def ping(self) -> None:
         # The server answers getMe from memory, even while it cannot reach Telegram.
         try:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from clipferry.adapters.telegram.client import BotApi
 from clipferry.adapters.telegram.texts import Fields, caption_fields, keyboard_fields, text_fields
-from clipferry.domain.chat.updates import Origin
+from clipferry.domain.chat.updates import INLINE_HINT, Origin
 from clipferry.domain.links.urls import without_login
 from clipferry.domain.media.files import Kind
 from clipferry.domain.values import ChatId, UserId
@@ -26,16 +26,12 @@ _RESULT_KINDS = {
 class TelegramResponder:
     def __init__(self, api: BotApi) -> None:
         self._api = api
-        self._usernames: dict[int, str] = {}
 
     def bot_id(self) -> int:
         return self._api.bot_id()
 
     def bot_username(self) -> str:
-        bot_id = self.bot_id()
-        if bot_id not in self._usernames:
-            self._usernames[bot_id] = self._api.call("getMe", {})["username"]
-        return self._usernames[bot_id]
+        return self._api.bot_username()
 
     def invitation(self) -> str:
         return f"https://t.me/{self.bot_username()}?startgroup=true"
@@ -56,7 +52,7 @@ class TelegramResponder:
         answer = {
             "inline_query_id": query_id,
             "results": [_result(it, number) for number, it in enumerate(results[:MAX_RESULTS])],
-            "button": {"text": hint, "start_parameter": "inline"} if hint else None,
+            "button": {"text": hint, "start_parameter": INLINE_HINT} if hint else None,
             # By default Telegram gives this answer to everyone who types the same, for 300 s.
             "is_personal": True,
             "cache_time": 0,

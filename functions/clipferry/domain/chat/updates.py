@@ -9,6 +9,9 @@ from clipferry.domain.chat.buttons import Action
 from clipferry.domain.operations import Probe
 from clipferry.domain.values import ChatId, MessageId, Queued, Stored, UserId, added_in, digest
 
+INLINE_HINT = "inline"
+"""The parameter of the /start that follows a tap on the hint above inline results."""
+
 
 class Origin(Stored):
     """The message that asked for something, and so the place where the answer belongs."""
@@ -106,6 +109,13 @@ class MessageUpdate(_Update):
     written_by_bot: int | None = None
     """The id of the bot that the message was forwarded from, or sent through."""
     chat_name: str = ""
+
+    @property
+    def private_offer_id(self) -> str | None:
+        """What a /start in private brings from a group's button. Anyone can also type one."""
+        if self.command is None or self.command.name != "start" or not self.origin.is_private:
+            return None
+        return None if self.command.arguments in ("", INLINE_HINT) else self.command.arguments
 
     @property
     def act(self) -> str:

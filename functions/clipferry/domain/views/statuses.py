@@ -39,6 +39,12 @@ def status_of(job: Job) -> Text | None:
     return Text.of("\n".join(lines) or (words.paused if job.is_held else words.getting), cancel)
 
 
+def with_private_offer(status: Text, job: Job, start_link: str) -> Text:
+    return Text.of(
+        status.words, Button(label=words_for(job.origin.language).in_private, url=start_link)
+    )
+
+
 def explanation(reason: Reason, words: Words) -> str:
     return words.failures[reason].format(open_jobs=MAX_OPEN_JOBS, in_all=MAX_OPEN_JOBS_IN_ALL)
 

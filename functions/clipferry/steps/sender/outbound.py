@@ -19,7 +19,7 @@ from clipferry.domain.jobs.queue_messages import (
 from clipferry.domain.jobs.stages import Stage, Status
 from clipferry.domain.operations import Probe
 from clipferry.domain.values import MessageId
-from clipferry.domain.views.statuses import status_of
+from clipferry.domain.views.statuses import status_of, with_private_offer
 from clipferry.domain.views.wording import words_for
 from clipferry.steps.ports.errors import (
     ChatGone,
@@ -135,6 +135,8 @@ def _close(sender: Sender, job: Job) -> None:
 
 def _show_status(sender: Sender, job: Job) -> None:
     text = status_of(job)
+    if text and job.is_offered_in_private:
+        text = with_private_offer(text, job, sender.messenger.start_link(job.id))
     if text is None or (job.status and job.status.shown == text.digest):
         return
     try:

@@ -174,6 +174,9 @@ class PacedMessenger:
     def bot_id(self) -> int:
         return self.inner.bot_id()
 
+    def start_link(self, parameter: str) -> str:
+        return self.inner.start_link(parameter)
+
     def ping(self) -> None:
         self.pacer.ping()
 

@@ -19,7 +19,9 @@ from clipferry.steps.worker.context import ProfileChange, UpdateContext
 def refuse_stranger(context: UpdateContext, message: MessageUpdate) -> None:
     log_event("stranger_refused")
     if context.origin.is_private:
-        context.reply(context.words.stranger.format(id=context.origin.user_id))
+        words = context.words
+        lines = [words.offer_not_served] if message.private_offer_id else []
+        context.reply("\n".join([*lines, words.stranger.format(id=context.origin.user_id)]))
     if context.chat.standing is AccessStatus.STRANGER and not context.worker.access.is_open:
         _ask_admins(context, message.chat_name)
 

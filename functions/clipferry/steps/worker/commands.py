@@ -30,6 +30,7 @@ from clipferry.steps.worker.admin import ADMIN_COMMANDS, admin_help
 from clipferry.steps.worker.admission import accept_jobs, options_in
 from clipferry.steps.worker.broadcasts import preview, subscribe
 from clipferry.steps.worker.context import UpdateContext
+from clipferry.steps.worker.private_offers import take_private_offer
 
 _FORMS = {
     "video": Form.VIDEO,
@@ -96,6 +97,9 @@ def _fetch(
 
 
 def _start(context: UpdateContext, message: MessageUpdate) -> None:
+    if message.private_offer_id:
+        take_private_offer(context, message.private_offer_id)
+        return
     words, buttons = context.words, []
     if context.origin.is_private:
         with suppress(Defer):  # A button is not worth holding up the chat's later updates for.

@@ -27,6 +27,12 @@ const actions = {
     const answer = await orToast(post("press", { ...actor(), message: id, data }));
     if (answer?.toast) toast(answer.toast);
   },
+  // As Telegram does for a link that starts the bot, it opens the private chat and sends /start.
+  start(parameter) {
+    byId("in-private").checked = true;
+    openChat();
+    composer.send(`/start ${parameter}`);
+  },
 };
 
 async function openChat() {
@@ -35,7 +41,7 @@ async function openChat() {
   composer.reset();
   const { chat, user } = actor();
   const isGroup = chat === groupId;
-  const list = new MessageList(byId("messages"), { userId: user, isGroup, actions });
+  const list = new MessageList(byId("messages"), { userId: user, isGroup, bot, actions });
   const idle = isGroup ? `${users.length} members and the bot` : `@${bot}`;
   byId("title").textContent = isGroup ? "Group" : "clipferry";
   for await (const view of watchChat(chat, watching.signal)) {

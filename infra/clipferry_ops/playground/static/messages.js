@@ -11,7 +11,7 @@ export class MessageList {
   #viewer;
   #bubbles = new Map();
 
-  // The viewer has a `userId`, `isGroup`, and the `actions` that a message offers.
+  // The viewer has a `userId`, `isGroup`, the `bot`'s username, and the `actions` that a message offers.
   constructor(container, viewer) {
     this.#container = container;
     this.#viewer = viewer;
@@ -113,10 +113,15 @@ class Bubble {
   }
 
   #renderKey({ text, url, callback_data: data }) {
+    const { bot, actions } = this.#viewer;
+    const [address, parameter] = url?.split("?start=") ?? [];
+    if (address === `https://t.me/${bot}` && parameter) {
+      return element("button", { onclick: () => actions.start(parameter) }, `${text} ↗`);
+    }
     if (url) return link(`${text} ↗`, url);
     const onclick = async ({ currentTarget: button }) => {
       button.ariaBusy = "true"; // Not disabled: a double tap is worth trying.
-      await this.#viewer.actions.press(this.#message, data);
+      await actions.press(this.#message, data);
       button.ariaBusy = "false";
     };
     return element("button", { onclick, disabled: !data }, text);

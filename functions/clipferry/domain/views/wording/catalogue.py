@@ -36,6 +36,7 @@ class Words:
     retry: str
     accept: str
     decline: str
+    in_private: str
 
     # A caption's notes, under the video's title
     part: str
@@ -54,6 +55,9 @@ class Words:
     already_declined: str
     not_yours: str
     admins_only: str
+    offer_stale: str
+    offer_taken: str
+    offer_not_served: str
 
     # Inline mode
     inline_new: str

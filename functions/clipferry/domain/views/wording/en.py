@@ -55,6 +55,7 @@ WORDS = Words(
     retry="Retry",
     accept="Accept",
     decline="Decline",
+    in_private="Get it in private",
     part="Part {part} of {of}, {times}",
     preview="This is only a preview: the site gives no more of it.",
     lacks_sound="The site gives this video without sound.",
@@ -69,6 +70,12 @@ WORDS = Words(
     already_declined="Too late: it has been declined.",
     not_yours="Only the person who asked, or a group admin, can do that.",
     admins_only="Only an admin can do that.",
+    offer_stale="That button no longer works. Send me the video's link instead.",
+    offer_taken=(
+        "You have already asked for that video: it is above, or on its way. "
+        "To have it again, send me its link."
+    ),
+    offer_not_served="I can't send you that video, because I don't serve you in private.",
     inline_new="Send this video",
     inline_start="Tap if nothing happens",
     inline_hint="Type a link to a video",

@@ -53,6 +53,7 @@ WORDS = Words(
     retry="Reintentar",
     accept="Aceptar",
     decline="Rechazar",
+    in_private="Recibirlo en privado",
     part="Parte {part} de {of}, {times}",
     preview="Esto es solo un avance: el sitio no da más.",
     lacks_sound="El sitio da este vídeo sin sonido.",
@@ -67,6 +68,12 @@ WORDS = Words(
     already_declined="Demasiado tarde: ya se rechazó.",
     not_yours="Solo puede hacerlo quien lo pidió o un administrador del grupo.",
     admins_only="Solo puede hacerlo un administrador.",
+    offer_stale="Ese botón ya no funciona. Envíame el enlace del vídeo.",
+    offer_taken=(
+        "Ya has pedido ese vídeo: está más arriba, o en camino. "
+        "Para recibirlo otra vez, envíame su enlace."
+    ),
+    offer_not_served="No puedo enviarte ese vídeo, porque no te atiendo en privado.",
     inline_new="Enviar este vídeo",
     inline_start="Toca si no pasa nada",
     inline_hint="Escribe el enlace de un vídeo",
