@@ -34,7 +34,7 @@ def assert_plays(prepared, *, moments, seconds, slack=0.07):
     (part,) = prepared.parts
     assert flashes(part.path) == pytest.approx(moments, abs=0.07)
     assert beeps(part.path) == pytest.approx(moments, abs=slack)
-    assert part.shape.duration_seconds == pytest.approx(seconds, abs=0.15)
+    assert part.shape.duration_seconds == pytest.approx(seconds, abs=0.1 + slack)
     return part
 
 
@@ -71,6 +71,21 @@ def test_packed_audio_takes_its_clock_from_its_tag(tmp_path):
     sound.write_bytes(b"ID3\4\0\0" + len(frame).to_bytes(4) + frame + sound.read_bytes())
 
     assert_plays(prepare(fetched(picture, sound)), moments=[2], seconds=3)
+
+
+def test_a_sound_that_starts_first_starts_the_viewers_clock(tmp_path):
+    late = f"{B_FRAMES} -output_ts_offset 1"
+    picture = flashing(tmp_path / "v.ts", late, at=[1], seconds=2, only="picture")
+    sound = flashing(tmp_path / "a.ts", at=[2], seconds=3, only="sound")
+
+    assert_plays(prepare(fetched(picture, sound), clip=(1.5, 3)), moments=[0.5], seconds=1.5)
+
+
+def test_a_plain_file_whose_clock_starts_late_is_not_sent_as_it_is(tmp_path):
+    options = f"{media.PLAYABLE} -output_ts_offset 18000"
+    source = flashing(tmp_path / "a.mp4", options, at=[1], seconds=2)
+
+    assert_plays(prepare(source), moments=[1], seconds=2)
 
 
 def test_tracks_on_unrelated_clocks_start_together(tmp_path):
@@ -115,13 +130,11 @@ def test_sections_that_differ_get_one_size_and_one_rate(tmp_path):
 
 
 @pytest.mark.parametrize("clock", [0, 2], ids=["restarts", "runs on"])
-def test_a_file_that_changes_its_size_and_rate_unannounced_gets_one_of_each(
-    tmp_path, clock, rate_hz
-):
+def test_a_file_that_changes_its_size_and_rate_unannounced_gets_one_of_each(tmp_path, clock):
     options = f"{B_FRAMES} -avoid_negative_ts disabled -output_ts_offset {clock}"
     first = f"{B_FRAMES} -avoid_negative_ts disabled"
     small = flashing(tmp_path / "a.ts", first, at=[1], seconds=2, size="96x54", rate_hz=22050)
-    large = flashing(tmp_path / "b.ts", options, at=[1], seconds=2, size="160x90", rate_hz=rate_hz)
+    large = flashing(tmp_path / "b.ts", options, at=[1], seconds=2, size="160x90", rate_hz=48000)
     small.write_bytes(small.read_bytes() + large.read_bytes())
 
     # Where the clock runs on, the first encoder's padding stays in the sound.

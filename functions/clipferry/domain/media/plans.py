@@ -16,6 +16,8 @@ MAX_LATE_SECONDS = 0.1
 MAX_DRIFT_SECONDS = 0.05
 MAX_FILL_SECONDS = 300  # ffmpeg holds the silence that it fills in in memory.
 
+_MAX_BLANK_SECONDS = 1  # A player shows nothing until a file's first timestamp.
+
 _Stream = TypeVar("_Stream", VideoStream, AudioStream)
 
 
@@ -82,6 +84,7 @@ class Plan:
             self.kind is Kind.VIDEO
             and all(track.can_be_copied for track in tracks)
             and source.container is Container.STREAMABLE_MP4
+            and source.first_timestamp < _MAX_BLANK_SECONDS
             and not (source.has_other_streams or self.adds_silence or self.prefers_encoding)
         )
         return source if is_ready else None

@@ -57,7 +57,9 @@ def placed(section: Sequence[ProbedPiece]) -> list[Source]:
             piece.start_seconds,
         )
         sources.append(replace(source, start_seconds=next(it for it in starts if it is not None)))
-    return sources
+    # The viewer's clock starts with whichever comes first.
+    head_start = max(0, *(-it.start_seconds for it in sources))
+    return [replace(it, start_seconds=it.start_seconds + head_start) for it in sources]
 
 
 def main_size(sizes: Iterable[tuple[tuple[int, int], float]]) -> tuple[int, int]:
