@@ -108,7 +108,7 @@ class Story:
     def see(self, origin, shown):
         """The bot has shown a user something."""
         random = self._random
-        for action in (button.action for row in shown.text.rows for button in row):
+        for action in (it.action for row in shown.text.rows for it in row if it.action):
             request = self.requests.get(action.subject) or self._inline_requests.get(origin.post)
             if (action.verb, action.number) == (Verb.BROADCAST, Control.CONFIRM):
                 for _ in range(random.choice((1, 2))):
