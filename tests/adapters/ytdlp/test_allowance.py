@@ -233,7 +233,7 @@ def test_a_stream_may_have_many_fragments_but_not_many_empty_ones(site, failure,
     limit(download_requests=10)
 
     assert download(hls(site, 30, size_bytes=2000).url)
-    assert failure(hls(site, 30, size_bytes=1).url) is Reason.TOO_COMPLEX
+    assert failure(hls(site, 30, size_bytes=10).url) is Reason.TOO_COMPLEX
 
 
 def test_a_stream_with_too_many_fragments_is_refused(site, failure, limit):

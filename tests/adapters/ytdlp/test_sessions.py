@@ -265,7 +265,7 @@ def test_a_killed_process_fails_one_session_only(site, sites, failure, download,
 @pytest.mark.skipif(sys.platform != "linux", reason="Writes to /dev/full")
 @pytest.mark.parametrize(
     ("kind", "name"),
-    [("video", "file.part"), ("hls", "file.part"), ("hls", "file.part-Frag2.part")],
+    [("video", "file.part"), ("hls", "file")],
 )
 def test_a_full_disk_is_our_fault(site, failure, tmp_path, monkeypatch, kind, name):
     monkeypatch.setattr(ytdlp_download, "uuid4", lambda: SimpleNamespace(hex="file"))

@@ -57,12 +57,14 @@ def test_the_question_expires_after_six_hours(bot, asked):
 
 def test_where_the_site_gives_the_length_nothing_is_fetched_before_the_answer(bot, telegram, site):
     group, stream = telegram.group(), site.hls("Film")
-    stream.files["Film.m3u8"] = stream.files["Film.m3u8"].replace(b"#EXTINF:1.", b"#EXTINF:500.")
+    playlist = stream.files["Film.m3u8"]
+    stream.files["Film.m3u8"] = playlist.replace(b"#EXTINF:1.", b"#EXTINF:500.")
     group.send(stream.url)
     bot.run()
     assert "25 min long" in only_text(group)
     assert not any(request.is_download for request in stream.requests)
 
+    stream.files["Film.m3u8"] = playlist  # A stream must be as long as its playlist says.
     group.press(group.bot_messages()[0], "Accept")
     bot.run()
     assert seen(group) == [("video", "Film")]

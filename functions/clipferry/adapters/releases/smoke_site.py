@@ -30,6 +30,21 @@ _MANIFEST = (
     f"<Period>{_ADAPTATION_SET.format('video', 'avc1')}{_ADAPTATION_SET.format('audio', 'mp4a')}"
     "</Period></MPD>"
 )
+_PERIOD = (
+    '<Period duration="PT1S"><AdaptationSet mimeType="video/mp4">'
+    '<Representation id="{0}" codecs="avc1" bandwidth="{0}000"><BaseURL>video.mp4</BaseURL>'
+    '<SegmentList duration="1"><SegmentURL mediaRange="{1}-{2}"/></SegmentList>'
+    "</Representation></AdaptationSet></Period>"
+)
+_PERIODS = (
+    '<MPD xmlns="urn:mpeg:dash:schema:mpd:2011">'
+    f"{_PERIOD.format(1, 0, _HALF - 1)}{_PERIOD.format(2, _HALF, len(VIDEO) - 1)}</MPD>"
+)
+_MASTER = (
+    '#EXTM3U\n#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",NAME="a",URI="sound.m3u8"\n'
+    '#EXT-X-STREAM-INF:BANDWIDTH=1000,AUDIO="a"\nhls.m3u8\n'
+)
+_LOCK = '#EXT-X-KEY:METHOD=SAMPLE-AES,URI="skd://key"'
 _HLS = "application/vnd.apple.mpegurl"
 _FILES = {
     "page": ("text/html", _PLAYER.format("video.mp4").encode()),
@@ -38,6 +53,12 @@ _FILES = {
     "cut.mp4": ("video/mp4", VIDEO),
     "hls.m3u8": (_HLS, _PLAYLIST.format("video-2").encode()),
     "gap.m3u8": (_HLS, _PLAYLIST.format("missing").encode()),
+    "spliced.m3u8": (_HLS, _PLAYLIST.format("#EXT-X-DISCONTINUITY\nvideo-2").encode()),
+    "master.m3u8": (_HLS, _MASTER.encode()),
+    "sound.m3u8": (_HLS, _PLAYLIST.format("video-2").replace("video", "audio").encode()),
+    "locked.m3u8": (_HLS, _MASTER.replace("hls.m3u8", "key.m3u8").encode()),
+    "key.m3u8": (_HLS, _PLAYLIST.format(f"{_LOCK}\nvideo-2").encode()),
+    "periods.mpd": ("application/dash+xml", _PERIODS.encode()),
     "dash.mpd": ("application/dash+xml", _MANIFEST.encode()),
     "video-1": ("video/mp4", VIDEO[:_HALF]),
     "video-2": ("video/mp4", VIDEO[_HALF:]),
@@ -85,9 +106,10 @@ class _Pages(BaseHTTPRequestHandler):
     def _send_file(self, name: str) -> None:
         kind, body = _FILES[name]
         status, start, headers = 200, 0, {"Content-Type": kind}
-        if wanted := re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", "")):
-            status, start = 206, int(wanted[1])
-            headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
+        if wanted := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")):
+            status, start, size = 206, int(wanted[1]), len(body)
+            body = body[: int(wanted[2] or size) + 1]
+            headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{size}"
         self._send(status, headers, length=len(body) - start)
         sent_bytes = len(body) * 6 // 10 if name in _ALWAYS_CUT else len(body)
         self.wfile.write(body[start : start + sent_bytes])

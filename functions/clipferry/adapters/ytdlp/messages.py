@@ -99,6 +99,8 @@ class OfferedStream(Value):
     """Often an estimate."""
     promises_sound: bool = False
     """The site names its sound's codec, or offers it as a sound alone."""
+    is_seekable: bool = False
+    """A clip of it can be fetched without the rest."""
 
 
 class ItemFormats(Value):

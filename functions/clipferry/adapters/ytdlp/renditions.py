@@ -19,6 +19,7 @@ MAX_PICTURES = 64
 MAX_SOUNDS = 4
 
 _LEANER_SHARE = 0.9  # A sound of nearly the same size is another copy, which saves nothing.
+_CLIP_EXCESS_SECONDS = 20  # A clip is fetched in whole fragments, of up to ten seconds at each end.
 _BOUNDLESS = 10**15
 
 T = TypeVar("T")
@@ -64,7 +65,7 @@ def _choose(
     # The size of a picture that is dropped says nothing about the sound's.
     drops_picture = not is_original and best[0].has_picture
     kept_share = 0 if drops_picture else _kept_share(variant, item.duration_seconds)
-    chosen = _by_size(renditions, spec, max_download_bytes, kept_share)
+    chosen = _by_size(renditions, spec, _fetchable(item, spec, max_download_bytes), kept_share)
     return Choice(_described(item, chosen, best=chosen if drops_picture else best), chosen)
 
 
@@ -74,13 +75,14 @@ def _choose_video(
     """Takes the rendition of which the ladder is expected to make the best result."""
     guessed = with_guesses(item)
     candidates = _for_video(guessed.streams, spec.variant)
-    fetchable = [it for it in candidates if known_bytes(it.rendition) <= max_download_bytes]
+    is_fetchable = _fetchable(item, spec, max_download_bytes)
+    fetchable = [it for it in candidates if is_fetchable(it.rendition)]
     outcomes = rank(fetchable, guessed, spec, seconds=seconds)
 
     # A site's sizes can be too high, so something is fetched even if no rung is expected to fit.
     usual = [it for it in fetchable if not it.is_lean] or fetchable or candidates
     kept_share = _kept_share(spec.variant, item.duration_seconds)
-    long_shot = _by_size([it.rendition for it in usual], spec, max_download_bytes, kept_share)
+    long_shot = _by_size([it.rendition for it in usual], spec, is_fetchable, kept_share)
 
     def within(max_parts: int) -> Rendition:
         return next((it.rendition for it in outcomes if it.strategy.parts <= max_parts), long_shot)
@@ -103,15 +105,33 @@ def _described(item: ItemFormats, chosen: Rendition, *, best: Rendition) -> Item
     )
 
 
+def _fetchable(
+    item: ItemFormats, spec: DownloadSpec, max_download_bytes: int
+) -> Callable[[Rendition], bool]:
+    """Of a stream that can be fetched in part, only a clip's share counts against the limit."""
+    clip, seconds = spec.variant.clip, item.duration_seconds
+    share = (
+        min((clip.duration_seconds + _CLIP_EXCESS_SECONDS) / seconds, 1) if clip and seconds else 1
+    )
+
+    def is_fetchable(rendition: Rendition) -> bool:
+        sizes = (known_bytes([it]) * (share if it.is_seekable else 1) for it in rendition)
+        return sum(sizes) <= max_download_bytes
+
+    return is_fetchable
+
+
 def _by_size(
-    renditions: Sequence[Rendition], spec: DownloadSpec, max_download_bytes: int, kept_share: float
+    renditions: Sequence[Rendition],
+    spec: DownloadSpec,
+    is_fetchable: Callable[[Rendition], bool],
+    kept_share: float,
 ) -> Rendition:
     """The first that fits as it is, or else the smallest."""
     fitting = (
         rendition
         for rendition in renditions
-        if known_bytes(rendition) <= max_download_bytes
-        and known_bytes(rendition) * kept_share <= spec.max_file_bytes
+        if is_fetchable(rendition) and known_bytes(rendition) * kept_share <= spec.max_file_bytes
     )
     return next(fitting, min(renditions, key=known_bytes))
 

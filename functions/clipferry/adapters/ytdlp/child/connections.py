@@ -14,7 +14,7 @@ from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.errors import retry_after_seconds
 from clipferry.adapters.ytdlp.child.resuming import MAX_RETRY_AFTER_SECONDS
 
-MAX_CONNECTIONS = 6  # As many as a browser opens to one host.
+MAX_CONNECTIONS = 8  # The HTTP library keeps ten open to one host.
 
 _TOO_MANY_STATUSES = (429, 503)  # nginx's limit on connections answers 503.
 

@@ -6,7 +6,7 @@ from yt_dlp.utils import filesize_from_tbr, int_or_none, unsmuggle_url
 
 from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.child.client import Info
-from clipferry.adapters.ytdlp.child.formats import has_picture, has_sound
+from clipferry.adapters.ytdlp.child.formats import has_picture, has_sound, is_sectioned
 from clipferry.adapters.ytdlp.child.resolving import FoundPost
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
 from clipferry.domain.failures import Reason
@@ -101,6 +101,7 @@ def _stream(details: Info, duration_seconds: float | None) -> messages.OfferedSt
         has_sound=has_sound(details),
         promises_sound=has_sound(details)
         and (bool(details.get("acodec")) or not has_picture(details)),
+        is_seekable=is_sectioned(details),
         is_playable=_is_playable(details),
         preference=_rank(details.get("preference")),
         language_preference=_rank(details.get("language_preference")),

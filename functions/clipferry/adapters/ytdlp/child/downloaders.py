@@ -50,7 +50,6 @@ def run_downloader(client: Client, stream: Info, path: Path, meter: Meter) -> No
     max_answer_bytes = MAX_FRAGMENT_BYTES if is_fragmented else meter.max_bytes
     resuming = ResumingClient(cast(Client, meter.connections), max_answer_bytes=max_answer_bytes)
     options = client.params | _DOWNLOAD_OPTIONS
-    options["concurrent_fragment_downloads"] = min(4, meter.connections.most)
     downloader = get_suitable_downloader(stream, options)(resuming, options)
     downloader.add_progress_hook(note)
     try:

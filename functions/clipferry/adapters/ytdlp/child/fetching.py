@@ -11,7 +11,9 @@ from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.connections import MAX_CONNECTIONS, Connections
 from clipferry.adapters.ytdlp.child.downloaders import is_plain, run_downloader
 from clipferry.adapters.ytdlp.child.files import fetch_file
+from clipferry.adapters.ytdlp.child.formats import is_sectioned
 from clipferry.adapters.ytdlp.child.meter import Meter, Stopped
+from clipferry.adapters.ytdlp.child.streams.fetching import fetch_sections
 from clipferry.adapters.ytdlp.messages import (
     MAX_COVER_BYTES,
     REFUSALS,
@@ -89,6 +91,8 @@ def _fetch_stream(
 ) -> Sequence[PieceFacts]:
     if is_plain(stream):
         return [fetch_file(client, stream, wanted.piece_path(0), clip, meter)]
+    if is_sectioned(stream):
+        return fetch_sections(client, stream, wanted, clip, meter)
     run_downloader(client, stream, wanted.piece_path(0), meter)
     return [PieceFacts()]
 

@@ -7,7 +7,13 @@ from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import HTTPError
 
 from clipferry.adapters.ytdlp.child.client import Client, Info
-from clipferry.adapters.ytdlp.child.manifests import rank_hls_languages, read_dash, read_hls
+from clipferry.adapters.ytdlp.child.manifests import (
+    attach_known_playlists,
+    rank_dubs_down,
+    read_dash,
+    read_hls,
+)
+from clipferry.adapters.ytdlp.child.streams.periods import DASH_PROTOCOL
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.profiles import traits_of
 
@@ -15,7 +21,7 @@ MAX_PLAYLIST_TRIES = 3
 
 # The rest need a program that makes its own connections, or are live streams or storyboards.
 _HLS_PROTOCOLS = ("m3u8", "m3u8_native", "bunnycdn", "soopvod")
-_NATIVE_PROTOCOLS = ("http", "https", "http_dash_segments", "ism", "f4m", *_HLS_PROTOCOLS)
+_NATIVE_PROTOCOLS = ("http", "https", DASH_PROTOCOL, "ism", "f4m", *_HLS_PROTOCOLS)
 _PHOTOS = ("jpg", "jpeg", "png", "webp")
 
 
@@ -47,11 +53,13 @@ def with_formats(client: Client, video: Info) -> Info:
     best = formats[-1]
     if best["ext"] in _PHOTOS:
         _refuse_photo(client, best)
+    attach_known_playlists(client, formats)
+    if video["is_generic"]:
+        rank_dubs_down(formats)
     if video["is_generic"] and best["protocol"] in _HLS_PROTOCOLS:
-        rank_hls_languages(client, formats)
         video["duration"] = video.get("duration") or _hls_seconds(client, formats)
-    if video["is_generic"] and best.get("is_dash_periods") and best.get("manifest_url"):
-        video["duration"] = read_dash(client, formats) or video.get("duration")
+    if video["is_generic"] and "periods" in best:
+        video["duration"] = read_dash(best) or video.get("duration")
     return video | {"formats": formats}
 
 
@@ -61,6 +69,11 @@ def has_picture(details: Info) -> bool:
 
 def has_sound(details: Info) -> bool:
     return details.get("acodec") != "none"
+
+
+def is_sectioned(details: Info) -> bool:
+    """Whether it is HLS or DASH, as against a plain file or another kind of fragments."""
+    return details["protocol"] in (DASH_PROTOCOL, *_HLS_PROTOCOLS)
 
 
 def _hls_seconds(client: Client, formats: list[Info]) -> float | None:

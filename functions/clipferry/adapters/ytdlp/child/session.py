@@ -15,6 +15,7 @@ from clipferry.adapters.ytdlp.child.fetching import fetch, fetch_cover
 from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
 from clipferry.adapters.ytdlp.child.resources import limit_cpu, limit_memory
 from clipferry.adapters.ytdlp.child.routes import Routes
+from clipferry.adapters.ytdlp.child.streams.hooks import install_hooks
 from clipferry.adapters.ytdlp.child.traffic import TRAFFIC
 from clipferry.domain.failures import Reason
 from clipferry.domain.routes.visits import RouteChoice
@@ -31,6 +32,7 @@ class ChildSession:
 
     def serve(self) -> None:
         self._client.guard.install()
+        install_hooks()
         TRAFFIC.install(self._say)
         while not isinstance(command := self._hear(), messages.RouteChosen):
             answer = self._answer(command)

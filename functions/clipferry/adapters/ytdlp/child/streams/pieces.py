@@ -1,0 +1,79 @@
+"""Writes a section's fragments to one file, in order, and asks again for any that is not whole."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+
+from clipferry.adapters.ytdlp.child.resuming import PAUSES_SECONDS
+from clipferry.adapters.ytdlp.child.streams.contents import Content, checked, checked_init
+from clipferry.adapters.ytdlp.child.streams.sections import Fragment, Section
+from clipferry.adapters.ytdlp.child.streams.transfers import Transfers
+from clipferry.adapters.ytdlp.messages import PieceFacts
+from clipferry.domain.failures import Reason, VideoUnavailable
+
+_MAX_ROUNDING_SECONDS = 0.05
+
+
+class LengthsAreRounded(Exception):
+    """The playlist's lengths are too rough to tell where in the stream a fragment is."""
+
+
+def write_piece(section: Section, path: Path, transfers: Transfers) -> PieceFacts:
+    section = _from_keyframe(section, transfers)
+    with path.open("wb") as file:
+        if section.init:
+            file.write(_read(section.init, transfers, checked_init).data)
+            transfers.release(section.init, is_kept=True)
+        for fragment, following in zip_longest(section.fragments, section.fragments[1:]):
+            file.write(_read_whole(fragment, following, transfers).data)
+            transfers.release(fragment, is_kept=True)
+    return section.facts
+
+
+def _from_keyframe(section: Section, transfers: Transfers) -> Section:
+    """A fragment need not begin with a keyframe. In one that ends before the clip, any will do."""
+    is_before_clip = False
+    while section.earlier:
+        first = section.fragments[0]
+        content = _read(first, transfers, partial(checked, fragment=first))
+        if _is_rounded(first, content):
+            raise LengthsAreRounded
+        keyframes = content.keyframes
+        if not keyframes or keyframes[0] or (is_before_clip and any(keyframes)):
+            break
+        section, is_before_clip = section.one_fragment_earlier(), True
+    return section
+
+
+def _read_whole(fragment: Fragment, following: Fragment | None, transfers: Transfers) -> Content:
+    def check(data: bytes) -> Content | None:
+        content = checked(data, fragment)
+        if not (content and content.packets and content.is_short):
+            return content
+        later = following and _read(following, transfers, partial(checked, fragment=following))
+        return (
+            None if content.packets.has_lost_its_end(later.packets if later else None) else content
+        )
+
+    return _read(fragment, transfers, check)
+
+
+def _read(
+    fragment: Fragment, transfers: Transfers, check: Callable[[bytes], Content | None]
+) -> Content:
+    for pause_seconds in (0, *PAUSES_SECONDS):
+        time.sleep(pause_seconds)
+        data = transfers.read(fragment)
+        if content := Content(b"") if data is None else check(data):
+            return content
+        transfers.release(fragment, is_kept=False)
+    raise VideoUnavailable(Reason.INCOMPLETE)
+
+
+def _is_rounded(fragment: Fragment, content: Content) -> bool:
+    stated = fragment.seconds or 0
+    may_be_rounded = stated - fragment.least_seconds > _MAX_ROUNDING_SECONDS
+    measured = content.packets.seconds if content.packets and content.packets.keyframes else stated
+    return may_be_rounded and abs(measured - stated) > _MAX_ROUNDING_SECONDS
