@@ -106,7 +106,7 @@ def _run(world, pressure, skew_seconds, write):
     Checks(world, story, ledger, network, homes, outages, skew_seconds).run()
     RouteChecks(world, ledger, network, homes, outages, skew_seconds).run()
     LimitChecks(world, story, ledger).run()
-    ShareChecks(world, story, ledger, outages).run()
+    ShareChecks(world, story, ledger, outages, skew_seconds).run()
     return ledger
 
 

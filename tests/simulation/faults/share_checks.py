@@ -19,8 +19,8 @@ _STOP_SECONDS = 2.3  # A simulated resolve has a last stretch of up to 2 s that 
 
 
 class ShareChecks:
-    def __init__(self, world, story, ledger, outages):
-        self._ledger, self._outages = ledger, outages
+    def __init__(self, world, story, ledger, outages, skew_seconds):
+        self._ledger, self._outages, self._skew_seconds = ledger, outages, skew_seconds
         self._lanes = LANES[world.deployment.parameters["Scale"]]
         self._links = [it for it in story.requests.values() if ledger.jobs.get(it.job_id)]
         self._tasks = defaultdict(list)
@@ -67,7 +67,8 @@ class ShareChecks:
         ]
         excused = ledger.busy_seconds(honest, 1, request.seconds, shown[0])
         waited = shown[0] - request.seconds - excused - ledger.full_seconds(request, shown[0])
-        require(waited <= _BYSTANDER_SECONDS, "fair share", f"the bystander waited {waited} s")
+        limit = _BYSTANDER_SECONDS + 2 * self._skew_seconds  # Its status and its video are paced.
+        require(waited <= limit, "fair share", f"the bystander waited {waited} s")
 
     def _known_link_waits_only_for_its_user(self, request):
         ledger, origin = self._ledger, request.origin
