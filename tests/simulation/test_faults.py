@@ -36,6 +36,7 @@ KEPT_SEEDS = {
     6513: "a late sender ended a job whose media was being fetched again",
     8195: "a repeated press took a finished broadcast's panel back to a stale message",
     15730: "a late downloader's failure ended the attempt that had taken over",
+    18629: "an outage used up a crowd's patience with a busy site",
 }
 # Any change in the bot's calls moves a seed's faults, so a pinned seed may need a stand-in.
 SPARE_SEEDS = range(5000)

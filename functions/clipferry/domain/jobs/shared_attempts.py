@@ -23,8 +23,13 @@ def attempts_for(job: Job, stored: LinkAttempts | None, now: datetime) -> LinkAt
 
 def is_too_long_for_crowd(attempts: LinkAttempts, now: datetime) -> bool:
     """Whether a Retry-After that one job was ready to wait out turns out to hold up others too."""
-    is_far = attempts.retry_at > max(now, attempts.since + CROWD_PATIENCE)
+    is_far = attempts.retry_at > _end_of_crowds_patience(attempts, now)
     return attempts.is_shared and not attempts.failures and is_far
+
+
+def _end_of_crowds_patience(attempts: LinkAttempts, now: datetime) -> datetime:
+    """An outage or a pause between two visits must not use all of it up."""
+    return max(attempts.since, now - PATIENCE) + CROWD_PATIENCE
 
 
 def refused_until(retry_after: timedelta, now: datetime) -> datetime:
@@ -60,7 +65,9 @@ def after_failure(
     is_busy, asked_at = failure.reason is Reason.SITE_BUSY, now + failure.retry_after
     if is_busy and was_alone and attempts.is_shared:
         # A crowd fills the queue while it waits, so it gets only three visits in that time.
-        is_over = attempts.visits >= MAX_ATTEMPTS or asked_at > attempts.since + CROWD_PATIENCE
+        is_over = attempts.visits >= MAX_ATTEMPTS or asked_at > _end_of_crowds_patience(
+            attempts, now
+        )
         return None if is_over else attempts.but(retry_at=max(asked_at, attempts.since + PATIENCE))
     if is_busy and now < attempts.since + PATIENCE:
         return attempts.but(retry_at=asked_at)  # The site's own pause spaces these visits.
