@@ -5,7 +5,7 @@ from collections import Counter
 from threading import Barrier, BoundedSemaphore
 
 import pytest
-from yt_dlp.aes import aes_cbc_encrypt_bytes
+from Cryptodome.Cipher import AES
 
 from clipferry.adapters.ytdlp.child.streams.contents import checked
 from clipferry.adapters.ytdlp.child.streams.hls import hls_sections
@@ -84,7 +84,7 @@ def test_encrypted_hls_counts_its_ivs_through_gaps(site, fetched):
     for name, iv in (("a0.ts", 7), ("a2.ts", 9), ("a3.ts", 0x63)):
         padding = 16 - len(plain[name]) % 16
         padded = plain[name] + bytes([padding] * padding)
-        files[name] = aes_cbc_encrypt_bytes(padded, key, iv.to_bytes(16))
+        files[name] = AES.new(key, AES.MODE_CBC, iv.to_bytes(16)).encrypt(padded)
 
     (timeline,) = fetched(link := site.files(files)).timelines
 
@@ -253,7 +253,7 @@ def test_a_sound_with_a_fragment_that_stays_cut_is_incomplete(site, failure):
     link = site.files(files)
 
     assert failure(link.url) is Reason.INCOMPLETE
-    assert asked(link)["1-2.m4s"] == 8  # Before and after the fresh resolve.
+    assert asked(link)["1-2.m4s"] == 6  # Before and after the fresh resolve.
 
 
 @pytest.mark.parametrize(

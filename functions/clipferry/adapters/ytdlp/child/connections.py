@@ -16,7 +16,9 @@ from clipferry.adapters.ytdlp.child.resuming import MAX_RETRY_AFTER_SECONDS
 
 MAX_CONNECTIONS = 8  # The HTTP library keeps ten open to one host.
 
-_TOO_MANY_STATUSES = (429, 503)  # nginx's limit on connections answers 503.
+# By the status of a refusal, how many turns must pass before one more connection is tried again.
+# nginx's limit on connections answers 503, but so does a passing fault.
+_TURNS_TO_RECOVER = {429: 100, 503: 10}
 
 
 class Connections:
@@ -24,7 +26,8 @@ class Connections:
 
     def __init__(self, client: Client, most: int) -> None:
         self._client = client
-        self.most = most
+        self.most = self._ceiling = most
+        self._calm_turns = self._turns_to_recover = 0
         self._in_use = 0
         self._line: deque[object] = deque()
         self._changed = Condition()
@@ -37,6 +40,7 @@ class Connections:
         self._take()
         try:
             yield
+            self._recover()
         finally:
             self._give_back()
 
@@ -48,15 +52,22 @@ class Connections:
                 return self._client.urlopen(request)
             except HTTPError as error:
                 at_once, seconds = max(at_once, self._in_use), retry_after_seconds(error)
-                is_too_many = error.status in _TOO_MANY_STATUSES and at_once > 1
-                if not is_too_many or seconds > MAX_RETRY_AFTER_SECONDS:
+                turns = _TURNS_TO_RECOVER.get(error.status)
+                if not turns or at_once <= 1 or seconds > MAX_RETRY_AFTER_SECONDS:
                     raise
                 error.close()
             with self._changed:
                 self.most = max(1, min(self.most, self._in_use - 1))
+                self._calm_turns, self._turns_to_recover = 0, turns
             self._give_back()
             time.sleep(seconds)
             self._take()
+
+    def _recover(self) -> None:
+        with self._changed:
+            self._calm_turns += 1
+            if self._calm_turns >= self._turns_to_recover:
+                self.most, self._calm_turns = min(self.most + 1, self._ceiling), 0
 
     def _take(self) -> None:
         """Turns go in the order of asking, so that no stream starves another."""

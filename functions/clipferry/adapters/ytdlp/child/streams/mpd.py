@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 from xml.etree.ElementTree import Element
 
-from yt_dlp.utils import parse_duration
+from yt_dlp.utils import float_or_none, parse_duration
 
 from clipferry.adapters.ytdlp.child.client import Info
 
@@ -75,7 +75,7 @@ def _read(levels: Sequence[Element], seconds: float | None, parse: Parse) -> lis
         period.set("duration", f"PT{seconds:.6f}S")
     addressing = _inherited_addressing(levels[1:])
     timescale = int(addressing.get("timescale") or 1) or 1
-    offset_ticks = int(addressing.get("presentationTimeOffset") or 0)
+    offset_ticks = float_or_none(addressing.get("presentationTimeOffset")) or 0
     init, listed = addressing.find("{*}Initialization"), addressing.findall("{*}SegmentURL")
     layout = Layout(
         period_seconds=seconds or None,
@@ -138,8 +138,8 @@ def _timeline(addressing: Element, end_ticks: float) -> Iterator[tuple[int, int,
 
 
 def _byte_range(stated: str | None) -> range | None:
-    first, _, last = (stated or "").partition("-")
-    return range(int(first), int(last) + 1) if last else None
+    first, _, last = (stated or "").strip().partition("-")
+    return range(int(first), int(last) + 1) if first.isdecimal() and last.isdecimal() else None
 
 
 def _settle_clocks(formats: Sequence[Info]) -> None:

@@ -6,12 +6,13 @@ from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
-from clipferry.adapters.ytdlp.child.resuming import PAUSES_SECONDS
 from clipferry.adapters.ytdlp.child.streams.contents import Content, checked, checked_init
 from clipferry.adapters.ytdlp.child.streams.sections import Fragment, Section
 from clipferry.adapters.ytdlp.child.streams.transfers import Transfers
 from clipferry.adapters.ytdlp.messages import PieceFacts
 from clipferry.domain.failures import Reason, VideoUnavailable
+
+PAUSES_SECONDS = (0.1, 0.3)  # One for each retry of a fragment that is not whole.
 
 _MAX_ROUNDING_SECONDS = 0.05
 
