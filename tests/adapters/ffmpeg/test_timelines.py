@@ -112,6 +112,15 @@ def test_sections_that_are_alike_are_copied_and_cut_by_the_viewers_clock(tmp_pat
     assert_plays(prepare(fetched(pieces[2:]), clip=(5.5, 8)), moments=[0.5], seconds=2.5)
 
 
+@pytest.mark.parametrize(("clock", "moments"), [(1.5, [1, 2]), (-1, [1, 2.5, 3.5])])
+def test_periods_that_share_a_fragment_each_show_their_part(tmp_path, clock, moments):
+    """With a clock that it does not fit, the second is kept whole."""
+    path = flashing(tmp_path / "a.mp4", FRAGMENTED, at=[1, 2], seconds=3)
+    periods = [Piece(path, 0, 0, 0, period_end_seconds=1.5), Piece(path, 1, 1.5, clock, 0, 3)]
+
+    assert_plays(prepare(fetched(periods)), moments=moments, seconds=moments[-1] + 1)
+
+
 def test_sections_that_differ_get_one_size_and_one_rate(tmp_path):
     pieces = sections(
         (2, flashing(tmp_path / "a.ts", at=[1], seconds=2, size="48x64", rate_hz=22050)),

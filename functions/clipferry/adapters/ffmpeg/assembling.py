@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from math import inf
 from pathlib import Path
 
 from clipferry.adapters.ffmpeg.leash import Leash
@@ -11,11 +12,11 @@ from clipferry.adapters.ffmpeg.splicing import splice
 from clipferry.adapters.ffmpeg.transport_streams import cut_at_splices
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Fetched, Piece
-from clipferry.domain.media.plans import plan_for
+from clipferry.domain.media.plans import Plan, plan_for
 from clipferry.domain.media.specs import DownloadSpec, Form, Variant
 from clipferry.domain.media.streams import Source
 from clipferry.domain.media.stretching import is_stretched
-from clipferry.domain.media.timelines import ProbedPiece, check_length, placed
+from clipferry.domain.media.timelines import ProbedPiece, check_length, placed, shown_part
 from clipferry.steps.ports.errors import SoundMissing
 
 _OVERHANG_SECONDS = 1
@@ -48,7 +49,8 @@ def assemble(
     if fetched.has_other_sound and not has_sound:
         raise SoundMissing
 
-    first, *later = (placed(sections[number]) for number in sorted(sections))
+    ordered = [sections[number] for number in sorted(sections)]
+    first, *later = all_placed = [placed(section) for section in ordered]
     if not later:
         return first
     # A site may splice its picture and leave the sound in one piece, or the other way round.
@@ -56,27 +58,30 @@ def assemble(
     splice_seconds = min(it.start_seconds for it in later[0]) + _OVERHANG_SECONDS
     unspliced = [it for it in first if it.path in whole and it.end_seconds > splice_seconds]
     first = [it for it in first if it not in unspliced]
-    sources = [*_spliced([first, *later], spec, workspace, max_seconds, leash), *unspliced]
+    parts = (
+        shown_part(section[0].piece, lead, is_excerpt=is_clip)
+        for section, (lead, *_) in zip(ordered, all_placed, strict=True)
+    )
+    plans = [
+        plan_for(section, Variant(clip=part), max_duration_seconds=inf)
+        for section, part in zip([first, *later], parts, strict=True)
+        if any(it.picture or it.sound for it in section)  # A single frame has nothing to show.
+    ]
+    sources = [*(_spliced(plans, spec, workspace, max_seconds, leash) or first), *unspliced]
     for cut_path in {*workspace.iterdir()} - {it.path for it in sources}:
         cut_path.unlink()
     return sources
 
 
 def _spliced(
-    sections: Sequence[Sequence[Source]],
-    spec: DownloadSpec,
-    workspace: Path,
-    max_seconds: float,
-    leash: Leash,
+    plans: Sequence[Plan], spec: DownloadSpec, workspace: Path, max_seconds: float, leash: Leash
 ) -> list[Source]:
-    # A section of a single frame has nothing to show.
-    playing = (it for it in sections if any(source.picture or source.sound for source in it))
-    plans = [plan_for(it, Variant(), max_duration_seconds=float("inf")) for it in playing]
+    """It is empty if no section has what was asked for. The plan for the first then says why."""
     if not spec.variant.clip and int(sum(it.seconds for it in plans)) > max_seconds:
         raise VideoUnavailable(Reason.TOO_LONG)
     if any(map(is_stretched, plans)):
         raise VideoUnavailable(Reason.TOO_COMPLEX)
     has_picture = spec.variant.form is not Form.AUDIO
     if not any(it.sound or (it.picture and has_picture) for it in plans):
-        return [source for section in sections for source in section]  # The plan will say why not.
+        return []
     return [splice(plans, workspace / "spliced", has_picture=has_picture, leash=leash)]

@@ -40,6 +40,7 @@ def splice(sections: Sequence[Plan], path: Path, *, has_picture: bool, leash: Le
             arguments = input_options(section, section.start_seconds)
             arguments += _picture_options(section, size) if size else []
             arguments += _sound_options(section, sound) if sound else []
+            arguments += ["-ss", "0", "-t", f"{section.seconds:.6f}"] if section.clip else []
             arguments += ["-output_ts_offset", f"{position:.6f}", "-muxdelay", "0"]
             # Each section's picture has the first id, whichever stream ffmpeg puts first.
             arguments += _stream_ids(section, has_both=bool(size and sound))
@@ -62,7 +63,7 @@ def _trimmed(section: Plan) -> Plan:
     """An encoder's lead-in and padding make the sound a little longer than the picture. They are
     left out, or the picture would halt at each splice."""
     start, end = section.start_seconds, section.start_seconds + section.seconds
-    if picture := section.picture:
+    if (picture := section.picture) and not section.clip:
         start = picture.start_seconds if picture.start_seconds - start < MAX_LATE_SECONDS else start
         end = picture.end_seconds if end - picture.end_seconds < MAX_LATE_SECONDS else end
     return replace(section, start_seconds=start, seconds=end - start)

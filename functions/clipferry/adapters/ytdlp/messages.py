@@ -155,6 +155,7 @@ class PieceFacts(Value):
     start_seconds: Seconds = 0
     clock_seconds: Seconds | None = None
     least_seconds: Seconds = 0
+    period_end_seconds: Seconds | None = None
 
 
 class StreamOutcome(Value):

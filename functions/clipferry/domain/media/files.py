@@ -43,6 +43,8 @@ class Piece:
     """What the file's own timestamps read at that moment, where that is known. HLS does not say."""
     least_seconds: float = 0
     """The length that was promised, less what rounding could have added. 0 if none was."""
+    period_end_seconds: float | None = None
+    """Where its DASH period ends. The fragments at a period's edges may reach beyond it."""
 
 
 Timeline = tuple[Piece, ...]

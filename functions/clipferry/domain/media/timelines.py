@@ -7,11 +7,13 @@ from typing import NamedTuple
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Piece
 from clipferry.domain.media.plans import Plan
+from clipferry.domain.media.specs import Clip
 from clipferry.domain.media.streams import Source
 
 PROMISE_TOLERANCE_SECONDS = 0.5
 # A file that starts further than this from where its manifest says is not on the manifest's clock.
 MAX_CLOCK_ERROR_SECONDS = 10
+_PERIOD_TOLERANCE_SECONDS = 0.25
 _RESULT_TOLERANCE_SECONDS = 1
 _RESULT_TOLERANCE_SHARE = 0.02
 
@@ -60,6 +62,19 @@ def placed(section: Sequence[ProbedPiece]) -> list[Source]:
     # The viewer's clock starts with whichever comes first.
     head_start = max(0, *(-it.start_seconds for it in sources))
     return [replace(it, start_seconds=it.start_seconds + head_start) for it in sources]
+
+
+def shown_part(piece: Piece, source: Source, *, is_excerpt: bool) -> Clip | None:
+    """What its period shows of a placed piece, if that is less than all. A piece that does not
+    cover its period is on another clock than the manifest says, and is kept whole."""
+    if piece.period_end_seconds is None:
+        return None
+    before = piece.start_seconds - source.start_seconds
+    after = source.end_seconds - piece.period_end_seconds
+    covers = min(before, 0 if is_excerpt else after) >= -_PERIOD_TOLERANCE_SECONDS
+    if not covers or max(before, after) <= _PERIOD_TOLERANCE_SECONDS:
+        return None
+    return Clip(start_seconds=piece.start_seconds, end_seconds=piece.period_end_seconds)
 
 
 def main_size(sizes: Iterable[tuple[tuple[int, int], float]]) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import isfinite
 
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.messages import PieceFacts
@@ -65,11 +66,13 @@ class Section:
         start = self.fragments[0].start_seconds if self.fragments else self.start_seconds
         start, offset = max(start, self.start_seconds), self.clock_offset_seconds
         least = min(sum(it.least_seconds for it in self.fragments), self.end_seconds - start)
+        is_period = offset is not None and isfinite(self.end_seconds)
         return PieceFacts(
             section=self.number,
             start_seconds=start,
             clock_seconds=None if offset is None else start + offset,
             least_seconds=max(least - self.slack_seconds, 0),
+            period_end_seconds=self.end_seconds if is_period else None,
         )
 
     def one_fragment_earlier(self) -> "Section":
