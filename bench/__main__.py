@@ -19,6 +19,7 @@ class Scenario(StrEnum):
     """Each is a module of this name, with a `run`."""
 
     REQUESTS = "requests"
+    PEER = "peer"
     CROWDS = "crowds"
     VIRAL_VIRTUAL = "viral-virtual"
     STRUGGLING_SITE = "struggling-site"

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from threading import Thread
 from typing import Any
 
 from bench.references import BASELINE_WORKERS, baseline_seconds
@@ -28,6 +27,7 @@ def run(options: Options) -> Section:
         work, beside = _viral(rig)
 
     share, slowdown = max(warm) / max(baseline), percentile(beside, 50) / percentile(alone, 50)
+    cold_share = max(cold) / max(baseline)
     rows = {
         f"{SLOW_CHATS} slow links, while instances start": cold,
         f"{SLOW_CHATS} slow links, warm": warm,
@@ -37,7 +37,8 @@ def run(options: Options) -> Section:
     }
     targets = (
         verdict(f"All slow links in a quarter of the baseline's time ({share:.2f})", share <= 0.25),
-        verdict(f"One resolve, download and upload for one link {work}", work == (1, 1, 1)),
+        verdict(f"The same while instances start ({cold_share:.2f})", cold_share <= 0.25),
+        verdict(f"One request and one upload for one link {work}", work == (1, 1)),
         verdict(f"Another chat's link no slower ({slowdown:.2f})", slowdown <= 1),
     )
     return Section(
@@ -49,14 +50,8 @@ def run(options: Options) -> Section:
 
 
 def _slow_link(rig: Rig) -> Any:
-    link = rig.new_video(held=True)
-
-    def release() -> None:
-        link.wait_until_downloading(_PATIENCE_SECONDS)
-        time.sleep(SITE_SECONDS)
-        link.release()
-
-    Thread(target=release, daemon=True).start()
+    link = rig.new_video()
+    link.pause_seconds = SITE_SECONDS
     return link
 
 
@@ -81,7 +76,7 @@ def _baseline(rig: Rig) -> list[float]:
         return list(pool.map(finish, links))
 
 
-def _viral(rig: Rig) -> tuple[tuple[int, int, int], list[float]]:
+def _viral(rig: Rig) -> tuple[tuple[int, int], list[float]]:
     """The work that one link took, and the waits of other chats' links meanwhile."""
     link, chats = (
         rig.new_video(held=True),
@@ -98,5 +93,4 @@ def _viral(rig: Rig) -> tuple[tuple[int, int, int], list[float]]:
     link.release()
     for chat in chats:
         chat.wait_for_message(kind="video", timeout=_PATIENCE_SECONDS)
-    downloads = sum(request.is_download for request in link.requests)
-    return (len(link.requests) - downloads, downloads, len(uploads(*chats))), beside
+    return (len(link.requests), len(uploads(*chats))), beside

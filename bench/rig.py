@@ -19,7 +19,7 @@ from tests.support.site import Site
 from tests.support.stack import LocalStack, wait_until
 
 HTTP = httpx.Client(trust_env=False, timeout=120)
-_FIVE_MEGABYTES = f"{PLAYABLE} -b:v 3900k -minrate 3900k -maxrate 3900k -bufsize 1M -nal-hrd cbr"
+FOUR_MEGABITS = f"{PLAYABLE} -b:v 3900k -minrate 3900k -maxrate 3900k -bufsize 1M -nal-hrd cbr"
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ class Rig:
     def ask_for_help(self) -> Sample:
         return self._ask("/help", answer_kind="text")
 
-    def ask_for_video(self, link: Any) -> Sample:
+    def ask_for_video(self, link: Any, text: str = "{url}") -> Sample:
         before = len(link.requests)
-        sample = self._ask(link.url, answer_kind="video")
+        sample = self._ask(text.format(url=link.url), answer_kind="video")
         return replace(sample, site_requests=len(link.requests) - before)
 
     def warm_up(self) -> None:
@@ -89,13 +89,13 @@ class Rig:
 
 
 @contextmanager
-def running_rig(folder: Path) -> Iterator[Rig]:
+def running_rig(folder: Path, **site_options: float) -> Iterator[Rig]:
     """Without the synthetic command, whose calls would be counted as a request's."""
     film = five_megabyte_film(folder).read_bytes()
     settings = {"Access": "open", "LeaseSeconds": 30, "ProbeMinutes": 0}
     with (
         TelegramSimulator() as telegram,
-        Site() as site,
+        Site(**site_options) as site,
         LocalStack(telegram, site, folder / "stack", **settings) as stack,
     ):
         rig = Rig(telegram, site, stack, film)
@@ -104,5 +104,5 @@ def running_rig(folder: Path) -> Iterator[Rig]:
 
 
 def five_megabyte_film(folder: Path) -> Path:
-    film: Path = make(folder / "film.mp4", _FIVE_MEGABYTES, seconds=10, size="1280x720")
+    film: Path = make(folder / "film.mp4", FOUR_MEGABITS, seconds=10, size="1280x720")
     return film
