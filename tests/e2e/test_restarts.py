@@ -39,7 +39,7 @@ def test_a_download_longer_than_its_lease_is_not_started_twice(stack, site):
 
     assert len(history(chat.wait_for_message(kind="video"))) == 2
     waiter.wait_for_message(kind="video")
-    assert len(video.requests) == 2
+    assert len(video.requests) == 1
 
 
 @pytest.mark.parametrize("queue", ["Updates", "Outbound"])

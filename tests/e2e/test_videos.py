@@ -42,5 +42,5 @@ def test_simultaneous_requests_share_one_resolve_one_download_and_one_upload(sta
 
     for chat in chats:
         chat.wait_for_message("Viral", kind="video")
-    assert [request.is_download for request in video.requests] == [False, True]
+    assert len(video.requests) == 1
     assert len(uploads(*chats)) == 1

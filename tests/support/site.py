@@ -6,6 +6,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -19,6 +20,7 @@ from uuid import uuid4
 
 WAIT_SECONDS = 60
 
+_BLOCK_BYTES = 64 * 1024
 _CONTENT_TYPES = {
     ".m3u8": "application/vnd.apple.mpegurl",
     ".mpd": "application/dash+xml",
@@ -64,7 +66,7 @@ class Request:
     name: str
     headers: dict
     is_download: bool
-    """False for pages and manifests, and for the look that yt-dlp first takes at a direct link."""
+    """False for pages and manifests."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,11 @@ class Link:
         self.requests = []
         self.sends_length = True
         self.honours_range = True
+        self.offers_ranges = True
+        self.pause_seconds = 0
+        """How long each download stops at the middle of its file."""
+        self.sent_bytes = 0
+        """Of all bodies. What a client that hangs up has not read is in it too."""
         self.headers = {}
         """Sent with every file."""
         self.fault = lambda request: None
@@ -154,12 +161,12 @@ class Link:
         self._released.set()
 
     def answer(self, http, name):
-        asks_for_page = "text/html" in http.headers.get("Accept", "")
-        is_download = http.command == "GET" and name in self._transfers and not asks_for_page
+        is_download = http.command == "GET" and name in self._transfers
         request = Request(http.command, name, dict(http.headers), is_download)
         with self._lock:
             self.requests.append(request)
             fault = self.fault(request)
+        time.sleep(http.server.delay_seconds)
         if isinstance(fault, Reset):
             http.reset()
         elif isinstance(fault, Raw):
@@ -203,26 +210,37 @@ class Link:
                 return
         if self.sends_length:
             headers["Content-Length"] = end - start
-        http.send_head(status, headers | {"Accept-Ranges": "bytes"})
+        if self.offers_ranges:
+            headers["Accept-Ranges"] = "bytes"
+        http.send_head(status, headers)
         if http.command == "HEAD":
             return
         if isinstance(fault, Cut):
-            http.wfile.write(content[start:end][: fault.sent_bytes(end - start)])
+            self._write(http, content[start:end][: fault.sent_bytes(end - start)])
             return
         if not is_download:
-            http.wfile.write(content[start:end])
+            self._write(http, content[start:end])
             return
         middle = min(max(start, len(content) // 2), end - 1)
-        http.wfile.write(content[start:middle])
+        self._write(http, content[start:middle])
         self._downloading.set()
         self._released.wait()
+        time.sleep(self.pause_seconds)
         if self._strikes("cut") or http.client_has_left():
             return
-        http.wfile.write(content[middle : end - 1])
+        self._write(http, content[middle : end - 1])
         # Counted before the last byte, so that a client that has the file also sees the count.
         with self._lock:
             self._transfers[name] += end == len(content)
-        http.wfile.write(content[end - 1 : end])
+        self._write(http, content[end - 1 : end])
+
+    def _write(self, http, content):
+        for start in range(0, len(content), _BLOCK_BYTES):
+            block = content[start : start + _BLOCK_BYTES]
+            http.pace(len(block))
+            with self._lock:
+                self.sent_bytes += len(block)
+            http.wfile.write(block)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -243,6 +261,13 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, str(value))
         self.end_headers()
+        self._due = time.monotonic()
+
+    def pace(self, size_bytes):
+        """Waits until so many more bytes would have crossed the line."""
+        if speed := self.server.bytes_per_second:
+            self._due = max(self._due, time.monotonic() - 0.05) + size_bytes / speed
+            time.sleep(max(self._due - time.monotonic(), 0))
 
     def reset(self):
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -265,8 +290,9 @@ class _Handler(BaseHTTPRequestHandler):
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self):
+    def __init__(self, delay_seconds, bytes_per_second):
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.delay_seconds, self.bytes_per_second = delay_seconds, bytes_per_second
         self.links = {}
         self.connections = 0
 
@@ -280,8 +306,9 @@ class _Server(ThreadingHTTPServer):
 
 
 class Site:
-    def __init__(self):
-        self._server = _Server()
+    def __init__(self, *, delay_seconds=0, bytes_per_second=None):
+        """Each answer waits for the delay, and each connection is held to the speed."""
+        self._server = _Server(delay_seconds, bytes_per_second)
         self.address = f"127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):

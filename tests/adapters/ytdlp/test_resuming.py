@@ -90,7 +90,7 @@ def test_a_file_whose_every_answer_stops_early_arrives_whole(site, download, fau
 @pytest.mark.parametrize("fault", [Refuse(429), Reset(), HALF], ids=["429", "reset", "cut"])
 @pytest.mark.parametrize("honours_range", [True, False])
 def test_a_file_survives_a_cut_and_a_fault_on_resuming(site, download, fault, honours_range):
-    link, faults = site.file(noise(), "a.mp4"), iter([None, HALF, fault])
+    link, faults = site.file(noise(), "a.mp4"), iter([HALF, fault])
     link.fault, link.honours_range = lambda _: next(faults, None), honours_range
 
     assert download(link.url)[1][0].read_bytes() == noise()

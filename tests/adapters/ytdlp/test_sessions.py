@@ -44,15 +44,14 @@ def wait_until_gone(*pids):
         time.sleep(0.02)
 
 
-def test_a_direct_link_arrives_byte_for_byte_after_one_look_and_one_download(site, download):
+def test_a_direct_link_arrives_byte_for_byte_after_one_request(site, download):
     link = site.video("Café / 100% 🎬?", size_bytes=1_000_000)
 
     post, (file,) = download(link.url)
 
     assert (post.title, post.page_url, post.is_generic) == ("Café / 100% 🎬?", link.url, True)
     assert [file.read_bytes()] == list(link.files.values())
-    assert [request.is_download for request in link.requests] == [False, True]
-    assert link.downloads == 1
+    assert (len(link.requests), link.downloads) == (1, 1)
 
 
 def test_a_page_gives_its_video_under_its_own_title(site, download):
@@ -265,7 +264,7 @@ def test_a_killed_process_fails_one_session_only(site, sites, failure, download,
 @pytest.mark.skipif(sys.platform != "linux", reason="Writes to /dev/full")
 @pytest.mark.parametrize(
     ("kind", "name"),
-    [("video", "file.part"), ("hls", "file")],
+    [("video", "file"), ("hls", "file")],
 )
 def test_a_full_disk_is_our_fault(site, failure, tmp_path, monkeypatch, kind, name):
     monkeypatch.setattr(ytdlp_download, "uuid4", lambda: SimpleNamespace(hex="file"))

@@ -17,7 +17,7 @@ def test_a_known_link_takes_one_call_and_no_request_to_the_site(bot, site):
 
 
 def test_another_link_to_the_same_video_downloads_and_uploads_nothing(bot, site):
-    video = site.video("Cats")
+    video = site.page("Cats")
     first, second = ask(bot, video), ask(bot, site.redirect(video))
 
     assert titles(second) == ["Cats"]

@@ -32,7 +32,8 @@ def test_a_groups_limit_on_parts_takes_no_item_from_a_private_chat(bot, site, lo
 
 def test_groups_neither_fetch_nor_evict_a_video_in_too_many_parts(bot, site, long_film):
     bot.configure(MaxUploadBytes=LIMIT_BYTES)
-    link = site.file(long_film, "Long.mp4")
+    film = site.file(long_film, "Long.mp4")
+    link = site.page("Long", sources=[film.url])
     parts, requests = titles(ask(bot, link)), len(link.requests)
     bot.skip(hours=1)
 
@@ -41,16 +42,17 @@ def test_groups_neither_fetch_nor_evict_a_video_in_too_many_parts(bot, site, lon
     assert titles(ask(bot, link)) == parts
     assert len(link.requests) == requests
     assert "too large" in only_text(ask_in_group(bot, site.redirect(link)))
-    assert link.downloads == 1
+    assert film.downloads == 1
 
 
 def test_groups_share_a_refusal_that_does_not_bind_a_private_chat(bot, site, long_film):
     bot.configure(MaxUploadBytes=LIMIT_BYTES)
-    link = site.file(long_film, "Long.mp4")
+    film = site.file(long_film, "Long.mp4")
+    link = site.page("Long", sources=[film.url])
 
     for spelling in (link, link, site.redirect(link)):
         assert "too large" in only_text(ask_in_group(bot, spelling))
-    assert link.downloads == 1
+    assert film.downloads == 1
     assert len(videos(ask(bot, link))) > 3
 
 

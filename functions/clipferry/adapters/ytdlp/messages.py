@@ -50,6 +50,7 @@ class ResolveCommand(Value):
     folder: Path
     cpu_seconds: float
     memory_bytes: int
+    is_for_clip: bool = False
 
 
 class WantedStream(Value):

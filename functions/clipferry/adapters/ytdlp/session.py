@@ -62,7 +62,7 @@ class YtDlpSession:
     ) -> Post:
         if len(self._url) > messages.MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
-        self._held = resolved = self._resolve(check)
+        self._held = resolved = self._resolve(spec, check)
         self._first = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
         return as_post(resolved, self._first.choices)
 
@@ -141,7 +141,7 @@ class YtDlpSession:
         """Whether the child has new addresses for the same media."""
         self._has_resolved_afresh = True
         try:
-            fresh = self._resolve(lambda: watcher(0, None))
+            fresh = self._resolve(self._first.spec, lambda: watcher(0, None))
         except VideoUnavailable as failure:
             if self._child.ending or failure.reason is Reason.CRASHED:
                 raise
@@ -149,7 +149,7 @@ class YtDlpSession:
         self._held = fresh if self._first.is_for(fresh) else None
         return self._held is not None
 
-    def _resolve(self, check: Check | None) -> messages.Resolved:
+    def _resolve(self, spec: DownloadSpec, check: Check | None) -> messages.Resolved:
         limits = self._child.allowance.limits
         command = messages.ResolveCommand(
             url=self._url,
@@ -157,6 +157,7 @@ class YtDlpSession:
             folder=self._folder,
             cpu_seconds=limits.cpu_seconds,
             memory_bytes=limits.memory_bytes,
+            is_for_clip=spec.variant.clip is not None,
         )
         watcher = (lambda *_: check()) if check else None
         with owning_full_disk(self._folder):

@@ -59,7 +59,7 @@ def redirected(request: Request, error: HTTPError) -> Request | None:
     if error.status not in _REDIRECTS or not location:
         return None
     following = request.copy()
-    following.url = urljoin(request.url, _as_sent(location))
+    following.url = urljoin(request.url, as_sent(location))
     if urlsplit(following.url).scheme not in ("http", "https"):
         raise RequestError("Redirected away from the web")
     dropped = ["Cookie", "Host"]  # The jar has its own cookies for the new address.
@@ -75,7 +75,7 @@ def redirected(request: Request, error: HTTPError) -> Request | None:
     return following
 
 
-def _as_sent(header: str) -> str:
+def as_sent(header: str) -> str:
     """Python reads headers as Latin-1, and sites write UTF-8."""
     try:
         return header.encode("latin-1").decode()

@@ -16,6 +16,12 @@ from yt_dlp.networking.exceptions import HTTPError, RequestError, TransportError
 from yt_dlp.utils import extract_basic_auth, sanitize_url
 
 from clipferry.adapters.ytdlp.child.backends import BACKENDS, redirected
+from clipferry.adapters.ytdlp.child.first_looks import (
+    HEAD_RANGE,
+    FirstLook,
+    is_file,
+    is_named_like_mp4,
+)
 from clipferry.adapters.ytdlp.child.guard import Guard
 from clipferry.adapters.ytdlp.child.logger import RedactingLogger
 from clipferry.adapters.ytdlp.child.proxies import using_proxy
@@ -46,6 +52,9 @@ class Page:
     has_met_login: bool = False
     on_redirect: Callable[[str], None] = lambda url: None
     """Is told each address that the first request is redirected to, before it is asked."""
+    wants_look: bool = False
+    """The generic extractor is about to find out what the address holds."""
+    look: FirstLook | None = None
 
 
 def _options(quickjs: str | None, logger: RedactingLogger) -> dict[str, Any]:
@@ -79,6 +88,8 @@ class Client(YoutubeDL):  # type: ignore[misc]
         self.failed_warm_ups: set[str] = set()
         self.broken_profiles: set[str] = set()
         """The sites that this session has read without their extras."""
+        self.is_for_clip = False
+        self._kept: FirstLook | None = None
         self.on_web_page: Callable[[], None] = lambda: None
         """Is told when a link proves to be something other than a plain file."""
         self.logger = RedactingLogger()
@@ -92,10 +103,15 @@ class Client(YoutubeDL):  # type: ignore[misc]
                 self.add_info_extractor(extractor)
 
     def forget_requests(self) -> None:
-        # yt-dlp reads only the headers of a direct link, and leaves the site sending the rest.
+        """Closes the answers that extractors left open, except one that is kept."""
         while self._responses:
             self._responses.pop().close()
         self.last_request_error = None
+
+    def keep(self, look: FirstLook) -> None:
+        """The next request gets this answer if it is for the same thing, and else closes it."""
+        self._responses.remove(look.answer)
+        self._kept = look
 
     def enter_page(self, url: str) -> None:
         self.routes.enter_page(url)
@@ -140,6 +156,7 @@ class Client(YoutubeDL):  # type: ignore[misc]
         page = self.page
         asked: set[tuple[object, ...]] = set()
         page.requests += 1
+        send, page.wants_look = self._look if page.wants_look else self._send, False
         while len(asked) < MAX_REDIRECTS:
             # A site may set a cookie and redirect to the same address, which is no circle.
             hop = (request.method, request.url, self._cookies())
@@ -147,7 +164,7 @@ class Client(YoutubeDL):  # type: ignore[misc]
                 break
             asked.add(hop)
             try:
-                return self._send(request)
+                return send(request)
             except HTTPError as error:
                 following = redirected(request, error)
                 if following is None:
@@ -160,15 +177,34 @@ class Client(YoutubeDL):  # type: ignore[misc]
             self.routes.admit_redirect(old_url, request.url)
         raise RequestError("Too many redirects")
 
+    def _look(self, request: Request) -> Response:
+        if request.extensions.get("impersonate"):  # curl reads on into memory, unasked.
+            return self._send(request)
+        asked = request.copy()
+        # A site would send megabytes of a whole file before it saw that we had hung up.
+        if is_ranged := self.is_for_clip and is_named_like_mp4(request.url):
+            asked.headers["Range"] = HEAD_RANGE
+        answer = self._send(asked)
+        if is_ranged and answer.status == 206 and not is_file(answer):
+            answer.close()
+            answer = self._send(asked := request)
+        self.page.look = FirstLook(asked, answer)
+        return answer
+
     def _send(self, request: Request) -> Response:
         # The rules must see the URL as yt-dlp will send it, and only they may name a proxy.
         url = sanitize_url(extract_basic_auth(request.url)[0])
         request.headers.pop("Ytdl-Request-Proxy", None)
+        proxy = self.routes.proxy_for(url) if host_of(url) else None
+        request.proxies = {"all": proxy} if proxy else {}
         if headers := headers_for(url):
             request = request.copy()  # A redirect must not carry them to another address.
             request.headers.update(headers)
-        proxy = self.routes.proxy_for(url) if host_of(url) else None
-        request.proxies = {"all": proxy} if proxy else {}
+        kept, self._kept = self._kept, None
+        if kept and (answer := kept.answer_for(request)) is not None:
+            return answer
+        if kept:
+            kept.answer.close()
         TRAFFIC.note_request()
         if not proxy:
             return super().urlopen(request)

@@ -7,6 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
+from clipferry.adapters.ytdlp.child.first_looks import stated_name
 from clipferry.adapters.ytdlp.child.link_patterns import first_suitable
 from clipferry.adapters.ytdlp.child.sites import EXTRAS
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
@@ -106,6 +107,7 @@ def _extract_amended(client: Client, page: Page) -> Info:
 def _extract(client: Client, page: Page) -> Info:
     if traits_of(page.extractor_key).is_shortener:
         page.on_redirect = partial(_follow_short_link, client)
+    page.wants_look = page.extractor_key == GENERIC
     result: Info = {}
     try:
         result |= (
@@ -117,6 +119,13 @@ def _extract(client: Client, page: Page) -> Info:
             client.on_web_page()
     if not result:
         raise VideoUnavailable(Reason.UNSUPPORTED)
+    if (look := page.look) and page.requests == 1:
+        is_redirect = result.get("_type") == "url" and result["url"] == look.answer.url
+        if result.get("direct"):
+            result["title"] = stated_name(look.answer) or result["title"]
+        # Another extractor asks in its own way, and may be given something else.
+        if result.get("direct") or (is_redirect and not _is_known(client, result["url"])):
+            client.keep(look)
     return result
 
 

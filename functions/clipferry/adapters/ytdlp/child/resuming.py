@@ -45,14 +45,15 @@ class ResumingClient:
         self.max_answer_bytes = max_answer_bytes
         self.failure: RequestError | None = None
         """The last error that retries did not mend. yt-dlp reports it as bare text."""
-        self._first_chunks: dict[str, _Head] = {}
+        self._first_chunks: dict[str, Head] = {}
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.client, name)
 
     def urlopen(self, request: Request | str) -> Response:
         request = Request(request) if isinstance(request, str) else request
-        transfer = _Transfer(self, request)
+        transfer = Transfer(self, request)
+        transfer.check_start()
         head = transfer.head
         # yt-dlp joins a file's range chunks, and byte-range fragments, without comparing them.
         if head.is_partial:
@@ -63,18 +64,19 @@ class ResumingClient:
 
 
 @dataclass(frozen=True)
-class _Head:
+class Head:
     """What an answer's headers say about the file, and about where in it the body starts."""
 
     is_partial: bool
     is_compressed: bool
+    offers_ranges: bool
     start: int
     file_bytes: int | None
     etag: str | None
     modified: str | None
 
     @classmethod
-    def of(cls, answer: Response) -> "_Head":
+    def of(cls, answer: Response) -> "Head":
         header = answer.get_header
         is_compressed = header("Content-Encoding", "identity") != "identity"
         start, _, file_bytes = parse_http_range(header("Content-Range"))
@@ -83,45 +85,57 @@ class _Head:
         return cls(
             is_partial=start is not None,
             is_compressed=is_compressed,
+            offers_ranges=start is not None or header("Accept-Ranges", "").lower() == "bytes",
             start=start or 0,
             file_bytes=None if is_compressed else file_bytes,
             etag=header("ETag"),
             modified=header("Last-Modified"),
         )
 
-    def is_of_another_file(self, other: "_Head") -> bool:
+    def is_of_another_file(self, other: "Head") -> bool:
         return _differ(self.file_bytes, other.file_bytes) or _differ(self.etag, other.etag)
 
+    def is_same_version(self, other: "Head") -> bool:
+        return not (self.is_of_another_file(other) or _differ(self.modified, other.modified))
 
-class _Transfer:
+
+class Transfer:
     """The body that one request asked for, however many answers it takes."""
 
-    def __init__(self, owner: ResumingClient, request: Request) -> None:
+    def __init__(
+        self, owner: ResumingClient, request: Request, answer: Response | None = None
+    ) -> None:
+        """Makes the request, unless it is given the first answer to it."""
         self._owner, self._request = owner, request
         self._retries = self._fruitless_retries = 0
         self._progressed_at = time.monotonic()
         self._done_bytes, self._checksum, self._tail = 0, 0, b""
-        self._answer: Response = self._retrying(lambda: owner.client.urlopen(request))
+        self._answer: Response = (
+            self._retrying(lambda: owner.client.urlopen(request)) if answer is None else answer
+        )
         self._is_cut = False
-        self.head = _Head.of(self._answer)
-        start, last, _ = parse_http_range(request.headers.get("Range"))
-        if self.head.start != (start or 0):  # yt-dlp would append these bytes in the wrong place.
-            raise VideoUnavailable(Reason.INCOMPLETE)
+        self.head = Head.of(self._answer)
+        self._start, last, _ = parse_http_range(request.headers.get("Range"))
         self._last: int | None = last if self.head.is_partial else None
-        self._length: int | None = None
+        self.length: int | None = None
         if self.head.file_bytes is not None:
             end = self.head.file_bytes if self._last is None else self._last + 1
-            self._length = min(end, self.head.file_bytes) - self.head.start
+            self.length = min(end, self.head.file_bytes) - self.head.start
+
+    def check_start(self) -> None:
+        """The bytes of an answer that starts elsewhere would be put in the wrong place."""
+        if self.head.start != (self._start or 0):
+            raise VideoUnavailable(Reason.INCOMPLETE)
 
     def as_response(self) -> Response:
         answer, head = self._answer, self.head
         response = Response(self, answer.url, answer.headers, answer.status, answer.reason)
         response.read = self.read  # Its own would report a 403 on resuming as a network error.
-        if head.is_partial and self._length:
+        if head.is_partial and self.length:
             # A server may answer with less than the range, which yt-dlp would take for all of it.
-            last = head.start + self._length - 1
+            last = head.start + self.length - 1
             del response.headers["Content-Length"], response.headers["Content-Range"]
-            response.headers["Content-Length"] = str(self._length)
+            response.headers["Content-Length"] = str(self.length)
             response.headers["Content-Range"] = f"bytes {head.start}-{last}/{head.file_bytes}"
         return response
 
@@ -146,9 +160,17 @@ class _Transfer:
         self._tail = (self._tail + block[-MAX_OVERLAP_BYTES:])[-MAX_OVERLAP_BYTES:]
         return block
 
+    def read_exactly(self, count: int) -> bytes:
+        content = bytearray()
+        while len(content) < count:
+            if not (block := self.read(min(count - len(content), BLOCK_BYTES))):
+                raise VideoUnavailable(Reason.INCOMPLETE)
+            content += block
+        return bytes(content)
+
     @property
     def _rest_bytes(self) -> int | None:
-        return None if self._length is None else self._length - self._done_bytes
+        return None if self.length is None else self.length - self._done_bytes
 
     @property
     def _step_bytes(self) -> int:
@@ -190,8 +212,8 @@ class _Transfer:
         if self._done_bytes and not self.head.is_compressed:
             request.headers["Range"] = f"bytes={start}-{'' if self._last is None else self._last}"
         self._answer = self._owner.client.urlopen(request)
-        head = _Head.of(self._answer)
-        if head.is_of_another_file(self.head) or _differ(head.modified, self.head.modified):
+        head = Head.of(self._answer)
+        if not head.is_same_version(self.head):
             is_same = False
         elif head.start == self.head.start:  # The server ignores Range, or nothing had arrived.
             is_same = self._skip(self._done_bytes) == self._checksum
