@@ -50,7 +50,13 @@ def running_peer(rig: Rig) -> Iterator[Callable[[str], float]]:
 
 @cache
 def _warm_yt_dlp() -> Any:
-    options = {"quiet": True, "noprogress": True, "proxy": "", "cachedir": False}
+    options = {
+        "quiet": True,
+        "no_warnings": True,
+        "noprogress": True,
+        "proxy": "",
+        "cachedir": False,
+    }
     return YoutubeDL(options | {"concurrent_fragment_downloads": 4, "merge_output_format": "mp4"})
 
 

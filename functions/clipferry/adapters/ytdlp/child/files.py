@@ -65,12 +65,10 @@ class _FileDownloader(FileDownloader):  # type: ignore[misc]
                 remote = RemoteFile(self._client, self._request(stream), meter, first_bytes)
                 held.callback(remote.close)
                 excerpt = (clip and self._excerpt(remote, clip)) or _whole(remote)
-                size_bytes = remote.size_bytes and len(excerpt.header) + sum(
-                    map(len, excerpt.spans)
-                )
+                exact_bytes = excerpt.size_bytes if remote.size_bytes else 0
 
                 def note(done_bytes: int) -> None:
-                    meter.note(path, len(excerpt.header) + done_bytes, exact_bytes=size_bytes or 0)
+                    meter.note(path, len(excerpt.header) + done_bytes, exact_bytes=exact_bytes)
 
                 file = held.enter_context(path.open("w+b"))
                 file.write(excerpt.header)

@@ -110,7 +110,8 @@ class ParallelRanges:
             return
         reach = remote.first.length or UNKNOWN_SIZE
         with closing(remote):
-            self._write(self._parts[0], remote.start)
+            if remote.start:
+                self._write(self._parts[0], remote.start)
             for part in self._parts:
                 is_left = position >= reach or (part.end > reach and part.is_asked_for)
                 if is_left or not self._claim(part, position):

@@ -30,6 +30,10 @@ class Excerpt:
     check: Callable[[Read], None] = lambda read: None
     """Reads the file once it is complete, and may still find it Unreadable."""
 
+    @property
+    def size_bytes(self) -> int:
+        return len(self.header) + sum(map(len, self.spans))
+
 
 @dataclass(frozen=True)
 class Place:
