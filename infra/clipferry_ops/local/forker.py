@@ -124,16 +124,8 @@ def _children() -> set[int]:
     return children
 
 
-def _load_service_models() -> None:
-    """Reading these is most of the cost of a first client. No connection is made."""
-    if boto3 := sys.modules.get("boto3"):
-        for service in ("dynamodb", "s3", "sqs", "ssm"):
-            boto3.client(service)
-
-
 def main(handler_name: str, descriptor: str, pids_dir: str, scratch_dir: str) -> None:
     handler = pkgutil.resolve_name(":".join(handler_name.rsplit(".", 1)))
-    _load_service_models()
     stack = socket.socket(fileno=int(descriptor))
     Forker(handler, stack, Path(pids_dir), Path(scratch_dir)).serve()
 

@@ -7,16 +7,15 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from selectors import EVENT_READ, PollSelector
 from threading import Event, Timer
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from clipferry.adapters.ytdlp.allowance import Allowance
 from clipferry.adapters.ytdlp.fork_server import ForkServer
 from clipferry.adapters.ytdlp.messages import (
     MAX_LINE_BYTES,
     OVER_LIMIT,
-    REPLIES,
     ChildCommand,
     ChildReply,
     Failed,
@@ -36,6 +35,9 @@ from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS, Router, Watcher
 END_TIMEOUT_SECONDS = 5
 MAX_LOG_LINES = 200
 READ_BYTES = 64 * 1024
+
+# It takes a while to build, so it is not among the messages, which the child imports too.
+REPLIES: TypeAdapter[ChildReply] = TypeAdapter(Annotated[ChildReply, Field(discriminator="kind")])
 
 Expected = TypeVar("Expected")
 

@@ -221,7 +221,6 @@ ChildReply = (
 COMMANDS: TypeAdapter[ChildCommand] = TypeAdapter(
     Annotated[ChildCommand, Field(discriminator="kind")]
 )
-REPLIES: TypeAdapter[ChildReply] = TypeAdapter(Annotated[ChildReply, Field(discriminator="kind")])
 
 
 def as_line(message: ChildCommand | ChildReply) -> bytes:

@@ -4,6 +4,7 @@ yt-dlp's generic extractor reads only the headers and first bytes of such a link
 for an address that it was redirected to. A link that works only once would fail on either.
 """
 
+from copy import deepcopy
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 from urllib.parse import unquote, urldefrag, urlsplit
@@ -30,6 +31,9 @@ class FirstLook:
         self._read = answer.read
         self._seen: bytes | None = b""
         self._unread = b""
+        self._headers = deepcopy(answer.headers)
+        # yt-dlp would try fifty formats on this date, for a timestamp that we do not use.
+        del answer.headers["Last-Modified"]
         answer.read = self._remembering
 
     def answer_for(self, request: Request) -> Response | None:
@@ -39,7 +43,7 @@ class FirstLook:
         is_same &= _address(request.url) == _address(self.answer.url)
         if self._seen is None or not is_in_range or not is_same:
             return None
-        again = Response(self.answer, self.answer.url, self.answer.headers, self.answer.status)
+        again = Response(self.answer, self.answer.url, self._headers, self.answer.status)
         again.read, self._unread = self._replaying, self._seen
         return again
 

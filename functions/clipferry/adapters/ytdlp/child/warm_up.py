@@ -7,12 +7,14 @@ import gc
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import get_args
 
 from yt_dlp.utils import DownloadError
 
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client
 from clipferry.adapters.ytdlp.child.link_patterns import first_suitable
 from clipferry.adapters.ytdlp.child.sites import warm_up_sites
+from clipferry.adapters.ytdlp.messages import ChildReply
 
 _SAMPLE_URL = "https://example.com/video.mp4"
 
@@ -35,6 +37,8 @@ class WarmUp:
             # A session loads the certificate authorities, which takes longer than a small download.
             requests = client._request_director.handlers["Requests"]
             requests._get_instance(cookiejar=client.cookiejar, legacy_ssl_support=None)
+            for message in get_args(ChildReply):
+                message.model_rebuild()
             warm_up_sites(client)
 
     def finish(self) -> None:
