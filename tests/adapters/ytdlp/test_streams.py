@@ -72,7 +72,7 @@ def test_hls_has_a_piece_for_each_discontinuity_and_each_new_init(site, fetched)
         files, "a.mp4 a0.m4s a1.m4s", "a.mp4 a0.m4s", "b.mp4 a2.m4s"
     )
     assert places(timeline) == [(0, 0, None), (1, 2, None), (2, 4, None)]
-    assert [it.least_seconds for it in timeline] == pytest.approx([1.998, 0.999, 0.999])
+    assert [it.least_seconds for it in timeline] == pytest.approx([0.9, 0, 0], abs=0.01)
     assert (asked(link)["a.m3u8"], asked(link)["missing.m4s"]) == (1, 0)
 
 
@@ -283,10 +283,36 @@ def test_a_clip_reaches_back_to_a_keyframe(site, fetched, make):
     assert places(fetched(link, (3.2, 3.5)).timelines[0]) == [(0, 2, None)]
 
 
-def test_a_clip_is_not_placed_by_rounded_lengths(site, fetched):
-    files = streams.hls() | {"a.m3u8": playlist("a0.ts", "a1.ts", "a2.ts", "a3.ts", length="1.1")}
+@pytest.mark.parametrize(("length", "start"), [("1.1", 0), ("1.080", 0), ("1", 2)])
+def test_a_clip_is_placed_only_by_lengths_that_hold(site, fetched, length, start):
+    files = streams.hls() | {"a.m3u8": playlist("a0.ts", "a1.ts", "a2.ts", "a3.ts", length=length)}
 
-    assert places(fetched(site.files(files), (2.4, 2.6)).timelines[0]) == [(0, 0, None)]
+    assert places(fetched(site.files(files), (2.4, 2.6)).timelines[0]) == [(0, start, None)]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "length", "least"),
+    [
+        ("0123", "1.300000", 4.3),
+        ("0123", "1.300", 3),
+        ("0000", "1.000000", 4),
+    ],
+    ids=["overstated", "nominal", "one fragment for all"],
+)
+def test_lengths_that_the_timestamps_correct_are_no_promise(site, fetched, numbers, length, least):
+    files = streams.hls() | {"a.m3u8": playlist(*(f"a{n}.ts" for n in numbers), length=length)}
+
+    ((piece,),) = fetched(site.files(files)).timelines
+
+    assert piece.least_seconds == pytest.approx(least, abs=0.01)
+
+
+def test_mpeg_ts_with_a_discontinuity_at_every_fragment_is_one_section():
+    text = playlist(*["#EXT-X-DISCONTINUITY", "a.ts"] * 300).decode()
+
+    (section,) = hls_sections(text, "http://x/", {}, max_fragments=999)
+
+    assert len(section.fragments) == 300
 
 
 def test_a_clip_from_dash_over_the_limit_keeps_the_best_picture(site, session):

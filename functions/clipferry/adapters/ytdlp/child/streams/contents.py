@@ -79,9 +79,13 @@ def _checked_packets(data: bytes, start: int, fragment: Fragment) -> Content | N
     whole_packets = (len(data) - start) // PACKET_BYTES
     end = start + whole_packets * PACKET_BYTES  # What follows is a cut packet, or a disguise's end.
     packets = read_packets(data[start:end])
-    is_short = packets.seconds < fragment.least_seconds * _SHORT_SHARE - NEGLIGIBLE_SECONDS
+    is_short = falls_short(packets, fragment.least_seconds)
     is_cut = data[end : end + 1] == b"G"
     return None if is_cut or not packets.has_media else Content(data[start:end], packets, is_short)
+
+
+def falls_short(packets: Packets, seconds: float) -> bool:
+    return packets.seconds < seconds * _SHORT_SHARE - NEGLIGIBLE_SECONDS
 
 
 def _has_whole_frames(data: bytes) -> bool:

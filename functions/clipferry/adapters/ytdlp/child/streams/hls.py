@@ -14,12 +14,14 @@ from yt_dlp.utils import parse_m3u8_attributes, update_url_query
 
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.child.streams.sections import Cipher, Fragment, Section
+from clipferry.adapters.ytdlp.messages import MAX_PIECES
 from clipferry.domain.failures import Reason, VideoUnavailable
 
 # A separate sound's playlist counts from the sound's own start, which may follow the picture's.
 SOUND_DRIFT_SECONDS = 5
 
 _LENGTH = re.compile(r"\s*(\d{1,9}(?:\.(\d*))?)")
+_MEASURED = re.compile(r"\s*\d+\.\d{4}")  # Nobody writes so many digits for a guess.
 # The marks of two advertising servers, whose adverts yt-dlp leaves out too.
 _ADVERT_BEGINS = re.compile(r"#ANVATO-SEGMENT-INFO.*type=ad|#UPLYNK-SEGMENT.*,ad$")
 _ADVERT_ENDS = re.compile(r"#ANVATO-SEGMENT-INFO.*type=master|#UPLYNK-SEGMENT.*,segment$")
@@ -36,6 +38,9 @@ def hls_sections(playlist: str, url: str, stream: Info, *, max_fragments: int) -
                 raise VideoUnavailable(Reason.TOO_COMPLEX)
     except (KeyError, ValueError, OverflowError):
         raise VideoUnavailable(Reason.UNSUPPORTED) from None
+    # A site may mark every fragment. The restarts of an MPEG-TS clock are also found without tags.
+    if len({it.splices for it in entries}) > MAX_PIECES and not any(it.init for it in entries):
+        entries = [replace(it, splices=0) for it in entries]
     sections = []
     # Sections are counted, and not their tags, since one stream may open with a needless tag.
     for number, (_, group) in enumerate(groupby(entries, key=lambda it: it.splices)):
@@ -76,7 +81,7 @@ class _Reader:
 
     def entries(self, playlist: str) -> Iterator[_Entry]:
         tags: dict[str, str] = {}  # Those since the last fragment.
-        start_seconds, next_byte = 0.0, 0
+        start_seconds, next_byte, earlier_seconds = 0.0, 0, None
         for line in filter(None, map(str.strip, playlist.splitlines())):
             if line.startswith("#"):
                 name, _, value = line.partition(":")
@@ -87,7 +92,7 @@ class _Reader:
             next_byte = byte_range.stop if byte_range else 0
             is_chosen = self.stream.get("format_index") in (None, self._discontinuities)
             if is_chosen and not self._is_advert:
-                seconds, least_seconds = _length(tags.get("#EXTINF", ""))
+                seconds, least_seconds = _length(stated := tags.get("#EXTINF", ""))
                 fragment = Fragment(
                     self._address(line, "extra_param_to_segment_url"),
                     byte_range,
@@ -95,9 +100,10 @@ class _Reader:
                     start_seconds,
                     seconds,
                     least_seconds,
+                    is_nominal=seconds == earlier_seconds and not _MEASURED.match(stated),
                 )
                 yield _Entry(fragment, self._init, self._splices, is_gap="#EXT-X-GAP" in tags)
-                start_seconds = fragment.end_seconds
+                start_seconds, earlier_seconds = fragment.end_seconds, seconds
             self._sequence += 1
             tags = {}
 

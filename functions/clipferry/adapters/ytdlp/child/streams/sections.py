@@ -32,6 +32,8 @@ class Fragment:
     seconds: float | None = None
     """As the manifest states it."""
     least_seconds: float = 0
+    is_nominal: bool = False
+    """Its stated length only repeats the one before it, and may never have been measured."""
     is_optional: bool = False
     """No manifest lists it. It follows from a rounded length, so it may not exist."""
 
@@ -60,6 +62,11 @@ class Section:
     earlier: Sequence[Fragment] = ()
     """Those just before a clip, in which the keyframe that it starts from may be."""
     is_excerpt: bool = False
+
+    @property
+    def has_exact_lengths(self) -> bool:
+        """DASH states them in ticks of the media's own clock, or is known to state none."""
+        return self.clock_offset_seconds is not None
 
     @property
     def facts(self) -> PieceFacts:

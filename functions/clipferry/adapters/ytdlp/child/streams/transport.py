@@ -25,12 +25,21 @@ class Packets:
     has_media: bool
     seconds: float
     """Of its longest stream. It is 0 with a single timestamp."""
+    lead_seconds: float
+    """The same of its picture, or else of its sound."""
+    first_ticks: int | None
+    """That stream's first timestamp."""
     ends_within_frame: bool
     """Likely, and no more: one frame in 184 happens to fill its last packet."""
     keyframes: tuple[bool, ...]
     """Whether each frame of the picture is one."""
     counters: dict[int, tuple[int, int]]
     """For each stream, the four-bit counter of its first packet and of its last."""
+
+    def seconds_until(self, following: "Packets") -> float | None:
+        if self.first_ticks is None or following.first_ticks is None:
+            return None
+        return (following.first_ticks - self.first_ticks) % _CLOCK_TICKS / _TICKS_PER_SECOND
 
     def has_lost_its_end(self, following: "Packets | None") -> bool:
         """For a fragment that holds less time than it should, which may also be a pause."""
@@ -58,7 +67,7 @@ def first_packet(content: bytes) -> int | None:
 def read_packets(content: bytes) -> Packets:
     """Takes whole packets."""
     ticks: dict[int, list[int]] = defaultdict(list)
-    keyframes = []
+    keyframes, shown = [], None
     for opening in _OPENS_UNIT.finditer(content[1::PACKET_BYTES]):
         start = opening.start() * PACKET_BYTES
         packet = content[start : start + PACKET_BYTES]
@@ -72,12 +81,16 @@ def read_packets(content: bytes) -> Packets:
         if unit[3] >= _FIRST_PICTURE_ID:
             is_marked = len(adaptation) > 1 and adaptation[1] & 0x40
             keyframes.append(bool(is_marked or _KEYFRAME.search(unit)))
+            shown = shown or times
+    lead = shown or next(iter(ticks.values()), [])
     starts = range(0, len(content), PACKET_BYTES)
     firsts = dict(_first_of_each(content, starts, set(ticks)))
     lasts = dict(_first_of_each(content, reversed(starts), set(ticks)))
     return Packets(
         has_media=bool(ticks),
         seconds=max(map(_seconds, ticks.values()), default=0),
+        lead_seconds=_seconds(lead),
+        first_ticks=lead[0] if lead else None,
         ends_within_frame=bool(lasts) and not _is_padded(next(iter(lasts.values()))),
         keyframes=tuple(keyframes),
         counters={it: (firsts[it][3] & 15, lasts[it][3] & 15) for it in firsts},
