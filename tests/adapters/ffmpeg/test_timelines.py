@@ -55,6 +55,16 @@ def test_a_sound_that_starts_late_and_has_gaps_stays_in_step(tmp_path, name, opt
     assert_plays(prepare(fetched(picture, sound), clip=(15.5, 18)), moments=[1.5], seconds=2.5)
 
 
+def test_a_gap_at_a_splice_of_only_the_sound_is_kept(tmp_path):
+    def track(only, clock, seconds, at):
+        path, options = tmp_path / f"{only}{clock}.ts", f"{B_FRAMES} -output_ts_offset {clock}"
+        return flashing(path, options, at=at, seconds=seconds, only=only)
+
+    sound = sections((1, track("sound", 10, 1, [])), (1, track("sound", 12, 1, [0.4])))
+
+    assert_plays(prepare(fetched(track("picture", 10, 3, [2.4]), sound)), moments=[2.4], seconds=3)
+
+
 def test_a_sound_is_found_however_late_it_starts_in_its_file(tmp_path):
     options = f"{B_FRAMES} -af aselect='gte(t,12)'"
     source = flashing(tmp_path / "a.ts", options, at=[13], seconds=14)

@@ -16,7 +16,13 @@ from clipferry.domain.media.plans import Plan, plan_for
 from clipferry.domain.media.specs import DownloadSpec, Form, Variant
 from clipferry.domain.media.streams import Source
 from clipferry.domain.media.stretching import is_stretched
-from clipferry.domain.media.timelines import ProbedPiece, check_length, placed, shown_part
+from clipferry.domain.media.timelines import (
+    ProbedPiece,
+    check_length,
+    keeping_gaps,
+    placed,
+    shown_part,
+)
 from clipferry.steps.ports.errors import SoundMissing
 
 _OVERHANG_SECONDS = 1
@@ -50,6 +56,8 @@ def assemble(
         raise SoundMissing
 
     ordered = [sections[number] for number in sorted(sections)]
+    if sum(map(len, ordered)) == len(timelines):  # A clip may meet only one stream's splice.
+        ordered = [[it for section in sections.values() for it in section]]
     first, *later = all_placed = [placed(section) for section in ordered]
     if not later:
         return first
@@ -67,6 +75,8 @@ def assemble(
         for section, part in zip([first, *later], parts, strict=True)
         if any(it.picture or it.sound for it in section)  # A single frame has nothing to show.
     ]
+    if unspliced:
+        plans = keeping_gaps(plans, unspliced[0])
     sources = [*(_spliced(plans, spec, workspace, max_seconds, leash) or first), *unspliced]
     for cut_path in {*workspace.iterdir()} - {it.path for it in sources}:
         cut_path.unlink()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -75,6 +76,26 @@ def shown_part(piece: Piece, source: Source, *, is_excerpt: bool) -> Clip | None
     if not covers or max(before, after) <= _PERIOD_TOLERANCE_SECONDS:
         return None
     return Clip(start_seconds=piece.start_seconds, end_seconds=piece.period_end_seconds)
+
+
+def keeping_gaps(sections: Sequence[Plan], companion: Source) -> list[Plan]:
+    """For one track's sections, where the other track runs on. If the clock runs on too, each
+    section lasts until the next begins."""
+    kept = []
+    for section, following in pairwise(sections):
+        now, then = _clock_seconds(section), _clock_seconds(following)
+        if now is None or then is None or companion.clock_seconds is None or section.clip:
+            kept.append(section)
+            continue
+        end = companion.clock_seconds + companion.duration_seconds
+        runs_on = companion.clock_seconds - MAX_CLOCK_ERROR_SECONDS <= now and then < end
+        kept.append(replace(section, seconds=max(section.seconds, then - now if runs_on else 0)))
+    return [*kept, *sections[-1:]]
+
+
+def _clock_seconds(section: Plan) -> float | None:
+    track = section.picture or section.sound
+    return track.source.clock_seconds if track else None
 
 
 def main_size(sizes: Iterable[tuple[tuple[int, int], float]]) -> tuple[int, int]:
