@@ -65,6 +65,16 @@ def test_a_gap_at_a_splice_of_only_the_sound_is_kept(tmp_path):
     assert_plays(prepare(fetched(track("picture", 10, 3, [2.4]), sound)), moments=[2.4], seconds=3)
 
 
+def test_too_many_restarts_to_cut_at_leave_the_sound_no_longer_than_the_picture(tmp_path):
+    source = flashing(tmp_path / "a.ts", at=[], seconds=0.2, size="16x16", rate_hz=16000)
+    source.write_bytes(source.read_bytes() * 210)
+
+    (part,) = prepare(source).parts
+
+    samples = media.ffmpeg("-i", part.path, "-vn", "-ar", 1000, "-f", "u8", "-")
+    assert len(samples) / 1000 == pytest.approx(42, abs=0.5)
+
+
 def test_a_sound_is_found_however_late_it_starts_in_its_file(tmp_path):
     options = f"{B_FRAMES} -af aselect='gte(t,12)'"
     source = flashing(tmp_path / "a.ts", options, at=[13], seconds=14)

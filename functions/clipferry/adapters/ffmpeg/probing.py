@@ -137,6 +137,8 @@ def probe(
     has_jumps = skipped_seconds > 0 or main.repeated_seconds > 0
     if sound and heard and not has_jumps:
         sound = _on_steady_clock(sound, heard, main.seconds)
+    elif sound and heard and min(len(it.jump_positions) for it in (main, heard)) > MAX_JUMPS:
+        sound = _overlapping(sound, heard, main.seconds)
     first, picture, sound = _with_delays(report, picture, sound)
 
     declared_seconds = report.format.duration if demuxer in _DECLARE_A_DURATION else None
@@ -194,6 +196,13 @@ def _on_steady_clock(sound: AudioStream, counts: PacketCounts, main_seconds: flo
         duration_seconds=sound.duration_seconds and sound.duration_seconds + gaps - overlaps,
         drift_seconds=sound.drift_seconds + gaps + overlaps,
     )
+
+
+def _overlapping(sound: AudioStream, counts: PacketCounts, main_seconds: float) -> AudioStream:
+    """ffmpeg closes each jump by the picture, so a sound that outlasts it runs into the next."""
+    seconds = min(counts.seconds, main_seconds)
+    drift_seconds = sound.drift_seconds + counts.seconds - seconds
+    return replace(sound, duration_seconds=seconds, drift_seconds=drift_seconds)
 
 
 def _with_delays(
