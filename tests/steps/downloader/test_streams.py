@@ -1,7 +1,7 @@
 """HLS and DASH from a user's message to the chat."""
 
 from tests.support import streams
-from tests.support.chats import ask, played
+from tests.support.chats import ask, only_text, played
 from tests.support.streams import master, playlist
 
 
@@ -24,3 +24,11 @@ def test_the_best_picture_gets_the_sound_that_only_a_smaller_variant_has(bot, si
 
     assert played(ask(bot, link)) == [("video", "h264+aac", 4)]
     assert link.downloads == 1
+
+
+def test_a_clip_that_is_too_large_is_not_told_to_try_a_clip(bot, site):
+    bot.configure(MaxDownloadBytes=1_000_000)
+    link = site.video("large", size_bytes=2_000_000)
+    link.honours_range = False
+
+    assert only_text(ask(bot, f"/clip {link.url} 1-2")).startswith("That clip takes more than")

@@ -75,6 +75,8 @@ def _failure(job: Job, reason: Reason, words: Words) -> Text | None:
     line = explanation(reason, words)
     if reason is Reason.NO_RIGHTS and job.media and not job.is_sent:
         line = words.no_rights.get(job.media.parcels[job.parcels_sent].files[0].kind, line)
+    if reason is Reason.TOO_LARGE and job.wish.variant.clip:
+        line = words.clip_too_large
     if reason not in _BY_CHOICE:
         line += f" (ref {job.reference})"
     if job.origin.is_private and job.can_retry:

@@ -32,6 +32,7 @@ class Words:
     converting: str
     retrying: str
     long_video: str
+    clip_too_large: str
     cancel: str
     retry: str
     accept: str

@@ -51,6 +51,10 @@ WORDS = Words(
     converting="Making it playable…",
     retrying="That didn't work, retrying, attempt {attempt} of {of}…",
     long_video="That video is {minutes} min long. Do you want it here?",
+    clip_too_large=(
+        "That clip takes more than I may download or send. "
+        "A shorter one helps only if the video can be fetched in parts."
+    ),
     cancel="Cancel",
     retry="Retry",
     accept="Accept",

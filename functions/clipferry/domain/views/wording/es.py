@@ -49,6 +49,10 @@ WORDS = Words(
     converting="Preparándolo para reproducir…",
     retrying="No funcionó; reintentando, intento {attempt} de {of}…",
     long_video="Ese vídeo dura {minutes} min. ¿Lo envío aquí?",
+    clip_too_large=(
+        "Ese tramo exige más de lo que puedo descargar o enviar. "
+        "Uno más corto solo sirve si el vídeo se puede descargar por partes."
+    ),
     cancel="Cancelar",
     retry="Reintentar",
     accept="Aceptar",
