@@ -75,6 +75,15 @@ def test_too_many_restarts_to_cut_at_leave_the_sound_no_longer_than_the_picture(
     assert len(samples) / 1000 == pytest.approx(42, abs=0.5)
 
 
+def test_a_slide_that_lasts_long_is_no_splice(tmp_path):
+    slides = "testsrc2=size=96x64:rate=1/15"
+    source = media.make(tmp_path / "a.ts", media.H264, seconds=90, picture=slides, sound=None)
+
+    (part,) = prepare(source).parts
+
+    assert media.frame_hashes(part.path) == media.frame_hashes(source)
+
+
 def test_a_sound_is_found_however_late_it_starts_in_its_file(tmp_path):
     options = f"{B_FRAMES} -af aselect='gte(t,12)'"
     source = flashing(tmp_path / "a.ts", options, at=[13], seconds=14)

@@ -11,7 +11,7 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.media.files import Fetched
 from clipferry.domain.media.specs import Clip
 from tests.support.flashes import beeps, flashes, flashing
-from tests.support.media import ffmpeg
+from tests.support.media import ffmpeg, make
 from tests.support.sessions import *  # noqa: F403 - Fixtures.
 from tests.support.sessions import fetch, resolve
 from tests.support.site import Refuse
@@ -102,6 +102,14 @@ def test_any_other_clip_takes_the_whole_file(packed, clipped, name, options, cha
     vars(link).update(changes)
 
     assert clipped(link).sources[0].read_bytes() == link.files[name]
+
+
+def test_one_slide_is_no_excerpt(tmp_path):
+    whole = make(tmp_path / "a.mp4", seconds=4, picture="testsrc2=size=32x32:rate=1/2").read_bytes()
+    window = Clip(start_seconds=0.2, end_seconds=1)
+
+    with pytest.raises(Unreadable):
+        excerpt_of(lambda start, count: whole[start : start + count], len(whole), window)
 
 
 @pytest.mark.parametrize("options", ["-movflags faststart", _INDEXED], ids=["plain", "fragments"])

@@ -315,6 +315,13 @@ def test_mpeg_ts_with_a_discontinuity_at_every_fragment_is_one_section():
     assert len(section.fragments) == 300
 
 
+@pytest.mark.parametrize("make", [streams.hls, streams.hls_of_mp4])
+def test_a_clip_of_one_slide_takes_the_others_too(site, fetched, make):
+    link = site.files(make("-vf fps=1 -g 1"))
+
+    assert places(fetched(link, (2.2, 2.5)).timelines[0]) == [(0, 0, None)]
+
+
 def test_a_clip_from_dash_over_the_limit_keeps_the_best_picture(site, session):
     files = streams.dash()
     pictures = (

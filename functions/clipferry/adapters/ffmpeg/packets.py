@@ -68,7 +68,7 @@ class PacketCounts:
     def close_jump(self, decoded_at: float, seconds: float, position: int) -> None:
         if self._latest_seconds is not None:
             step = decoded_at - self._latest_seconds
-            if not -_RESTART_SECONDS <= step <= _JUMP_SECONDS:
+            if not -_RESTART_SECONDS <= step <= seconds + _JUMP_SECONDS:
                 self._shift_seconds += seconds - step
                 self.skipped_seconds += max(step - seconds, 0)
                 self.repeated_seconds += max(seconds - step, 0)

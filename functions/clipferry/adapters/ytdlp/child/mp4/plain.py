@@ -72,6 +72,10 @@ def cut_samples(brands: bytes, movie: Box, size_bytes: int, clip: Clip) -> Excer
     start = max(min([start, *keyframes]), zero_seconds)
     cuts = [_Cut.of(it, start + 1e-7, end) for it in tracks]
     cuts = [it for it in cuts if it.end_seconds > it.start_seconds]
+    if any(
+        it.track.is_picture and len(it.samples) == 1 < sample_count(it.track.box) for it in cuts
+    ):
+        raise Unreadable("A single frame would pass for a photo")
     start, end = min(it.start_seconds for it in cuts), max(it.end_seconds for it in cuts)
     spans = _joined(chunk.span for it in cuts for chunk in it.chunks)
     if spans[-1].stop > size_bytes:

@@ -37,6 +37,13 @@ def keyframes(content: bytes) -> Iterator[bool]:
             yield from (not it & _IS_NOT_KEYFRAME for it in _sample_flags(run, usual_flags))
 
 
+def frames(content: bytes) -> int:
+    """Of the first track."""
+    movie_fragments = _children(memoryview(content), b"moof")
+    tracks = (next(_children(it, b"traf"), memoryview(b"")) for it in movie_fragments)
+    return sum(_number(run, 4) for track in tracks for run in _children(track, b"trun"))
+
+
 def _sample_flags(run: memoryview, usual_flags: int) -> Iterator[int]:
     present = _number(run, 0)
     table = 8 + 4 * (present & 0x5).bit_count()

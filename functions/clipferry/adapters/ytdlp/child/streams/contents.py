@@ -40,6 +40,13 @@ class Content:
             return self.packets.keyframes
         return list(boxes.keyframes(self.data)) if boxes.is_mp4(self.data) else ()
 
+    @property
+    def frames(self) -> int:
+        """It is 0 for what is not understood."""
+        if self.packets:
+            return len(self.packets.keyframes)
+        return boxes.frames(self.data) if boxes.is_mp4(self.data) else 0
+
 
 def is_text(data: bytes) -> bool:
     return not _NOT_TEXT.search(data)

@@ -17,7 +17,7 @@ from clipferry.adapters.ytdlp.child.streams.dash import dash_sections
 from clipferry.adapters.ytdlp.child.streams.hls import hls_sections
 from clipferry.adapters.ytdlp.child.streams.hooks import OWN_DOWNLOAD
 from clipferry.adapters.ytdlp.child.streams.periods import DASH_PROTOCOL
-from clipferry.adapters.ytdlp.child.streams.pieces import LengthsAreRounded, write_piece
+from clipferry.adapters.ytdlp.child.streams.pieces import NeedsWholeStream, write_piece
 from clipferry.adapters.ytdlp.child.streams.sections import Section, needed_for
 from clipferry.adapters.ytdlp.child.streams.transfers import Transfers
 from clipferry.adapters.ytdlp.messages import MAX_PIECES, PieceFacts, WantedStream
@@ -58,7 +58,7 @@ class _Fetch:
         if clip:
             try:
                 return self._pieces(needed_for(clip, sections), clip)
-            except LengthsAreRounded:
+            except NeedsWholeStream:
                 pass
             except VideoUnavailable as failure:
                 # A server that takes no ranges can still give the one file that holds it all.

@@ -22,14 +22,15 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 PAUSES_SECONDS = (0.1, 0.3)  # One for each retry of a fragment that is not whole.
 
 _MAX_ROUNDING_SECONDS = 0.05
+_LEAST_SLIDE_SECONDS = 0.5  # A shorter fragment of one frame is only a stream's remainder.
 # How little of its stated length a whole fragment of HLS may hold: if the next one's timestamps
 # follow on, and if they are not read.
 _LEAST_PROVEN_SHARE = 2 / 3
 _LEAST_ASSUMED_SHARE = 0.9
 
 
-class LengthsAreRounded(Exception):
-    """The playlist's lengths are too rough to tell where in the stream a fragment is."""
+class NeedsWholeStream(Exception):
+    """The playlist's lengths are too rough to place a fragment, or it would pass for a photo."""
 
 
 def write_piece(section: Section, path: Path, transfers: Transfers) -> PieceFacts:
@@ -69,11 +70,15 @@ def _due_seconds(fragment: Fragment, packets: Packets, later: Packets | None) ->
 def _from_keyframe(section: Section, transfers: Transfers) -> Section:
     """A fragment need not begin with a keyframe. In one that ends before the clip, any will do."""
     is_before_clip = False
-    while section.earlier:
+    while section.is_excerpt:
         first = section.fragments[0]
         content = _read(first, transfers, partial(checked, fragment=first))
+        if content.frames == 1 and (first.seconds or 0) >= _LEAST_SLIDE_SECONDS:
+            raise NeedsWholeStream
+        if not section.earlier:
+            break
         if _is_rounded(first, content):
-            raise LengthsAreRounded
+            raise NeedsWholeStream
         keyframes = content.keyframes
         if not keyframes or keyframes[0] or (is_before_clip and any(keyframes)):
             break
