@@ -72,7 +72,7 @@ def test_hls_has_a_piece_for_each_discontinuity_and_each_new_init(site, fetched)
         files, "a.mp4 a0.m4s a1.m4s", "a.mp4 a0.m4s", "b.mp4 a2.m4s"
     )
     assert places(timeline) == [(0, 0, None), (1, 2, None), (2, 4, None)]
-    assert [it.least_seconds for it in timeline] == pytest.approx([0.9, 0, 0], abs=0.01)
+    assert [it.least_seconds for it in timeline] == pytest.approx([1.7, 0.9, 0.9], abs=0.01)
     assert (asked(link)["a.m3u8"], asked(link)["missing.m4s"]) == (1, 0)
 
 
@@ -294,7 +294,7 @@ def test_a_clip_is_placed_only_by_lengths_that_hold(site, fetched, length, start
     ("numbers", "length", "least"),
     [
         ("0123", "1.300000", 4.3),
-        ("0123", "1.300", 3),
+        ("0123", "1.300", 3.78),
         ("0000", "1.000000", 4),
     ],
     ids=["overstated", "nominal", "one fragment for all"],

@@ -53,7 +53,8 @@ def write_piece(section: Section, path: Path, transfers: Transfers) -> PieceFact
 def _overstated_seconds(section: Section, held: list[Packets | None]) -> float:
     """A playlist's small errors add up, and would pass for a missing end."""
     *earlier, last = section.fragments
-    seconds = last.least_seconds if last.is_nominal else 0
+    most_missing = section.facts.least_seconds * (1 - _LEAST_ASSUMED_SHARE)
+    seconds = min(last.least_seconds, most_missing) if last.is_nominal else 0
     for fragment, packets, later in zip(earlier, held, held[1:], strict=False):
         least = fragment.least_seconds
         kept = _due_seconds(fragment, packets, later) if packets else least * _LEAST_ASSUMED_SHARE
