@@ -11,7 +11,7 @@ from clipferry.adapters.ffmpeg.probing import probe
 from clipferry.adapters.ffmpeg.splicing import splice
 from clipferry.adapters.ffmpeg.transport_streams import cut_at_splices
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media.files import Fetched, Piece
+from clipferry.domain.media.files import Fetched, Piece, Timeline
 from clipferry.domain.media.plans import Plan, plan_for
 from clipferry.domain.media.specs import DownloadSpec, Form, Variant
 from clipferry.domain.media.streams import Source
@@ -32,25 +32,8 @@ def assemble(
     fetched: Fetched, spec: DownloadSpec, workspace: Path, *, max_seconds: float, leash: Leash
 ) -> list[Source]:
     timelines = fetched.timelines or [(Piece(path),) for path in fetched.sources]
-    is_over = sum(it.stat().st_size for it in fetched.sources) > spec.max_file_bytes
     is_clip = spec.variant.clip is not None
-    look_into = partial(
-        probe, leash=leash, reads_through=is_clip or is_over, has_companion=len(timelines) > 1
-    )
-    sections: dict[tuple[int, int], list[ProbedPiece]] = defaultdict(list)
-    for timeline in timelines:
-        for piece in timeline:
-            is_excerpt = is_clip or len(timeline) > 1 or piece.least_seconds > 0
-            source = look_into(piece.path, is_excerpt=is_excerpt)
-            check_length(piece, source)
-            if not source.splice_positions or spec.variant.form is Form.FILE:
-                sections[piece.section, 0].append(ProbedPiece(piece, source))
-                continue
-            start_seconds = piece.start_seconds
-            for number, path in enumerate(cut_at_splices(source, workspace)):
-                cut = ProbedPiece(Piece(path, start_seconds=start_seconds), look_into(path))
-                sections[piece.section, number].append(cut)
-                start_seconds += cut.source.duration_seconds
+    sections = _probed_sections(timelines, spec, workspace, leash)
     has_sound = any(it.source.sound for section in sections.values() for it in section)
     if fetched.has_other_sound and not has_sound:
         raise SoundMissing
@@ -81,6 +64,40 @@ def assemble(
     for cut_path in {*workspace.iterdir()} - {it.path for it in sources}:
         cut_path.unlink()
     return sources
+
+
+def _probed_sections(
+    timelines: Sequence[Timeline], spec: DownloadSpec, workspace: Path, leash: Leash
+) -> dict[tuple[int, int], list[ProbedPiece]]:
+    """By the manifest's section, and then by any splice that a piece holds unannounced."""
+    pieces = [(piece, len(timeline) > 1) for timeline in timelines for piece in timeline]
+    is_clip = spec.variant.clip is not None
+    is_over = sum(piece.path.stat().st_size for piece, _ in pieces) > spec.max_file_bytes
+
+    def look_into(piece: Piece, has_neighbours: bool, leash: Leash) -> Source:
+        source = probe(
+            piece.path,
+            leash=leash,
+            reads_through=is_clip or is_over,
+            is_excerpt=is_clip or has_neighbours or piece.least_seconds > 0,
+            has_companion=len(timelines) > 1,
+        )
+        check_length(piece, source)
+        return source
+
+    sources = leash.side_by_side([partial(look_into, *it) for it in pieces])
+    sections: dict[tuple[int, int], list[ProbedPiece]] = defaultdict(list)
+    for (piece, _), source in zip(pieces, sources, strict=True):
+        if not source.splice_positions or spec.variant.form is Form.FILE:
+            sections[piece.section, 0].append(ProbedPiece(piece, source))
+            continue
+        start_seconds = piece.start_seconds
+        for number, path in enumerate(cut_at_splices(source, workspace)):
+            cut = Piece(path, start_seconds=start_seconds)
+            probed = ProbedPiece(cut, look_into(cut, True, leash))
+            sections[piece.section, number].append(probed)
+            start_seconds += probed.source.duration_seconds
+    return sections
 
 
 def _spliced(
