@@ -19,7 +19,11 @@ export UV_TOOL_DIR ?= $(CURDIR)/.tools/uv-tools
 export SAM_CLI_TELEMETRY := 0
 # Many containers set this. Each test worker would then compile the tests and pytest's plugins anew.
 unexport PYTHONDONTWRITEBYTECODE
-ifdef PYTHON
+# A distribution builds its Python with optimisations, and pyenv by default does not. That makes the
+# tests a fifth quicker, so the system's is used where it is of a version that we test.
+PYTHON ?= $(shell /usr/bin/python3 -c \
+	'import sys; (3, 11) <= sys.version_info[:2] <= (3, 13) and print(sys.executable)' 2>/dev/null)
+ifneq ($(PYTHON),)
 export UV_PYTHON := $(PYTHON)
 endif
 

@@ -37,7 +37,7 @@ def test_a_download_longer_than_its_lease_is_not_started_twice(stack, site):
     wait_until(lambda: stack.log("DownloaderFunction").count("link_leased") > waits + 7)
     video.release()
 
-    assert len(history(chat.wait_for_message(kind="video"))) == 2
+    assert not any("retrying" in it for it in history(chat.wait_for_message(kind="video")))
     waiter.wait_for_message(kind="video")
     assert len(video.requests) == 1
 

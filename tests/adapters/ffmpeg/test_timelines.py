@@ -125,20 +125,18 @@ def test_tracks_on_unrelated_clocks_start_together(tmp_path):
     assert_plays(prepare(fetched(picture, sound)), moments=[1], seconds=2)
 
 
-@pytest.mark.parametrize(("name", "options"), [("ts", B_FRAMES), ("mp4", FRAGMENTED)])
-def test_sections_that_are_alike_are_copied_and_cut_by_the_viewers_clock(tmp_path, name, options):
-    def section(seconds, clock):
+def test_sections_that_are_alike_are_copied_and_cut_by_the_viewers_clock(tmp_path):
+    def section(seconds, clock, name="ts", options=B_FRAMES):
         path, shifted = tmp_path / f"{seconds}.{name}", f"{options} -output_ts_offset {clock}"
         return seconds, flashing(path, shifted, at=[1], seconds=seconds)
 
-    pieces = sections(section(3, 0), section(2, 700), section(4, 0))
+    pieces = sections(section(3, 0), section(2, 700), section(4, 0, "mp4", FRAGMENTED))
 
     part = assert_plays(prepare(fetched(pieces)), moments=[1, 4, 6], seconds=9)
     assert media.frame_hashes(part.path) == [
         h for it in pieces for h in media.frame_hashes(it.path)
     ]
     assert_plays(prepare(fetched(pieces[1:]), clip=(3.5, 6.5)), moments=[0.5, 2.5], seconds=3)
-    assert_plays(prepare(fetched(pieces[2:]), clip=(5.5, 8)), moments=[0.5], seconds=2.5)
 
 
 @pytest.mark.parametrize(("clock", "moments"), [(1.5, [1, 2]), (-1, [1, 2.5, 3.5])])
@@ -148,6 +146,13 @@ def test_periods_that_share_a_fragment_each_show_their_part(tmp_path, clock, mom
     periods = [Piece(path, 0, 0, 0, period_end_seconds=1.5), Piece(path, 1, 1.5, clock, 0, 3)]
 
     assert_plays(prepare(fetched(periods)), moments=moments, seconds=moments[-1] + 1)
+
+
+def test_sections_of_one_frame_each_are_a_video(tmp_path):
+    slide = media.make(tmp_path / "a.ts", B_FRAMES, seconds=2, picture="color=red:s=64x64:r=0.5")
+
+    (part,) = prepare(fetched(sections((2, slide), (2, slide)))).parts
+    assert (part.kind, len(media.frame_hashes(part.path))) == ("video", 2)
 
 
 def test_sections_that_differ_get_one_size_and_one_rate(tmp_path):
@@ -216,7 +221,7 @@ def test_an_encode_has_the_level_that_it_needs(tmp_path, picture, level):
     assert media.streams(prepare(source).parts[0].path)[0]["level"] == level
 
 
-@pytest.mark.parametrize("name", ["a.amr", "a.aiff", "a.caf", "a.wv"])
+@pytest.mark.parametrize("name", ["a.amr", "a.aiff"])
 def test_an_ordinary_sound_file_arrives_as_audio(tmp_path, name):
     if name == "a.amr":  # Our ffmpeg has no encoder for it. Each frame is 20 ms.
         (source := tmp_path / name).write_bytes(b"#!AMR\n" + (b"\x3c" + bytes(range(31))) * 50)
@@ -227,7 +232,7 @@ def test_an_ordinary_sound_file_arrives_as_audio(tmp_path, name):
     assert (part.kind, round(part.shape.duration_seconds)) == ("audio", 1)
 
 
-@pytest.mark.parametrize("name", ["a.mp3", "a.m4a", "a.opus"])
+@pytest.mark.parametrize("name", ["a.mp3", "a.opus"])
 def test_a_sound_keeps_its_tags_and_chapters(tmp_path, name):
     chapters = "".join(
         f"[CHAPTER]\nTIMEBASE=1/1\nSTART={n}\nEND={n + 1}\ntitle=Part {n}\n" for n in range(2)

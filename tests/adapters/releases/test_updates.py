@@ -211,7 +211,7 @@ def compiled(first, new_world, tmp_path_factory):
         ("build_request_director", "backend_check_failed"),
         ("_get_proxies", "curl_guard_not_found"),
         ("_ready", "cookies_blocked"),
-        ("real_download", "hls_crashed"),
+        ("real_download", "download_unsupported"),
     ],
 )
 def test_a_release_that_renames_what_we_rely_on_is_rejected(compiled, tmp_path, name, reason):

@@ -179,10 +179,10 @@ def test_options_that_do_not_fit_are_refused_and_save_nothing(rules):
 
 
 def test_a_video_site_follows_the_rule_for_all_only_while_it_has_none_of_its_own(rules):
-    def routes(site="youtu.be"):
-        return json.loads(rules.run(f"show {site} --json"))["routes"]
+    def routes(site="youtu.be", **options):
+        return json.loads(rules.run(f"show {site} --json", **options))["routes"]
 
-    assert routes() == ["direct", "home"]
+    assert routes(exits=1) == ["direct", "home"]
     rules.run(f"set Video-Sites --proxy {A}")
     assert routes() == routes("video-sites") == ["http://proxy.example:8080", "home"]
     assert "follows that of video-sites" in rules.run("remove youtube.com", exits=1)

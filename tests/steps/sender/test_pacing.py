@@ -89,7 +89,7 @@ def test_a_day_with_a_revoked_token_loses_nothing(bot, telegram, site):
     chat.send(site.video("Cats").url)
     while bot.now() - started < timedelta(days=1):
         bot.step()
-        if len(bot.deferrals) % 10 == 0:
+        if len(bot.deferrals) % 40 == 0:
             bot.tick()
     telegram.restore_token()
     bot.run()

@@ -56,7 +56,7 @@ def assemble(
     plans = [
         plan_for(section, Variant(clip=part), max_duration_seconds=inf)
         for section, part in zip([first, *later], parts, strict=True)
-        if any(it.picture or it.sound for it in section)  # A single frame has nothing to show.
+        if any(it.picture or it.sound for it in section)
     ]
     if unspliced:
         plans = keeping_gaps(plans, unspliced[0])
@@ -81,6 +81,7 @@ def _probed_sections(
             reads_through=is_clip or is_over,
             is_excerpt=is_clip or has_neighbours or piece.least_seconds > 0,
             has_companion=len(timelines) > 1,
+            has_neighbours=has_neighbours,
         )
         check_length(piece, source)
         return source

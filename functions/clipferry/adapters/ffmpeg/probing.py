@@ -99,12 +99,13 @@ def probe(
     is_excerpt: bool = False,
     keeps_clock: bool = False,
     has_companion: bool = False,
+    has_neighbours: bool = False,
 ) -> Source:
     """Raises INCOMPLETE if the file's end is missing. It decodes only the first frames.
 
     An excerpt of a stream has a header that may give the length of the whole. With `keeps_clock`
     the timestamps are known to be right. A sound with a companion must stay in step with that, so
-    its gaps are no jumps.
+    its gaps are no jumps. Among neighbouring pieces, a single frame is a part of the picture.
     """
     if image_demuxer(path):
         raise VideoUnavailable(Reason.NOT_VIDEO)
@@ -125,6 +126,8 @@ def probe(
     if probe_bytes := _bytes_to_late_sound(report, by_stream):
         report = _report(reading(path, probe_bytes=probe_bytes), leash)
     pictures = _pictures(report, by_stream)
+    if has_neighbours and demuxer in _HAVE_A_CLOCK:
+        pictures = [replace(it, is_still=False) for it in pictures]
     picture = next((it for it in pictures if not it.is_still), None)
     if picture and (demuxer == "mpegts" or is_avc3):
         with unless_undecodable():  # The decoder may take what the filter does not.
