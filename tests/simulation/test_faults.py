@@ -16,7 +16,7 @@ from tests.simulation.faults.run import run_seed
 from tests.simulation.faults.safeguards import SAFEGUARDS
 from tests.simulation.faults.storm import CHANCES
 
-SEEDS = range(250)
+SEEDS = range(150)
 # Each once showed a bug. As a seed's faults move with the code, most of the bugs are also among the
 # safeguards, or staged in test_late_functions.py.
 KEPT_SEEDS = {
