@@ -21,9 +21,7 @@ from clipferry.adapters.ytdlp.child.remote_files import RangeIgnored, RemoteFile
 from clipferry.adapters.ytdlp.child.resuming import MAX_OVERLAP_BYTES, Transfer
 
 LARGE_BYTES = 6 * 1024 * 1024  # With less still to come, more connections would save too little.
-HEAD_START_SECONDS = (
-    0.1  # A fast site needs no second connection for what it can send in this time.
-)
+HEAD_START_SECONDS = 0.1  # A site that sends a file in this time needs no second connection.
 LAST_TRY_PAUSE_SECONDS = 0.3  # A site needs a moment to notice that our other connections are gone.
 UNKNOWN_SIZE = sys.maxsize
 
