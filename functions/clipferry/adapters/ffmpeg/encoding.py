@@ -17,6 +17,9 @@ from clipferry.domain.media.streams import (
     VideoStream,
 )
 
+# Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
+KEEP_FRAME_TIMES = ("-fps_mode", "vfr", "-enc_time_base:v", "1:90000")
+
 _MUXERS = {"mp4": "mp4", "m4a": "ipod", "mp3": "mp3", "webm": "webm", "mkv": "matroska"}
 _NO_TAGS = ("-map_metadata", "-1", "-map_chapters", "-1")  # Either could become a data track.
 _MIN_BITS = 1_000  # x264 counts in thousands, and takes 0 for no cap.
@@ -74,8 +77,7 @@ def _picture_options(plan: Plan, picture: VideoStream, strategy: EncodingStrateg
     fill_rate = _fill_rate(picture, plan.seconds) if fills_pauses else None
     return [
         *filter_options(picture, strategy.encoding.size, fill_rate=fill_rate),
-        # Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
-        *("-fps_mode", "vfr", "-enc_time_base:v", "1:90000"),
+        *KEEP_FRAME_TIMES,
         *x264_options(strategy.encoding, max(fill_rate or 0, picture.frames_per_second)),
         *cuts,
     ]

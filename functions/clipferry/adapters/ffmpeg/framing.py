@@ -16,7 +16,7 @@ _MP4_OPENINGS = (b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free")
 _MP4_ESSENTIALS = (b"moov", b"moof", b"mdat")
 _MATROSKA_MAGIC = bytes.fromhex("1a45dfa3")
 _MATROSKA_SEGMENT = bytes.fromhex("18538067")
-_TS_PACKET_BYTES = 188
+TS_PACKET_BYTES = 188
 _TS_SYNC = b"G"
 _GIF_ENDING = b"\x00;"
 _EDGE_BYTES = 1024
@@ -145,8 +145,6 @@ def _stops_inside_ts_packet(tail: bytes) -> bool:
     """MPEG-TS declares no length, but its packets are all one size and open with one byte."""
 
     def packet_starts(back: int) -> bool:
-        return tail[-back::-_TS_PACKET_BYTES][:5] == _TS_SYNC * 5
+        return tail[-back::-TS_PACKET_BYTES][:5] == _TS_SYNC * 5
 
-    return not packet_starts(_TS_PACKET_BYTES) and any(
-        map(packet_starts, range(1, _TS_PACKET_BYTES))
-    )
+    return not packet_starts(TS_PACKET_BYTES) and any(map(packet_starts, range(1, TS_PACKET_BYTES)))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from shutil import copyfileobj
 
-from clipferry.adapters.ffmpeg.encoding import x264_options
+from clipferry.adapters.ffmpeg.encoding import KEEP_FRAME_TIMES, x264_options
 from clipferry.adapters.ffmpeg.filters import filter_options, timing_filters
 from clipferry.adapters.ffmpeg.inputs import input_options
 from clipferry.adapters.ffmpeg.leash import Leash
@@ -86,7 +86,7 @@ def _picture_options(section: Plan, size: tuple[int, int]) -> list[str]:
         return ["-c:v", "copy"]
     return [
         *filter_options(replace(picture, changes_size=True), size, fill_rate=None),
-        *("-fps_mode", "vfr", "-enc_time_base:v", "1:90000"),
+        *KEEP_FRAME_TIMES,
         *x264_options(encoding, picture.frames_per_second),
     ]
 

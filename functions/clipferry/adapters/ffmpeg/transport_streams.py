@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from clipferry.adapters.ffmpeg.framing import TS_PACKET_BYTES
 from clipferry.domain.media.streams import Source
 
-_PACKET_BYTES = 188
 _PACKETS_OF_TABLES = 8  # They list the streams, and stand just before a section's first frame.
 _BLOCK_BYTES = 1024 * 1024
 
@@ -28,7 +28,7 @@ def cut_at_splices(source: Source, folder: Path) -> Iterator[Path]:
 
 
 def _with_tables(file: BinaryIO, position: int) -> int:
-    for start in range(position, position - _PACKETS_OF_TABLES * _PACKET_BYTES, -_PACKET_BYTES):
+    for start in range(position, position - _PACKETS_OF_TABLES * TS_PACKET_BYTES, -TS_PACKET_BYTES):
         file.seek(max(start, 0))
         if file.read(3) == b"G\x40\x00":  # The start of the table of programmes.
             return max(start, 0)

@@ -122,7 +122,8 @@ def _decide(context: UpdateContext, draft: Job, found: RecordBatch, others: Coll
     if known and not (spent and _needs_upload(context, known.media)):
         job = job.but(leader_id=lanes.leader_of(job, others))
         return served_from(known, job, limits, worker.site_rules.current(), worker.now())
-    if spent:  # A video that Telegram already has, above, costs next to nothing.
+    # A spent share is refused only here, because resending a video that Telegram has is cheap.
+    if spent:
         return _refused(job, spent)
     return job.but(has_reaction=not job.origin.is_private and is_on_video_site(job.url))
 

@@ -8,9 +8,9 @@ from clipferry.adapters.ytdlp.messages import PieceFacts
 
 MAX_INDEX_BYTES = 32 * 1024 * 1024  # Four hours at 60 frames a second take about 20 MB.
 MAX_BOXES = 256  # In one parent, or ahead of the index. Real files have a dozen or two.
-MARGIN_SECONDS = (
-    0.25  # Sound needs a run-up to be decoded, and an index may be off by a few frames.
-)
+# A clip is fetched with this margin, because sound needs a run-up to be decoded and an index may be
+# off by a few frames.
+MARGIN_SECONDS = 0.25
 
 Read = Callable[[int, int], bytes]
 """Gives this many bytes of a file from this offset, or fewer at its end."""
