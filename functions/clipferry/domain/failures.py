@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 from enum import StrEnum
 
+from clipferry.domain.values import Stored
+
+MAX_ENTRIES_LISTED = 10
+MAX_LANGUAGES_LISTED = 30
+
 
 class Reason(StrEnum):
     """Stored in jobs and written to logs: add values, never rename one."""
@@ -31,6 +36,12 @@ class Reason(StrEnum):
     FORBIDDEN_ADDRESS = "forbidden_address"
     UNPLAYABLE = "unplayable"
     NO_SOUND = "no_sound"
+    NO_PICTURE = "no_picture"
+    """A GIF was asked of a sound."""
+    NO_SUBTITLES = "no_subtitles"
+    """There are none in the language that was asked for."""
+    PHOTO_TOO_LARGE = "photo_too_large"
+    """The picture has more bytes or pixels than the limits allow."""
     CLIP_PAST_END = "clip_past_end"
     TOO_LARGE = "too_large"
     TOO_MANY_PARTS = "too_many_parts"
@@ -59,6 +70,9 @@ class Reason(StrEnum):
     """Telegram took the file but never answered, so it may have arrived."""
     STALLED = "stalled"
     ADULT = "adult"
+    PHOTOS_OFF = "photos_off"
+    IMAGE_LINK = "image_link"
+    """A picture's own address was sent in a group, which gets photos only from posts."""
     QUOTA = "quota"
     SHARE_SPENT = "share_spent"
     """The user has had their day's share of bytes or of downloader time."""
@@ -130,12 +144,25 @@ _ADDED_IN_2 = frozenset(
         Reason.SITE_TOO_SLOW,
         Reason.SHARE_SPENT,
         Reason.UNCONFIRMED,
+        Reason.NO_PICTURE,
+        Reason.NO_SUBTITLES,
+        Reason.PHOTO_TOO_LARGE,
+        Reason.PHOTOS_OFF,
+        Reason.IMAGE_LINK,
     }
 )
 
 
+class Alternative(Stored):
+    """What a user can have instead of what was refused: a playlist's entry, or a language."""
+
+    value: str
+    """The entry's link, or the tag of the subtitles' language."""
+    title: str = ""
+
+
 class VideoUnavailable(Exception):
-    """An expected failure to get a video. It carries no text from the site, so it can be logged."""
+    """An expected failure to get a video. Its message is only the reason, so it can be logged."""
 
     def __init__(
         self,
@@ -145,6 +172,7 @@ class VideoUnavailable(Exception):
         has_used_login: bool = False,
         retry_after: timedelta = timedelta(),
         needed_parts: int = 0,
+        alternatives: Sequence[Alternative] = (),
     ) -> None:
         super().__init__(reason.value)
         self.reason = reason
@@ -155,6 +183,8 @@ class VideoUnavailable(Exception):
         """How long the site has asked us to stay away."""
         self.needed_parts = needed_parts
         """With TOO_MANY_PARTS, a limit on parts under which the video would arrive."""
+        self.alternatives = tuple(alternatives)
+        """With PLAYLIST, its first entries. With NO_SUBTITLES, the languages that there are."""
 
 
 def most_telling(failures: Sequence[Reason]) -> Reason:

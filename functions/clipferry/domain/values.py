@@ -51,6 +51,14 @@ def added_in(version: int, *, default: Any, repr: bool = True) -> Any:
     )
 
 
+def ignorable(*, default: Any) -> Any:
+    """Declares a stored field without which an older release still does its whole job.
+
+    At its default the field is not written, and no value of it raises the format version.
+    """
+    return added_in(1, default=default)
+
+
 class Queued(Stored):
     @property
     @abstractmethod

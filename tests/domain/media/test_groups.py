@@ -20,6 +20,7 @@ def test_parcels_keep_the_order_and_are_what_telegram_takes(files, max_bytes):
 
     assert [file for parcel in parcels for file in parcel.files] == files
     for parcel in parcels:
-        (kind,) = {file.kind for file in parcel.files}
-        assert len(parcel.files) <= (1 if kind is Kind.ANIMATION else 10)
+        kinds = {file.kind for file in parcel.files}
+        assert len(kinds) == 1 or kinds == {Kind.PHOTO, Kind.VIDEO}
+        assert len(parcel.files) <= (1 if Kind.ANIMATION in kinds else 10)
         assert sum(file.size_bytes for file in parcel.files) <= max_bytes

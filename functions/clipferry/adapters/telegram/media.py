@@ -19,7 +19,9 @@ _SEND_METHODS = {
     Kind.VIDEO: "sendVideo",
     Kind.AUDIO: "sendAudio",
     Kind.DOCUMENT: "sendDocument",
+    Kind.PHOTO: "sendPhoto",
 }
+_VISUAL_KINDS = frozenset({Kind.PHOTO, Kind.VIDEO})
 _ATTACH = "attach://"
 
 
@@ -43,11 +45,11 @@ def input_media(
             else:
                 fields = _described(content.file, caption)
                 fields["media"] = attach(f"file{number}", content.file.name, content.path)
-                if content.thumbnail:
+                if content.thumbnail and content.file.kind is not Kind.PHOTO:
                     fields["thumbnail"] = attach(f"thumb{number}", "thumb.jpg", content.thumbnail)
             if fields["type"] == Kind.VIDEO:
                 fields["supports_streaming"] = True
-            if caption.is_spoiler and fields["type"] in (Kind.VIDEO, Kind.ANIMATION):
+            if caption.is_spoiler and fields["type"] in (*_VISUAL_KINDS, Kind.ANIMATION):
                 fields["has_spoiler"] = True
             media.append(fields)
         media[0] |= caption_fields(caption)  # An album shows a caption only if just one has it.
@@ -83,15 +85,20 @@ def _sent_files(messages: Sequence[Fields]) -> tuple[SentFile, ...]:
         kinds = [kind for kind in _SEND_METHODS if kind in message]
         if not kinds:
             return ()
-        sent.append(SentFile(file_id=message[kinds[0]]["file_id"], kind=kinds[0]))
-    # Telegram may have made a document of one, and an album cannot mix the two.
-    return tuple(sent) if len({file.kind for file in sent}) == 1 else ()
+        content = message[kinds[0]]
+        largest = content[-1] if kinds[0] is Kind.PHOTO else content  # A photo is a list of sizes.
+        sent.append(SentFile(file_id=largest["file_id"], kind=kinds[0]))
+    # Telegram may have made a document of one, which cannot be in an album with the others.
+    mixed = {file.kind for file in sent}
+    return tuple(sent) if len(mixed) == 1 or mixed == _VISUAL_KINDS else ()
 
 
 def _described(file: MediaFile, caption: Caption) -> Fields:
     """Over 10 MB Telegram does not probe a file, and without these it shows a black square."""
     shape = file.shape
     duration = max(round(shape.duration_seconds), 1)
+    if file.kind is Kind.PHOTO:
+        return {"type": file.kind}
     if file.kind is Kind.DOCUMENT:
         return {"type": file.kind, "disable_content_type_detection": True}
     if file.kind is Kind.AUDIO:

@@ -26,6 +26,11 @@ from clipferry.steps.ports import errors
 from clipferry.steps.ports.chat import Caption, FileUpload, Sent
 
 _ACTION_SECONDS = 4  # A chat action shows for five.
+_UPLOAD_ACTIONS = {
+    Kind.VIDEO: "upload_video",
+    Kind.ANIMATION: "upload_video",
+    Kind.PHOTO: "upload_photo",
+}
 
 
 class TelegramMessenger:
@@ -116,8 +121,7 @@ class TelegramMessenger:
         if not origin.is_private or isinstance(content, SentFile):
             yield
             return
-        is_video = content.file.kind in (Kind.VIDEO, Kind.ANIMATION)
-        action = "upload_video" if is_video else "upload_document"
+        action = _UPLOAD_ACTIONS.get(content.file.kind, "upload_document")
         ended = Event()
 
         def show() -> None:

@@ -20,6 +20,7 @@ _RESULT_KINDS = {
     Kind.ANIMATION: ("mpeg4_gif", "mpeg4_file_id"),
     Kind.AUDIO: ("audio", "audio_file_id"),
     Kind.DOCUMENT: ("document", "document_file_id"),
+    Kind.PHOTO: ("photo", "photo_file_id"),
 }
 
 

@@ -3,7 +3,7 @@
 from typing import Self
 
 from clipferry.domain.media.specs import BEST_SIDE_PIXELS
-from clipferry.domain.values import Stored
+from clipferry.domain.values import Stored, added_in
 
 # In the menu's order. A button steps to the next value.
 CHOICES: dict[str, tuple[int, ...]] = {
@@ -22,6 +22,7 @@ class Settings(Stored):
     confirm_minutes: int = 0
     """The bot asks before it sends a video longer than this. With 0, it never asks."""
     adult: bool = True
+    photos: bool = added_in(2, default=True)
     automatic: bool = True
     """Whether a link without a command is fetched."""
     error_lines: bool = True  # Whether a group is told of failed links that came without a command.

@@ -9,7 +9,7 @@ from math import ceil
 from typing import Self
 
 from clipferry.domain.chat.updates import Origin
-from clipferry.domain.failures import Reason
+from clipferry.domain.failures import Alternative, Reason
 from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.jobs.part_limits import PartLimits
 from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME, Download, ShowJob
@@ -26,7 +26,7 @@ from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.records import Listing, Record, history_of
-from clipferry.domain.values import JobId, UserId, added_in, digest
+from clipferry.domain.values import JobId, UserId, added_in, digest, ignorable
 
 # Editing the status into the video makes no notification, so a slower video is a new message.
 MAX_AGE_FOR_EDIT = timedelta(minutes=1)
@@ -59,6 +59,8 @@ class Job(Record):
     """Each press of Retry starts the job again in a new round."""
     stage: Stage = Stage.QUEUED
     failure: Reason | None = None
+    alternatives: tuple[Alternative, ...] = ignorable(default=())
+    """What the failure's message offers instead."""
     is_offered_in_private: bool = added_in(2, default=False)
     """Its group allows too few parts, and the members may have it in private instead."""
 
@@ -168,6 +170,11 @@ class Job(Record):
         return self.failure not in (None, Reason.TELEGRAM_LINK) and self.round < MAX_ROUNDS
 
     @property
+    def may_list(self) -> bool:
+        """Whether a playlist gets a menu. An inline message cannot be followed by others."""
+        return (self.origin.is_private or self.wish.is_commanded) and not self.origin.inline_id
+
+    @property
     def reference(self) -> str:
         """The start of the id, which failure messages show so that the job's logs can be found."""
         return self.id[:8]
@@ -177,6 +184,7 @@ class Job(Record):
             variant=self.wish.variant,
             max_file_bytes=max_upload_bytes,
             max_parts=part_limits.at(self.origin),
+            may_list=self.may_list,
         )
 
     # The downloader's transitions.
@@ -208,12 +216,23 @@ class Job(Record):
         retry_at: datetime | None = None,
         is_video: bool = False,
         fits_in_private: bool = False,
+        alternatives: tuple[Alternative, ...] = (),
     ) -> Self:
         if not self.needs_download:
             return self
         is_offered = fits_in_private and not self.origin.is_private
         job = self.but(is_video=self.is_video or is_video, is_offered_in_private=is_offered)
-        return job.but(stage=Stage.QUEUED, retry_at=retry_at) if retry_at else job.failed(reason)
+        if retry_at:
+            return job.but(stage=Stage.QUEUED, retry_at=retry_at)
+        return job.but(alternatives=alternatives).failed(reason)
+
+    def screened_photos(self, *, is_image_link: bool) -> Self:
+        """Refuses a post of nothing but photos where its chat does not take them."""
+        if not self.needs_download:
+            return self
+        if is_image_link and not self.origin.is_private:
+            return self.failed(Reason.IMAGE_LINK)
+        return self if self.wish.settings.photos else self.failed(Reason.PHOTOS_OFF)
 
     def screened(self, *, is_adult: bool, duration_seconds: float, now: datetime) -> Self:
         """Applies the chat's adult and length settings, before the download and again after it."""

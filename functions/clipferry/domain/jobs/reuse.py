@@ -19,6 +19,8 @@ def can_use(job: Job, result: CachedResult, limits: PartLimits) -> bool:
         lost = job.lost_media_stored_at
         return lost is None or result.media.stored_at > lost
     if refusal := result.refusal:
+        if refusal.reason is Reason.PLAYLIST and job.may_list and not refusal.alternatives:
+            return False  # A group's ordinary talk leaves this refusal without asking the site.
         # A refusal always applies to jobs that were already waiting for it. A later job takes it
         # only if the reason is lasting, and not after a press of Retry.
         is_remembered = refusal.reason.is_lasting and job.round == 1
@@ -48,7 +50,11 @@ def served_from(
     """Takes a result that the job can use."""
     if result.media is None:
         failure = result.failure
-        return job.fetch_failed(failure.reason, fits_in_private=limits.fits_in_private(failure))
+        return job.fetch_failed(
+            failure.reason,
+            fits_in_private=limits.fits_in_private(failure),
+            alternatives=failure.alternatives,
+        )
     covering = (rule_for_host(host, rules) for host in (host_of(job.url), result.media.host))
     if any(rule and rule.is_barred for rule in covering):
         return job.fetch_failed(Reason.BARRED)
@@ -63,6 +69,10 @@ def shared_refusal(
     if reason is Reason.OPERATOR_ONLY or job.wish.is_verbose:
         return None
     refusal = CachedResult.refusing(
-        reason, now, needed_parts=failure.needed_parts, spelling=spelling(job.url)
+        reason,
+        now,
+        needed_parts=failure.needed_parts,
+        alternatives=failure.alternatives,
+        spelling=spelling(job.url),
     )
     return refusal.holding_up_to(limits.at(job.origin)) if reason.depends_on_parts else refusal

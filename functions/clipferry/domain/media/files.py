@@ -10,7 +10,7 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
-from clipferry.domain.values import Stored, added_in, digest
+from clipferry.domain.values import Stored, added_in, digest, ignorable
 
 
 class Kind(StrEnum):
@@ -19,6 +19,11 @@ class Kind(StrEnum):
     """A GIF, or what its site shows as one. It is left with no sound track, so that it loops."""
     AUDIO = "audio"
     DOCUMENT = "document"
+    PHOTO = "photo"
+
+    @property
+    def added_in(self) -> int:
+        return 2 if self is Kind.PHOTO else 1
 
 
 class Shape(Stored):
@@ -69,6 +74,8 @@ class Fetched:
     """The site says in so many words that there is sound."""
     has_other_sound: bool = False
     """If these files prove to be mute, another of the item's streams is worth a try."""
+    is_photo: bool = False
+    """Its one source is a still picture, in any format."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +111,10 @@ class Prepared:
     """A DownloadSpec that allows fewer parts than this cannot be served from this download."""
     lacks_sound: bool = False
     """The site promised sound, and none was found."""
+    is_mute: bool = False
+    """It is a video whose source has no sound."""
+    source_side_pixels: int = 0
+    """The shorter side of the video as it was fetched."""
 
 
 class MediaFile(Stored):
@@ -117,6 +128,8 @@ class MediaFile(Stored):
     shape: Shape
     part: int = 1
     parts: int = 1
+    is_photo: bool = ignorable(default=False)
+    """It is a still picture, whether it is sent as a photo or as a file."""
 
 
 class MediaGroup(Stored):
@@ -145,6 +158,19 @@ class Media(Stored):
     videos_past_limit: int = 0
     photos_left_out: int = 0
     items_failed: int = 0
+    author: str = ignorable(default="")
+    """Who wrote the post. Only the sites with photos have an author and a text."""
+    text: str = ignorable(default="")
+    """The post's words, with their line breaks. The caption shows them in place of the title."""
+    is_image_link: bool = added_in(2, default=False)
+    """The link is a picture's own address, and no post."""
+    is_mute: bool = ignorable(default=False)
+    """None of its videos has sound."""
+    has_soundtrack: bool = ignorable(default=False)
+    """It is a slideshow, whose sound /audio gives."""
+    has_subtitles: bool = ignorable(default=False)
+    sharper_side_pixels: int = ignorable(default=0)
+    """The shorter side of the site's best picture, if the variant's quality has kept that out."""
 
     @property
     def files(self) -> list[MediaFile]:

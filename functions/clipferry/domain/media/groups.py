@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from clipferry.domain.media.files import Kind, MediaFile, MediaGroup
-from clipferry.domain.media.specs import MAX_ITEMS
+
+MAX_ALBUM_FILES = 10  # Telegram's limit.
 
 
 def pack(files: Iterable[MediaFile], *, max_bytes: int) -> tuple[MediaGroup, ...]:
@@ -18,10 +19,11 @@ def pack(files: Iterable[MediaFile], *, max_bytes: int) -> tuple[MediaGroup, ...
 
 
 def _can_join(album: list[MediaFile], file: MediaFile, max_bytes: int) -> bool:
+    kinds = {file.kind, album[0].kind}
     return (
-        file.kind is album[0].kind is not Kind.ANIMATION
+        (kinds <= {Kind.PHOTO, Kind.VIDEO} or kinds in ({Kind.AUDIO}, {Kind.DOCUMENT}))
         # An album shows one caption, and each part needs its number.
         and file.parts == album[0].parts == 1
-        and len(album) < MAX_ITEMS
+        and len(album) < MAX_ALBUM_FILES
         and file.size_bytes + sum(other.size_bytes for other in album) <= max_bytes
     )

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import accumulate
 
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import Alternative, Reason, VideoUnavailable
 from clipferry.domain.media.files import Kind, Media
 from clipferry.domain.media.specs import MAX_PARTS
 from clipferry.domain.routes.home import Handover
-from clipferry.domain.values import Stored, added_in
+from clipferry.domain.values import Stored, added_in, ignorable
 
 BRIEF_LIFETIME = timedelta(minutes=5)
 """How long a refusal or incomplete media is cached, since a private video may be made public."""
@@ -22,6 +22,7 @@ class CachedRefusal(Stored):
     reason: Reason
     at: datetime
     needed_parts: int = added_in(2, default=0)
+    alternatives: tuple[Alternative, ...] = ignorable(default=())
 
 
 class Label(Stored):
@@ -30,12 +31,16 @@ class Label(Stored):
     title: str
     host: str
     is_adult: bool
+    author: str = ignorable(default="")
+    text: str = ignorable(default="")
 
     def on(self, media: Media) -> Media:
         # Telegram stores a sound's title with its file_id, which every link to the sound shares.
         is_sound = any(file.kind is Kind.AUDIO for file in media.files)
         title = media.title if is_sound else self.title
-        return media.but(title=title, host=self.host, is_adult=self.is_adult)
+        return media.but(
+            title=title, host=self.host, is_adult=self.is_adult, author=self.author, text=self.text
+        )
 
 
 class LinkAttempts(Stored):
@@ -71,17 +76,27 @@ class CachedResult(Stored):
 
     @classmethod
     def refusing(
-        cls, reason: Reason, now: datetime, *, needed_parts: int = 0, spelling: str = ANY_SPELLING
+        cls,
+        reason: Reason,
+        now: datetime,
+        *,
+        needed_parts: int = 0,
+        alternatives: tuple[Alternative, ...] = (),
+        spelling: str = ANY_SPELLING,
     ) -> "CachedResult":
-        refusal = CachedRefusal(reason=reason, at=now, needed_parts=needed_parts)
+        refusal = CachedRefusal(
+            reason=reason, at=now, needed_parts=needed_parts, alternatives=alternatives
+        )
         return cls(until=now + BRIEF_LIFETIME, refusal=refusal, spelling=spelling)
 
     @property
     def failure(self) -> VideoUnavailable:
         """What a refusal stands for."""
-        if self.refusal is None:
+        if (refusal := self.refusal) is None:
             raise ValueError("The result is no refusal")
-        return VideoUnavailable(self.refusal.reason, needed_parts=self.refusal.needed_parts)
+        return VideoUnavailable(
+            refusal.reason, needed_parts=refusal.needed_parts, alternatives=refusal.alternatives
+        )
 
     @property
     def holds_up_to(self) -> int:

@@ -164,6 +164,7 @@ WORDS = Words(
     },
     no_rights={
         Kind.ANIMATION: "I'm not allowed to send GIFs in this chat.",
+        Kind.PHOTO: "I'm not allowed to send photos in this chat.",
         Kind.AUDIO: "I'm not allowed to send music in this chat.",
         Kind.DOCUMENT: "I'm not allowed to send files in this chat.",
     },
@@ -189,6 +190,9 @@ WORDS = Words(
         Reason.FORBIDDEN_ADDRESS: "That link leads to a private address, which I don't open.",
         Reason.UNPLAYABLE: "What that link gave me is not a video that I can play.",
         Reason.NO_SOUND: "That video has no sound.",
+        Reason.NO_PICTURE: "That link holds only sound, so there is no picture for a GIF.",
+        Reason.NO_SUBTITLES: "That video has no subtitles.",
+        Reason.PHOTO_TOO_LARGE: "That picture is larger than I may handle.",
         Reason.CLIP_PAST_END: "That video ends before your clip starts.",
         Reason.TOO_LARGE: "That video is too large to send. Try /clip for a part, or /audio.",
         Reason.TOO_MANY_PARTS: (
@@ -222,6 +226,10 @@ WORDS = Words(
         Reason.STALLED: "That took too long, and I gave up on it.",
         Reason.ADULT: (
             "That video is marked as adult content, which is off in this chat's /settings."
+        ),
+        Reason.PHOTOS_OFF: "That post has only photos, which are off in this chat's /settings.",
+        Reason.IMAGE_LINK: (
+            "In a group I send photos only from posts. Send me an image link in private."
         ),
         Reason.QUOTA: "That is over today's limit of links. It starts afresh at midnight UTC.",
         Reason.SHARE_SPENT: (

@@ -166,6 +166,7 @@ WORDS = Words(
     },
     no_rights={
         Kind.ANIMATION: "No tengo permiso para enviar GIF en este chat.",
+        Kind.PHOTO: "No tengo permiso para enviar fotos en este chat.",
         Kind.AUDIO: "No tengo permiso para enviar música en este chat.",
         Kind.DOCUMENT: "No tengo permiso para enviar archivos en este chat.",
     },
@@ -193,6 +194,9 @@ WORDS = Words(
         Reason.FORBIDDEN_ADDRESS: "Ese enlace lleva a una dirección privada, y no las abro.",
         Reason.UNPLAYABLE: "Lo que hay en ese enlace no es un vídeo que pueda reproducir.",
         Reason.NO_SOUND: "Ese vídeo no tiene sonido.",
+        Reason.NO_PICTURE: "Ese enlace solo tiene sonido, así que no hay imagen para un GIF.",
+        Reason.NO_SUBTITLES: "Ese vídeo no tiene subtítulos.",
+        Reason.PHOTO_TOO_LARGE: "Esa imagen es más grande de lo que puedo procesar.",
         Reason.CLIP_PAST_END: "Ese vídeo termina antes de que empiece tu tramo.",
         Reason.TOO_LARGE: "Ese vídeo es demasiado grande. Prueba /clip para un tramo, o /audio.",
         Reason.TOO_MANY_PARTS: (
@@ -227,6 +231,12 @@ WORDS = Words(
         ),
         Reason.STALLED: "Tardaba demasiado y lo he abandonado.",
         Reason.ADULT: "Ese vídeo es para adultos, y eso está desactivado en /settings.",
+        Reason.PHOTOS_OFF: (
+            "Esa publicación solo tiene fotos, desactivadas en /settings de este chat."
+        ),
+        Reason.IMAGE_LINK: (
+            "En un grupo solo envío fotos de publicaciones. Mándame la imagen en privado."
+        ),
         Reason.QUOTA: "Eso supera el límite de enlaces de hoy. Se reinicia a medianoche UTC.",
         Reason.SHARE_SPENT: (
             "Has agotado tu parte de las descargas de hoy. Se reinicia a medianoche UTC."
