@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from clipferry.domain.links.sites import host_of, video_site
 from clipferry.domain.media.specs import BEST_SIDE_PIXELS
 from clipferry.domain.values import Stored, added_in
 
@@ -13,7 +14,10 @@ CHOICES: dict[str, tuple[int, ...]] = {
     "adult": (True, False),
     "automatic": (True, False),
     "error_lines": (True, False),
+    "photos": (True, False),
+    "replaces_links": (False, True),
 }
+FOR_GROUPS_ONLY = ("error_lines", "photos", "replaces_links")
 
 
 class Settings(Stored):
@@ -26,6 +30,10 @@ class Settings(Stored):
     automatic: bool = True
     """Whether a link without a command is fetched."""
     error_lines: bool = True  # Whether a group is told of failed links that came without a command.
+    replaces_links: bool = added_in(2, default=False)
+    """Whether a message that is only a link is deleted once its video has arrived."""
+    sites_off: tuple[str, ...] = added_in(2, default=())
+    """The known video sites whose links are fetched only on command."""
 
     @classmethod
     def default(cls, *, is_private: bool) -> Self:
@@ -39,3 +47,10 @@ class Settings(Stored):
         """The settings with one value changed, or None if the menu has no such choice."""
         chosen = (choice for choice in CHOICES.get(name, ()) if choice == value)
         return next((self.but(**{name: choice}) for choice in chosen), None)
+
+    def switching(self, site: str, *, is_on: bool) -> Self:
+        sites_off = {*self.sites_off} - {site} if is_on else {*self.sites_off, site}
+        return self.but(sites_off=tuple(sorted(sites_off)))
+
+    def fetches_unasked(self, url: str) -> bool:
+        return self.automatic and video_site(host_of(url)) not in self.sites_off

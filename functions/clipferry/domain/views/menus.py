@@ -5,7 +5,7 @@ from datetime import datetime
 
 from clipferry.domain.chat.buttons import Button, Text, Verb
 from clipferry.domain.chat.chat_profiles import ChatProfile
-from clipferry.domain.chat.settings import CHOICES, Settings
+from clipferry.domain.chat.settings import CHOICES, FOR_GROUPS_ONLY, Settings
 from clipferry.domain.failures import Reason
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post
@@ -28,8 +28,7 @@ def settings_menu(settings: Settings, words: Words, *, is_private: bool) -> Text
         label = f"{words.setting_names[name]}: {shown}"
         return Button.to(label, Verb.SET, name, int(settings.next_choice(name)))
 
-    # A private chat is always told of a failure, so it has no such setting.
-    names = [name for name in CHOICES if name != "error_lines" or not is_private]
+    names = [name for name in CHOICES if name not in FOR_GROUPS_ONLY or not is_private]
     return Text(words=words.settings, rows=tuple((button(name),) for name in names))
 
 

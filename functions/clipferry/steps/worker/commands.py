@@ -19,7 +19,7 @@ from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
 from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.jobs.queue_messages import Removal
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE
-from clipferry.domain.media.specs import Form
+from clipferry.domain.media.specs import MAX_GIF_SECONDS, Form
 from clipferry.domain.media.time_ranges import read_clip
 from clipferry.domain.records import history_of
 from clipferry.domain.views.menus import settings_menu
@@ -111,7 +111,9 @@ def _help(context: UpdateContext, message: MessageUpdate) -> None:
     words, bot = context.words, "…"
     with suppress(Defer):
         bot = context.worker.responder.bot_username()
-    usage = words.help.format(links=MAX_LINKS_PER_MESSAGE, open_jobs=MAX_OPEN_JOBS, bot=bot)
+    usage = words.help.format(
+        links=MAX_LINKS_PER_MESSAGE, open_jobs=MAX_OPEN_JOBS, gif_seconds=MAX_GIF_SECONDS, bot=bot
+    )
     for_admins = [admin_help(words)] if context.is_by_admin and context.origin.is_private else []
     context.reply("\n\n".join([words.start, usage, *for_admins]))
 

@@ -13,11 +13,18 @@ from clipferry.domain.media.files import Kind
 class Words:
     # Commands
     start: str
+    description: str
+    short_description: str
     add_to_group: str
     help: str
     link_usage: str
+    which_link: str
+    word_not_understood: str
+    unknown_command: str
     clip_usage: str
     delete_usage: str
+    cannot_delete: str
+    only_links: str
     no_link: str
     links_left_out: str
     forgotten: str
@@ -33,6 +40,9 @@ class Words:
     retrying: str
     long_video: str
     clip_too_large: str
+    playlist: str
+    all_entries: str
+    other_subtitles: str
     cancel: str
     retry: str
     accept: str
@@ -44,10 +54,17 @@ class Words:
     preview: str
     lacks_sound: str
     reduced: str
+    soundtrack: str
+    gif_limit: str
+    shared_by: str
     videos_left_out: str
     photos_left_out: str
     items_failed: str
     others_not_inline: str
+
+    # The buttons under a video
+    sound: str
+    subtitles: str
 
     # Answers to buttons
     please_wait: str
@@ -56,18 +73,24 @@ class Words:
     already_declined: str
     not_yours: str
     admins_only: str
+    already_asked: str
+    needs_delete_right: str
     offer_stale: str
     offer_taken: str
     offer_not_served: str
 
-    # Inline mode
+    # Inline mode and guest mode
     inline_new: str
     inline_start: str
     inline_hint: str
+    guest_usage: str
     inline_ask_first: str
 
     # Settings
     settings: str
+    sites: str
+    site_settings: str
+    back: str
     on: str
     off: str
     minutes: str
@@ -88,6 +111,7 @@ class Words:
     broadcast_usage: str
     broadcast: str
     broadcast_preview: str
+    broadcast_album: str
     broadcast_starts: str
     broadcast_counts: str
     broadcast_time_left: str

@@ -8,13 +8,21 @@ from clipferry.domain.views.wording.catalogue import Words
 
 WORDS = Words(
     start="Send me a link to a video, and I'll send the video back, ready to play here.",
+    description=(
+        "Send me a link to a video or a post, and I'll send back the video or its photos, ready to "
+        "watch here. Add me to a group, and I'll do the same for the links that people share."
+    ),
+    short_description="Send a link, and get its video or photos in the chat.",
     add_to_group="Add to a group",
     help=(
         "A message can hold up to {links} links, and I work on up to {open_jobs} at a time in"
         " each chat.\n\n"
+        "Write 360p or 1:05-1:30 beside any link, for that quality or part.\n\n"
         "/video LINK: the video\n"
-        "/audio LINK: only the sound\n"
+        "/audio or /mp3 LINK: only the sound\n"
         "/clip LINK 1:05-1:30: only that part\n"
+        "/gif LINK: a looping clip, up to {gif_seconds} s\n"
+        "/subs LINK [language]: the subtitles\n"
         "/file LINK: the untouched original\n"
         "/verbose LINK: the video, and how I got it\n"
         "Each also works as a reply to a message with a link.\n\n"
@@ -26,11 +34,23 @@ WORDS = Words(
         "@{bot} LINK: use me in any chat"
     ),
     link_usage="Send /{command} with a link, or as a reply to a message with one.",
+    which_link="Which link? Send it as a reply to this message.",
+    word_not_understood=(
+        "I don't understand “{word}”. Beside a link you can write a quality, such as 360p, or a "
+        "start and a later end, such as 1:05-1:30 or 1:05-."
+    ),
+    unknown_command="I don't know that command. /help lists mine.",
     clip_usage=(
         "Send /clip with a link, or as a reply to one, and a start and a later end: "
         "1:05-1:30, 65-90 or 1m5s-1m30s."
     ),
     delete_usage="Send /delete as a reply to a video of mine.",
+    cannot_delete=(
+        "I can't delete that. Telegram lets me delete my own messages for 48 hours. A video that "
+        "was sent inline is its sender's message, which I can delete only as an admin with that "
+        "right."
+    ),
+    only_links="I work only with links, not with files that you send. Send me a link to a video.",
     no_link="I see no link there. Send me a link to a video, or /help.",
     links_left_out="I take {links} links from a message. Send the other {count} in a new one.",
     forgotten=(
@@ -55,6 +75,11 @@ WORDS = Words(
         "That clip takes more than I may download or send. "
         "A shorter one helps only if the video can be fetched in parts."
     ),
+    playlist="That is a playlist. Which of its first entries do you want?",
+    all_entries="All",
+    other_subtitles=(
+        "That video has no subtitles in that language ({language}). It has: {languages}."
+    ),
     cancel="Cancel",
     retry="Retry",
     accept="Accept",
@@ -64,16 +89,23 @@ WORDS = Words(
     preview="This is only a preview: the site gives no more of it.",
     lacks_sound="The site gives this video without sound.",
     reduced="Quality reduced to fit.",
+    soundtrack="Reply with /audio for its sound.",
+    gif_limit="A GIF lasts at most {seconds} seconds.",
+    shared_by="Shared by {name}",
     videos_left_out="Videos left out, past the first ten: {count}.",
     photos_left_out="Photos left out: {count}.",
     items_failed="Items that I couldn't get: {count}.",
     others_not_inline="More in this post: {count}. Send me the link for all.",
+    sound="Audio",
+    subtitles="Subtitles",
     please_wait="Please wait…",
     stale_button="That button no longer works.",
     too_late="Too late: the video is on its way.",
     already_declined="Too late: it has been declined.",
     not_yours="Only the person who asked, or a group admin, can do that.",
     admins_only="Only an admin can do that.",
+    already_asked="That has been asked for already: it is here, or on its way.",
+    needs_delete_right="For this, make me an admin who may delete messages.",
     offer_stale="That button no longer works. Send me the video's link instead.",
     offer_taken=(
         "You have already asked for that video: it is above, or on its way. "
@@ -83,8 +115,15 @@ WORDS = Words(
     inline_new="Send this video",
     inline_start="Tap if nothing happens",
     inline_hint="Type a link to a video",
+    guest_usage="Mention me in a reply to a link, or with a link, and I'll send its video here.",
     inline_ask_first="Send me this link in private first",
     settings="Settings for this chat. Tap one to change it.",
+    sites="Sites",
+    site_settings=(
+        "Tap a site to switch it off or on. I leave a link to a site that is off alone, unless it "
+        "comes with a command."
+    ),
+    back="Back",
     on="on",
     off="off",
     minutes="over {minutes} min",
@@ -111,6 +150,9 @@ WORDS = Words(
     ),
     broadcast="Broadcast {id}: {phase}",
     broadcast_preview="Chats: {count}. It will take about {time}.",
+    broadcast_album=(
+        "That message is part of an album. Only this one item will be sent, not the whole album."
+    ),
     broadcast_starts="It starts at {at} UTC.",
     broadcast_counts=(
         "Sent {sent}, blocked {blocked}, failed {failed}, skipped {skipped}, pending {pending}."
@@ -126,6 +168,8 @@ WORDS = Words(
         "video": "Get the video from a link",
         "audio": "Get only the sound",
         "clip": "Get a part: LINK 1:05-1:30",
+        "gif": "Get a looping clip",
+        "subs": "Get the subtitles",
         "file": "Get the untouched original",
         "delete": "As a reply: remove a video that you asked for",
         "settings": "Quality, captions and more",
@@ -153,6 +197,8 @@ WORDS = Words(
         "captions": "Captions",
         "confirm_minutes": "Ask first",
         "adult": "Adult content",
+        "photos": "Photos",
+        "replaces_links": "Replace bare links",
         "automatic": "Links without a command",
         "error_lines": "Error lines",
     },
@@ -178,7 +224,7 @@ WORDS = Words(
             "My own connection to that site is down. Your link is not at fault: try again later."
         ),
         Reason.UNSUPPORTED: "I found no video at that link, or its site is not supported.",
-        Reason.NOT_VIDEO: "That is not a video, but an article, a photo or a slideshow.",
+        Reason.NOT_VIDEO: "That is not a video, and it has no photos that I can send.",
         Reason.NOT_FOUND: "The site says that this link was not found. Check it for typos.",
         Reason.PRIVATE: "That video is private.",
         Reason.REMOVED: "That video has been removed.",

@@ -8,13 +8,22 @@ from clipferry.domain.views.wording.catalogue import Words
 
 WORDS = Words(
     start="Envíame el enlace de un vídeo y te lo devuelvo listo para verlo aquí.",
+    description=(
+        "Envíame el enlace de un vídeo o de una publicación y te devuelvo el vídeo o sus fotos, "
+        "listos para verlos aquí. Añádeme a un grupo y haré lo mismo con los enlaces que se "
+        "compartan."
+    ),
+    short_description="Envía un enlace y recibe su vídeo o sus fotos en el chat.",
     add_to_group="Añadir a un grupo",
     help=(
         "Un mensaje admite hasta {links} enlaces, y trabajo con {open_jobs} a la vez como "
         "máximo en cada chat.\n\n"
+        "Escribe 360p o 1:05-1:30 junto a un enlace para esa calidad o ese tramo.\n\n"
         "/video ENLACE: el vídeo\n"
-        "/audio ENLACE: solo el sonido\n"
+        "/audio o /mp3 ENLACE: solo el sonido\n"
         "/clip ENLACE 1:05-1:30: solo ese tramo\n"
+        "/gif ENLACE: un bucle de hasta {gif_seconds} s\n"
+        "/subs ENLACE [idioma]: los subtítulos\n"
         "/file ENLACE: el original intacto\n"
         "/verbose ENLACE: el vídeo y cómo lo obtuve\n"
         "También funcionan como respuesta a un mensaje con un enlace.\n\n"
@@ -26,11 +35,25 @@ WORDS = Words(
         "@{bot} ENLACE: úsame en cualquier chat"
     ),
     link_usage="Envía /{command} con un enlace, o como respuesta a un mensaje que lo tenga.",
+    which_link="¿Qué enlace? Envíalo como respuesta a este mensaje.",
+    word_not_understood=(
+        "No entiendo «{word}». Junto a un enlace puedes escribir una calidad, como 360p, o un "
+        "inicio y un final posterior, como 1:05-1:30 o 1:05-."
+    ),
+    unknown_command="No conozco ese comando. /help muestra los míos.",
     clip_usage=(
         "Envía /clip con un enlace, o como respuesta a uno, más un inicio y un final "
         "posterior: 1:05-1:30, 65-90 o 1m5s-1m30s."
     ),
     delete_usage="Envía /delete como respuesta a uno de mis vídeos.",
+    cannot_delete=(
+        "No puedo borrarlo. Telegram me deja borrar mis mensajes durante 48 horas. Un vídeo "
+        "enviado en modo inline es un mensaje de quien lo envió, y solo puedo borrarlo como "
+        "administrador con ese permiso."
+    ),
+    only_links=(
+        "Solo trabajo con enlaces, no con archivos que me envíes. Envíame el enlace de un vídeo."
+    ),
     no_link="No veo ningún enlace. Envíame el enlace de un vídeo, o /help.",
     links_left_out="Tomo {links} enlaces por mensaje. Envía el resto ({count}) en otro.",
     forgotten=(
@@ -53,6 +76,9 @@ WORDS = Words(
         "Ese tramo exige más de lo que puedo descargar o enviar. "
         "Uno más corto solo sirve si el vídeo se puede descargar por partes."
     ),
+    playlist="Eso es una lista. ¿Cuál de sus primeras entradas quieres?",
+    all_entries="Todas",
+    other_subtitles="Ese vídeo no tiene subtítulos en ese idioma ({language}). Tiene: {languages}.",
     cancel="Cancelar",
     retry="Reintentar",
     accept="Aceptar",
@@ -62,16 +88,23 @@ WORDS = Words(
     preview="Esto es solo un avance: el sitio no da más.",
     lacks_sound="El sitio da este vídeo sin sonido.",
     reduced="Calidad reducida para que quepa.",
+    soundtrack="Responde con /audio para recibir su sonido.",
+    gif_limit="Un GIF dura {seconds} segundos como máximo.",
+    shared_by="Compartido por {name}",
     videos_left_out="Vídeos omitidos tras los diez primeros: {count}.",
     photos_left_out="Fotos omitidas: {count}.",
     items_failed="Elementos que no pude obtener: {count}.",
     others_not_inline="Más en esta publicación: {count}. Envíame el enlace para verlos todos.",
+    sound="Audio",
+    subtitles="Subtítulos",
     please_wait="Espera, por favor…",
     stale_button="Ese botón ya no funciona.",
     too_late="Demasiado tarde: el vídeo ya está en camino.",
     already_declined="Demasiado tarde: ya se rechazó.",
     not_yours="Solo puede hacerlo quien lo pidió o un administrador del grupo.",
     admins_only="Solo puede hacerlo un administrador.",
+    already_asked="Eso ya se ha pedido: está aquí, o en camino.",
+    needs_delete_right="Para esto, hazme administrador con permiso para borrar mensajes.",
     offer_stale="Ese botón ya no funciona. Envíame el enlace del vídeo.",
     offer_taken=(
         "Ya has pedido ese vídeo: está más arriba, o en camino. "
@@ -81,8 +114,15 @@ WORDS = Words(
     inline_new="Enviar este vídeo",
     inline_start="Toca si no pasa nada",
     inline_hint="Escribe el enlace de un vídeo",
+    guest_usage="Mencióname al responder a un enlace, o con un enlace, y enviaré aquí su vídeo.",
     inline_ask_first="Envíame antes este enlace en privado",
     settings="Ajustes de este chat. Toca uno para cambiarlo.",
+    sites="Sitios",
+    site_settings=(
+        "Toca un sitio para desactivarlo o activarlo. No toco los enlaces de un sitio desactivado, "
+        "salvo que vengan con un comando."
+    ),
+    back="Atrás",
     on="sí",
     off="no",
     minutes="más de {minutes} min",
@@ -112,6 +152,9 @@ WORDS = Words(
     ),
     broadcast="Difusión {id}: {phase}",
     broadcast_preview="Chats: {count}. Tardará unos {time}.",
+    broadcast_album=(
+        "Ese mensaje es parte de un álbum. Solo se enviará este elemento, no el álbum entero."
+    ),
     broadcast_starts="Empieza el {at} UTC.",
     broadcast_counts=(
         "Enviados {sent}, bloqueados {blocked}, fallidos {failed}, omitidos {skipped}, "
@@ -128,6 +171,8 @@ WORDS = Words(
         "video": "Obtener el vídeo de un enlace",
         "audio": "Obtener solo el sonido",
         "clip": "Obtener un tramo: ENLACE 1:05-1:30",
+        "gif": "Obtener un clip en bucle",
+        "subs": "Obtener los subtítulos",
         "file": "Obtener el original intacto",
         "delete": "Como respuesta: borrar un vídeo que pediste",
         "settings": "Calidad, títulos y más",
@@ -155,6 +200,8 @@ WORDS = Words(
         "captions": "Títulos",
         "confirm_minutes": "Preguntar antes",
         "adult": "Contenido adulto",
+        "photos": "Fotos",
+        "replaces_links": "Sustituir enlaces sueltos",
         "automatic": "Enlaces sin comando",
         "error_lines": "Avisos de error",
     },
@@ -180,7 +227,7 @@ WORDS = Words(
             "Mi conexión con ese sitio está caída. No es culpa del enlace: prueba más tarde."
         ),
         Reason.UNSUPPORTED: "No encontré ningún vídeo en ese enlace, o el sitio no es compatible.",
-        Reason.NOT_VIDEO: "Eso no es un vídeo, sino un artículo, una foto o una presentación.",
+        Reason.NOT_VIDEO: "Eso no es un vídeo, ni tiene fotos que pueda enviar.",
         Reason.NOT_FOUND: (
             "El sitio dice que ese enlace no existe. Comprueba que esté bien escrito."
         ),
