@@ -17,6 +17,7 @@ class Refusal(Exception):
         phrase = "Request Entity Too Large" if code == 413 else HTTPStatus(code).phrase
         super().__init__(f"{phrase}: {reason}" if reason else phrase)
         self.code = code
+        self.reason = reason
         self.parameters = parameters
 
     @classmethod
@@ -27,6 +28,10 @@ class Refusal(Exception):
     def upload_flood(cls, retry_after: int) -> Self:
         """The same news as `flood`, as it can come during an upload: a 400, in words only."""
         return cls(400, f"too Many Requests: retry after {retry_after}")
+
+    @classmethod
+    def in_album(cls, number: int, error: str) -> Self:
+        return cls(400, f'failed to send message #{number} with the error message "{error}"')
 
     @classmethod
     def logged_out(cls) -> Self:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clipferry_ops.simulator.calls import Json, Refusal, Upload, optional, without_empty
+from clipferry_ops.simulator.file_names import cleaned_name
+from clipferry_ops.simulator.photos import photo_sizes
 from clipferry_ops.simulator.probing import Movie, jpeg_size, probe_mp4
 
 MAX_PROBED_BYTES = 10_000_000
@@ -16,12 +18,15 @@ _UNPROBED = Movie(width=320, height=320, duration_seconds=0, has_sound=True)
 
 @dataclass(frozen=True)
 class File:
-    kind: str  # The field of a message that it appears in: video, animation, audio or document.
-    details: Json
+    kind: str  # The field of a message that it appears in, such as video or photo.
+    details: Json  # For a photo, those of its largest size.
     path: Path
     thumbnail_path: Path | None
+    smaller_sizes: tuple[Json, ...] = ()
 
     def message_fields(self) -> Json:
+        if self.kind == "photo":
+            return {"photo": [*self.smaller_sizes, self.details]}
         fields = {self.kind: self.details}
         if self.kind == "animation":  # Telegram also shows it as a document, for older bots.
             shared = self.details.keys() - {"width", "height", "duration"}
@@ -38,10 +43,13 @@ class Files:
         size_bytes = upload.path.stat().st_size
         if not size_bytes:
             raise Refusal(400, "file must be non-empty")
+        if kind == "photo":
+            return self._add_photo(upload.path, size_bytes)
+        name = cleaned_name(upload.file_name)
         details = new_file_ids() | without_empty(
-            file_name=upload.file_name,
+            file_name=name,
             file_size=size_bytes,
-            mime_type=mimetypes.guess_type(upload.file_name)[0],
+            mime_type=mimetypes.guess_type(name)[0],
             thumbnail=thumbnail and _thumbnail(thumbnail.path),
         )
         if kind in {"video", "animation"}:
@@ -70,6 +78,13 @@ class Files:
 
     def revoke(self, file_id: str) -> None:
         del self._by_id[file_id]
+
+    def _add_photo(self, path: Path, size_bytes: int) -> File:
+        sizes = [new_file_ids() | {"width": w, "height": h} for w, h in photo_sizes(path)]
+        file = File("photo", sizes[-1] | {"file_size": size_bytes}, path, None, tuple(sizes[:-1]))
+        # The id of any size stands for the whole photo.
+        self._by_id |= {size["file_id"]: file for size in sizes}
+        return file
 
 
 def new_file_ids() -> Json:

@@ -52,6 +52,8 @@ def parse_html(source: str) -> tuple[str, list[Json]]:
 
 def _entities(tag: str, attributes: str, offset: int, length: int) -> list[Json]:
     entity = {"type": _ENTITY_TYPES[tag], "offset": offset, "length": length}
+    if tag == "blockquote" and "expandable" in attributes:
+        entity["type"] = "expandable_blockquote"
     if tag == "a":
         href = _HREF.search(attributes)
         if not href or not is_linkable(url := _unescape(href[2])):

@@ -46,6 +46,7 @@ class Message:
     is_silent: bool = False
     reaction: str | None = None  # The bot's.
     earlier: tuple["Message", ...] = ()  # Oldest first.
+    force_reply: Json | None = None  # The ForceReply that it came with, which no payload shows.
 
     @property
     def id(self) -> int:
@@ -116,11 +117,17 @@ class ChatState:
         return "is_direct_messages" in self.profile
 
     def post(
-        self, fields: Json, *, from_bot: bool, file: File | None = None, is_silent: bool = False
+        self,
+        fields: Json,
+        *,
+        from_bot: bool,
+        file: File | None = None,
+        is_silent: bool = False,
+        force_reply: Json | None = None,
     ) -> Message:
         self.last_message_id += 1
         head = {"message_id": self.last_message_id, "date": int(time.time()), "chat": self.profile}
-        message = Message(head | fields, from_bot, file, is_silent)
+        message = Message(head | fields, from_bot, file, is_silent, force_reply=force_reply)
         self.messages[message.id] = message
         return message
 

@@ -1,23 +1,10 @@
 """What the simulator makes of uploads."""
 
-import subprocess
-
 import pytest
 
-from clipferry_ops.programs import ensure_programs
 from clipferry_ops.simulator import TelegramSimulator
+from clipferry_ops.simulator.file_names import cleaned_name
 from tests.support.bot_api import BareBot, problems_with_answer
-
-
-@pytest.fixture(scope="module")
-def media(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("uploads")
-    arguments = (
-        "-loglevel error -f lavfi -i color=s=64x48:r=2:d=2 -f lavfi -i sine=d=2 "
-        "video.mp4 -an silent.mp4 -frames:v 1 small.jpg -frames:v 1 -s 322x48 wide.jpg"
-    )
-    subprocess.run([ensure_programs() / "ffmpeg", *arguments.split()], cwd=folder, check=True)
-    return {path.stem: (path.name, path.read_bytes()) for path in folder.iterdir()}
 
 
 def test_a_small_upload_is_probed_and_kept_whole(bot, chat, media):
@@ -136,3 +123,35 @@ def test_each_kind_of_file_is_answered_as_the_reference_says(telegram, bot, chat
         bot.result(f"send{kind.title()}", chat, files=files, caption="example.com")
 
     assert [problems_with_answer(call) for call in telegram.calls()] == [[]] * 4
+
+
+def test_a_start_time_belongs_to_the_message_and_not_to_the_file(bot, chat, media):
+    first = bot.result("sendVideo", chat, files={"video": media["video"]}, start_timestamp=1)
+    item = {"type": "video", "media": first["video"]["file_id"]}
+    bot.result("sendMediaGroup", chat, media=[item, item | {"start_timestamp": 2}])
+    status = {"message_id": bot.result("sendMessage", chat, text="Fetching")["message_id"]}
+    bot.result("editMessageMedia", chat, media=item | {"start_timestamp": 3}, **status)
+
+    starts = [message.payload["video"].get("start_timestamp") for message in chat.messages()]
+    assert starts == [1, None, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "cleaned"),
+    [
+        ("Котики (2).mp4", "Котики (2).mp4"),
+        ("नमस्ते.mp4", "नमसत.mp4"),
+        ("..a:b🎬c? .mp4", "a b c.mp4"),
+        ("a" * 64 + " 2.mp4", "a" * 64 + ".mp4"),
+        ("❤️❤️.mp4", "mp4"),
+        ("folder/README", "README"),
+    ],
+)
+def test_a_file_name_is_cleaned(name, cleaned):
+    assert cleaned_name(name) == cleaned
+
+
+def test_a_file_whose_stem_is_cleaned_away_has_no_type(bot, chat):
+    document = bot.result("sendDocument", chat, files={"document": ("❤️.mp4", b"a")})["document"]
+
+    assert (document["file_name"], document.get("mime_type")) == ("mp4", None)

@@ -4,6 +4,7 @@ import pytest
 
 from clipferry_ops.simulator import Refusal
 from clipferry_ops.simulator.flood import FloodLimits
+from clipferry_ops.simulator.methods.content import caption_fields
 
 
 def keyboard(data):
@@ -25,6 +26,7 @@ def test_text_is_refused_past_each_of_telegrams_rules(bot, chat):
         ({"text": "ab", "entities": [entity("bold", 1, 2)]}, "can't parse entities"),
         ({"text": "😀", "entities": [entity("bold", 0, 1)]}, "can't parse entities"),
         ({"text": "a", "entities": [entity("text_link", 0, 1, url="no")]}, "Wrong HTTP URL"),
+        ({"text": "a", "entities": [entity("folded", 0, 1)]}, "Unsupported type"),
         ({"text": "a", "reply_markup": keyboard("é" * 33)}, "BUTTON_DATA_INVALID"),
         ({"text": "a", "reply_parameters": {"message_id": 9}}, "to be replied not found"),
         ({"text": "a", "message_thread_id": 9}, "thread not found"),
@@ -45,6 +47,42 @@ def test_length_is_counted_after_html_is_parsed(bot, chat):
         entity("bold", 0, 4094),
         entity("text_link", 4095, 1, url="https://example.com/?a&b"),
     ]
+
+
+FOLD = "expandable_blockquote"
+
+
+@pytest.mark.parametrize(
+    ("caption", "kept"),
+    [
+        ("<blockquote expandable>x.com /help</blockquote>", [FOLD, "url", "bot_command"]),
+        ("<blockquote expandable><code>x.com @a_user</code></blockquote>", [FOLD, "code"]),
+        ("<blockquote>a<blockquote expandable>b</blockquote></blockquote>", ["blockquote"]),
+        ("<code>a<blockquote>b</blockquote></code>", ["blockquote"]),
+        ("<a href='x.com'>a<code>b</code></a>", ["text_link"]),
+        ("<blockquote>x.</blockquote>com", ["blockquote"]),
+        ("<tg-spoiler>by @a_user</tg-spoiler>", ["spoiler", "mention"]),
+    ],
+)
+def test_a_caption_keeps_and_gains_only_the_entities_that_nest(caption, kept):
+    fields = caption_fields({"caption": caption, "parse_mode": "HTML"})
+
+    assert [it["type"] for it in fields["caption_entities"]] == kept
+
+
+def test_a_forced_reply_is_for_new_messages_outside_channels(telegram, bot, chat):
+    markup = {"force_reply": True, "input_field_placeholder": "Link"}
+    asking = {"text": "Which link?", "reply_markup": markup}
+
+    sent = bot.result("sendMessage", chat, **asking)
+
+    assert "reply_markup" not in sent
+    assert chat.messages()[0].force_reply == markup
+    ours = {"message_id": sent["message_id"]}
+    assert "inline keyboard expected" in bot.refusal("editMessageText", chat, **asking, **ours)
+    assert "inline keyboard expected" in bot.refusal("sendMessage", telegram.channel(), **asking)
+    markup["input_field_placeholder"] = "a" * 65
+    assert "REPLY_MARKUP_INVALID" in bot.refusal("sendMessage", chat, **asking)
 
 
 def test_a_reply_to_a_deleted_message_is_sent_only_if_its_parameters_allow_it(bot, chat):

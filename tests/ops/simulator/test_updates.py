@@ -17,6 +17,7 @@ from clipferry_ops.simulator.text import with_found_entities
         ("(see youtu.be/x_(1))", [("url", "youtu.be/x_(1)")]),
         ("http://127.0.0.1:80/a.mp4#t", [("url", "http://127.0.0.1:80/a.mp4#t")]),
         ("/audio@a_bot vimeo.com", [("bot_command", "/audio@a_bot"), ("url", "vimeo.com")]),
+        ("@a_bot x.com/@a_user @ab", [("mention", "@a_bot"), ("url", "x.com/@a_user")]),
         ("#skip", [("hashtag", "#skip")]),
         ("clip.mp4 me@example.com and/or /usr/bin", []),
     ],

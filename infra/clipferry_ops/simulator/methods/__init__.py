@@ -28,6 +28,7 @@ METHODS: dict[str, Callable[[World, Call], object]] = {
     "sendDocument": partial(sending.send_file, "document"),
     "sendMediaGroup": sending.send_media_group,
     "sendMessage": sending.send_message,
+    "sendPhoto": partial(sending.send_file, "photo"),
     "sendVideo": partial(sending.send_file, "video"),
     "setMessageReaction": interactions.set_message_reaction,
     "setMyCommands": bot.set_my_commands,

@@ -27,7 +27,7 @@ def reachable_chat(world: World, call: Call) -> ChatState:
         )
     if chat.bot_is_banned:
         if chat.type == "private" and call.method == "sendMediaGroup":
-            raise Refusal(400, 'failed to send message #1 with the error message "USER_IS_BLOCKED"')
+            raise Refusal.in_album(1, "USER_IS_BLOCKED")
         if chat.type == "private":
             raise Refusal(403, "bot was blocked by the user")
         raise Refusal(403, f"bot was kicked from the {chat.type} chat")

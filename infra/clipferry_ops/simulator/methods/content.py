@@ -12,18 +12,19 @@ from clipferry_ops.simulator.calls import (
 )
 from clipferry_ops.simulator.files import File
 from clipferry_ops.simulator.markup import parse_html
-from clipferry_ops.simulator.state import World
+from clipferry_ops.simulator.state import MEDIA_KINDS, World
 from clipferry_ops.simulator.text import (
     check_entities,
     is_linkable,
     utf16_length,
+    well_nested,
     with_found_entities,
 )
 
 MAX_TEXT_UNITS = 4096
 MAX_CAPTION_UNITS = 1024
 MAX_CALLBACK_DATA_BYTES = 64
-FILE_KINDS = ("video", "animation", "audio", "document")
+MAX_PLACEHOLDER_CHARACTERS = 64
 
 
 def text_fields(source: Json, name: str = "text") -> Json:
@@ -52,9 +53,26 @@ def keyboard_fields(source: Json) -> Json:
     return {"reply_markup": markup} if any(rows) else {}
 
 
+def force_reply(source: Json) -> Json | None:
+    """The markup that makes the user's app open a reply to the message, if that is asked for."""
+    markup = optional(source, "reply_markup", dict) or {}
+    if len(optional(markup, "input_field_placeholder", str) or "") > MAX_PLACEHOLDER_CHARACTERS:
+        raise Refusal(400, "REPLY_MARKUP_INVALID")
+    return markup if markup.get("force_reply") else None
+
+
 def media_fields(source: Json, file: File) -> Json:
+    fields = file.message_fields()
+    if file.kind == "video":  # The start belongs to this message, and not to the file.
+        start = without_empty(start_timestamp=optional(source, "start_timestamp", int))
+        fields["video"] = file.details | start
     spoiler = without_empty(has_media_spoiler=optional(source, "has_spoiler", bool))
-    return file.message_fields() | caption_fields(source) | spoiler
+    return fields | caption_fields(source) | spoiler
+
+
+def album_kind(kind: str) -> str:
+    """Files can share an album only if this is the same for them all."""
+    return "video" if kind == "photo" else kind
 
 
 def sent_file(world: World, call: Call, kind: str) -> File:
@@ -65,7 +83,7 @@ def sent_file(world: World, call: Call, kind: str) -> File:
 
 def input_media_file(world: World, call: Call, media: Json) -> File:
     kind = required(media, "type", str)
-    if kind not in FILE_KINDS:
+    if kind not in MEDIA_KINDS:
         raise Refusal(400, f'can\'t parse InputMedia: type "{kind}" is unsupported')
     return _file(world, call, kind, media, "media")
 
@@ -96,10 +114,11 @@ def _formatted(source: Json, text_name: str, entities_name: str) -> tuple[str, l
     if parse_mode := optional(source, "parse_mode", str):
         if parse_mode.lower() != "html":  # Markdown is not simulated.
             raise Refusal(400, "unsupported parse_mode")
-        return parse_html(text)
-    entities = objects(source, entities_name)
-    check_entities(text, entities)
-    return text, entities
+        text, entities = parse_html(text)
+    else:
+        entities = objects(source, entities_name)
+        check_entities(text, entities)
+    return text, well_nested(entities)
 
 
 def _check_button(button: Json) -> None:

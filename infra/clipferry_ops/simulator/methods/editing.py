@@ -20,6 +20,9 @@ def edit_message_media(world: World, call: Call) -> Json | bool:
     media = required(call.params, "media", dict)
     file = content.input_media_file(world, call, media)
     access.check_right_to_send(chat, file.kind)
+    changes_kind = content.album_kind(file.kind) != content.album_kind(message.kind)
+    if changes_kind and "media_group_id" in message.payload:
+        raise Refusal(400, "can't change media type in the album")
     return _revise(world, call, chat, message, content.media_fields(media, file), file)
 
 
@@ -60,6 +63,8 @@ def _target(world: World, call: Call) -> tuple[ChatState, Message]:
 def _revise(
     world: World, call: Call, chat: ChatState, message: Message, fields: Json, file: File | None
 ) -> Json | bool:
+    if content.force_reply(call.params):
+        raise Refusal(400, "inline keyboard expected")
     fields = fields | content.keyboard_fields(call.params)  # An edit without one removes it.
     if fields == message.content:
         raise Refusal(

@@ -40,6 +40,7 @@ _CACHED_RESULT_KINDS = {
     "audio_file_id": "audio",
     "document_file_id": "document",
     "mpeg4_file_id": "animation",
+    "photo_file_id": "photo",
     "video_file_id": "video",
 }
 

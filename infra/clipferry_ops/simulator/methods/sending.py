@@ -34,8 +34,8 @@ def send_media_group(world: World, call: Call) -> list[Json]:
     items = objects(call.params, "media")
     if len(items) not in ALBUM_SIZES:
         raise Refusal(400, "a media group must have from 2 to 10 items")
-    files = [content.input_media_file(world, call, item) for item in items]
-    kinds = {file.kind for file in files}
+    files = [_album_file(world, call, item, number) for number, item in enumerate(items, start=1)]
+    kinds = {content.album_kind(file.kind) for file in files}
     if "animation" in kinds:  # What a video without a sound track becomes.
         raise Refusal(400, "MEDIA_EMPTY")
     if len(kinds) > 1:
@@ -64,6 +64,16 @@ def copy_message(world: World, call: Call) -> Json:
     return {"message_id": _post(world, call, chat, [(fields, original.file)])[0]["message_id"]}
 
 
+def _album_file(world: World, call: Call, item: Json, number: int) -> File:
+    try:
+        return content.input_media_file(world, call, item)
+    except Refusal as refusal:
+        # The Bot API server quotes the errors that Telegram gave it, which are in capitals.
+        if refusal.reason.isupper():
+            raise Refusal.in_album(number, refusal.reason) from None
+        raise
+
+
 def _post(
     world: World, call: Call, chat: ChatState, contents: Sequence[tuple[Json, File | None]]
 ) -> list[Json]:
@@ -71,10 +81,15 @@ def _post(
         access.check_right_to_send(chat, Message(fields).kind)
     head = chat.author_fields(world.bot) | _placement(chat, call)
     is_silent = bool(optional(call.params, "disable_notification", bool))
+    force_reply = content.force_reply(call.params)
+    if force_reply and chat.type == "channel":
+        raise Refusal(400, "inline keyboard expected")
     access.keep_slow_mode(world, chat)
     access.charge(world, chat, len(contents))
     return [
-        chat.post(head | fields, from_bot=True, file=file, is_silent=is_silent).payload
+        chat.post(
+            head | fields, from_bot=True, file=file, is_silent=is_silent, force_reply=force_reply
+        ).payload
         for fields, file in contents
     ]
 
