@@ -18,13 +18,15 @@ YT_DLP_IN_WHEEL = re.compile(r"(yt-dlp\[[\w,-]+\])==[\w.]+")
 YT_DLP_IN_TEMPLATE = re.compile(r'("YT_DLP_VERSION": )"[\w.]+"')
 
 
-def resolve(requirements: list[str], *options: str, pins: str = "") -> str:
+def resolve(requirements: list[str], *options: str, pins: str = "", overrides: str = "") -> str:
     # In a scratch folder, where uv does not find the old pins and hold to them.
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "wanted.txt").write_text("\n".join(requirements))
         Path(scratch, "pins.txt").write_text(pins)
+        Path(scratch, "overrides.txt").write_text(overrides)
         command = [os.environ["UV"], "pip", "compile", "wanted.txt", "--constraints=pins.txt"]
-        command += ["--quiet", "--no-header", "--no-annotate", "--output-file=out.txt", *options]
+        command += ["--overrides=overrides.txt", "--quiet", "--no-header", "--no-annotate"]
+        command += ["--output-file=out.txt", *options]
         subprocess.run(command, cwd=scratch, check=True)
         return Path(scratch, "out.txt").read_text()
 
@@ -35,7 +37,10 @@ def main() -> None:
     project, groups = settings["project"], settings["dependency-groups"]
     oldest_python = project["requires-python"].removeprefix(">=")
     everything = project["dependencies"] + [item for group in groups.values() for item in group]
-    pins = resolve(everything, "--universal", f"--python-version={oldest_python}")
+    overrides = "\n".join(settings["tool"]["uv"]["override-dependencies"])
+    pins = resolve(
+        everything, "--universal", f"--python-version={oldest_python}", overrides=overrides
+    )
 
     for layer in ("libraries", "media"):
         hashed = resolve(groups[f"{layer}-layer"], "--generate-hashes", *UV_TARGET, pins=pins)

@@ -32,26 +32,13 @@ _TAG_TYPES = {
     "type": "String",
 }
 _TELEGRAMS_NAMES = {"from_user": "from"}
-_NOT_TELEGRAMS = {"self", "filename"}
+_NOT_TELEGRAMS = {"self", "filename", "filename_depr"}
 
 
 class Field(NamedTuple):
     types: list[str]
     is_required: bool
     fixed_value: str | None = None
-
-
-# Bot API 9.2 added a channel's direct messages, and the pinned library mirrors 9.0.
-_LATER_FIELDS = {
-    "Chat": {"is_direct_messages": Field(["Boolean"], is_required=False)},
-    "Message": {"direct_messages_topic": Field(["DirectMessagesTopic"], is_required=False)},
-}
-_LATER_TYPES = {
-    "DirectMessagesTopic": {
-        "topic_id": Field(["Integer"], is_required=True),
-        "user": Field(["User"], is_required=False),
-    }
-}
 
 
 @cache
@@ -62,10 +49,7 @@ def method_names():
 
 @cache
 def parameters_of(method):
-    fields = _fields(getattr(_library().Bot, method))
-    if "reply_parameters" in fields:
-        fields["direct_messages_topic_id"] = Field(["Integer"], is_required=False)
-    return fields
+    return _fields(getattr(_library().Bot, method))
 
 
 @cache
@@ -76,18 +60,14 @@ def results_of(method):
 @cache
 def members_of(type_name):
     """The types that a union such as ChatMember stands for. Any other type has none."""
-    if type_name in _LATER_TYPES:
-        return []
     subclasses = getattr(_library(), type_name).__subclasses__()
     return [it.__name__ for it in subclasses if _is_telegrams(it)]
 
 
 @cache
 def fields_of(type_name):
-    if type_name in _LATER_TYPES:
-        return _LATER_TYPES[type_name]
     model = getattr(_library(), type_name)
-    fields = _fields(model.__init__) | _LATER_FIELDS.get(type_name, {})
+    fields = _fields(model.__init__)
     for tag, kind in _TAG_TYPES.items():
         if hasattr(model, tag) and tag not in fields:
             fixed_value = str(getattr(_blank(model), tag)) if kind == "String" else None
@@ -104,8 +84,9 @@ def _is_telegrams(model):
 
 
 def _blank(model):
-    parameters = inspect.signature(model).parameters.values()
-    return model(**{it.name: 0 for it in parameters if it.default is it.empty})
+    # A field that Telegram has lately made required has a default, which the model then refuses.
+    names = inspect.signature(model).parameters.keys() - _NOT_TELEGRAMS
+    return model(**dict.fromkeys(names, 0))
 
 
 def _hints(function):
