@@ -20,11 +20,14 @@ _MAX_FIELD_BYTES = 1_000_000
 _TEXT_FIELDS = {
     "callback_query_id",
     "caption",
+    "description",
+    "guest_query_id",
     "inline_message_id",
     "inline_query_id",
     "next_offset",
     "performer",
     "secret_token",
+    "short_description",
     "text",
     "title",
 }

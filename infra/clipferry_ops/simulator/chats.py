@@ -1,11 +1,14 @@
 """A chat as its people see it: what they can do there, and what they can read."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal, TypeVar
 
+from clipferry_ops.simulator import writing
 from clipferry_ops.simulator.calls import Call, Json, without_empty
-from clipferry_ops.simulator.files import new_file_ids
+from clipferry_ops.simulator.files import File
 from clipferry_ops.simulator.inline import InlineQuery
 from clipferry_ops.simulator.state import (
     ButtonPress,
@@ -16,7 +19,6 @@ from clipferry_ops.simulator.state import (
     direct_topic_fields,
     placement_fields,
 )
-from clipferry_ops.simulator.text import with_found_entities
 
 T = TypeVar("T")
 Right = Literal["text", "video", "animation", "audio", "document", "photo", "reaction"]
@@ -33,8 +35,9 @@ class Chat:
         self._state = state
         self.id = state.id
         self.user = next(iter(state.members.values()))
-        with world.changed:
-            world.chats[state.id] = state
+        if not state.is_guest:  # No call reaches a guest chat by its id, which may be another's.
+            with world.changed:
+                world.chats[state.id] = state
 
     def send(
         self,
@@ -46,29 +49,83 @@ class Chat:
         topic_id: int | None = None,
         photo: bool = False,
         anonymous: bool = False,
+        preview_url: str | None = None,
+        quote: str | None = None,
+        external_reply: Message | None = None,
     ) -> Message:
-        """With `photo` the text is a photo's caption. With `anonymous` the group is the sender."""
-        chat = self._state
-        with self._world.changed:
-            fields = chat.author_fields(self._member(by)) | placement_fields(reply_to, topic_id)
-            if chat.is_direct_messages:
-                fields |= direct_topic_fields(self._member(by))
-            if anonymous:
-                fields |= {"from": _ANONYMOUS_ADMIN.to_json(), "sender_chat": chat.profile}
-            if photo:
-                fields["photo"] = [new_file_ids() | {"width": 1280, "height": 720}]
-            message = chat.post(fields | _written(text, entities, photo), from_bot=False)
-            self._world.announce(chat, message)
-        return message
+        """With `photo` the text is a photo's caption. With `anonymous` the group is the sender.
+
+        `external_reply` is a message of another chat that this one replies to. It is quoted whole,
+        unless `quote` picks a part of it.
+        """
+        fields = writing.written_fields(text, entities, is_caption=photo)
+        if photo:
+            fields |= writing.file_fields("photo")
+        if anonymous:
+            fields |= {"from": _ANONYMOUS_ADMIN.to_json(), "sender_chat": self._state.profile}
+        if preview_url:
+            fields["link_preview_options"] = {"url": preview_url}
+        if external_reply:
+            fields |= writing.external_reply_fields(external_reply)
+        if quote or external_reply:
+            fields |= writing.quote_fields(quote, external_reply or reply_to)
+        return self._post(fields, by, reply_to, topic_id)
+
+    def send_rich(
+        self,
+        blocks: Sequence[Json],
+        *,
+        by: User | None = None,
+        reply_to: Message | None = None,
+        topic_id: int | None = None,
+    ) -> Message:
+        """A message of the Bot API's RichBlocks, such as a pasted list. It has no `text`."""
+        return self._post({"rich_message": {"blocks": list(blocks)}}, by, reply_to, topic_id)
+
+    def send_file(
+        self,
+        kind: writing.FileKind,
+        caption: str = "",
+        *,
+        album_id: str | None = None,
+        by: User | None = None,
+        reply_to: Message | None = None,
+        topic_id: int | None = None,
+    ) -> Message:
+        """An album is several of these with one `album_id`, each in an update of its own."""
+        fields = writing.file_fields(kind) | writing.written_fields(caption, (), is_caption=True)
+        return self._post(fields | without_empty(media_group_id=album_id), by, reply_to, topic_id)
+
+    def forward(
+        self,
+        message: Message,
+        *,
+        sender: writing.ForwardedSender = "shown",
+        by: User | None = None,
+        topic_id: int | None = None,
+    ) -> Message:
+        """A `hidden` sender shows only as a name. With a `dropped` one it looks like no forward."""
+        fields = writing.forwarded_fields(message, sender)
+        if album_id := message.payload.get("media_group_id"):
+            fields["media_group_id"] = f"{album_id}{abs(self.id)}"  # A new album, in this chat.
+        return self._post(fields, by, None, topic_id, message.file)
 
     def edit(self, message: Message, text: str, *, entities: Sequence[Json] = ()) -> Message:
         with self._world.changed:
             current = self._state.messages[message.id]
-            photo = without_empty(photo=current.payload.get("photo"))
-            content = photo | _written(text, entities, bool(photo))
-            edited = self._state.revise(current, content, None)
+            files = writing.files_of(current)
+            content = files | writing.written_fields(text, entities, is_caption=bool(files))
+            edited = self._state.revise(current, content, current.file)
             self._world.announce(self._state, edited)
         return edited
+
+    def backdate(self, message: Message, *, seconds: int) -> Message:
+        """Make a message this much older, as for the 48 hours in which a bot may delete it."""
+        with self._world.changed:
+            current = self._state.messages[message.id]
+            payload = current.payload | {"date": current.payload["date"] - seconds}
+            older = self._state.messages[message.id] = replace(current, payload=payload)
+        return older
 
     def react(self, message: Message, *, age_seconds: int = 0) -> None:
         """A reaction to a message of this age, which Telegram can report as an edit of it."""
@@ -177,12 +234,23 @@ class Chat:
         with self._world.changed:
             self._state.denied_rights = set(rights)
 
+    def promote_bot(self, *, can_delete_messages: bool = True) -> None:
+        with self._changing_bots_status():
+            self._state.admin_ids.add(self._world.bot.id)
+            self._state.bot_can_delete = can_delete_messages
+
+    def demote_bot(self) -> None:
+        with self._changing_bots_status():
+            self._state.admin_ids.discard(self._world.bot.id)
+
     def block_bot(self) -> None:
         """Block the bot in a private chat, or kick it from any other."""
-        self._set_banned(True)
+        with self._changing_bots_status():
+            self._state.bot_is_banned = True
 
     def unblock_bot(self) -> None:
-        self._set_banned(False)
+        with self._changing_bots_status():
+            self._state.bot_is_banned = False
 
     def upgrade(self) -> "Chat":
         """Turn a basic group into a supergroup, which is a new chat with a new id."""
@@ -205,23 +273,29 @@ class Chat:
         user = user or self.user
         return self._state.members.setdefault(user.id, user)
 
-    def _set_banned(self, is_banned: bool) -> None:
-        bot = {"user": self._world.bot.to_json()}
-        member, kicked = bot | {"status": "member"}, bot | {"status": "kicked", "until_date": 0}
-        change = {
-            "chat": self._state.profile,
-            "from": self.user.to_json(),
-            "date": int(time.time()),
-            "old_chat_member": member if is_banned else kicked,
-            "new_chat_member": kicked if is_banned else member,
-        }
+    def _post(
+        self,
+        fields: Json,
+        by: User | None,
+        reply_to: Message | None,
+        topic_id: int | None,
+        file: File | None = None,
+    ) -> Message:
+        chat = self._state
         with self._world.changed:
-            self._state.bot_is_banned = is_banned
-            self._world.push_update({"my_chat_member": change})
+            head = chat.author_fields(self._member(by)) | placement_fields(reply_to, topic_id)
+            if chat.is_direct_messages:
+                head |= direct_topic_fields(self._member(by))
+            message = chat.post(head | fields, from_bot=False, file=file)
+            self._world.announce(chat, message)
+        return message
 
-
-def _written(text: str, entities: Sequence[Json], is_caption: bool) -> Json:
-    marked = with_found_entities(text, entities)
-    if is_caption:
-        return without_empty(caption=text, caption_entities=marked)
-    return without_empty(text=text, entities=marked)
+    @contextmanager
+    def _changing_bots_status(self) -> Iterator[None]:
+        world, chat = self._world, self._state
+        with world.changed:
+            change = {"chat": chat.profile, "from": self.user.to_json(), "date": int(time.time())}
+            change["old_chat_member"] = world.member_json(chat, world.bot.id)
+            yield
+            change["new_chat_member"] = world.member_json(chat, world.bot.id)
+            world.push_update({"my_chat_member": change})

@@ -80,7 +80,10 @@ class Files:
         del self._by_id[file_id]
 
     def _add_photo(self, path: Path, size_bytes: int) -> File:
-        sizes = [new_file_ids() | {"width": w, "height": h} for w, h in photo_sizes(path)]
+        sizes: list[Json] = [
+            new_file_ids() | {"width": width, "height": height}
+            for width, height in photo_sizes(path)
+        ]
         file = File("photo", sizes[-1] | {"file_size": size_bytes}, path, None, tuple(sizes[:-1]))
         # The id of any size stands for the whole photo.
         self._by_id |= {size["file_id"]: file for size in sizes}

@@ -36,9 +36,7 @@ class InlineQuery:
             fields, file = self._request.contents[result_id]
             head = self._chat.author_fields(user) | {"via_bot": world.bot.to_json()}
             message = self._chat.post(head | fields, from_bot=False, file=file)
-            inline_id = f"inline-{next(world.ids)}" if message.buttons else None
-            if inline_id:
-                world.inline_messages[inline_id] = (self._chat, message.id)
+            inline_id = world.add_inline_message(self._chat, message) if message.buttons else None
             if reported:
                 chosen = {"result_id": result_id, "from": user.to_json()}
                 chosen |= {"query": self._request.text} | without_empty(inline_message_id=inline_id)

@@ -32,9 +32,13 @@ class TelegramSimulator:
         max_upload_bytes: int = MAX_UPLOAD_BYTES,
         flood_limits: bool = False,
         privacy_mode: bool = False,
+        guest_mode: bool = True,
     ) -> None:
         self._world = World(
-            max_upload_bytes=max_upload_bytes, flood_limits=flood_limits, privacy_mode=privacy_mode
+            max_upload_bytes=max_upload_bytes,
+            flood_limits=flood_limits,
+            privacy_mode=privacy_mode,
+            guest_mode=guest_mode,
         )
         self.token = self._world.token
         self.bot = self._world.bot
@@ -89,6 +93,30 @@ class TelegramSimulator:
         profile = {"id": chat_id, "type": "supergroup", "title": "Channel"}
         user = user or self.user()
         return Chat(self._world, ChatState(profile | {"is_direct_messages": True}, {user.id: user}))
+
+    def guest_chat(
+        self, owner: User | None = None, *, chat_id: int | None = None, private: bool = False
+    ) -> Chat:
+        """A group that the bot is not in, or with `private` the owner's chat with somebody else.
+
+        The bot hears only of a new message that mentions it or replies to it. `chat_id` may be the
+        id of one of the bot's own chats, and a call that names it then reaches that one.
+        """
+        number, owner = next(self._world.ids), owner or self.user()
+        profile = (
+            {"id": chat_id or number, "type": "private", "first_name": "Friend"}
+            if private
+            else {
+                "id": chat_id or SUPERGROUP_ID_BASE - number,
+                "type": "supergroup",
+                "title": "Group",
+            }
+        )
+        return Chat(self._world, ChatState(profile, {owner.id: owner}, is_guest=True))
+
+    def set_guest_mode(self, enabled: bool) -> None:
+        """The switch that a bot's owner has in BotFather."""
+        self._world.guest_mode = enabled
 
     # Updates and calls
 

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from clipferry_ops.simulator.calls import Call, Json, without_empty
+from clipferry_ops.simulator.calls import Call, Json, Refusal, without_empty
 from clipferry_ops.simulator.faults import Faults
 from clipferry_ops.simulator.files import File, Files
 from clipferry_ops.simulator.flood import FloodLimits
+from clipferry_ops.simulator.text import mentions
 
 T = TypeVar("T")
 
@@ -20,7 +21,19 @@ MEDIA_KINDS = ("video", "animation", "audio", "document", "photo")
 # What an edit replaces. The rest of a message says who sent it, when and where.
 _CONTENT_FIELDS = frozenset(
     (*MEDIA_KINDS, "text", "entities", "caption", "caption_entities", "has_media_spoiler")
-) | {"reply_markup"}
+) | {"link_preview_options", "reply_markup", "rich_message"}
+_ADMIN_RIGHTS = (
+    "can_change_info",
+    "can_delete_messages",
+    "can_delete_stories",
+    "can_edit_stories",
+    "can_invite_users",
+    "can_manage_chat",
+    "can_manage_video_chats",
+    "can_post_stories",
+    "can_promote_members",
+    "can_restrict_members",
+)
 
 
 @dataclass(frozen=True)
@@ -100,6 +113,8 @@ class ChatState:
     slow_mode_seconds: int = 0
     next_send_at: float = 0  # When slow mode next lets the bot send, by the simulator's clock.
     bot_is_banned: bool = False
+    bot_can_delete: bool = True  # Its right as an admin, if it is one.
+    is_guest: bool = False  # The bot is no member, and is only called in by name.
     migrated_to: int | None = None
     messages: dict[int, Message] = field(default_factory=dict)
     last_message_id: int = 0
@@ -140,6 +155,10 @@ class ChatState:
             earlier=(*message.earlier, message),
         )
         return self.messages[message.id]
+
+    def replies_to_bot(self, message: Message) -> bool:
+        replied = self.messages.get(message.reply_to_id or 0)
+        return replied is not None and replied.from_bot
 
     def author_fields(self, user: User) -> Json:
         return {"sender_chat": self.profile} if self.type == "channel" else {"from": user.to_json()}
@@ -191,6 +210,12 @@ class InlineRequest(Query):
     contents: dict[str, tuple[Json, File | None]] = field(default_factory=dict)  # By result id.
 
 
+@dataclass(kw_only=True)
+class GuestQuery(Query):
+    chat: ChatState
+    message: Message
+
+
 @dataclass
 class WebhookState:
     url: str
@@ -198,7 +223,9 @@ class WebhookState:
 
 
 class World:
-    def __init__(self, *, max_upload_bytes: int, flood_limits: bool, privacy_mode: bool) -> None:
+    def __init__(
+        self, *, max_upload_bytes: int, flood_limits: bool, privacy_mode: bool, guest_mode: bool
+    ) -> None:
         self.changed = threading.Condition()
         self.is_closed = False
         self.ids = itertools.count(100_001)
@@ -208,6 +235,8 @@ class World:
         self.is_logged_out = False
         self.stuck_calls: list[Call] | None = None  # A list only during an outage.
         self.commands: list[Json] = []
+        self.descriptions: dict[tuple[str, str], str] = {}  # By field and language.
+        self.guest_mode = guest_mode
         self.max_upload_bytes = max_upload_bytes
         self.privacy_mode = privacy_mode
         self.flood = FloodLimits() if flood_limits else None
@@ -237,19 +266,49 @@ class World:
 
     def announce(self, chat: ChatState, message: Message) -> None:
         """Tell the bot of a user's new or edited message, if it is allowed to see it."""
-        if self._can_see(chat, message):
+        if chat.is_guest:
+            self._call_guest(chat, message)
+        elif self._can_see(chat, message):
             kind = "channel_post" if chat.type == "channel" else "message"
             self.push_update({f"edited_{kind}" if message.earlier else kind: message.payload})
         self.changed.notify_all()
+
+    def add_inline_message(self, chat: ChatState, message: Message) -> str:
+        inline_id = f"inline-{next(self.ids)}"
+        self.inline_messages[inline_id] = (chat, message.id)
+        return inline_id
+
+    def member_json(self, chat: ChatState, user_id: int) -> Json:
+        """The Bot API's ChatMember."""
+        user = self.bot if user_id == self.bot.id else chat.members.get(user_id)
+        if user is None:
+            raise Refusal(400, "member not found")
+        member = {"user": user.to_json()}
+        if user == self.bot and chat.bot_is_banned:
+            return member | {"status": "kicked", "until_date": 0}
+        if user_id not in chat.admin_ids:
+            return member | {"status": "member"}
+        if user_id == next(iter(chat.members)):
+            return member | {"status": "creator", "is_anonymous": False}
+        admin = {"status": "administrator", "is_anonymous": False, "can_be_edited": False}
+        rights = dict.fromkeys(_ADMIN_RIGHTS, True)
+        rights["can_delete_messages"] = user != self.bot or chat.bot_can_delete
+        return member | admin | rights
+
+    def _call_guest(self, chat: ChatState, message: Message) -> None:
+        is_named = mentions(message.text, message.entities, str(self.bot.username))
+        if self.guest_mode and not message.earlier and (is_named or chat.replies_to_bot(message)):
+            query = GuestQuery(str(next(self.ids)), chat=chat, message=message)
+            self.queries[query.id] = query
+            self.push_update({"guest_message": message.payload | {"guest_query_id": query.id}})
 
     def _can_see(self, chat: ChatState, message: Message) -> bool:
         if chat.bot_is_banned:
             return False
         if not self.privacy_mode or chat.type == "private" or self.bot.id in chat.admin_ids:
             return True
-        replied = chat.messages.get(message.reply_to_id or 0)
-        is_reply_to_bot = replied is not None and replied.from_bot
-        return message.text.startswith("/") or is_reply_to_bot or "via_bot" in message.payload
+        is_command = message.text.startswith("/")
+        return is_command or chat.replies_to_bot(message) or "via_bot" in message.payload
 
     def wait_for(
         self, predicate: Callable[[], T | None], timeout: float, describe: Callable[[], str]

@@ -70,6 +70,17 @@ def well_nested(entities: Sequence[Json]) -> list[Json]:
     return _in_order(quotes + [span for span in spans if _fits(span, quotes)] + styles)
 
 
+def mentions(text: str, entities: Sequence[Json], username: str) -> bool:
+    """Whether the text names this account, alone or as the end of a command."""
+    units = text.encode("utf-16-le")
+    marked = (
+        units[2 * entity["offset"] :][: 2 * entity["length"]].decode("utf-16-le")
+        for entity in entities
+        if entity["type"] in {"mention", "bot_command"}
+    )
+    return any(words.lower().endswith(f"@{username.lower()}") for words in marked)
+
+
 def check_entities(text: str, entities: Sequence[Json]) -> None:
     boundaries = {0}
     position = 0

@@ -47,3 +47,46 @@ def test_an_album_to_a_user_who_blocked_the_bot_is_a_400(bot, chat):
     refusal = bot.refusal("sendMediaGroup", chat, media=[])
     assert refusal.startswith("400")
     assert '"USER_IS_BLOCKED"' in refusal
+
+
+def test_a_users_message_in_a_group_is_deleted_only_with_the_right(telegram, bot):
+    group = telegram.group()
+
+    def can_delete():
+        member = bot.result("getChatMember", group, user_id=telegram.bot.id)
+        assert telegram.updates()[-1]["my_chat_member"]["new_chat_member"] == member
+        is_deleted = bot.call("deleteMessage", group, message_id=group.send("a").id)["ok"]
+        assert member.get("can_delete_messages", False) == is_deleted
+        return is_deleted
+
+    group.promote_bot(can_delete_messages=False)
+    assert not can_delete()
+    group.promote_bot()
+    assert can_delete()
+    group.demote_bot()
+    assert not can_delete()
+
+
+def test_an_inline_message_is_its_senders_and_shows_the_bot_in_a_reply(telegram, bot):
+    group = telegram.group()
+    query = group.inline_query("a")
+    content = {"input_message_content": {"message_text": "a"}}
+    bot.result(
+        "answerInlineQuery",
+        inline_query_id=telegram.updates()[0]["inline_query"]["id"],
+        results=[{"type": "article", "id": "1", "title": "A", **content}],
+    )
+
+    replied = group.send("/delete", reply_to=query.choose()).payload["reply_to_message"]
+
+    assert (replied["from"]["id"], replied["via_bot"]["id"]) == (group.user.id, telegram.bot.id)
+    assert "can't be" in bot.refusal("deleteMessage", group, message_id=replied["message_id"])
+
+
+def test_in_private_a_users_message_can_be_deleted_for_48_hours(bot, chat):
+    recent, old = (chat.backdate(chat.send("a"), seconds=hours * 3600) for hours in (47, 48))
+
+    bot.result("deleteMessage", chat, message_id=recent.id)
+
+    assert "can't be deleted" in bot.refusal("deleteMessage", chat, message_id=old.id)
+    assert chat.messages() == [old]

@@ -159,3 +159,16 @@ def test_a_flood_is_refused_for_just_as_long_as_it_says(allowed, refused, retry_
 
     assert refusal.value.parameters == {"retry_after": retry_after}
     limits.charge(chat_id, messages, now=now + retry_after)
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "limit"),
+    [("MyDescription", "description", 512), ("MyShortDescription", "short_description", 120)],
+)
+def test_a_description_is_kept_for_its_language_up_to_its_limit(bot, method, name, limit):
+    bot.result(f"set{method}", language_code="es", **{name: "ñ" * limit})
+
+    assert "INVALID" in bot.refusal(f"set{method}", **{name: "a" * (limit + 1)})
+    assert "language" in bot.refusal(f"set{method}", language_code="es-MX")
+    assert bot.result(f"get{method}", language_code="es") == {name: "ñ" * limit}
+    assert bot.result(f"get{method}") == {name: ""}

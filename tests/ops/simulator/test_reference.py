@@ -32,6 +32,19 @@ def test_updates_and_answers_have_the_shape_that_the_reference_gives():
         forum.edit(forum.send("😀 example.com", photo=True, reply_to=asked), "example.org")
         telegram.channel().send("post")
         telegram.direct_messages().send("question")
+        for kind in ("video", "document", "photo"):
+            forum.forward(forum.send_file(kind, "a", album_id="1"), sender="hidden")
+        for source in (asked, telegram.channel().send("post"), forum.send_file("photo", "a")):
+            telegram.private_chat().send("b", external_reply=source, preview_url="https://a.com")
+            forum.forward(source)
+        guest = telegram.guest_chat()
+        guest.send("@clipferry_bot", reply_to=guest.send("example.com"), quote="example")
+        content = {"input_message_content": {"message_text": "a"}, "reply_markup": KEYBOARD}
+        result = {"type": "article", "id": "1", "title": "A", **content}
+        query_id = telegram.updates()[-1]["guest_message"]["guest_query_id"]
+        bot.result("answerGuestQuery", guest_query_id=query_id, result=result)
+        guest.send("again", reply_to=guest.wait_for_message())
+        telegram.group().promote_bot(can_delete_messages=False)
         forum.react(asked)
         bot.result("getChatAdministrators", forum)
         telegram.group(basic=True).upgrade()
@@ -48,14 +61,17 @@ def test_updates_and_answers_have_the_shape_that_the_reference_gives():
         for user in (forum.user, forum.add_member(telegram.user(), admin=True), telegram.bot):
             bot.result("getChatMember", forum, user_id=user.id)
         query = forum.inline_query("example.com")
-        content = {"input_message_content": {"message_text": "a"}, "reply_markup": KEYBOARD}
         bot.result(
             "answerInlineQuery",
             inline_query_id=telegram.updates()[-1]["inline_query"]["id"],
-            results=[{"type": "article", "id": "1", "title": "A", **content}],
+            results=[result],
         )
         forum.press(query.choose(), "Go")
         bot.result("setMyCommands", commands=[{"command": "help", "description": "Help"}])
+        bot.result("setMyDescription", description="a")
+        bot.result("setMyShortDescription", short_description="a", language_code="es")
+        bot.result("getMyDescription")
+        bot.result("getMyShortDescription")
         httpx.post(f"{bot.base_url}/sendMessage", data={"chat_id": forum.id, "text": "1"})
         for method in ("getMe", "getMyCommands", "getUpdates", "getWebhookInfo", "deleteWebhook"):
             bot.result(method)

@@ -9,6 +9,7 @@ from clipferry_ops.simulator.state import World
 
 METHODS: dict[str, Callable[[World, Call], object]] = {
     "answerCallbackQuery": interactions.answer_callback_query,
+    "answerGuestQuery": interactions.answer_guest_query,
     "answerInlineQuery": interactions.answer_inline_query,
     "copyMessage": sending.copy_message,
     "deleteMessage": editing.delete_message,
@@ -20,6 +21,8 @@ METHODS: dict[str, Callable[[World, Call], object]] = {
     "getChatMember": interactions.get_chat_member,
     "getMe": bot.get_me,
     "getMyCommands": bot.get_my_commands,
+    "getMyDescription": partial(bot.get_description, "description"),
+    "getMyShortDescription": partial(bot.get_description, "short_description"),
     "getUpdates": bot.get_updates,
     "getWebhookInfo": bot.get_webhook_info,
     "sendAnimation": partial(sending.send_file, "animation"),
@@ -32,5 +35,7 @@ METHODS: dict[str, Callable[[World, Call], object]] = {
     "sendVideo": partial(sending.send_file, "video"),
     "setMessageReaction": interactions.set_message_reaction,
     "setMyCommands": bot.set_my_commands,
+    "setMyDescription": partial(bot.set_description, "description"),
+    "setMyShortDescription": partial(bot.set_description, "short_description"),
     "setWebhook": bot.set_webhook,
 }

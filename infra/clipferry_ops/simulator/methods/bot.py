@@ -10,12 +10,18 @@ MAX_UPDATES = 100
 MAX_POLL_SECONDS = 50
 MAX_COMMANDS = 100
 MAX_COMMAND_DESCRIPTION = 256
+# Each description's longest length, and the error for a longer one.
+_DESCRIPTION_LIMITS = {
+    "description": (512, "BOT_DESC_INVALID"),
+    "short_description": (120, "BOT_SHARETEXT_INVALID"),
+}
 
 
 def get_me(world: World, call: Call) -> Json:
     return world.bot.to_json() | {
         "can_join_groups": True,
         "can_read_all_group_messages": not world.privacy_mode,
+        "supports_guest_queries": world.guest_mode,
         "supports_inline_queries": True,
     }
 
@@ -92,6 +98,27 @@ def set_my_commands(world: World, call: Call) -> bool:
 def get_my_commands(world: World, call: Call) -> list[Json]:
     """Only the default list is kept."""
     return world.commands
+
+
+def set_description(name: str, world: World, call: Call) -> bool:
+    text = optional(call.params, name, str) or ""
+    limit, error = _DESCRIPTION_LIMITS[name]
+    if len(text) > limit:
+        raise Refusal(400, error)
+    world.descriptions[name, _language(call)] = text
+    return True
+
+
+def get_description(name: str, world: World, call: Call) -> Json:
+    """Only the text of this very language. Falling back to the default is the apps' work."""
+    return {name: world.descriptions.get((name, _language(call)), "")}
+
+
+def _language(call: Call) -> str:
+    language = optional(call.params, "language_code", str) or ""
+    if not re.fullmatch(r"([a-z]{2})?", language):
+        raise Refusal(400, "invalid language code specified")
+    return language
 
 
 def _refuse_if_webhook(world: World) -> None:

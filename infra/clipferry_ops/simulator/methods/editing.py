@@ -1,9 +1,13 @@
 """Methods that change or remove a message."""
 
+import time
+
 from clipferry_ops.simulator.calls import Call, Json, Refusal, optional, required
 from clipferry_ops.simulator.files import File
 from clipferry_ops.simulator.methods import access, content
 from clipferry_ops.simulator.state import ChatState, Message, World
+
+DELETABLE_SECONDS = 48 * 3600
 
 
 def edit_message_text(world: World, call: Call) -> Json | bool:
@@ -38,7 +42,10 @@ def delete_message(world: World, call: Call) -> bool:
     message = chat.messages.get(required(call.params, "message_id", int))
     if message is None:
         raise Refusal(400, "message to delete not found")
-    if not (message.from_bot or chat.type == "private" or world.bot.id in chat.admin_ids):
+    # In a basic group every admin may delete. An inline message counts as its sender's.
+    has_right = world.bot.id in chat.admin_ids and (chat.bot_can_delete or chat.type == "group")
+    is_too_old = time.time() - message.payload["date"] >= DELETABLE_SECONDS
+    if is_too_old or not (message.from_bot or chat.type == "private" or has_right):
         raise Refusal(400, "message can't be deleted")
     del chat.messages[message.id]
     return True

@@ -7,7 +7,14 @@ from typing import TypeVar
 from clipferry_ops.simulator.calls import Call, Json, Refusal, objects, optional, required
 from clipferry_ops.simulator.files import File
 from clipferry_ops.simulator.methods import access, content
-from clipferry_ops.simulator.state import ButtonPress, ChatState, InlineRequest, Query, World
+from clipferry_ops.simulator.state import (
+    ButtonPress,
+    GuestQuery,
+    InlineRequest,
+    Query,
+    World,
+    placement_fields,
+)
 from clipferry_ops.simulator.text import utf16_length
 
 QUERY_LIFE_SECONDS = 10
@@ -24,18 +31,6 @@ _ACTIONS = {"typing", "upload_document", "upload_photo", "upload_video", "upload
     "record_voice",
     "upload_video_note",
 }
-_ADMIN_RIGHTS = (
-    "can_change_info",
-    "can_delete_messages",
-    "can_delete_stories",
-    "can_edit_stories",
-    "can_invite_users",
-    "can_manage_chat",
-    "can_manage_video_chats",
-    "can_post_stories",
-    "can_promote_members",
-    "can_restrict_members",
-)
 _CACHED_RESULT_KINDS = {
     "audio_file_id": "audio",
     "document_file_id": "document",
@@ -61,15 +56,31 @@ def answer_inline_query(world: World, call: Call) -> bool:
         raise Refusal(400, "RESULTS_TOO_MUCH")
     contents = {}
     for result in objects(call.params, "results"):
-        result_id = required(result, "id", str)
-        if not 1 <= len(result_id.encode()) <= MAX_RESULT_ID_BYTES:
-            raise Refusal(400, "RESULT_ID_INVALID")
+        result_id = _result_id(result)
         if result_id in contents:
             raise Refusal(400, "RESULT_ID_DUPLICATE")
         fields, file = _result_content(world, result)
         contents[result_id] = (fields | content.keyboard_fields(result), file)
     request.answer, request.contents = call.params, contents
     return True
+
+
+def answer_guest_query(world: World, call: Call) -> Json:
+    query = _open_query(world, GuestQuery, required(call.params, "guest_query_id", str))
+    result = required(call.params, "result", dict)
+    _result_id(result)
+    fields, file = _result_content(world, result)
+    asking = query.message.payload
+    caller = (
+        {"guest_bot_caller_chat": asking["sender_chat"]}
+        if "sender_chat" in asking
+        else {"guest_bot_caller_user": asking["from"]}
+    )
+    head = {"from": world.bot.to_json()} | caller | placement_fields(query.message, None)
+    fields |= content.keyboard_fields(result)
+    message = query.chat.post(head | fields, from_bot=True, file=file)
+    query.answer = call.params
+    return {"inline_message_id": world.add_inline_message(query.chat, message)}
 
 
 def send_chat_action(world: World, call: Call) -> bool:
@@ -98,27 +109,14 @@ def get_chat_member(world: World, call: Call) -> Json:
     user_id = required(call.params, "user_id", int)
     if chat.has_hidden_members and world.bot.id not in {user_id, *chat.admin_ids}:
         raise Refusal(400, "CHAT_ADMIN_REQUIRED")
-    return _member(world, chat, user_id)
+    return world.member_json(chat, user_id)
 
 
 def get_chat_administrators(world: World, call: Call) -> list[Json]:
     chat = access.reachable_chat(world, call)
     if chat.type == "private":
         raise Refusal(400, "there are no administrators in the private chat")
-    return [_member(world, chat, user_id) for user_id in sorted(chat.admin_ids)]
-
-
-def _member(world: World, chat: ChatState, user_id: int) -> Json:
-    user = world.bot if user_id == world.bot.id else chat.members.get(user_id)
-    if user is None:
-        raise Refusal(400, "member not found")
-    member = {"user": user.to_json()}
-    if user_id not in chat.admin_ids:
-        return member | {"status": "member"}
-    if user_id == next(iter(chat.members)):
-        return member | {"status": "creator", "is_anonymous": False}
-    admin = {"status": "administrator", "is_anonymous": False, "can_be_edited": False}
-    return member | admin | dict.fromkeys(_ADMIN_RIGHTS, True)
+    return [world.member_json(chat, user_id) for user_id in sorted(chat.admin_ids)]
 
 
 def _open_query(world: World, kind: type[Q], query_id: str) -> Q:
@@ -130,6 +128,13 @@ def _open_query(world: World, kind: type[Q], query_id: str) -> Q:
     ):
         raise Refusal(400, "query is too old and response timeout expired or query ID is invalid")
     return query
+
+
+def _result_id(result: Json) -> str:
+    result_id = required(result, "id", str)
+    if not 1 <= len(result_id.encode()) <= MAX_RESULT_ID_BYTES:
+        raise Refusal(400, "RESULT_ID_INVALID")
+    return result_id
 
 
 def _result_content(world: World, result: Json) -> tuple[Json, File | None]:
