@@ -16,7 +16,14 @@ def utf16_slice(text: str, start: int, stop: int | None = None) -> str:
 
 
 def plain_name(text: str) -> str:
-    """Letters, marks and digits of any script: nothing that reads as a path, link or command."""
-    kept = (c if unicodedata.category(c)[0] in "LMN" or c in "-_()" else " " for c in text)
+    """Letters and digits of any script, with their marks: nothing that reads as a path or link."""
+    kept = [" "]
+    # Telegram drops the marks from a file's name, so each joins its letter where Unicode allows.
+    for character in unicodedata.normalize("NFC", text):
+        group = unicodedata.category(character)[0]
+        if group != "M":
+            kept.append(character if group in "LN" or character in "-_()" else " ")
+        elif unicodedata.category(kept[-1])[0] in "LM":  # An emoji leaves its marks behind.
+            kept.append(character)
     name = " ".join("".join(kept).split()).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
     return name.strip(" -")

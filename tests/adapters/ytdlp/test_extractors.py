@@ -54,11 +54,12 @@ def post_of():
     def post_of(result, max_bytes=1000, *, url=URL, download_bytes=10**9, rules=(), **variant):
         TubeIE.result = result
         client.routes = Routes(rules)
+        client.variant = Variant(**variant)
         client.cookiejar.clear()
         client.logger.are_cookies_rejected = False
         found, is_restricted = resolve_with_logins(client, url)
         resolved = describe(found, is_restricted=is_restricted)
-        spec = DownloadSpec(variant=Variant(**variant), max_file_bytes=max_bytes)
+        spec = DownloadSpec(variant=client.variant, max_file_bytes=max_bytes)
         return as_post(resolved, choose_all(resolved, spec, max_download_bytes=download_bytes))
 
     return post_of
@@ -122,7 +123,7 @@ def test_the_spec_decides_the_rendition(post_of, options, chosen, is_reduced):
     assert (item.format, item.is_reduced) == (chosen, is_reduced)
 
 
-@pytest.mark.parametrize("form", Form)
+@pytest.mark.parametrize("form", [Form.VIDEO, Form.AUDIO, Form.FILE])
 def test_the_original_language_beats_a_dub_that_needs_no_reencoding(post_of, form):
     result = video(
         stream("picture", acodec="none", height=720),

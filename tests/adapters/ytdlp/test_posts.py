@@ -26,11 +26,12 @@ def test_a_photo_or_a_broken_item_loses_no_other_and_leaves_no_file(site, sessio
     assert set(tmp_path.iterdir()) == set(files)
 
 
-def test_a_photo_is_known_by_its_bytes_and_not_its_name(site, failure, download):
+def test_a_photo_is_known_by_its_bytes_and_not_its_name(site, download):
     (film,) = site.video("Film").files.values()
 
-    assert failure(site.file(JPEG, "photo.jpg").url) is Reason.NOT_VIDEO
-    assert download(site.file(film, "film.jpg").url)[1][0].read_bytes() == film
+    assert download(site.file(JPEG, "photo.bin").url)[0].items[0].is_photo
+    post, (file,) = download(site.file(film, "film.jpg").url)
+    assert (post.items[0].is_photo, file.read_bytes()) == (False, film)
 
 
 def test_tracking_does_not_change_the_id_but_another_parameter_does(site, download):

@@ -25,7 +25,7 @@ def media(parts, items=1, **facts):
     file = MediaFile(
         key=f"blobs/{'b' * 64}/{'f' * 64}",
         kind=Kind.VIDEO,
-        name=file_name(TITLE, "mp4", suffix="10-50"),
+        name=file_name(TITLE, "mp4", suffix=" 10-50"),
         size_bytes=50_000_000,
         shape=Shape(width=1920, height=1080, duration_seconds=1234.567891),
         parts=parts,

@@ -15,6 +15,8 @@ from clipferry.domain.media.files import Fetched, Piece, Timeline
 from clipferry.domain.media.specs import Clip
 from clipferry.steps.ports.media import Watcher
 
+_FOR_ANY_COPY = (Reason.SITE_BUSY, Reason.PROXY_FAILED, Reason.CRASHED)
+
 
 @dataclass
 class Download:
@@ -23,6 +25,8 @@ class Download:
     folder: Path
     clip: Clip | None
     watcher: Watcher
+    copies: int = 0
+    """How many a photo has. Its original's address is often a guess, which may fail in any way."""
     failed: set[str] = field(default_factory=set)
     """The ids of the streams that are not worth asking for again."""
     _max_bytes: int = 0
@@ -34,7 +38,8 @@ class Download:
     @property
     def refusal(self) -> Reason:
         """With nothing tried, the post has changed, and the job's next attempt finds it anew."""
-        return next((it for it in REFUSALS if it in self._reasons), Reason.INCOMPLETE)
+        telling = (*REFUSALS, Reason.TOO_LARGE) if self.copies else REFUSALS
+        return next((it for it in telling if it in self._reasons), Reason.INCOMPLETE)
 
     def allow(self, more_bytes: int) -> None:
         self._max_bytes = self._size_bytes() + more_bytes
@@ -47,7 +52,8 @@ class Download:
         for failure in failures.values():
             # A substitute that is too large or locked says nothing about the video itself.
             is_bad_substitute = bool(self._reasons) and failure.reason.is_lasting
-            if failure.reason not in REFUSALS and not is_bad_substitute:
+            has_copy = len(self.failed) + 1 < self.copies and failure.reason not in _FOR_ANY_COPY
+            if failure.reason not in REFUSALS and not is_bad_substitute and not has_copy:
                 raise failure
         self._reasons |= {failure.reason for failure in failures.values()}
         self.failed |= failures.keys()

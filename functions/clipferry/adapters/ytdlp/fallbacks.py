@@ -28,6 +28,11 @@ class FirstChoices:
     def loops(self, index: int) -> bool:
         return self._resolved.items[index].loops
 
+    def copies(self, index: int) -> int:
+        """Of a photo. A video has none."""
+        item = self._resolved.items[index]
+        return len(item.streams) if item.is_photo else 0
+
     def is_for(self, fresh: Resolved) -> bool:
         """Whether a later resolve found the same media, open to the same people."""
         first = self._resolved
@@ -101,11 +106,19 @@ def is_lesser(rendition: Rendition, first: Rendition) -> bool:
     )
 
 
+def is_lesser_photo(copy: OfferedStream, original: OfferedStream) -> bool:
+    """Sites often state no size, so only a copy of the same stated size counts as a mirror."""
+    side = original.shorter_side_pixels
+    return copy.id != original.id and not (side and copy.shorter_side_pixels == side)
+
+
 def _is_less(rate: float | None, first_rate: float | None) -> bool:
     return bool(rate and first_rate and rate < first_rate * _SAME_RATE_SHARE)
 
 
 def _may_be_same(one: ItemFormats, other: ItemFormats) -> bool:
+    if one.is_photo != other.is_photo:
+        return False
     if one.duration_seconds and other.duration_seconds:
         return abs(one.duration_seconds - other.duration_seconds) <= _SAME_DURATION_SECONDS
     return bool(one.failure) == bool(other.failure)

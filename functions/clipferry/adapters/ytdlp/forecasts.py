@@ -15,7 +15,7 @@ from clipferry.domain.media.ladder import (
     watchable_bits_per_second,
 )
 from clipferry.domain.media.plans import Plan, plan_for
-from clipferry.domain.media.specs import MAX_PARTS, Variant
+from clipferry.domain.media.specs import END_SECONDS, MAX_PARTS, Variant
 from clipferry.domain.media.streams import (
     MAX_SOURCE_SIDE,
     AudioStream,
@@ -64,8 +64,7 @@ def with_guesses(item: ItemFormats) -> ItemFormats:
 def expected_plan(rendition: Rendition, item: ItemFormats, variant: Variant) -> Plan:
     """Takes what `with_guesses` gave. Raises VideoUnavailable where the real plan would."""
     shown, heard = rendition[0], rendition[-1]
-    clip_end_seconds = variant.clip.end_seconds if variant.clip else 0
-    seconds = item.duration_seconds or max(_UNKNOWN_SECONDS, clip_end_seconds)
+    seconds = item.duration_seconds or _assumed_seconds(variant)
     total_rate = known_bytes(rendition) * 8 / seconds
     sound_rate = _sound_bits_per_second(heard, seconds, total_rate) if heard.has_sound else 0
     picture_rate = total_rate - sound_rate
@@ -89,6 +88,15 @@ def expected_plan(rendition: Rendition, item: ItemFormats, variant: Variant) -> 
         sound=sound if heard.has_sound else None,
     )
     return plan_for([source], variant, max_duration_seconds=inf)
+
+
+def _assumed_seconds(variant: Variant) -> float:
+    """A video of unknown length is taken to hold the clip that is asked of it."""
+    if (clip := variant.clip) is None:
+        return _UNKNOWN_SECONDS
+    if clip.end_seconds >= END_SECONDS:
+        return clip.start_seconds + _UNKNOWN_SECONDS
+    return max(_UNKNOWN_SECONDS, clip.end_seconds)
 
 
 def _picture(stream: OfferedStream) -> VideoStream:

@@ -12,13 +12,13 @@ from pydantic import Field, TypeAdapter
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.profiles import PROFILES
 from clipferry.domain.links.sites import SiteRule
-from clipferry.domain.media.specs import Clip
+from clipferry.domain.media.specs import Clip, Variant
 from clipferry.domain.routes.visits import LoginOutcome, Purpose, RouteChoice
 from clipferry.domain.values import Value
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
 MAX_STREAMS = 1000  # A YouTube video dubbed into every language has a few hundred.
-MAX_ENTRIES = 50  # Instagram allows a post 20. Anything far longer is a playlist.
+MAX_ENTRIES = 50  # TikTok allows a post 35. Anything far longer is a playlist.
 MAX_NAME_CHARS = 200
 MAX_TITLE_CHARS = 1024  # A whole Telegram caption.
 MAX_URL_CHARS = 8192  # Common web servers refuse a longer request line.
@@ -50,7 +50,7 @@ class ResolveCommand(Value):
     folder: Path
     cpu_seconds: float
     memory_bytes: int
-    is_for_clip: bool = False
+    variant: Variant = Variant()
 
 
 class WantedStream(Value):
@@ -111,6 +111,7 @@ class ItemFormats(Value):
     streams: list[OfferedStream] = Field(default=[], max_length=MAX_STREAMS)
     """Best first."""
     loops: bool = False
+    is_photo: bool = False
     failure: Reason | None = None
 
 
@@ -122,6 +123,10 @@ class Resolved(Value):
     description: Text
     performer: Text
     wrapper_title: Text = ""
+    author: Text = ""
+    text: Text = ""
+    is_image_link: bool = False
+    has_soundtrack: bool = False
     page_url: str = Field(pattern=r"^(?i)https?://", max_length=MAX_URL_CHARS)
     is_generic: bool
     is_adult: bool

@@ -8,8 +8,8 @@ from clipferry.adapters.ytdlp.forecasts import Rendition, known_bytes, with_gues
 from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
 from clipferry.adapters.ytdlp.ranking import WORTH_REENCODING, Candidate, is_good_side, rank
 from clipferry.domain.failures import Reason, VideoUnavailable, most_telling
-from clipferry.domain.media.posts import Item, Post
-from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec, Form, Variant
+from clipferry.domain.media.posts import Item, Post, time_shares
+from clipferry.domain.media.specs import END_SECONDS, MAX_PARTS, DownloadSpec, Form, Variant
 
 # The downloader has 900 seconds, some of which go on resolving and fetching. This is a constant,
 # and not the time really left, so that the same spec always gets the same rendition.
@@ -21,6 +21,7 @@ MAX_SOUNDS = 4
 _LEANER_SHARE = 0.9  # A sound of nearly the same size is another copy, which saves nothing.
 _CLIP_EXCESS_SECONDS = 20  # A clip is fetched in whole fragments, of up to ten seconds at each end.
 _BOUNDLESS = 10**15
+_LACKED_BY_PHOTOS = {Form.AUDIO: Reason.NO_SOUND, Form.SUBTITLES: Reason.NO_SUBTITLES}
 
 T = TypeVar("T")
 
@@ -33,14 +34,17 @@ class Choice:
 
 def choose_all(resolved: Resolved, spec: DownloadSpec, *, max_download_bytes: int) -> list[Choice]:
     """One choice an item. Raises VideoUnavailable if none of them can be fetched."""
-    count = sum(not item.failure for item in resolved.items) or 1
+    count = time_shares([item.is_photo for item in resolved.items if not item.failure])
     choices = [
         _choose(item, spec, max_download_bytes // count, seconds=PLANNED_SECONDS / count)
         for item in resolved.items
     ]
     failures = [choice.item.failure for choice in choices if choice.item.failure]
     if len(failures) == len(choices):
-        raise VideoUnavailable(most_telling(failures))
+        reason = most_telling(failures)
+        if reason is Reason.NOT_VIDEO and any(item.is_photo for item in resolved.items):
+            reason = _LACKED_BY_PHOTOS.get(spec.variant.form, reason)
+        raise VideoUnavailable(reason)
     return choices
 
 
@@ -53,20 +57,42 @@ def _choose(
     item: ItemFormats, spec: DownloadSpec, max_download_bytes: int, *, seconds: float
 ) -> Choice:
     variant = spec.variant
-    if variant.form is Form.VIDEO and any(stream.has_picture for stream in item.streams):
+    if not item.streams:
+        return Choice(Item(failure=item.failure or Reason.UNSUPPORTED))
+    if item.is_photo:
+        return _choose_photo(item.streams[0], variant)
+    has_picture = any(stream.has_picture for stream in item.streams)
+    if variant.form is Form.GIF:
+        if not has_picture:
+            return Choice(Item(failure=Reason.NO_PICTURE))
+        return _choose_video(_without_sound(item), spec, max_download_bytes, seconds)
+    if variant.form is Form.VIDEO and has_picture:
         return _choose_video(item, spec, max_download_bytes, seconds)
 
     is_original = variant.form is Form.FILE
     renditions = _for_file(item.streams) if is_original else _for_sound(item.streams)
     if not renditions:
-        failure = item.failure or (Reason.NO_SOUND if item.streams else Reason.UNSUPPORTED)
-        return Choice(Item(failure=failure))
+        return Choice(Item(failure=Reason.NO_SOUND))
     best = renditions[0]
     # The size of a picture that is dropped says nothing about the sound's.
     drops_picture = not is_original and best[0].has_picture
     kept_share = 0 if drops_picture else _kept_share(variant, item.duration_seconds)
     chosen = _by_size(renditions, spec, _fetchable(item, spec, max_download_bytes), kept_share)
     return Choice(_described(item, chosen, best=chosen if drops_picture else best), chosen)
+
+
+def _choose_photo(original: OfferedStream, variant: Variant) -> Choice:
+    if variant.clip or variant.form not in (Form.VIDEO, Form.FILE):
+        return Choice(Item(failure=Reason.NOT_VIDEO))
+    return Choice(Item(format=original.id, is_photo=True), (original,))
+
+
+def _without_sound(item: ItemFormats) -> ItemFormats:
+    """Its pictures, as if all were mute. Of equal ones, one that truly is comes first."""
+    pictures = sorted((it for it in item.streams if it.has_picture), key=lambda it: it.has_sound)
+    lowest = min(it.language_preference for it in pictures)
+    mute = {"has_sound": False, "promises_sound": False, "language_preference": lowest}
+    return item.but(streams=[it.but(**mute) for it in pictures])
 
 
 def _choose_video(
@@ -92,6 +118,7 @@ def _choose_video(
     described = _described(item, chosen, best=ideals[0].rendition if ideals else chosen).but(
         is_limited=any(within(it) != chosen for it in range(spec.max_parts + 1, MAX_PARTS + 1)),
         has_smaller=any(within(it) != chosen for it in range(1, spec.max_parts)),
+        best_side_pixels=max(map(_side, _for_file(item.streams))),
     )
     as_stated = dict(zip(guessed.streams, item.streams, strict=True))
     return Choice(described, tuple(as_stated[stream] for stream in chosen))
@@ -110,9 +137,9 @@ def _fetchable(
 ) -> Callable[[Rendition], bool]:
     """Of a stream that can be fetched in part, only a clip's share counts against the limit."""
     clip, seconds = spec.variant.clip, item.duration_seconds
-    share = (
-        min((clip.duration_seconds + _CLIP_EXCESS_SECONDS) / seconds, 1) if clip and seconds else 1
-    )
+    share = 1.0
+    if clip and seconds:
+        share = min(_kept_share(spec.variant, seconds) + _CLIP_EXCESS_SECONDS / seconds, 1)
 
     def is_fetchable(rendition: Rendition) -> bool:
         sizes = (known_bytes([it]) * (share if it.is_seekable else 1) for it in rendition)
@@ -213,7 +240,7 @@ def _kept_share(variant: Variant, duration_seconds: float | None) -> float:
     if variant.clip is None:
         return 1
     if duration_seconds is None:
-        return 0
+        return 1 if variant.clip.end_seconds >= END_SECONDS else 0
     end_seconds = min(variant.clip.end_seconds, duration_seconds)
     return (end_seconds - variant.clip.start_seconds) / duration_seconds
 

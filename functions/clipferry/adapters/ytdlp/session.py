@@ -9,12 +9,18 @@ from clipferry.adapters.telemetry.traces import span
 from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.child_channel import ChildChannel
 from clipferry.adapters.ytdlp.download import Download
-from clipferry.adapters.ytdlp.fallbacks import FirstChoices, is_lesser, other_sounds
+from clipferry.adapters.ytdlp.fallbacks import (
+    FirstChoices,
+    is_lesser,
+    is_lesser_photo,
+    other_sounds,
+)
 from clipferry.adapters.ytdlp.forecasts import Rendition
 from clipferry.adapters.ytdlp.renditions import as_post
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.files import Fetched
+from clipferry.domain.media.limits import MAX_PHOTO_BYTES
 from clipferry.domain.media.posts import Post
 from clipferry.domain.media.specs import DownloadSpec, Form
 from clipferry.steps.ports.media import Check, Watcher
@@ -75,24 +81,18 @@ class YtDlpSession:
         variant = self._first.spec.variant
         is_sound = variant.form is Form.AUDIO or not choice.rendition[0].has_picture
         download = Download(self._child, index, self._folder, variant.clip, watcher)
-        download.allow(max_bytes)
+        download.copies = self._first.copies(index)
+        is_capped = choice.item.is_photo and max_bytes >= MAX_PHOTO_BYTES
+        download.allow(MAX_PHOTO_BYTES if is_capped else max_bytes)
         try:
             for rendition in self._renditions(download):
                 if fetched := download.attempt(rendition, with_cover=is_sound):
-                    streams = self._held.items[index].streams if self._held else []
-                    others = other_sounds(streams, rendition, without=download.failed)
-                    fetched = replace(
-                        fetched,
-                        is_fallback=is_lesser(rendition, choice.rendition),
-                        loops=self._first.loops(index),
-                        promises_sound=rendition[-1].promises_sound,
-                        has_other_sound=bool(others),
-                    )
-                    self._latest[index] = _Latest(download, rendition[0], fetched, others)
-                    return fetched
+                    return self._with_facts(fetched, download, rendition)
             raise VideoUnavailable(download.refusal)
-        except VideoUnavailable:
+        except VideoUnavailable as failure:
             download.keep_only(())  # The next item needs the room.
+            if is_capped and failure.reason is Reason.TOO_LARGE:
+                raise VideoUnavailable(Reason.PHOTO_TOO_LARGE) from None
             raise
 
     @span("fetch")
@@ -119,6 +119,25 @@ class YtDlpSession:
             is_fallback=latest.fetched.is_fallback or (may_come_later and len(rendition) == 1),
             has_other_sound=bool(latest.other_sounds),
         )
+
+    def _with_facts(self, fetched: Fetched, download: Download, rendition: Rendition) -> Fetched:
+        index = download.index
+        first = self._first.choices[index]
+        if first.item.is_photo:
+            is_fallback = is_lesser_photo(rendition[0], first.rendition[0])
+            return replace(fetched, is_photo=True, is_fallback=is_fallback)
+        is_heard = self._first.spec.variant.form is not Form.GIF
+        streams = self._held.items[index].streams if self._held and is_heard else []
+        others = other_sounds(streams, rendition, without=download.failed)
+        fetched = replace(
+            fetched,
+            is_fallback=is_lesser(rendition, first.rendition),
+            loops=self._first.loops(index),
+            promises_sound=rendition[-1].promises_sound,
+            has_other_sound=bool(others),
+        )
+        self._latest[index] = _Latest(download, rendition[0], fetched, others)
+        return fetched
 
     def _renditions(self, download: Download) -> Iterator[Rendition]:
         """The ways to get an item, best first. Each is chosen once the one before it has failed."""
@@ -157,7 +176,7 @@ class YtDlpSession:
             folder=self._folder,
             cpu_seconds=limits.cpu_seconds,
             memory_bytes=limits.memory_bytes,
-            is_for_clip=spec.variant.clip is not None,
+            variant=spec.variant,
         )
         watcher = (lambda *_: check()) if check else None
         with owning_full_disk(self._folder):

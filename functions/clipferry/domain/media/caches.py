@@ -130,6 +130,8 @@ def link_key(url: str, spec: DownloadSpec) -> str:
 
 def blob_key(post: Post, spec: DownloadSpec) -> str:
     formats = [item.format for item in post.items]
+    # A post may link to the same picture, and its media must not be taken for an image link's.
+    formats += ["image link"] if post.is_image_link else []
     return digest(post.extractor, post.id, *formats, *_bytes_depend_on(spec))
 
 

@@ -6,6 +6,8 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.media.posts import Item, Post
 from clipferry.domain.media.specs import Variant
 
+MAX_PHOTO_BYTES = 50_000_000  # What Telegram's own server takes of a file, as /file sends it.
+
 
 @dataclass(frozen=True)
 class DownloadLimits:

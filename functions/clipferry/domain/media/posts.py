@@ -1,11 +1,13 @@
 """What a link turns out to be, once its site has been asked."""
 
+from collections.abc import Sequence
+
 from clipferry.domain.failures import Reason
 from clipferry.domain.values import Value
 
 
 class Item(Value):
-    """One video, or one sound with no picture."""
+    """One video or photo, or one sound with no picture."""
 
     format: str = ""
     """The rendition that a fetch will bring."""
@@ -16,8 +18,11 @@ class Item(Value):
     """A DownloadSpec that allowed more parts would have got a different rendition."""
     has_smaller: bool = False
     """A DownloadSpec that allowed fewer parts would have got a different rendition."""
+    is_photo: bool = False
+    best_side_pixels: int = 0
+    """The shorter side of the best picture that the site offers, or 0 if it does not say."""
     failure: Reason | None = None
-    """Why it cannot be fetched. NOT_VIDEO for a photo."""
+    """Why it cannot be fetched. NOT_VIDEO for a picture that is left out."""
 
 
 class Post(Value):
@@ -30,6 +35,13 @@ class Post(Value):
     performer: str = ""
     wrapper_title: str = ""
     """The title of a post that only links to or quotes the media."""
+    author: str = ""
+    """Who wrote the outermost post, on a site with photos. Like its text, it is the link's."""
+    text: str = ""
+    is_image_link: bool = False
+    """The link is a picture's own address, and no post."""
+    has_soundtrack: bool = False
+    """It is a slideshow, whose sound is not among the items."""
     page_url: str
     is_generic: bool
     """It is a plain file or page, so its id may come to mean another video."""
@@ -40,7 +52,16 @@ class Post(Value):
     is_restricted: bool = False
     """The post was read with the operator's login, and nothing shows that it is public."""
     items: tuple[Item, ...]
-    """In order. At most MAX_ITEMS of them can be fetched, and at least one."""
+    """In order. At most MAX_POST_ITEMS of them can be fetched, and at least one."""
     videos_past_limit: int = 0
     broken_profiles: tuple[str, ...] = ()
     """The sites whose add-on code failed with this yt-dlp, so the plain extractor was used."""
+
+    @property
+    def has_only_photos(self) -> bool:
+        return all(it.is_photo or it.failure is Reason.NOT_VIDEO for it in self.items)
+
+
+def time_shares(are_photos: Sequence[bool]) -> int:
+    """Into how many shares these items' time is cut. Photos are quick, so all of them take one."""
+    return max(are_photos.count(False) + any(are_photos), 1)

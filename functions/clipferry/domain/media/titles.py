@@ -8,6 +8,9 @@ from clipferry.domain.media.results import Label
 from clipferry.domain.strings import plain_name, utf16_length, utf16_slice
 
 MAX_TITLE_UNITS = 800  # A caption holds 1,024 UTF-16 units. The rest is for our own notes.
+MAX_TEXT_UNITS = 900
+MAX_AUTHOR_UNITS = 100
+MAX_STEM_CHARS = 64  # Telegram cuts off the rest of a file's name, up to its extension.
 
 # What yt-dlp calls a post on a site that has no titles.
 _MADE_UP_TITLE = re.compile(r"(Video|Post|Story) by \S+|\w+ video #\S+")
@@ -24,15 +27,36 @@ def title_of(post: Post) -> str:
 
 def label_of(post: Post) -> Label:
     title = clean_title(post.wrapper_title) or title_of(post)
-    return Label(title=title, host=host_of(post.page_url), is_adult=post.is_adult)
+    return Label(
+        title=title,
+        host=host_of(post.page_url),
+        is_adult=post.is_adult,
+        author=clean_title(post.author, max_units=MAX_AUTHOR_UNITS),
+        text=clean_text(post.text),
+    )
 
 
-def clean_title(text: str) -> str:
-    line = " ".join(_UNPRINTABLE.sub("", text).split())
-    if utf16_length(line) <= MAX_TITLE_UNITS:
-        return line
-    return utf16_slice(line, 0, MAX_TITLE_UNITS - 1).rstrip() + "…"
+def clean_title(text: str, *, max_units: int = MAX_TITLE_UNITS) -> str:
+    return _shortened(_one_line(text), max_units)
 
 
-def file_name(title: str, extension: str, *, suffix: str = "") -> str:
-    return f"{plain_name(title) or 'video'} {suffix}".rstrip() + f".{extension}"
+def clean_text(text: str) -> str:
+    """It keeps its line breaks, with at most one empty line in a row."""
+    lines = "\n".join(map(_one_line, text.splitlines()))
+    return _shortened(re.sub(r"\n{3,}", "\n\n", lines).strip(), MAX_TEXT_UNITS)
+
+
+def file_name(title: str, extension: str, *, suffix: str = "", default: str = "video") -> str:
+    """The title gives way to the suffix, such as ` 2` or `.en`, which tells the files apart."""
+    stem = plain_name(title)[: MAX_STEM_CHARS - len(suffix)].rstrip(" -")
+    return f"{stem if any(map(str.isalnum, stem)) else default}{suffix}.{extension}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_UNPRINTABLE.sub("", text).split())
+
+
+def _shortened(text: str, max_units: int) -> str:
+    if utf16_length(text) <= max_units:
+        return text
+    return utf16_slice(text, 0, max_units - 1).rstrip() + "…"

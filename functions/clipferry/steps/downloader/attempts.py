@@ -160,9 +160,13 @@ class Attempt:
         if post.is_restricted and not options.is_by_admin:
             raise VideoUnavailable(Reason.OPERATOR_ONLY)
         seconds = downloader.limits.seconds_to_fetch(post, options.variant)
-        rule = partial(
-            Job.screened, is_adult=post.is_adult, duration_seconds=seconds, now=downloader.now()
-        )
+        now = downloader.now()
+
+        def rule(job: Job) -> Job:
+            if post.has_only_photos:
+                job = job.screened_photos(is_image_link=post.is_image_link)
+            return job.screened(is_adult=post.is_adult, duration_seconds=seconds, now=now)
+
         self.job = update_record(downloader.table, self.job, rule)
         if self._must_stop(self.job):
             raise JobStopped
@@ -264,6 +268,7 @@ class Attempt:
             retry_at=later.retry_at if later else None,
             is_video=self.post is not None,
             fits_in_private=self.downloader.part_limits.fits_in_private(failure),
+            alternatives=failure.alternatives,
         )
         # If our lease ran out and a newer attempt has begun, do not fail that attempt.
         return update_record(

@@ -9,12 +9,12 @@ from pathlib import Path
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.caches import blob_lifetime
-from clipferry.domain.media.files import Fetched, Media, MediaFile, Prepared
+from clipferry.domain.media.files import Fetched, Kind, Media, MediaFile, Prepared
 from clipferry.domain.media.groups import pack
 from clipferry.domain.media.limits import DownloadLimits
-from clipferry.domain.media.posts import Post
+from clipferry.domain.media.posts import Item, Post, time_shares
 from clipferry.domain.media.results import BRIEF_LIFETIME, CachedResult
-from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec
+from clipferry.domain.media.specs import BEST_SIDE_PIXELS, MAX_PARTS, DownloadSpec, Form, Variant
 from clipferry.domain.media.titles import clean_title, file_name, title_of
 from clipferry.steps.downloader.progress import ProgressReporter
 from clipferry.steps.ports.errors import SoundMissing
@@ -74,12 +74,13 @@ class PostFetcher:
             if not reason.is_transient and may_retry(reason):
                 raise VideoUnavailable(reason)
         files: list[MediaFile] = []
-        done: list[Prepared] = []
+        done: list[tuple[Item, Prepared]] = []
         needed_parts: list[int] = []
         is_reduced = False
         for position, index in enumerate(wanted):
+            item, left = post.items[index], [post.items[it].is_photo for it in wanted[position:]]
             try:
-                prepared = self._prepare(index, items_left=len(wanted) - position)
+                prepared = self._prepare(index, len(left) if item.is_photo else time_shares(left))
             except VideoUnavailable as failure:
                 if may_retry(failure.reason) or len(post.items) == 1:
                     raise
@@ -90,10 +91,10 @@ class PostFetcher:
             if post.is_generic and len(post.items) == 1:
                 title = prepared.tags.title or title
                 performer = prepared.tags.performer or performer
-            is_reduced |= prepared.is_reduced or post.items[index].is_reduced
-            done.append(prepared)
+            is_reduced |= prepared.is_reduced or item.is_reduced
+            done.append((item, prepared))
             number = position + 1 if len(wanted) > 1 else None
-            files += _stored_files(prepared, partial(self._store, store), title, number)
+            files += self._stored_files(item, prepared, store, title, number)
 
         photos = failures.count(Reason.NOT_VIDEO)
         if not files:
@@ -103,6 +104,8 @@ class PostFetcher:
             raise VideoUnavailable(
                 reason, needed_parts=fewest if reason is Reason.TOO_MANY_PARTS else 0
             )
+        made = [prepared for _, prepared in done]
+        videos = [prepared for item, prepared in done if not item.is_photo]
         media = Media(
             title=title,
             performer=performer,
@@ -112,12 +115,16 @@ class PostFetcher:
             is_adult=post.is_adult,
             is_reduced=is_reduced or self.has_fallen_back,
             is_preview=post.is_preview,
-            lacks_sound=any(it.lacks_sound for it in done),
+            lacks_sound=any(it.lacks_sound for it in made),
             videos_past_limit=post.videos_past_limit,
             photos_left_out=photos,
             items_failed=len(failures) - photos,
+            is_image_link=post.is_image_link,
+            is_mute=bool(videos) and all(it.is_mute for it in videos),
+            has_soundtrack=post.has_soundtrack,
+            sharper_side_pixels=max(_sharper_side_pixels(*it, self.spec.variant) for it in done),
         )
-        return FetchResult(media, tuple(self._results(post, media, done, failures)))
+        return FetchResult(media, tuple(self._results(post, media, made, failures)))
 
     def _results(
         self, post: Post, media: Media, done: Sequence[Prepared], failures: Sequence[Reason]
@@ -137,16 +144,16 @@ class PostFetcher:
             )
             yield refusal.but(until=until).holding_up_to(fewest_parts - 1)
 
-    def _prepare(self, index: int, *, items_left: int) -> Prepared:
+    def _prepare(self, index: int, shares: int) -> Prepared:
         fetched = self._fetch(partial(self.session.fetch, index))
         self.has_fallen_back |= fetched.is_fallback
         while True:
             try:
-                return self._make_playable(fetched, items_left)
+                return self._make_playable(fetched, shares)
             except SoundMissing:
                 fetched = self._fetch(partial(self.session.fetch_other_sound, index), fetched)
 
-    def _make_playable(self, fetched: Fetched, items_left: int) -> Prepared:
+    def _make_playable(self, fetched: Fetched, shares: int) -> Prepared:
         if self.reporter:
             self.reporter.converting()
         return self.transcoder.prepare(
@@ -154,8 +161,8 @@ class PostFetcher:
             self.spec,
             max_duration_seconds=self.limits.max_duration_seconds,
             folder=self.folder,
-            # Give each item an equal share of the time left, or the first could use it all.
-            deadline=self.now() + (self.deadline - self.now()) / items_left,
+            # Give each item only its share of the time left, or the first could use it all.
+            deadline=self.now() + (self.deadline - self.now()) / shares,
             check=self._check,
         )
 
@@ -176,6 +183,25 @@ class PostFetcher:
             log_event("fetched", size_bytes=self.bytes_fetched - self._logged_bytes)
             self._logged_bytes = self.bytes_fetched
 
+    def _stored_files(
+        self, item: Item, prepared: Prepared, store: StoreFile, title: str, number: int | None
+    ) -> Iterator[MediaFile]:
+        parts = len(prepared.parts)
+        for part, playable in enumerate(prepared.parts, start=1):
+            numbers = "-".join(str(it) for it in (number, part if parts > 1 else None) if it)
+            suffix = f" {numbers}".rstrip()
+            default = _default_stem(item, playable.kind)
+            yield MediaFile(
+                key=self._store(store, playable.path, playable.thumbnail),
+                kind=Kind.DOCUMENT if self.spec.variant.is_document else playable.kind,
+                name=file_name(title, playable.extension, suffix=suffix, default=default),
+                size_bytes=playable.path.stat().st_size,
+                shape=playable.shape,
+                part=part,
+                parts=parts,
+                is_photo=item.is_photo,
+            )
+
     def _store(self, store: StoreFile, path: Path, thumbnail: Path | None) -> str:
         self._check()
         self.bytes_stored += path.stat().st_size
@@ -186,18 +212,16 @@ class PostFetcher:
             self.reporter.check()
 
 
-def _stored_files(
-    prepared: Prepared, store: StoreFile, title: str, number: int | None
-) -> Iterator[MediaFile]:
-    parts = len(prepared.parts)
-    for part, playable in enumerate(prepared.parts, start=1):
-        numbers = [str(it) for it in (number, part if parts > 1 else None) if it]
-        yield MediaFile(
-            key=store(playable.path, playable.thumbnail),
-            kind=playable.kind,
-            name=file_name(title, playable.extension, suffix="-".join(numbers)),
-            size_bytes=playable.path.stat().st_size,
-            shape=playable.shape,
-            part=part,
-            parts=parts,
-        )
+def _default_stem(item: Item, kind: Kind) -> str:
+    if item.is_photo:
+        return "photo"
+    return "audio" if kind is Kind.AUDIO else "video"
+
+
+def _sharper_side_pixels(item: Item, prepared: Prepared, variant: Variant) -> int:
+    """The shorter side that the best quality would give, or 0 if the variant has cost nothing."""
+    if item.is_photo or variant.form is not Form.VIDEO:
+        return 0
+    best = min(max(item.best_side_pixels, prepared.source_side_pixels), BEST_SIDE_PIXELS)
+    shape = prepared.parts[0].shape
+    return best if best > max(variant.max_side_pixels, min(shape.width, shape.height)) else 0

@@ -30,6 +30,7 @@ from clipferry.adapters.ytdlp.child.traffic import TRAFFIC
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.links.spellings import headers_for, is_login_page
+from clipferry.domain.media.specs import Variant
 
 Info = dict[str, Any]
 """yt-dlp's description of a video, a playlist or a format."""
@@ -88,7 +89,7 @@ class Client(YoutubeDL):  # type: ignore[misc]
         self.failed_warm_ups: set[str] = set()
         self.broken_profiles: set[str] = set()
         """The sites that this session has read without their extras."""
-        self.is_for_clip = False
+        self.variant = Variant()
         self._kept: FirstLook | None = None
         self.on_web_page: Callable[[], None] = lambda: None
         """Is told when a link proves to be something other than a plain file."""
@@ -182,7 +183,7 @@ class Client(YoutubeDL):  # type: ignore[misc]
             return self._send(request)
         asked = request.copy()
         # A site would send megabytes of a whole file before it saw that we had hung up.
-        if is_ranged := self.is_for_clip and is_named_like_mp4(request.url):
+        if is_ranged := self.variant.clip is not None and is_named_like_mp4(request.url):
             asked.headers["Range"] = HEAD_RANGE
         answer = self._send(asked)
         if is_ranged and answer.status == 206 and not is_file(answer):

@@ -34,6 +34,10 @@ def describe(
         description=_text(post.get("description") or first.get("description")),
         performer=_text(first.get("artist") or first.get("uploader") or first.get("channel")),
         wrapper_title=_text(post.get("wrapper_title")),
+        author=_text(post.get("post_author")),
+        text=_text(post.get("post_text")),
+        is_image_link=bool(post.get("is_image_link")),
+        has_soundtrack=bool(post.get("soundtrack")) and not first.get("is_soundtrack"),
         page_url=unsmuggle_url(post["webpage_url"])[0][: messages.MAX_URL_CHARS],
         is_generic=any(each["is_generic"] for each in (post, *found.videos)),
         is_adult=any((each.get("age_limit") or 0) >= ADULT_AGE for each in (post, *found.videos)),
@@ -89,7 +93,10 @@ def _item_formats(item: Info | Reason) -> messages.ItemFormats:
         _stream(each, duration) for each in reversed(item["formats"][-messages.MAX_STREAMS :])
     ]
     return messages.ItemFormats(
-        duration_seconds=duration, streams=streams, loops=bool(item.get("loops"))
+        duration_seconds=duration,
+        streams=streams,
+        loops=bool(item.get("loops")),
+        is_photo=bool(item.get("is_photo")),
     )
 
 
@@ -125,6 +132,6 @@ def _is_playable(details: Info) -> bool:
     is_picture = has_picture(details)
     codec = details.get("vcodec" if is_picture else "acodec")
     if not codec:
-        return details["ext"] in _LIKELY_PLAYABLE_EXTENSIONS
+        return details.get("ext") in _LIKELY_PLAYABLE_EXTENSIONS
     playable = _PLAYABLE_PICTURES if is_picture else _PLAYABLE_SOUNDS
     return codec not in _HE_AAC and str(codec).lower().startswith(playable)

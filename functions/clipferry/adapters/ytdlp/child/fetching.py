@@ -6,6 +6,7 @@ from pathlib import Path
 
 from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import RequestError
+from yt_dlp.utils import is_html
 
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.connections import MAX_CONNECTIONS, Connections
@@ -13,6 +14,7 @@ from clipferry.adapters.ytdlp.child.downloaders import is_plain, run_downloader
 from clipferry.adapters.ytdlp.child.files import fetch_file
 from clipferry.adapters.ytdlp.child.formats import is_sectioned
 from clipferry.adapters.ytdlp.child.meter import Meter, Stopped
+from clipferry.adapters.ytdlp.child.photos import SIGNATURE_BYTES
 from clipferry.adapters.ytdlp.child.streams.fetching import fetch_sections
 from clipferry.adapters.ytdlp.messages import (
     MAX_COVER_BYTES,
@@ -89,12 +91,22 @@ def _details(video: Info, wanted: WantedStream) -> Info:
 def _fetch_stream(
     client: Client, stream: Info, wanted: WantedStream, clip: Clip | None, meter: Meter
 ) -> Sequence[PieceFacts]:
+    if stream.get("is_photo"):
+        return [_fetch_photo(client, stream, wanted.piece_path(0), meter)]
     if is_plain(stream):
         return [fetch_file(client, stream, wanted.piece_path(0), clip, meter)]
     if is_sectioned(stream):
         return fetch_sections(client, stream, wanted, clip, meter)
     run_downloader(client, stream, wanted.piece_path(0), meter)
     return [PieceFacts()]
+
+
+def _fetch_photo(client: Client, stream: Info, path: Path, meter: Meter) -> PieceFacts:
+    facts = fetch_file(client, stream, path, None, meter)
+    with path.open("rb") as file:
+        if is_html(file.read(SIGNATURE_BYTES)):  # It is an error page, and another copy may do.
+            raise VideoUnavailable(Reason.INCOMPLETE)
+    return facts
 
 
 def _is_blocked(outcome: Outcome) -> bool:

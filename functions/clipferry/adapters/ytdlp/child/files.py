@@ -49,7 +49,7 @@ class _FileDownloader(FileDownloader):  # type: ignore[misc]
 
     def real_download(self, filename: str, stream: Info) -> bool:
         try:
-            self._copy(stream, Path(filename), self._clip, is_alone=False)
+            self._copy(stream, Path(filename), self._clip, is_alone=bool(stream.get("is_photo")))
         except (RangeIgnored, Unreadable) as error:
             self._client.write_debug(f"Starting over, for all of it in one piece: {error!r}")
             self._copy(stream, Path(filename), None, is_alone=True)

@@ -36,6 +36,11 @@ class FirstLook:
         del answer.headers["Last-Modified"]
         answer.read = self._remembering
 
+    @property
+    def first_bytes(self) -> bytes:
+        """What yt-dlp has read. That is nothing if the headers told it of a video or a sound."""
+        return self._seen or b""
+
     def answer_for(self, request: Request) -> Response | None:
         """The same answer once more, if the site could have given it to this request."""
         is_in_range = request.headers.get("Range") in (self._range, HEAD_RANGE)

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from yt_dlp.compat import imghdr
 from yt_dlp.networking import Request
 from yt_dlp.networking.exceptions import HTTPError
 
+from clipferry.adapters.ytdlp.child import photos
 from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.manifests import (
     attach_known_playlists,
@@ -22,11 +22,12 @@ MAX_PLAYLIST_TRIES = 3
 # The rest need a program that makes its own connections, or are live streams or storyboards.
 _HLS_PROTOCOLS = ("m3u8", "m3u8_native", "bunnycdn", "soopvod")
 _NATIVE_PROTOCOLS = ("http", "https", DASH_PROTOCOL, "ism", "f4m", *_HLS_PROTOCOLS)
-_PHOTOS = ("jpg", "jpeg", "png", "webp")
 
 
 def with_formats(client: Client, video: Info) -> Info:
     """The video with its `formats` ranked, worst first."""
+    if video.get("is_photo"):
+        return photos.with_photo_formats(video)
     if video.get("is_live") or video.get("live_status") in ("is_live", "is_upcoming"):
         raise VideoUnavailable(Reason.LIVE)
     if video.get("section_start") or video.get("section_end"):
@@ -41,7 +42,7 @@ def with_formats(client: Client, video: Info) -> Info:
     video |= client.process_video_result(video, download=False)
     listed = video.get("formats") or [dict(video)]
     formats = [it for it in listed if it["protocol"] in _NATIVE_PROTOCOLS and _is_media(it)]
-    if traits.has_backing_music:
+    if traits.has_backing_music and not video.get("is_soundtrack"):
         formats = list(filter(has_picture, formats))
         if not formats:
             raise VideoUnavailable(Reason.NOT_VIDEO)
@@ -51,7 +52,7 @@ def with_formats(client: Client, video: Info) -> Info:
     if not formats or (lost_picture and not any(map(has_picture, formats))):
         raise VideoUnavailable(Reason.DRM if is_locked else Reason.UNSUPPORTED)
     best = formats[-1]
-    if best["ext"] in _PHOTOS:
+    if best["ext"] in photos.EXTENSIONS:
         _refuse_photo(client, best)
     attach_known_playlists(client, formats)
     if video["is_generic"]:
@@ -93,9 +94,9 @@ def _is_media(details: Info) -> bool:
 
 
 def _refuse_photo(client: Client, details: Info) -> None:
-    """By its first bytes, since a name proves nothing."""
+    """A picture in a page's player is neither a post's photo nor an image link."""
     with client.urlopen(Request(details["url"], headers=details["http_headers"])) as response:
-        if imghdr.what(h=response.read(16)) in _PHOTOS:
+        if photos.is_still(response.read(photos.SIGNATURE_BYTES)):
             raise VideoUnavailable(Reason.NOT_VIDEO)
 
 

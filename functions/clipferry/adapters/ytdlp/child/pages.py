@@ -6,6 +6,7 @@ from urllib.parse import urljoin, urlsplit
 
 from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 
+from clipferry.adapters.ytdlp.child import photos
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
 from clipferry.adapters.ytdlp.child.first_looks import stated_name
 from clipferry.adapters.ytdlp.child.link_patterns import first_suitable
@@ -68,6 +69,9 @@ def read(client: Client, page: Page) -> Info:
         result = _extract_amended(client, page)
     except _Arrived as arrival:
         return {"_type": "url", "url": arrival.url}
+    # A site's extra may have made the result, where the extractor found no video.
+    name = page.extractor_key
+    result = {"extractor": name, "extractor_key": name, "webpage_url": url} | result
     # A player found in a page bears its own extractor's name, but the page chose its id.
     key = result["extractor_key"]
     is_generic = key == GENERIC or not client.get_info_extractor(key).suitable(url)
@@ -126,6 +130,8 @@ def _extract(client: Client, page: Page) -> Info:
         # Another extractor asks in its own way, and may be given something else.
         if result.get("direct") or (is_redirect and not _is_known(client, result["url"])):
             client.keep(look)
+    if look and result.get("direct") and photos.is_still(look.first_bytes):
+        return photos.as_image_link(result)
     return result
 
 
@@ -156,6 +162,7 @@ def _is_known(client: Client, url: str) -> bool:
 
 
 def _extractor_for(client: Client, url: str) -> str:
-    if spellings.is_short_link(url):
+    # Some extractors, such as Imgur's, take the addresses of their site's pictures and refuse them.
+    if spellings.is_short_link(url) or photos.is_named_like_photo(url):
         return GENERIC
     return first_suitable(client._ies, url) or GENERIC

@@ -14,14 +14,16 @@ from clipferry.adapters.ytdlp.messages import MAX_ENTRIES
 from clipferry.domain.failures import Reason, VideoUnavailable, most_telling
 from clipferry.domain.links.profiles import traits_of
 from clipferry.domain.links.urls import is_web
-from clipferry.domain.media.specs import MAX_ITEMS
+from clipferry.domain.media.specs import MAX_ITEMS, MAX_POST_ITEMS, Form
 
 MAX_HOPS = 10  # Pages that embed one another.
 
 _LINKS = ("url", "url_transparent")
 _ORIGIN = ("extractor", "extractor_key", "source_url", "page_id", "is_generic", "routed_page")
 _IDENTITY = ("_type", "url", "ie_key", "id", "availability", "has_own_words", *_ORIGIN)
-_INHERITED = ("title", "description", "wrapper_title", "availability", "webpage_url", *_ORIGIN)
+_WORDS = ("title", "description", "wrapper_title")
+_INHERITED = (*_WORDS, "availability", "webpage_url", "soundtrack", "is_embedded", *_ORIGIN)
+_POST_WORDS = ("post_author", "post_text")
 # What a wrapping page may tell about a site's own media: how to fetch it, and which part it means.
 _FROM_A_WRAPPER = ("http_headers", "section_start", "section_end")
 
@@ -41,6 +43,12 @@ class FoundPost:
     wrapper_url    the page whose title and cover a generic result has taken
     has_own_words  a site's extra has made sure that the title is the media's, and not a quote's
     loops          its site shows it as a GIF
+    is_photo       it is a still picture, whose formats are copies of it
+    is_image_link  it is a photo that was reached by its own address, and through no post
+    is_embedded    a page that is no post, such as an article, led to it, so it gives no photos
+    post_author    who wrote the outermost post, on a site with photos
+    post_text      what they wrote
+    soundtrack     an Info with a slideshow's sound
     """
 
     post: Info
@@ -57,16 +65,25 @@ def resolve(client: Client, url: str) -> FoundPost:
     if not is_web(url):
         raise VideoUnavailable(Reason.UNSUPPORTED)
     result = _follow(client, {"_type": "url", "url": url}, frozenset())
+    if result.get("soundtrack") and client.variant.form is Form.AUDIO:
+        return FoundPost(result, [with_formats(client, _soundtrack(result))])
     if _kind(result) != "video":
         return _gather(client, result)
     video = with_formats(client, result)
     return FoundPost(video, [video])
 
 
+def _soundtrack(post: Info) -> Info:
+    inherited = {key: post.get(key) for key in (*_INHERITED, "id", "http_headers", "uploader")}
+    return inherited | _stated(post["soundtrack"]) | {"is_soundtrack": True}
+
+
 def _follow(client: Client, result: Info, visited: Visited) -> Info:
     """To a video, or to a post whose `entries` are a list of two or more."""
     kind = _kind(result)
     if kind == "video":
+        if result.get("is_photo") and result.get("is_embedded"):
+            raise VideoUnavailable(Reason.NOT_VIDEO)
         if result["extractor_key"] == "HTML5MediaEmbed":  # It numbers even a page's only video.
             result["title"] = re.sub(r" \(\d+\)$", "", result["title"])
         return result
@@ -78,11 +95,23 @@ def _follow(client: Client, result: Info, visited: Visited) -> Info:
     try:
         page = pages.enter(client, result)
         visited = _with_page(client, visited, page, is_prepared=bool(result.get("ie_key")))
-        return _wrapped(_follow(client, pages.read(client, page), visited), result)
+        target = pages.read(client, page) | {"is_embedded": _embeds(result)}
+        return _wrapped(_follow(client, target, visited), result)
     except Exception as error:
         if result.get("is_past_login") and reason_on_page(client, error) in VAGUE_REASONS:
             raise VideoUnavailable(Reason.BLOCKED) from None
         raise
+
+
+def _embeds(link: Info) -> bool:
+    """Whether the link stands in a page that is no post. A mere redirect has no title."""
+    return bool(link.get("is_embedded") or (link.get("title") and not _post_words(link)))
+
+
+def _post_words(result: Info) -> Info:
+    """Both of them or neither, so that one post's author never signs another's text."""
+    is_post = any(result.get(key) is not None for key in _POST_WORDS)
+    return {key: result.get(key) or "" for key in _POST_WORDS} if is_post else {}
 
 
 def _with_page(client: Client, visited: Visited, page: Page, *, is_prepared: bool) -> Visited:
@@ -100,6 +129,8 @@ def _with_page(client: Client, visited: Visited, page: Page, *, is_prepared: boo
 def _wrapped(target: Info, wrapper: Info) -> Info:
     """A link's target, with what the page that holds the link adds to it."""
     target = target | {"age_limit": _highest_age(target, wrapper)}
+    if words := _post_words(wrapper):
+        target |= words | {"is_image_link": False}
     if _kind(wrapper) == "url" or (wrapper["is_generic"] and not target["is_generic"]):
         return target
     stated = _stated(wrapper) | {"age_limit": target["age_limit"]}
@@ -125,6 +156,8 @@ def _entries(post: Info) -> list[Info]:
     if not is_one_work and not isinstance(post.get("entries"), list | tuple):
         raise VideoUnavailable(Reason.PLAYLIST)
     entries = [entry for entry in islice(post["entries"], MAX_ENTRIES + 1) if entry]
+    if post.get("is_embedded"):
+        entries = [entry for entry in entries if not entry.get("is_photo")]
     if not entries:
         raise VideoUnavailable(Reason.NOT_VIDEO)
     # The generic extractor rates a web page, but not a feed.
@@ -139,6 +172,7 @@ def _entries(post: Info) -> list[Info]:
         inherited
         | {"id": f"{post.get('id')}#{number}"}
         | _stated(entry)
+        | _post_words(post)
         | {"age_limit": _highest_age(post, entry)}
         for number, entry in enumerate(entries, start=1)
     ]
@@ -157,14 +191,17 @@ def _wanted(post: Info, entries: list[Info]) -> list[Info]:
 def _gather(client: Client, post: Info) -> FoundPost:
     items: list[Info | Reason] = []
     videos = 0
+    is_whole = _post_words(post) or any(entry.get("is_photo") for entry in post["entries"])
+    most = MAX_POST_ITEMS if is_whole else MAX_ITEMS
     client.routes.is_among_items = True
     for entry in post["entries"]:
-        if _kind(entry) == "video" and not (entry.get("formats") or entry.get("url")):
+        has_media = entry.get("formats") or entry.get("url") or entry.get("is_photo")
+        if _kind(entry) == "video" and not has_media:
             items.append(Reason.NOT_VIDEO)
-        elif (videos := videos + 1) <= MAX_ITEMS:
+        elif (videos := videos + 1) <= most:
             items.append(item := _item(client, entry))
             videos -= item is Reason.NOT_VIDEO
-    found = FoundPost(post, items, videos_past_limit=max(videos - MAX_ITEMS, 0))
+    found = FoundPost(post, items, videos_past_limit=max(videos - most, 0))
     if not found.videos:
         raise VideoUnavailable(most_telling([it for it in items if isinstance(it, Reason)]))
     return found

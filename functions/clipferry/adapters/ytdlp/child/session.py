@@ -69,7 +69,7 @@ class ChildSession:
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
         tempfile.tempdir = str(command.folder)
         self._client.routes = Routes(command.rules, self._ask_route)
-        self._client.is_for_clip = command.is_for_clip
+        self._client.variant = command.variant
         found, is_restricted = resolve_with_logins(self._client, command.url, self._say)
         broken = self._client.broken_profiles
         resolved = describe(found, is_restricted=is_restricted, broken_profiles=broken)
