@@ -11,7 +11,14 @@ from clipferry_ops.checks.findings import Finding, Level, fail, ok, warn
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.install import stack
-from clipferry_ops.install.bot import Bot, BotRefused, TokenRejected, http_client, shown_url
+from clipferry_ops.install.bot import (
+    GUEST_MODE_FIX,
+    Bot,
+    BotRefused,
+    TokenRejected,
+    http_client,
+    shown_url,
+)
 
 RECENT = timedelta(minutes=10)  # Telegram keeps its last error after a recovery.
 MAX_BACKLOG = 20  # A busy bot always has a few updates on their way.
@@ -46,7 +53,9 @@ def check_bot(connection: Connection, webhook_url: str | None) -> Iterator[Findi
         yield _backlog(info["pending_update_count"])
         yield _privacy(me)
         if reach.level is Level.OK:
-            yield _inline(bot, me, connection.parameters.get("StorageChatId", ""))
+            storage_chat_id = connection.parameters.get("StorageChatId", "")
+            yield _inline(bot, me, storage_chat_id)
+            yield _guest(bot, me, storage_chat_id)
 
 
 def check_secret(connection: Connection) -> Iterator[Finding]:
@@ -141,9 +150,23 @@ def _privacy(me: Any) -> Finding:
 
 def _inline(bot: Bot, me: Any, storage_chat_id: str) -> Finding:
     check = "inline mode"
-    fix = "Make the bot an admin of a private channel, and deploy with its id as StorageChatId."
     if not me.get("supports_inline_queries"):
         return warn(check, "Off.", "In @BotFather: /setinline, and /setinlinefeedback at 100%.")
+    return _storage(check, bot, me, storage_chat_id)
+
+
+def _guest(bot: Bot, me: Any, storage_chat_id: str) -> Finding:
+    check = "guest mode"
+    if not me.get("supports_guest_queries"):
+        return warn(check, "Off: the bot answers only in chats that it is in.", GUEST_MODE_FIX)
+    if me.get("supports_inline_queries"):  # That mode's finding already covers the storage chat.
+        return ok(check, "On. It shares inline mode's storage chat.")
+    return _storage(check, bot, me, storage_chat_id)
+
+
+def _storage(check: str, bot: Bot, me: Any, storage_chat_id: str) -> Finding:
+    """An inline or a guest message takes no upload, so a new video first goes to this chat."""
+    fix = "Make the bot an admin of a private channel, and deploy with its id as StorageChatId."
     if not storage_chat_id:
         return warn(check, "On, but with no StorageChatId it offers only known videos.", fix)
     try:

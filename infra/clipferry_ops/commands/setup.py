@@ -24,13 +24,14 @@ def setup(
         bool, typer.Option("--yes", "-y", help="Replace another webhook or bot without asking.")
     ] = False,
 ) -> Report:
-    """Store the bot's token, and register its webhook and menu. Safe to repeat.
+    """Store the bot's token, and register its webhook, menu and description. Safe to repeat.
 
     The token comes from BOT_TOKEN, else from stdin or a prompt. With none, the stored one stays.
     """
     from clipferry_ops.connection import LocalConnection
     from clipferry_ops.install import stack
-    from clipferry_ops.install.bot import Bot, TokenRejected, http_client
+    from clipferry_ops.install.bot import GUEST_MODE_FIX, Bot, TokenRejected, http_client
+    from clipferry_ops.install.descriptions import register_descriptions
     from clipferry_ops.install.menu import register_menu
     from clipferry_ops.install.webhook import Joined, join
 
@@ -46,11 +47,12 @@ def setup(
     with http_client(stack.telegram_url(connection)) as http:
         bot, joined = Bot(http, token), Joined()
         try:
-            name = bot.call("getMe")["username"]
+            me = bot.call("getMe")
             if not is_local:  # A webhook would end its polling.
                 confirm = (lambda _: None) if yes else _confirm
                 joined = join(connection, bot, token, rotate=rotate_secret, confirm=confirm)
             register_menu(bot)
+            kept = register_descriptions(bot)
         except TokenRejected:
             raise CommandFailed(
                 f"Telegram rejects the token in {source}. Get the current one from @BotFather."
@@ -58,15 +60,23 @@ def setup(
         except CommandFailed as error:
             raise CommandFailed(f"{error} It is safe to run setup again.") from None
 
+    name, has_guest_mode = me["username"], bool(me.get("supports_guest_queries"))
+    own_texts = " and ".join(kept).replace("_", " ")
     rows = [
         ("bot", f"@{name}"),
         ("token", f"stored, from {source}" if joined.is_token_new else "unchanged"),
         ("secret", "new" if joined.is_secret_new else "unchanged"),
         ("webhook", joined.webhook_url or "none: a local stack polls"),
         ("menu", "registered"),
+        ("description", f"kept your own {own_texts}" if kept else "registered"),
+        ("guest mode", "on" if has_guest_mode else "off"),
     ]
-    notes = [*joined.warnings, f"Send @{name} /start, then run `clipferry doctor`."]
-    return Report({"bot": name, **asdict(joined)}, rows, notes=notes)
+    notes = [*joined.warnings]
+    if not has_guest_mode:
+        notes.append(f"Guest mode lets people call the bot in any chat. {GUEST_MODE_FIX}")
+    notes.append(f"Send @{name} /start, then run `clipferry doctor`.")
+    data = {"bot": name, "kept_descriptions": kept, "has_guest_mode": has_guest_mode}
+    return Report(data | asdict(joined), rows, notes=notes)
 
 
 def _token(stored: str) -> tuple[str, str]:

@@ -10,6 +10,8 @@ from clipferry_ops.errors import CommandFailed
 
 MAX_TRIES = 3
 MAX_WAIT_SECONDS = 5  # Telegram takes one setWebhook a second, and asks a quicker one to wait.
+# No method of the Bot API switches guest mode on.
+GUEST_MODE_FIX = "In @BotFather's Mini App, switch on Guest Chat Mode in the bot's settings."
 
 
 class TokenRejected(CommandFailed):

@@ -13,8 +13,9 @@ import pytest
 from typer.testing import CliRunner
 
 from clipferry.adapters.telemetry.metrics import MetricsHandler
-from clipferry_ops.checks.telegram import _last_error
+from clipferry_ops.checks.telegram import _guest, _last_error
 from clipferry_ops.cli import app
+from clipferry_ops.install.bot import Bot, http_client
 from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.loopback import LoopbackServer, Response
 from clipferry_ops.simulator import TelegramSimulator
@@ -89,6 +90,9 @@ def test_a_healthy_stack_passes_and_each_fault_is_found(stack, telegram, monkeyp
     assert doctor(stack) == (0, {})
     with telegram.outage():
         assert doctor(stack) == (3, {"telegram": "fail"})
+    telegram.set_guest_mode(False)
+    assert doctor(stack) == (0, {"guest mode": "warn"})
+    telegram.set_guest_mode(True)
 
     stack.parameters |= {"AdminIds": "", "StorageChatId": "-100999"}
     stack.readiness = 503
@@ -124,6 +128,15 @@ def test_a_healthy_stack_passes_and_each_fault_is_found(stack, telegram, monkeyp
     assert doctor(stack)[1]["webhook"] == "fail"
     telegram.revoke_token()
     assert doctor(stack)[1]["token"] == "fail"
+
+
+def test_guest_mode_needs_the_storage_chat_even_without_inline_mode(telegram):
+    me = {"id": telegram.bot.id, "supports_guest_queries": True}
+    with http_client(telegram.url) as http:
+        bot = Bot(http, telegram.token)
+        levels = [_guest(bot, me, it).level for it in ("", "-100999", str(telegram.channel().id))]
+
+    assert levels == ["warn", "fail", "ok"]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +175,8 @@ def test_a_local_stack_keeps_polling_after_setup_and_its_logs_show_blocks(tmp_pa
             )
 
         assert (run("setup").exit_code, run("setup", "--rotate-secret").exit_code) == (0, 1)
-        assert {call.method for call in telegram.calls()} == {"getMe", "setMyCommands"}
+        described = {f"{verb}My{kind}Description" for verb in ("get", "set") for kind in ("", "Short")}
+    assert {call.method for call in telegram.calls()} == {"getMe", "setMyCommands", *described}
         result = run("doctor", "--json")
 
     warned = ("privacy mode", "inline mode", "blocked sites")

@@ -1,5 +1,7 @@
 """`clipferry setup` joins a stack and a bot, and loses no update on the way."""
 
+import json
+
 import httpx
 import pytest
 
@@ -9,6 +11,7 @@ from clipferry.steps.worker import commands
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.install.bot import token_in
 from clipferry_ops.simulator.calls import Refusal
+from tests.support.bot_api import BareBot
 from tests.support.deployed import deployed_stack
 
 TOKEN = "123456:" + "Ab_-9" * 7
@@ -44,6 +47,50 @@ def test_it_registers_everything_keeps_waiting_updates_and_is_safe_to_repeat(sta
     offered = {entry["command"] for menu in menus.values() for entry in menu}
     assert offered <= commands._FORMS.keys() | commands._COMMANDS.keys()
     assert_updates_arrive(stack)
+
+
+def descriptions(telegram, method, name):
+    bot = BareBot(telegram)
+    return {it: bot.result(method, language_code=it)[name] for it in ("", *LANGUAGES)}
+
+
+def test_it_describes_the_bot_in_each_language_once(stack, telegram):
+    stack.run("setup", telegram.token)
+    written = len(telegram.calls("setMyDescription") + telegram.calls("setMyShortDescription"))
+    stack.run("setup")
+
+    for method, name in [
+        ("MyDescription", "description"),
+        ("MyShortDescription", "short_description"),
+    ]:
+        ours = {language: getattr(words, name) for language, words in LANGUAGES.items()}
+        assert descriptions(telegram, f"get{method}", name) == ours | {"": ours["en"], "en": ""}
+        assert len(telegram.calls(f"set{method}")) == written / 2 == len(LANGUAGES)
+
+
+def test_the_operators_own_descriptions_stay_and_no_translation_hides_them(stack, telegram):
+    bot = BareBot(telegram)
+    bot.result("setMyShortDescription", short_description="Mío", language_code="es")
+    stack.run("setup", telegram.token)
+    bot.result("setMyDescription", description="Mine")
+
+    assert "kept your own description" in stack.run("setup").stdout
+
+    assert descriptions(telegram, "getMyDescription", "description") == {
+        "": "Mine"
+    } | dict.fromkeys(LANGUAGES, "")
+    short = descriptions(telegram, "getMyShortDescription", "short_description")
+    assert (short["es"], short["ru"]) == ("Mío", LANGUAGES["ru"].short_description)
+
+
+def test_it_says_how_to_switch_guest_mode_on_only_while_that_is_off(stack, telegram):
+    assert "Guest Chat Mode" not in stack.run("setup", telegram.token).stdout
+    telegram.set_guest_mode(False)
+
+    result = stack.run("setup")
+
+    assert (result.exit_code, "Guest Chat Mode" in result.stdout) == (0, True)
+    assert json.loads(stack.run("setup --json").stdout)["has_guest_mode"] is False
 
 
 def test_a_rotation_that_is_cut_short_anywhere_loses_no_update(stack, telegram):
