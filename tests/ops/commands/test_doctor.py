@@ -175,8 +175,8 @@ def test_a_local_stack_keeps_polling_after_setup_and_its_logs_show_blocks(tmp_pa
             )
 
         assert (run("setup").exit_code, run("setup", "--rotate-secret").exit_code) == (0, 1)
-        described = {f"{verb}My{kind}Description" for verb in ("get", "set") for kind in ("", "Short")}
-    assert {call.method for call in telegram.calls()} == {"getMe", "setMyCommands", *described}
+        described = {f"{verb}My{it}Description" for verb in ("get", "set") for it in ("", "Short")}
+        assert {call.method for call in telegram.calls()} == {"getMe", "setMyCommands", *described}
         result = run("doctor", "--json")
 
     warned = ("privacy mode", "inline mode", "blocked sites")
