@@ -65,6 +65,16 @@ def test_a_gap_at_a_splice_of_only_the_sound_is_kept(tmp_path):
     assert_plays(prepare(fetched(track("picture", 10, 3, [2.4]), sound)), moments=[2.4], seconds=3)
 
 
+def test_a_gif_runs_across_a_splice_and_looks_for_no_other_sound(tmp_path):
+    paths = [flashing(tmp_path / f"{n}.ts", at=[0.5], seconds=1, only="picture") for n in "ab"]
+    stream = fetched(sections(*((1, path) for path in paths)), has_other_sound=True)
+
+    (gif,) = prepare(stream, form=Form.GIF, clip=(0.2, 30.2)).parts
+
+    assert flashes(gif.path) == pytest.approx([0.3, 1.3], abs=0.07)
+    assert len(media.streams(gif.path)) == 1
+
+
 def test_too_many_restarts_to_cut_at_leave_the_sound_no_longer_than_the_picture(tmp_path):
     source = flashing(tmp_path / "a.ts", at=[], seconds=0.2, size="16x16", rate_hz=16000)
     source.write_bytes(source.read_bytes() * 210)

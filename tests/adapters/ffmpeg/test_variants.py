@@ -1,4 +1,4 @@
-"""Clips, sound alone, and the untouched file."""
+"""Clips, GIFs, sound alone, subtitles, and the untouched file."""
 
 import os
 
@@ -6,7 +6,7 @@ import pytest
 
 from clipferry.domain.failures import Reason
 from clipferry.domain.media.files import Kind
-from clipferry.domain.media.specs import Form
+from clipferry.domain.media.specs import END_SECONDS, Form
 from tests.support import media
 from tests.support.media import AAC, H264, PLAYABLE
 from tests.support.transcoder import prepare, prepare_one, refusal
@@ -102,6 +102,64 @@ def test_the_sound_of_a_video_is_copied_with_a_frame_for_its_cover(tmp_path):
 
 def test_a_mute_video_has_no_sound_to_give(tmp_path):
     assert refusal(media.make(tmp_path / "a.mp4", sound=None), form=Form.AUDIO) is Reason.NO_SOUND
+
+
+def test_a_range_may_run_to_the_end_and_holds_for_sound_and_for_a_file(tmp_path):
+    source = media.make(tmp_path / "a.mp4", seconds=6)
+
+    rest = prepare_one(source, clip=(4, END_SECONDS), is_document=True)
+    sounds = [prepare_one(source, form=Form.AUDIO, clip=it) for it in [(2, 5), (2, END_SECONDS)]]
+
+    assert (rest.kind, rest.extension) == (Kind.DOCUMENT, "mp4")
+    lengths = [it.shape.duration_seconds for it in (rest, *sounds)]
+    assert lengths == pytest.approx([2, 3, 4], abs=0.06)
+
+
+def test_a_low_quality_is_kept_and_the_source_is_described(tmp_path):
+    source = media.make(tmp_path / "a.mp4", size="600x800", seconds=0.3, sound=None)
+
+    for side in (144, 240, 540):
+        prepared = prepare(source, max_side_pixels=side)
+        assert (prepared.parts[0].shape.width, prepared.is_reduced) == (side, False)
+        assert (prepared.is_mute, prepared.source_side_pixels) == (True, 600)
+
+
+@pytest.mark.parametrize(("clip", "frames"), [((0, 30), range(20)), ((1.5, 31.5), range(15, 20))])
+def test_a_gif_is_the_picture_alone_even_if_the_sound_outlasts_it(tmp_path, clip, frames):
+    source = media.make(tmp_path / "a.mp4", picture=f"{NUMBERED},trim=end=2", seconds=5)
+
+    prepared = prepare(source, form=Form.GIF, clip=clip, max_side_pixels=480)
+
+    [gif] = prepared.parts
+    assert (gif.kind, gif.extension, prepared.is_mute) == (Kind.ANIMATION, "mp4", False)
+    assert [it["codec_name"] for it in media.streams(gif.path)] == ["h264"]
+    assert frame_numbers(gif.path) == list(frames)
+
+
+def test_a_gif_is_never_cut_into_parts(tmp_path):
+    options = f"{PLAYABLE} -g 5 -vf noise=alls=60:allf=t"
+    source = media.make(tmp_path / "a.mp4", options, size="320x240", seconds=4, sound=None)
+
+    assert refusal(source, form=Form.GIF, clip=(0, 30), max_bytes=40_000) is Reason.TOO_LARGE
+    assert len(prepare(source, max_bytes=40_000).parts) > 1
+
+
+def test_a_sound_with_cover_art_gives_no_gif(tmp_path):
+    options = "-vf trim=end_frame=1 -c:v mjpeg -disposition:v attached_pic"
+    source = media.make(tmp_path / "a.m4a", options, picture=BLUE)
+
+    assert refusal(source, form=Form.GIF, clip=(0, 30)) is Reason.NO_PICTURE
+
+
+def test_subtitles_arrive_as_an_srt_file(tmp_path):
+    source = tmp_path / "source"
+    source.write_bytes("\ufeff01:00:01,000 --> 01:00:02,000\r\n¿Qué?\r\n".encode())
+
+    file = prepare_one(source, form=Form.SUBTITLES, clip=(1, END_SECONDS))
+
+    assert (file.kind, file.extension) == (Kind.DOCUMENT, "srt")
+    assert file.path.read_bytes().decode() == "1\n01:00:00,000 --> 01:00:01,000\n¿Qué?\n\n"
+    assert refusal(source, form=Form.SUBTITLES, max_bytes=10) is Reason.TOO_LARGE
 
 
 def test_a_clip_of_sound_is_exact(tmp_path):

@@ -35,7 +35,7 @@ def assemble(
     is_clip = spec.variant.clip is not None
     sections = _probed_sections(timelines, spec, workspace, leash)
     has_sound = any(it.source.sound for section in sections.values() for it in section)
-    if fetched.has_other_sound and not has_sound:
+    if fetched.has_other_sound and not has_sound and spec.variant.form is not Form.GIF:
         raise SoundMissing
 
     ordered = [sections[number] for number in sorted(sections)]

@@ -5,6 +5,11 @@ from clipferry.domain.media.streams import MAX_ENCODED_FRAMES_PER_SECOND, Hdr, V
 
 REFERENCE_WHITE_NITS = 203  # Where HDR puts a sheet of white paper (ITU-R BT.2408).
 DISPLAY_GAMMA = 2.4  # ITU-R BT.1886
+# Neither JPEG nor H.264 has transparency, and the colour that is stored under it is often black.
+ON_WHITE = (
+    "format=gbrap,split[blank][shown];[blank]format=gbrp,lutrgb=r=255:g=255:b=255[white];"
+    "[white][shown]overlay=format=gbrp,format=gbrp"
+)
 
 # From the signal, 0 to 1 in register 0, to light in nits (ITU-R BT.2100). HLG is relative to the
 # display: this is the reference one, with 1,000 nits and a system gamma of 1.2.
@@ -43,13 +48,13 @@ def filter_options(
     # ffmpeg 5.1 does not pass the frames' own tags to the encoder.
     tags = ["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "bt709"]
     if picture.hdr:
-        chain += [f"{resize}:in_color_matrix=bt2020", *_tone_map(picture.hdr), *to_bt709]
+        chain += [f"{resize}:in_color_matrix=bt2020", *tone_map(picture.hdr), *to_bt709]
     elif picture.pixel_format.startswith("yuv"):
         # The matrix stays: where a file names none, a player guesses better than ffmpeg does.
         chain += [f"{resize}:out_range=tv", "format=yuv420p", "setparams=range=tv"]
         tags = []
     else:
-        chain += [resize, "format=rgb24", *to_bt709]
+        chain += [resize, ON_WHITE, *to_bt709]
     chain += [f"pad={size[0]}:{size[1]}:-1:-1"] if picture.changes_size else []
     if picture.frames_per_second > MAX_ENCODED_FRAMES_PER_SECOND + 1:
         fill_rate = MAX_ENCODED_FRAMES_PER_SECOND
@@ -67,7 +72,7 @@ def timing_filters(plan: Plan) -> list[str]:
     return ["aresample=async=1:min_hard_comp=0.02" + (":first_pts=0" if is_late else "")]
 
 
-def _tone_map(hdr: Hdr) -> list[str]:
+def tone_map(hdr: Hdr) -> list[str]:
     """With lookup tables, which every build has. The usual recipe needs zscale; ours lacks it."""
     light = f"st(0,val/maxval);st(0,({_NITS[hdr]})/{REFERENCE_WHITE_NITS});maxval*{_ROLL_OFF}"
     return [

@@ -25,13 +25,6 @@ _PACKED_AUDIO_CLOCK = re.compile(
     rb"ID3.*?com\.apple\.streaming\.transportStreamTimestamp\0(.{8})", re.DOTALL
 )
 _TS_TICKS_PER_SECOND = 90_000
-_IMAGES = {  # By ffmpeg's name for the demuxer.
-    "jpeg_pipe": re.compile(rb"\xff\xd8\xff"),
-    "png_pipe": re.compile(rb"\x89PNG"),
-    "webp_pipe": re.compile(rb"RIFF....WEBP", re.DOTALL),
-    "bmp_pipe": re.compile(rb"BM....\0\0\0\0", re.DOTALL),
-    "tiff_pipe": re.compile(rb"II\*\0|MM\0\*"),
-}
 
 
 @dataclass(frozen=True)
@@ -47,12 +40,6 @@ class Framing:
 class _Box:
     kind: bytes
     end: int | None  # None where the box runs to the end of the file, wherever that is.
-
-
-def image_demuxer(path: Path) -> str | None:
-    with path.open("rb") as file:
-        head = file.read(_EDGE_BYTES)
-    return next((name for name, magic in _IMAGES.items() if magic.match(head)), None)
 
 
 def read_framing(path: Path) -> Framing:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from clipferry.adapters.ffmpeg.framing import image_demuxer, read_framing
+from clipferry.adapters.ffmpeg.framing import read_framing
+from clipferry.adapters.ffmpeg.image_headers import read_image_header
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.packets import MAX_JUMPS, PacketCounts, count_packets
 from clipferry.adapters.ffmpeg.parameter_sets import with_changes
@@ -21,14 +22,14 @@ PAUSE_SECONDS = 1  # Shorter gaps also come from B-frames, which are stored out 
 LEAN_BYTES_PER_SECOND = 2000
 MAX_PROBE_BYTES = 200_000_000  # ffmpeg holds what it has looked through in memory.
 
-_HDR_TRANSFERS = {"smpte2084": Hdr.PQ, "arib-std-b67": Hdr.HLG}
+HDR_TRANSFERS = {"smpte2084": Hdr.PQ, "arib-std-b67": Hdr.HLG}
 _CLOCK_MAY_JUMP = ("mpegts", "mpeg", "ogg")
 _HAVE_A_CLOCK = ("mov", "matroska", "mpegts", "mpeg", "flv", "ogg")
 _BYTES_TO_KNOW_A_SOUND = 1_000_000
 _AAC_FRAME_SAMPLES = 1024
 _MOST_OVERLAP_SHARE = 0.25
 _CONTAINERS = {
-    "gif": Container.GIF,
+    **dict.fromkeys(("gif", "apng", "webp_anim"), Container.GIF),
     **dict.fromkeys(("avi", "asf"), Container.UNTIMED),
     **dict.fromkeys(("mpegts", "mpeg", "flv", "ogg"), Container.UNINDEXED),
 }
@@ -107,10 +108,11 @@ def probe(
     the timestamps are known to be right. A sound with a companion must stay in step with that, so
     its gaps are no jumps. Among neighbouring pieces, a single frame is a part of the picture.
     """
-    if image_demuxer(path):
+    image = read_image_header(path)
+    if image and not image.may_move:
         raise VideoUnavailable(Reason.NOT_VIDEO)
     framing = read_framing(path)
-    if framing.is_cut_off:
+    if framing.is_cut_off or (image and image.is_cut_off):
         raise VideoUnavailable(Reason.INCOMPLETE)
     report = _report(reading(path), leash)
     demuxer = report.format.format_name.partition(",")[0]
@@ -164,7 +166,7 @@ def probe(
         container=(
             Container.STREAMABLE_MP4 if is_indexed else _CONTAINERS.get(demuxer, Container.OTHER)
         ),
-        extension=framing.dialect or extensions.get(demuxer, demuxer),
+        extension=image.extension if image else framing.dialect or extensions.get(demuxer, demuxer),
         duration_seconds=(declared_seconds if knows_duration else None) or max(ends, default=0),
         picture=picture,
         sound=sound,
@@ -273,7 +275,7 @@ def _picture(stream: _Stream, counts: PacketCounts | None, report: _Report) -> V
         frame_seconds=1 / frames_per_second if frames_per_second else 0,
         pixel_aspect=_ratio(stream.sample_aspect_ratio, ":") or 1,
         rotation_degrees=sum(data.rotation for data in stream.side_data_list) % 360,
-        hdr=_HDR_TRANSFERS.get(stream.color_transfer),
+        hdr=HDR_TRANSFERS.get(stream.color_transfer),
         is_full_range=stream.color_range == "pc",
         is_interlaced=stream.field_order in ("tt", "bb", "tb", "bt"),
         is_still=frames == 1 or stream.disposition.attached_pic,

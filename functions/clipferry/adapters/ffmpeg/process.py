@@ -25,7 +25,7 @@ WARM_UP_SECONDS = 15  # Before this, seeking and the encoder's look-ahead hide t
 # Each of these holds its own media. Playlists (hls, dash, concat) would have ffmpeg open whatever
 # they name, and it knows them by their content, under any file name.
 _DEMUXERS = (
-    "mov,matroska,mpegts,mpeg,flv,avi,asf,ogg,gif,"
+    "mov,matroska,mpegts,mpeg,flv,avi,asf,ogg,gif,apng,webp_anim,"
     "aac,loas,mp3,ac3,eac3,dts,truehd,amr,qcp,mpc,mpc8,"
     "flac,ape,wv,tta,tak,wav,w64,aiff,caf,au,voc,dsf"
 )
@@ -47,7 +47,14 @@ def file_url(path: Path) -> str:
     return f"file:{path.absolute()}"
 
 
-def reading(path: Path, *, demuxer: str | None = None, probe_bytes: int | None = None) -> list[str]:
+def reading(
+    path: Path,
+    *,
+    demuxer: str | None = None,
+    probe_bytes: int | None = None,
+    max_pixels: int = MAX_SOURCE_PIXELS,
+    max_streams: int = MAX_STREAMS,
+) -> list[str]:
     """The arguments that open this file and nothing else."""
     look_far = ("-probesize", str(probe_bytes), "-analyzeduration", str(_A_DAY_IN_MICROSECONDS))
     return [
@@ -55,8 +62,8 @@ def reading(path: Path, *, demuxer: str | None = None, probe_bytes: int | None =
         *("-protocol_whitelist", "file"),
         *(("-f", demuxer) if demuxer else ()),
         *("-format_whitelist", demuxer or _DEMUXERS),
-        *("-max_streams", str(MAX_STREAMS)),
-        *("-max_pixels", str(MAX_SOURCE_PIXELS)),
+        *("-max_streams", str(max_streams)),
+        *("-max_pixels", str(max_pixels)),
         *("-i", file_url(path)),
     ]
 

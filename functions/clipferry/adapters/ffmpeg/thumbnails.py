@@ -1,15 +1,17 @@
 """Picks a frame that shows something, and saves it as Telegram wants a thumbnail."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, pstdev
 from uuid import uuid4
 
-from clipferry.adapters.ffmpeg.framing import image_demuxer
+from clipferry.adapters.ffmpeg.image_headers import read_image_header
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe_image
 from clipferry.adapters.ffmpeg.process import file_url, reading, run, unless_undecodable
+from clipferry.domain.failures import VideoUnavailable
 from clipferry.domain.media.streams import Source, VideoStream
 
 MAX_SIDE = 320  # Telegram's limit. At this size even pure noise stays within its 200 kB.
@@ -68,11 +70,18 @@ def _images(
     cover: Path | None, sources: Sequence[Source], leash: Leash
 ) -> Iterator[tuple[list[str], VideoStream]]:
     if cover and cover.is_file():
-        source = reading(cover, demuxer=image_demuxer(cover))
+        source = reading(cover, demuxer=_demuxer(cover))
         with unless_undecodable():
             if picture := probe_image(source, leash=leash):
                 yield source, picture
     yield from ((reading(it.path), it.art) for it in sources if it.art)
+
+
+def _demuxer(cover: Path) -> str | None:
+    with suppress(VideoUnavailable):  # A damaged cover is passed over, like one that is no image.
+        if header := read_image_header(cover):
+            return header.demuxer
+    return None
 
 
 def _grab(source: list[str], picture: VideoStream, folder: Path, leash: Leash) -> _Frame | None:

@@ -10,7 +10,9 @@ from tempfile import mkdtemp
 
 from clipferry.adapters.ffmpeg.assembling import assemble
 from clipferry.adapters.ffmpeg.encoding import join, write
+from clipferry.adapters.ffmpeg.image_headers import read_image_header
 from clipferry.adapters.ffmpeg.leash import Leash
+from clipferry.adapters.ffmpeg.photos import Image, as_file, as_photo
 from clipferry.adapters.ffmpeg.probing import probe
 from clipferry.adapters.ffmpeg.process import Lagging
 from clipferry.adapters.ffmpeg.tags import read_tags
@@ -26,9 +28,10 @@ from clipferry.domain.media.ladder import (
     is_limited_by_parts,
 )
 from clipferry.domain.media.plans import Plan, plan_for
-from clipferry.domain.media.specs import DownloadSpec
+from clipferry.domain.media.specs import DownloadSpec, Form
 from clipferry.domain.media.streams import Source
 from clipferry.domain.media.stretching import is_stretched
+from clipferry.domain.media.subtitles import MAX_SUBTITLE_BYTES, as_srt
 from clipferry.domain.media.timelines import check_result
 from clipferry.steps.ports.media import Check
 
@@ -62,30 +65,67 @@ class FfmpegTranscoder:
         check: Check | None = None,
     ) -> Prepared:
         """Leaves the sources as they are, and adds to the folder only what it returns."""
-        leash, max_seconds = Leash(deadline, check), max_duration_seconds
+        leash, path = Leash(deadline, check), fetched.sources[0]
         with _workspace(folder) as workspace:
-            sources = assemble(fetched, spec, workspace, max_seconds=max_seconds, leash=leash)
-            plan = plan_for(
-                sources, spec.variant, max_duration_seconds=max_seconds, loops=fetched.loops
-            )
-            if is_stretched(plan):
-                raise VideoUnavailable(Reason.TOO_COMPLEX)
-            if plan.kind is Kind.AUDIO and plan.sound:
-                plan = replace(plan, tags=read_tags(plan.sound.path, leash=leash))
-            made = self._make(plan, spec, workspace, leash)
-            check_result(plan, made.results)
-            parts = _playables(plan, made.results, sources, fetched.cover, workspace, leash)
-            kept = {*fetched.sources, *(it.path for it in parts)}
-            for spliced in {it.path for it in sources} - kept:
-                spliced.unlink()
-        is_mute = plan.kind is Kind.VIDEO and not any(it.sound for it in sources)
+            if spec.variant.form is Form.SUBTITLES:
+                return _subtitles(path, spec, workspace)
+            if fetched.is_photo and (header := read_image_header(path)):
+                image = Image(path, header)
+                return self._image(image, spec, max_duration_seconds, workspace, leash)
+            return self._streams(fetched, spec, max_duration_seconds, workspace, leash)
+
+    def _image(
+        self, image: Image, spec: DownloadSpec, max_seconds: float, workspace: Path, leash: Leash
+    ) -> Prepared:
+        if spec.variant.form is Form.AUDIO:
+            raise VideoUnavailable(Reason.NO_SOUND)
+        is_file = spec.variant.form is Form.FILE or spec.variant.is_document
+        if image.header.may_move and not is_file:
+            try:
+                with _workspace(workspace) as inner:
+                    animation = Fetched((image.path,), loops=True)
+                    return self._streams(animation, spec, max_seconds, inner, leash)
+            except VideoUnavailable as failure:
+                if failure.reason not in (Reason.NOT_VIDEO, Reason.UNPLAYABLE):
+                    raise
+                is_file = failure.reason is Reason.UNPLAYABLE  # Otherwise it has only one frame.
+        send = as_file if is_file else as_photo
+        return send(image, workspace, max_bytes=spec.max_file_bytes, leash=leash)
+
+    def _streams(
+        self,
+        fetched: Fetched,
+        spec: DownloadSpec,
+        max_seconds: float,
+        workspace: Path,
+        leash: Leash,
+    ) -> Prepared:
+        sources = assemble(fetched, spec, workspace, max_seconds=max_seconds, leash=leash)
+        plan = plan_for(
+            sources, spec.variant, max_duration_seconds=max_seconds, loops=fetched.loops
+        )
+        if is_stretched(plan):
+            raise VideoUnavailable(Reason.TOO_COMPLEX)
+        if plan.kind is Kind.AUDIO and plan.sound:
+            plan = replace(plan, tags=read_tags(plan.sound.path, leash=leash))
+        made = self._make(plan, spec, workspace, leash)
+        check_result(plan, made.results)
+        parts = _playables(plan, made.results, sources, fetched.cover, workspace, leash)
+        if spec.variant.is_document:
+            parts = [replace(it, kind=Kind.DOCUMENT) for it in parts]
+        kept = {*fetched.sources, *(it.path for it in parts)}
+        for spliced in {it.path for it in sources} - kept:
+            spliced.unlink()
+        is_mute = not any(it.sound for it in sources)
         return Prepared(
             tuple(parts),
             made.is_reduced,
             plan.tags or Tags(),
             is_limited=made.is_limited,
             fewest_parts=made.fewest_parts,
-            lacks_sound=fetched.promises_sound and is_mute,
+            lacks_sound=fetched.promises_sound and is_mute and plan.kind is Kind.VIDEO,
+            is_mute=is_mute,
+            source_side_pixels=min(plan.picture.stream.displayed_size) if plan.picture else 0,
         )
 
     def _make(self, plan: Plan, spec: DownloadSpec, workspace: Path, leash: Leash) -> _Made:
@@ -136,6 +176,17 @@ def _workspace(folder: Path) -> Iterator[Path]:
         on_failure.callback(shutil.rmtree, workspace)
         yield workspace
         on_failure.pop_all()
+
+
+def _subtitles(source: Path, spec: DownloadSpec, workspace: Path) -> Prepared:
+    if _size(source) > MAX_SUBTITLE_BYTES:
+        raise VideoUnavailable(Reason.TOO_LARGE)
+    path = workspace / "subtitles.srt"
+    text = source.read_text("utf-8-sig", errors="replace")
+    path.write_text(as_srt(text, spec.variant.clip), "utf-8")
+    if _size(path) > spec.max_file_bytes:
+        raise VideoUnavailable(Reason.TOO_LARGE)
+    return Prepared((Playable(path, Kind.DOCUMENT, "srt", Shape(), None),))
 
 
 def _joined(plan: Plan, spec: DownloadSpec, workspace: Path, leash: Leash) -> Path:

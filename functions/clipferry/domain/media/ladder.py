@@ -115,6 +115,8 @@ def _ladder(plan: Plan, budget: SizeBudget) -> Iterator[EncodingStrategy]:
     if plan.picture is None:
         yield from _audio_ladder(plan, budget)
         return
+    if plan.is_one_file:
+        budget = replace(budget, max_parts=1)
     sides = [plan.max_side_pixels, *(it for it in SMALLER_SIDES if it < plan.max_side_pixels)]
     sizes = list(dict.fromkeys(map(plan.picture.stream.encoded_size, sides)))
     if not plan.prefers_encoding:

@@ -53,6 +53,7 @@ class Plan:
     start_seconds: float = 0  # Where the result begins, on the viewer's clock.
     fills_sound: bool = False  # Silence goes wherever the sound is missing, to keep it in step.
     tags: Tags | None = None  # With these, the result also keeps its chapters.
+    is_one_file: bool = False  # Parts would be of no use, however many the chat allows.
 
     @property
     def adds_silence(self) -> bool:
@@ -113,7 +114,11 @@ def plan_for(
         raise VideoUnavailable(Reason.NO_SOUND)
 
     sound = Track(heard, heard.sound, can_be_copied=False) if heard.sound else None
-    if picture:
+    if variant.form is Form.GIF:
+        if picture is None:
+            raise VideoUnavailable(Reason.NO_PICTURE)
+        sound, start, end = None, picture.start_seconds, picture.end_seconds
+    elif picture:
         start = min(picture.source.start_seconds, heard.start_seconds)
         end = max(picture.source.end_seconds, heard.end_seconds)
     else:
@@ -145,6 +150,7 @@ def plan_for(
         max_side_pixels=variant.max_side_pixels,
         start_seconds=start,
         fills_sound=fills_sound,
+        is_one_file=variant.form is Form.GIF,
     )
 
 
@@ -180,5 +186,5 @@ def _kind(
         return Kind.DOCUMENT
     if picture is None:
         return Kind.AUDIO
-    is_gif = loops or picture.source.container is Container.GIF
+    is_gif = loops or form is Form.GIF or picture.source.container is Container.GIF
     return Kind.ANIMATION if is_gif and sound is None else Kind.VIDEO
