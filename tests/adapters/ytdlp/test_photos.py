@@ -6,13 +6,12 @@ from clipferry.adapters.ytdlp.child.photos import is_still
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.limits import MAX_PHOTO_BYTES
 from clipferry.domain.media.specs import Clip, Form
-from tests.adapters.ytdlp.test_extractors import post_of, stream, video  # noqa: F401 - A fixture.
 from tests.support import samples
+from tests.support.extractors import *  # noqa: F403 - Fixtures.
+from tests.support.extractors import in_turn, stream, video
 from tests.support.sessions import *  # noqa: F403 - Fixtures.
 from tests.support.sessions import fetch, resolve
 from tests.support.site import Raw
-
-# ruff: noqa: F811 - The tests name the imported fixture.
 
 WORDS = {"post_author": "Author", "post_text": "Text"}
 CLIP = Clip(start_seconds=0, end_seconds=1)
@@ -80,11 +79,6 @@ def photo(name):
 
 def post(*entries, **details):
     return {"_type": "playlist", "id": "p", "title": "Post", "entries": list(entries), **details}
-
-
-def in_turn(*results):
-    pages = iter(results)
-    return lambda extractor: next(pages)
 
 
 def link(kind="url_transparent", **details):

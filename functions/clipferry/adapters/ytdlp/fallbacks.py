@@ -117,7 +117,7 @@ def _is_less(rate: float | None, first_rate: float | None) -> bool:
 
 
 def _may_be_same(one: ItemFormats, other: ItemFormats) -> bool:
-    if one.is_photo != other.is_photo:
+    if (one.is_photo, one.subtitle_language) != (other.is_photo, other.subtitle_language):
         return False
     if one.duration_seconds and other.duration_seconds:
         return abs(one.duration_seconds - other.duration_seconds) <= _SAME_DURATION_SECONDS

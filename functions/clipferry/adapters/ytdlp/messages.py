@@ -9,10 +9,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import MAX_LANGUAGES_LISTED, Alternative, Reason, VideoUnavailable
 from clipferry.domain.links.profiles import PROFILES
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.specs import Clip, Variant
+from clipferry.domain.media.titles import MAX_ENTRY_TITLE_UNITS
 from clipferry.domain.routes.visits import LoginOutcome, Purpose, RouteChoice
 from clipferry.domain.values import Value
 
@@ -22,12 +23,15 @@ MAX_ENTRIES = 50  # TikTok allows a post 35. Anything far longer is a playlist.
 MAX_NAME_CHARS = 200
 MAX_TITLE_CHARS = 1024  # A whole Telegram caption.
 MAX_URL_CHARS = 8192  # Common web servers refuse a longer request line.
+MAX_ENTRY_URL_CHARS = 2048
 MAX_ID_CHARS = 2 * MAX_URL_CHARS
 MAX_LOG_LINE_CHARS = 400
 MAX_RETRY_AFTER_SECONDS = 24 * 3600
 MAX_COVER_BYTES = 10 * 1024 * 1024
 MAX_PIECES = 200  # In one stream. Four hours with a break for adverts every five minutes have 96.
 MAX_SECONDS = 1e11  # A stream's clock may count from 1970.
+
+LANGUAGE_PATTERN = r"[a-z]{2,12}(-[a-z0-9]{2,8})?"
 
 REFUSALS = (Reason.BLOCKED, Reason.INCOMPLETE, Reason.NOT_FOUND, Reason.REMOVED)
 """A 403, a stream with a fragment or a tail that cannot be had, a 404 and a 410. Another stream
@@ -40,6 +44,8 @@ OVER_LIMIT = b"!"
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
 Text = Annotated[str, Field(max_length=MAX_TITLE_CHARS)]
+Language = Annotated[str, Field(pattern=f"^{LANGUAGE_PATTERN}$")]
+EntryUrl = Annotated[str, Field(pattern=r"^(?i)https?://\S+$", max_length=MAX_ENTRY_URL_CHARS)]
 Seconds = Annotated[float, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]
 
 
@@ -51,6 +57,7 @@ class ResolveCommand(Value):
     cpu_seconds: float
     memory_bytes: int
     variant: Variant = Variant()
+    may_list: bool = False
 
 
 class WantedStream(Value):
@@ -112,6 +119,9 @@ class ItemFormats(Value):
     """Best first."""
     loops: bool = False
     is_photo: bool = False
+    has_subtitles: bool = False
+    subtitle_language: Language | None = None
+    """With this, its streams are copies of the subtitles in that language, and not its media."""
     failure: Reason | None = None
 
 
@@ -137,6 +147,11 @@ class Resolved(Value):
     broken_profiles: tuple[Name, ...] = Field(default=(), max_length=len(PROFILES))
 
 
+class OfferedAlternative(Value):
+    value: EntryUrl | Language
+    title: str = Field(max_length=MAX_ENTRY_TITLE_UNITS)
+
+
 class Failed(Value):
     kind: Literal["failed"] = "failed"
     reason: Reason
@@ -144,6 +159,9 @@ class Failed(Value):
     """Of the last page that the link led to."""
     has_used_login: bool = False
     retry_after_seconds: float = Field(default=0, ge=0, le=MAX_RETRY_AFTER_SECONDS)
+    alternatives: tuple[OfferedAlternative, ...] = Field(
+        default=(), max_length=MAX_LANGUAGES_LISTED
+    )
 
     def as_error(self) -> VideoUnavailable:
         return VideoUnavailable(
@@ -151,6 +169,7 @@ class Failed(Value):
             host=self.host,
             has_used_login=self.has_used_login,
             retry_after=timedelta(seconds=self.retry_after_seconds),
+            alternatives=[Alternative(value=it.value, title=it.title) for it in self.alternatives],
         )
 
 

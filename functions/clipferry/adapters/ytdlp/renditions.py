@@ -61,6 +61,9 @@ def _choose(
         return Choice(Item(failure=item.failure or Reason.UNSUPPORTED))
     if item.is_photo:
         return _choose_photo(item.streams[0], variant)
+    if item.subtitle_language:
+        described = _described(item, (item.streams[0],), best=(item.streams[0],))
+        return Choice(described.but(subtitle_language=item.subtitle_language), (item.streams[0],))
     has_picture = any(stream.has_picture for stream in item.streams)
     if variant.form is Form.GIF:
         if not has_picture:
@@ -128,6 +131,7 @@ def _described(item: ItemFormats, chosen: Rendition, *, best: Rendition) -> Item
     return Item(
         format="+".join(stream.id for stream in chosen),
         duration_seconds=item.duration_seconds,
+        has_subtitles=item.has_subtitles,
         is_reduced=chosen != best and _side(chosen) <= _side(best),
     )
 

@@ -20,7 +20,7 @@ from clipferry.adapters.ytdlp.renditions import as_post
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.files import Fetched
-from clipferry.domain.media.limits import MAX_PHOTO_BYTES
+from clipferry.domain.media.limits import MAX_PHOTO_BYTES, MAX_SUBTITLE_BYTES
 from clipferry.domain.media.posts import Post
 from clipferry.domain.media.specs import DownloadSpec, Form
 from clipferry.steps.ports.media import Check, Watcher
@@ -83,6 +83,8 @@ class YtDlpSession:
         download = Download(self._child, index, self._folder, variant.clip, watcher)
         download.copies = self._first.copies(index)
         is_capped = choice.item.is_photo and max_bytes >= MAX_PHOTO_BYTES
+        if choice.item.subtitle_language:
+            max_bytes = min(max_bytes, MAX_SUBTITLE_BYTES)
         download.allow(MAX_PHOTO_BYTES if is_capped else max_bytes)
         try:
             for rendition in self._renditions(download):
@@ -126,6 +128,8 @@ class YtDlpSession:
         if first.item.is_photo:
             is_fallback = is_lesser_photo(rendition[0], first.rendition[0])
             return replace(fetched, is_photo=True, is_fallback=is_fallback)
+        if first.item.subtitle_language:
+            return fetched
         is_heard = self._first.spec.variant.form is not Form.GIF
         streams = self._held.items[index].streams if self._held and is_heard else []
         others = other_sounds(streams, rendition, without=download.failed)
@@ -177,6 +181,7 @@ class YtDlpSession:
             cpu_seconds=limits.cpu_seconds,
             memory_bytes=limits.memory_bytes,
             variant=spec.variant,
+            may_list=spec.may_list,
         )
         watcher = (lambda *_: check()) if check else None
         with owning_full_disk(self._folder):

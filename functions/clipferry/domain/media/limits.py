@@ -7,6 +7,7 @@ from clipferry.domain.media.posts import Item, Post
 from clipferry.domain.media.specs import Variant
 
 MAX_PHOTO_BYTES = 50_000_000  # What Telegram's own server takes of a file, as /file sends it.
+MAX_SUBTITLE_BYTES = 10_000_000  # An hour of talk takes about 100 kB.
 
 
 @dataclass(frozen=True)
@@ -30,5 +31,7 @@ class DownloadLimits:
 
 
 def _seconds(item: Item, variant: Variant) -> float:
+    if item.subtitle_language:  # The length of a video costs its subtitles nothing.
+        return 0
     length, clip = item.duration_seconds or 0, variant.clip
     return max(min(clip.end_seconds, length) - clip.start_seconds, 0) if clip else length

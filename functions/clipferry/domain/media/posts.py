@@ -19,6 +19,9 @@ class Item(Value):
     has_smaller: bool = False
     """A DownloadSpec that allowed fewer parts would have got a different rendition."""
     is_photo: bool = False
+    has_subtitles: bool = False
+    subtitle_language: str = ""
+    """The tag of the subtitles that a fetch will bring in place of the media."""
     best_side_pixels: int = 0
     """The shorter side of the best picture that the site offers, or 0 if it does not say."""
     failure: Reason | None = None

@@ -10,6 +10,7 @@ from clipferry.domain.strings import plain_name, utf16_length, utf16_slice
 MAX_TITLE_UNITS = 800  # A caption holds 1,024 UTF-16 units. The rest is for our own notes.
 MAX_TEXT_UNITS = 900
 MAX_AUTHOR_UNITS = 100
+MAX_ENTRY_TITLE_UNITS = 100
 MAX_STEM_CHARS = 64  # Telegram cuts off the rest of a file's name, up to its extension.
 
 # What yt-dlp calls a post on a site that has no titles.

@@ -122,6 +122,7 @@ class PostFetcher:
             is_image_link=post.is_image_link,
             is_mute=bool(videos) and all(it.is_mute for it in videos),
             has_soundtrack=post.has_soundtrack,
+            has_subtitles=any(item.has_subtitles for item, _ in done),
             sharper_side_pixels=max(_sharper_side_pixels(*it, self.spec.variant) for it in done),
         )
         return FetchResult(media, tuple(self._results(post, media, made, failures)))
@@ -189,7 +190,7 @@ class PostFetcher:
         parts = len(prepared.parts)
         for part, playable in enumerate(prepared.parts, start=1):
             numbers = "-".join(str(it) for it in (number, part if parts > 1 else None) if it)
-            suffix = f" {numbers}".rstrip()
+            suffix = f" {numbers}".rstrip() + f".{item.subtitle_language}".rstrip(".")
             default = _default_stem(item, playable.kind)
             yield MediaFile(
                 key=self._store(store, playable.path, playable.thumbnail),
@@ -215,6 +216,8 @@ class PostFetcher:
 def _default_stem(item: Item, kind: Kind) -> str:
     if item.is_photo:
         return "photo"
+    if item.subtitle_language:
+        return "subtitles"
     return "audio" if kind is Kind.AUDIO else "video"
 
 

@@ -90,6 +90,9 @@ class Client(YoutubeDL):  # type: ignore[misc]
         self.broken_profiles: set[str] = set()
         """The sites that this session has read without their extras."""
         self.variant = Variant()
+        self.may_list = False
+        self.listing_requests_left: int | None = None
+        """It is set once the link has proved to be a playlist."""
         self._kept: FirstLook | None = None
         self.on_web_page: Callable[[], None] = lambda: None
         """Is told when a link proves to be something other than a plain file."""
@@ -154,6 +157,10 @@ class Client(YoutubeDL):  # type: ignore[misc]
         return response
 
     def _follow(self, request: Request) -> Response:
+        if self.listing_requests_left is not None:
+            if self.listing_requests_left <= 0:
+                raise VideoUnavailable(Reason.PLAYLIST)
+            self.listing_requests_left -= 1
         page = self.page
         asked: set[tuple[object, ...]] = set()
         page.requests += 1

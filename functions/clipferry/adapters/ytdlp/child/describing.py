@@ -9,6 +9,7 @@ from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.child.formats import has_picture, has_sound, is_sectioned
 from clipferry.adapters.ytdlp.child.resolving import FoundPost
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
+from clipferry.adapters.ytdlp.child.subtitles.tracks import has_subtitles
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.profiles import traits_of
 from clipferry.domain.links.sites import is_on_video_site
@@ -97,6 +98,8 @@ def _item_formats(item: Info | Reason) -> messages.ItemFormats:
         streams=streams,
         loops=bool(item.get("loops")),
         is_photo=bool(item.get("is_photo")),
+        has_subtitles=has_subtitles(item),
+        subtitle_language=item.get("subtitle_language"),
     )
 
 

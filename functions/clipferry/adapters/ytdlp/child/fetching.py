@@ -16,6 +16,7 @@ from clipferry.adapters.ytdlp.child.formats import is_sectioned
 from clipferry.adapters.ytdlp.child.meter import Meter, Stopped
 from clipferry.adapters.ytdlp.child.photos import SIGNATURE_BYTES
 from clipferry.adapters.ytdlp.child.streams.fetching import fetch_sections
+from clipferry.adapters.ytdlp.child.subtitles.fetching import fetch_subtitles
 from clipferry.adapters.ytdlp.messages import (
     MAX_COVER_BYTES,
     REFUSALS,
@@ -81,7 +82,10 @@ def fetch_cover(client: Client, video: Info, path: Path) -> bool:
 
 
 def _details(video: Info, wanted: WantedStream) -> Info:
-    stream: Info = video | next(it for it in video["formats"] if it["format_id"] == wanted.id)
+    details: Info = next(it for it in video["formats"] if it["format_id"] == wanted.id)
+    if video.get("subtitle_language"):  # The video's own keys would say how to fetch its media.
+        return details | {"is_subtitles": True}
+    stream = video | details
     if stream["is_generic"]:
         # As a browser's player asks. yt-dlp would go on asking for a web page.
         stream["http_headers"] = {**stream["http_headers"], "Accept": "*/*"}
@@ -91,6 +95,9 @@ def _details(video: Info, wanted: WantedStream) -> Info:
 def _fetch_stream(
     client: Client, stream: Info, wanted: WantedStream, clip: Clip | None, meter: Meter
 ) -> Sequence[PieceFacts]:
+    if stream.get("is_subtitles"):
+        fetch_subtitles(client, stream, wanted.piece_path(0), meter)
+        return [PieceFacts()]
     if stream.get("is_photo"):
         return [_fetch_photo(client, stream, wanted.piece_path(0), meter)]
     if is_plain(stream):

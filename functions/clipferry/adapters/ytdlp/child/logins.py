@@ -37,7 +37,8 @@ def resolve_with_logins(
             rule = client.routes.latest_rule
             # Vimeo's player does not know a video that only members may see.
             is_hidden = reason is Reason.NOT_FOUND and client.page.is_for_guests
-            if not (reason in _REFUSALS or is_hidden) or rule is None or not rule.jars:
+            may_lend = client.listing_requests_left is None  # No playlist is read with a login.
+            if not (may_lend and (reason in _REFUSALS or is_hidden) and rule and rule.jars):
                 raise
         else:
             if is_adult:  # A site may give a member no sign of what it refused a guest for.

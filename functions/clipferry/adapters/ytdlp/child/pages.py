@@ -6,7 +6,7 @@ from urllib.parse import urljoin, urlsplit
 
 from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 
-from clipferry.adapters.ytdlp.child import photos
+from clipferry.adapters.ytdlp.child import listing, photos
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
 from clipferry.adapters.ytdlp.child.first_looks import stated_name
 from clipferry.adapters.ytdlp.child.link_patterns import first_suitable
@@ -17,6 +17,7 @@ from clipferry.domain.links import spellings
 from clipferry.domain.links.profiles import traits_of
 from clipferry.domain.links.sites import host_of, video_site
 from clipferry.domain.links.urls import is_web, web_links, without_noise
+from clipferry.domain.media.specs import Form
 
 _RETURN_PARAMETERS = ("next", "redirect_url", "redirect_after_login", "dest")
 
@@ -55,7 +56,9 @@ def enter(client: Client, reference: Info) -> Page:
         # A login page is a refusal when the site led to it, but not when a user linked to it.
         client.page.has_met_login = has_met_login
     elif traits_of(key).is_list:
-        raise VideoUnavailable(Reason.PLAYLIST)
+        listing.begin(client)
+    else:  # A list's address may lead to one video, as that of a channel's live stream does.
+        client.listing_requests_left = None
     return client.page
 
 
@@ -113,12 +116,17 @@ def _extract(client: Client, page: Page) -> Info:
         page.on_redirect = partial(_follow_short_link, client)
     page.wants_look = page.extractor_key == GENERIC
     result: Info = {}
+    # Many extractors look for subtitles only on request, since that takes further requests. On
+    # YouTube the second option would only add machine translations, which take seconds to list.
+    wanted = client.params["writesubtitles"] = client.variant.form is Form.SUBTITLES
+    client.params["writeautomaticsub"] = wanted and page.extractor_key != "Youtube"
     try:
         result |= (
             client.extract_info(page.url, download=False, ie_key=page.extractor_key, process=False)
             or {}
         )
     finally:
+        client.params |= {"writesubtitles": False, "writeautomaticsub": False}
         if not result.get("direct"):
             client.on_web_page()
     if not result:

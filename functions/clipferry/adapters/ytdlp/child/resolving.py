@@ -6,7 +6,7 @@ from itertools import islice
 
 from yt_dlp.utils import int_or_none, parse_qs
 
-from clipferry.adapters.ytdlp.child import pages
+from clipferry.adapters.ytdlp.child import listing, pages
 from clipferry.adapters.ytdlp.child.client import Client, Info, Page
 from clipferry.adapters.ytdlp.child.errors import VAGUE_REASONS, reason_on_page
 from clipferry.adapters.ytdlp.child.formats import with_formats
@@ -88,7 +88,12 @@ def _follow(client: Client, result: Info, visited: Visited) -> Info:
             result["title"] = re.sub(r" \(\d+\)$", "", result["title"])
         return result
     if kind not in _LINKS:
-        entries = _wanted(result, _entries(result))
+        if (entries := _post_entries(result)) is None:
+            listing.begin(client)
+            if tab := listing.first_tab(result):
+                return _follow(client, tab, visited)
+            raise listing.refusal(client, result)
+        entries = _wanted(result, _as_items(result, entries))
         if len(entries) > 1:
             return result | {"entries": entries}
         return _follow(client, entries[0], visited)
@@ -147,24 +152,27 @@ def _highest_age(*results: Info) -> int:
     return max(int(result.get("age_limit") or 0) for result in results)
 
 
-def _entries(post: Info) -> list[Info]:
-    """yt-dlp calls both a post with several videos and a channel a playlist.
+def _post_entries(result: Info) -> list[Info] | None:
+    """None for a playlist. yt-dlp calls both a post with several videos and a channel that.
 
     A post's videos are all at hand. A playlist's are loaded in pages, or are links to other posts.
     """
-    is_one_work = _kind(post) == "multi_video" or traits_of(post["extractor_key"]).has_linked_items
-    if not is_one_work and not isinstance(post.get("entries"), list | tuple):
-        raise VideoUnavailable(Reason.PLAYLIST)
-    entries = [entry for entry in islice(post["entries"], MAX_ENTRIES + 1) if entry]
-    if post.get("is_embedded"):
+    traits = traits_of(result["extractor_key"])
+    is_one_work = _kind(result) == "multi_video" or traits.has_linked_items
+    if traits.is_list or not (is_one_work or isinstance(result.get("entries"), list | tuple)):
+        return None
+    entries = [entry for entry in islice(result["entries"], MAX_ENTRIES + 1) if entry]
+    if result.get("is_embedded"):
         entries = [entry for entry in entries if not entry.get("is_photo")]
     if not entries:
         raise VideoUnavailable(Reason.NOT_VIDEO)
     # The generic extractor rates a web page, but not a feed.
-    may_link = is_one_work or (post["is_generic"] and "age_limit" in post)
+    may_link = is_one_work or (result["is_generic"] and "age_limit" in result)
     only_links = all(_kind(entry) != "video" for entry in entries)
-    if len(entries) > MAX_ENTRIES or (only_links and not may_link):
-        raise VideoUnavailable(Reason.PLAYLIST)
+    return None if len(entries) > MAX_ENTRIES or (only_links and not may_link) else entries
+
+
+def _as_items(post: Info, entries: list[Info]) -> list[Info]:
     if post["is_generic"]:  # A page can hold one player for wide screens and one for narrow.
         entries = list({_sources(entry) or id(entry): entry for entry in entries}.values())
     inherited = {key: post.get(key) for key in _INHERITED}

@@ -16,8 +16,10 @@ from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
 from clipferry.adapters.ytdlp.child.resources import limit_cpu, limit_memory
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.child.streams.hooks import install_hooks
+from clipferry.adapters.ytdlp.child.subtitles.tracks import with_subtitles
 from clipferry.adapters.ytdlp.child.traffic import TRAFFIC
-from clipferry.domain.failures import Reason
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.specs import Form
 from clipferry.domain.routes.visits import RouteChoice
 
 
@@ -62,6 +64,10 @@ class ChildSession:
             retry_after_seconds=min(
                 retry_after_seconds(client.last_request_error), messages.MAX_RETRY_AFTER_SECONDS
             ),
+            alternatives=tuple(
+                messages.OfferedAlternative(value=it.value, title=it.title)
+                for it in (error.alternatives if isinstance(error, VideoUnavailable) else ())
+            ),
         )
 
     def _resolve(self, command: messages.ResolveCommand) -> messages.ChildReply:
@@ -69,8 +75,10 @@ class ChildSession:
         # Scripts for QuickJS are temporary files, which a killed child would leave behind.
         tempfile.tempdir = str(command.folder)
         self._client.routes = Routes(command.rules, self._ask_route)
-        self._client.variant = command.variant
+        self._client.variant, self._client.may_list = command.variant, command.may_list
         found, is_restricted = resolve_with_logins(self._client, command.url, self._say)
+        if command.variant.form is Form.SUBTITLES:
+            found = with_subtitles(found, command.variant.language)
         broken = self._client.broken_profiles
         resolved = describe(found, is_restricted=is_restricted, broken_profiles=broken)
         # Last, because after a failed second resolve the function goes on with the first items.

@@ -42,6 +42,19 @@ def fetch_sections(
     return pieces
 
 
+def sections_of(stream: Info, path: Path, meter: Meter) -> list[Section]:
+    if stream["protocol"] == DASH_PROTOCOL:
+        return dash_sections(stream)
+    url, playlist = stream["url"], stream.get("hls_media_playlist_data")
+    if not playlist:
+        with closing(Transfers(stream, path, meter)) as transfers:
+            url, content = transfers.document(url)
+        playlist = content.decode(errors="ignore")
+    if "#EXT" not in playlist:  # It is an error page, whose lines are no addresses.
+        raise VideoUnavailable(Reason.INCOMPLETE)
+    return hls_sections(playlist, url, stream, max_fragments=meter.max_fragments)
+
+
 @dataclass
 class _Fetch:
     client: Client
@@ -50,7 +63,7 @@ class _Fetch:
     meter: Meter
 
     def run(self, clip: Clip | None) -> list[PieceFacts]:
-        sections = self._sections()
+        sections = sections_of(self.stream, self.wanted.path, self.meter)
         if not sections:
             raise VideoUnavailable(Reason.INCOMPLETE)
         if sum(len(it.fragments) for it in sections) > self.meter.max_fragments:
@@ -66,19 +79,6 @@ class _Fetch:
                 if failure.reason is not Reason.INCOMPLETE or not is_one_file:
                     raise
         return self._pieces(sections, None)
-
-    def _sections(self) -> list[Section]:
-        stream = self.stream
-        if stream["protocol"] == DASH_PROTOCOL:
-            return dash_sections(stream)
-        url, playlist = stream["url"], stream.get("hls_media_playlist_data")
-        if not playlist:
-            with closing(Transfers(stream, self.wanted.path, self.meter)) as transfers:
-                url, content = transfers.document(url)
-            playlist = content.decode(errors="ignore")
-        if "#EXT" not in playlist:  # It is an error page, whose lines are no addresses.
-            raise VideoUnavailable(Reason.INCOMPLETE)
-        return hls_sections(playlist, url, stream, max_fragments=self.meter.max_fragments)
 
     def _pieces(self, sections: Sequence[Section], clip: Clip | None) -> list[PieceFacts]:
         if len(sections) > MAX_PIECES:

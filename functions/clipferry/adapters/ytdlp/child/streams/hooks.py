@@ -14,7 +14,7 @@ from yt_dlp.extractor.common import InfoExtractor
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.child.streams.masters import amend_sounds
 from clipferry.adapters.ytdlp.child.streams.mpd import read_periods
-from clipferry.adapters.ytdlp.child.streams.periods import merge_periods
+from clipferry.adapters.ytdlp.child.streams.periods import merge_periods, merge_subtitles
 from clipferry.adapters.ytdlp.child.streams.playlists import PLAYLISTS
 
 OWN_DOWNLOAD = "own_download"
@@ -31,14 +31,18 @@ def install_hooks() -> None:
         return read_periods(mpd_doc, lambda it: parse_periods(self, it, *rest, **named))
 
     def merging_periods(self: Any, periods: Iterable[Info]) -> tuple[list[Info], Info]:
-        return merge_periods(periods), {}
+        periods = list(periods)
+        return _with_subtitles(merge_periods(periods), merge_subtitles(periods)), {}
 
     def parsing_playlist(
         self: Any, m3u8_doc: str, m3u8_url: str | None = None, *rest: Any, **named: Any
     ) -> tuple[list[Info], Info]:
         formats, subtitles = parse_playlist(self, m3u8_doc, m3u8_url, *rest, **named)
         amend_sounds(formats, m3u8_doc, m3u8_url or "")
-        return formats, subtitles
+        for track in (it for tracks in subtitles.values() for it in tracks):
+            if track["ext"] != "vtt":  # yt-dlp knows a playlist only by its extension.
+                track["protocol"] = "m3u8_native"
+        return _with_subtitles(formats, subtitles), subtitles
 
     def requesting(self: Any, url_or_request: Any, *rest: Any, **named: Any) -> Any:
         def send() -> Any:
@@ -57,3 +61,10 @@ def install_hooks() -> None:
     InfoExtractor._parse_m3u8_formats_and_subtitles = parsing_playlist
     InfoExtractor._request_webpage = requesting
     HlsFD.real_download = DashSegmentsFD.real_download = downloading
+
+
+def _with_subtitles(formats: list[Info], subtitles: Info) -> list[Info]:
+    """Many extractors, among them that of a page's player, keep only a manifest's formats."""
+    for details in formats:
+        details["manifest_subtitles"] = subtitles
+    return formats

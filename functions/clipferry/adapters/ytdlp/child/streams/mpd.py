@@ -48,7 +48,9 @@ def read_periods(manifest: Element, parse: Parse) -> Iterator[Info]:
         entry: Info = {"id": period.get("id", f"period-{number}"), "formats": [], "subtitles": {}}
         for group in period.iterfind("{*}AdaptationSet"):
             for representation in group.iterfind("{*}Representation"):
-                entry["formats"] += _read((manifest, period, group, representation), seconds, parse)
+                formats, texts = _read((manifest, period, group, representation), seconds, parse)
+                entry["formats"] += formats
+                entry["subtitles"] = texts | entry["subtitles"]
         _settle_clocks(entry["formats"])
         if seconds != 0 or len(periods) == 1:
             yield entry
@@ -67,7 +69,10 @@ def _lengths(periods: Sequence[Element], total_seconds: float | None) -> Iterato
         start += seconds or 0
 
 
-def _read(levels: Sequence[Element], seconds: float | None, parse: Parse) -> list[Info]:
+def _read(
+    levels: Sequence[Element], seconds: float | None, parse: Parse
+) -> tuple[list[Info], dict[str, Info]]:
+    """A representation's format, or else its subtitles by their language."""
     manifest, period, group, representation = map(_without_nested, levels)
     manifest.attrib.pop("mediaPresentationDuration", None)
     period.attrib.pop("duration", None)
@@ -98,7 +103,13 @@ def _read(levels: Sequence[Element], seconds: float | None, parse: Parse) -> lis
     group.append(representation)
     period.append(group)
     manifest.append(period)
-    return [it | {"layout": layout} for entry in parse(manifest) for it in entry["formats"]]
+    entries = list(parse(manifest))
+    formats = [it | {"layout": layout} for entry in entries for it in entry["formats"]]
+    # TTML can be read out of MP4 fragments as it stands, but WebVTT there has lost its times.
+    if (representation.get("codecs") or group.get("codecs") or "").startswith("wvtt"):
+        return formats, {}
+    texts = (it for entry in entries for it in entry["subtitles"].items())
+    return formats, {language: tracks[0] | {"layout": layout} for language, tracks in texts}
 
 
 def _name(element: Element) -> str:

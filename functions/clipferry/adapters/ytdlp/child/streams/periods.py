@@ -55,6 +55,21 @@ def merge_periods(periods: Iterable[Info]) -> list[Info]:
     return merged
 
 
+def merge_subtitles(periods: Iterable[Info]) -> dict[str, list[Info]]:
+    """One track for each language, which runs through all the periods that have it."""
+    timelines: dict[str, list[Period]] = {}
+    start_seconds = 0.0
+    for number, period in enumerate(periods):
+        seconds = _seconds(period["formats"]) if period["formats"] else None
+        for language, track in period["subtitles"].items():
+            timelines.setdefault(language, []).append(Period(number, start_seconds, seconds, track))
+        start_seconds += seconds or 0
+    return {
+        language: [{"protocol": DASH_PROTOCOL, "periods": timeline}]
+        for language, timeline in timelines.items()
+    }
+
+
 def _media(formats: Sequence[Info]) -> list[Info]:
     """Without storyboards. Where no codec is named, yt-dlp tells no picture from a sound."""
     media = [it for it in formats if it["ext"] != "mhtml"]
