@@ -4,7 +4,7 @@ import pytest
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
-from clipferry.domain.media.specs import Clip, Form
+from clipferry.domain.media.specs import END_SECONDS, Clip, Form
 from tests.support.extractors import *  # noqa: F403 - Fixtures.
 from tests.support.extractors import URL, TubeIE, stream, video
 
@@ -34,6 +34,7 @@ def ladder():
 
 
 TENTH = Clip(start_seconds=10, end_seconds=20)
+LAST_TENTH = Clip(start_seconds=90, end_seconds=END_SECONDS)
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,8 @@ TENTH = Clip(start_seconds=10, end_seconds=20)
         ({"max_side_pixels": 360}, "720+aac", False),
         ({"max_bytes": 100, "clip": TENTH}, "1080+aac", False),
         ({"max_bytes": 100, "clip": TENTH, "download_bytes": 999}, "720+aac", True),
+        ({"max_bytes": 100, "clip": LAST_TENTH}, "1080+aac", False),
+        ({"form": Form.GIF, "clip": TENTH, "max_side_pixels": 720}, "720", False),
         ({"form": Form.AUDIO}, "aac", False),
         ({"form": Form.AUDIO, "max_bytes": 50}, "thin", True),
         ({"form": Form.FILE, "max_bytes": 5000}, "4k+webm-sound", False),
@@ -56,6 +59,16 @@ def test_the_spec_decides_the_rendition(post_of, options, chosen, is_reduced):
     (item,) = post_of(ladder(), **options).items
 
     assert (item.format, item.is_reduced) == (chosen, is_reduced)
+
+
+@pytest.mark.parametrize("duration", [None, 100])
+@pytest.mark.parametrize("clip", [None, LAST_TENTH])
+@pytest.mark.parametrize(("cap", "chosen"), [(144, "144"), (240, "240"), (540, "480")])
+def test_a_small_quality_takes_its_picture_and_knows_the_best(post_of, duration, clip, cap, chosen):
+    result = video(*(stream(str(it), height=it) for it in (144, 240, 480, 720)), duration=duration)
+    (item,) = post_of(result, 50_000_000, max_side_pixels=cap, clip=clip).items
+
+    assert (item.format, item.best_side_pixels) == (chosen, 720)
 
 
 @pytest.mark.parametrize("form", [Form.VIDEO, Form.AUDIO, Form.FILE])

@@ -9,7 +9,7 @@ from clipferry.adapters.ytdlp.child.mp4.boxes import Box, Unreadable
 from clipferry.adapters.ytdlp.child.mp4.excerpts import excerpt_of
 from clipferry.domain.failures import Reason
 from clipferry.domain.media.files import Fetched
-from clipferry.domain.media.specs import Clip
+from clipferry.domain.media.specs import END_SECONDS, Clip
 from tests.support.flashes import beeps, flashes, flashing
 from tests.support.media import ffmpeg, make
 from tests.support.sessions import *  # noqa: F403 - Fixtures.
@@ -65,6 +65,17 @@ def test_a_clip_of_a_file_over_the_limit_shows_its_moment(packed, clipped, optio
 
     assert (flashes(clip.path), beeps(clip.path)) == (AT_ONE_SECOND, AT_ONE_SECOND)
     assert link.sent_bytes < limit
+
+
+@pytest.mark.parametrize("options", ["", _INDEXED], ids=["plain", "fragments"])
+def test_a_clip_that_runs_to_the_end_leaves_the_start_unfetched(packed, clipped, options):
+    link, window = packed(options), (WINDOW[0], END_SECONDS)
+    limit = len(link.files["a.mp4"]) // 2
+
+    clip = prepare_one(clipped(link, window, max_bytes=limit), clip=window)
+
+    assert flashes(clip.path) == AT_ONE_SECOND
+    assert clip.shape.duration_seconds == pytest.approx(SECONDS - WINDOW[0], abs=0.1)
 
 
 def test_a_picture_and_a_sound_that_come_apart_stay_in_step(packed, clipped):

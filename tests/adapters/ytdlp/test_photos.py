@@ -4,14 +4,14 @@ import pytest
 
 from clipferry.adapters.ytdlp.child.photos import is_still
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media.limits import MAX_PHOTO_BYTES
+from clipferry.domain.media.limits import MAX_PICTURE_BYTES
 from clipferry.domain.media.specs import Clip, Form
 from tests.support import samples
 from tests.support.extractors import *  # noqa: F403 - Fixtures.
 from tests.support.extractors import in_turn, stream, video
 from tests.support.sessions import *  # noqa: F403 - Fixtures.
 from tests.support.sessions import fetch, resolve
-from tests.support.site import Raw
+from tests.support.site import Raw, Refuse
 
 WORDS = {"post_author": "Author", "post_text": "Text"}
 CLIP = Clip(start_seconds=0, end_seconds=1)
@@ -49,6 +49,14 @@ def test_an_image_link_takes_one_request_even_with_no_name_and_after_a_redirect(
     assert len(link.requests) == 1
 
 
+def test_a_host_that_shows_browsers_a_page_gives_the_picture(site, download):
+    link = samples.image(site)
+    to_page = Refuse(302, {"Location": site.page("Gallery", sources=[]).url})
+    link.fault = lambda request: to_page if "html" in request.headers["Accept"] else None
+
+    assert download(link.url)[0].is_image_link
+
+
 @pytest.mark.parametrize(
     "tag",
     [
@@ -65,7 +73,7 @@ def test_an_articles_picture_is_no_photo(site, failure, tag):
 
 def test_a_picture_past_the_limit_is_refused_by_its_stated_length(site, failure):
     link = samples.image(site)
-    head = f"HTTP/1.0 200 OK\r\nContent-Length: {MAX_PHOTO_BYTES + 1}\r\n\r\n".encode()
+    head = f"HTTP/1.0 200 OK\r\nContent-Length: {MAX_PICTURE_BYTES + 1}\r\n\r\n".encode()
     link.fault = lambda request: Raw([head, samples.picture(), bytes(600_000)])
 
     assert failure(link.url) is Reason.PHOTO_TOO_LARGE

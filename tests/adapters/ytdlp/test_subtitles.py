@@ -7,8 +7,8 @@ import pytest
 from clipferry.adapters.ytdlp.child.subtitles.cues import joined
 from clipferry.adapters.ytdlp.child.subtitles.fetching import MAX_SUBTITLE_FRAGMENTS
 from clipferry.domain.failures import MAX_LANGUAGES_LISTED, Reason, VideoUnavailable
-from clipferry.domain.media.limits import MAX_SUBTITLE_BYTES
 from clipferry.domain.media.specs import Form
+from clipferry.domain.media.subtitles import MAX_SUBTITLE_BYTES
 from tests.support import samples
 from tests.support.extractors import *  # noqa: F403 - Fixtures.
 from tests.support.extractors import video

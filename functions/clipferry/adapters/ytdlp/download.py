@@ -41,8 +41,9 @@ class Download:
         telling = (*REFUSALS, Reason.TOO_LARGE) if self.copies else REFUSALS
         return next((it for it in telling if it in self._reasons), Reason.INCOMPLETE)
 
-    def allow(self, more_bytes: int) -> None:
-        self._max_bytes = self._size_bytes() + more_bytes
+    def allow(self, more_bytes: int, *, file_bytes: int | None = None) -> None:
+        """All tries share `more_bytes`. What is kept may have a lower limit, `file_bytes`."""
+        self._max_bytes = self._size_bytes() + min(more_bytes, file_bytes or more_bytes)
         self.child.allowance.begin_item(more_bytes)
 
     def attempt(self, rendition: Rendition, *, with_cover: bool) -> Fetched | None:

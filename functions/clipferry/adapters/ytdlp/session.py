@@ -20,9 +20,10 @@ from clipferry.adapters.ytdlp.renditions import as_post
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.files import Fetched
-from clipferry.domain.media.limits import MAX_PHOTO_BYTES, MAX_SUBTITLE_BYTES
-from clipferry.domain.media.posts import Post
+from clipferry.domain.media.limits import MAX_PICTURE_BYTES
+from clipferry.domain.media.posts import Item, Post
 from clipferry.domain.media.specs import DownloadSpec, Form
+from clipferry.domain.media.subtitles import MAX_SUBTITLE_BYTES
 from clipferry.steps.ports.media import Check, Watcher
 
 MAX_TRIES_PER_ROUND = 6  # TikTok lists about three renditions, each under two mirrors.
@@ -82,10 +83,7 @@ class YtDlpSession:
         is_sound = variant.form is Form.AUDIO or not choice.rendition[0].has_picture
         download = Download(self._child, index, self._folder, variant.clip, watcher)
         download.copies = self._first.copies(index)
-        is_capped = choice.item.is_photo and max_bytes >= MAX_PHOTO_BYTES
-        if choice.item.subtitle_language:
-            max_bytes = min(max_bytes, MAX_SUBTITLE_BYTES)
-        download.allow(MAX_PHOTO_BYTES if is_capped else max_bytes)
+        download.allow(max_bytes, file_bytes=_max_file_bytes(choice.item))
         try:
             for rendition in self._renditions(download):
                 if fetched := download.attempt(rendition, with_cover=is_sound):
@@ -93,7 +91,8 @@ class YtDlpSession:
             raise VideoUnavailable(download.refusal)
         except VideoUnavailable as failure:
             download.keep_only(())  # The next item needs the room.
-            if is_capped and failure.reason is Reason.TOO_LARGE:
+            is_own_limit = choice.item.is_photo and max_bytes >= MAX_PICTURE_BYTES
+            if is_own_limit and failure.reason is Reason.TOO_LARGE:
                 raise VideoUnavailable(Reason.PHOTO_TOO_LARGE) from None
             raise
 
@@ -186,3 +185,9 @@ class YtDlpSession:
         watcher = (lambda *_: check()) if check else None
         with owning_full_disk(self._folder):
             return self._child.ask(command, expect=messages.Resolved, watcher=watcher)
+
+
+def _max_file_bytes(item: Item) -> int | None:
+    if item.is_photo:
+        return MAX_PICTURE_BYTES
+    return MAX_SUBTITLE_BYTES if item.subtitle_language else None

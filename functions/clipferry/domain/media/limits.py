@@ -6,8 +6,7 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.media.posts import Item, Post
 from clipferry.domain.media.specs import Variant
 
-MAX_PHOTO_BYTES = 50_000_000  # What Telegram's own server takes of a file, as /file sends it.
-MAX_SUBTITLE_BYTES = 10_000_000  # An hour of talk takes about 100 kB.
+MAX_PICTURE_BYTES = 50_000_000  # What Telegram's own server takes of a file, as /file sends it.
 
 
 @dataclass(frozen=True)

@@ -194,7 +194,7 @@ class PostFetcher:
             default = _default_stem(item, playable.kind)
             yield MediaFile(
                 key=self._store(store, playable.path, playable.thumbnail),
-                kind=Kind.DOCUMENT if self.spec.variant.is_document else playable.kind,
+                kind=playable.kind,
                 name=file_name(title, playable.extension, suffix=suffix, default=default),
                 size_bytes=playable.path.stat().st_size,
                 shape=playable.shape,

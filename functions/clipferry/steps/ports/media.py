@@ -37,7 +37,10 @@ class SiteSession(Protocol):
     def resolve(
         self, spec: DownloadSpec, *, max_download_bytes: int, check: Check | None = None
     ) -> Post:
-        """Reads the post's metadata from the site, and chooses each item's rendition."""
+        """Reads the post's metadata from the site, and chooses each item's rendition.
+
+        The refusal of a playlist or of a language carries the alternatives that there are.
+        """
 
     def fetch(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
         """Downloads one of the post's items. If that fails, the others can still be fetched.

@@ -21,6 +21,7 @@ from clipferry.adapters.ytdlp.child.first_looks import (
     FirstLook,
     is_file,
     is_named_like_mp4,
+    is_named_like_photo,
 )
 from clipferry.adapters.ytdlp.child.guard import Guard
 from clipferry.adapters.ytdlp.child.logger import RedactingLogger
@@ -189,6 +190,8 @@ class Client(YoutubeDL):  # type: ignore[misc]
         if request.extensions.get("impersonate"):  # curl reads on into memory, unasked.
             return self._send(request)
         asked = request.copy()
+        if is_named_like_photo(request.url):  # Image hosts send a browser to a page about the file.
+            asked.headers["Accept"] = "*/*"
         # A site would send megabytes of a whole file before it saw that we had hung up.
         if is_ranged := self.variant.clip is not None and is_named_like_mp4(request.url):
             asked.headers["Range"] = HEAD_RANGE

@@ -78,7 +78,8 @@ def _has_sitewide_id(result: Info) -> bool:
 def _is_preview(video: Info) -> bool:
     """Extractors say it in the names of the formats. A generic name is the site's own choice."""
     names = (f"{it['format_id']} {it.get('format_note')}" for it in video["formats"])
-    return not video["is_generic"] and all("preview" in name.lower() for name in names)
+    may_be = not (video["is_generic"] or video.get("is_photo"))
+    return may_be and all("preview" in name.lower() for name in names)
 
 
 def _text(text: str | None) -> str:

@@ -17,6 +17,7 @@ from clipferry.adapters.ytdlp.child.backends import as_sent
 HEAD_BYTES = 16 * 1024
 """What a clip first asks of a file. It tells where the index is, and often holds it."""
 HEAD_RANGE = f"bytes=0-{HEAD_BYTES - 1}"
+PHOTO_EXTENSIONS = ("jpg", "jpeg", "png", "webp", "avif", "heic", "heif", "bmp", "tif", "tiff")
 
 _MP4_ENDINGS = (".mp4", ".m4a", ".m4b", ".m4v", ".mov")
 _FILE_TYPES = ("video/", "audio/", "/octet-stream", "/mp4")
@@ -71,6 +72,10 @@ def _address(url: str) -> str:
 
 def is_named_like_mp4(url: str) -> bool:
     return urlsplit(url).path.lower().endswith(_MP4_ENDINGS)
+
+
+def is_named_like_photo(url: str) -> bool:
+    return urlsplit(url).path.lower().rpartition(".")[2] in PHOTO_EXTENSIONS
 
 
 def is_file(answer: Response) -> bool:

@@ -7,6 +7,7 @@ from yt_dlp.networking.exceptions import HTTPError
 
 from clipferry.adapters.ytdlp.child import photos
 from clipferry.adapters.ytdlp.child.client import Client, Info
+from clipferry.adapters.ytdlp.child.first_looks import PHOTO_EXTENSIONS
 from clipferry.adapters.ytdlp.child.manifests import (
     attach_known_playlists,
     rank_dubs_down,
@@ -52,7 +53,7 @@ def with_formats(client: Client, video: Info) -> Info:
     if not formats or (lost_picture and not any(map(has_picture, formats))):
         raise VideoUnavailable(Reason.DRM if is_locked else Reason.UNSUPPORTED)
     best = formats[-1]
-    if best["ext"] in photos.EXTENSIONS:
+    if best["ext"] in PHOTO_EXTENSIONS:
         _refuse_photo(client, best)
     attach_known_playlists(client, formats)
     if video["is_generic"]:

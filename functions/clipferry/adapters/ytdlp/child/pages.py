@@ -8,7 +8,7 @@ from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 
 from clipferry.adapters.ytdlp.child import listing, photos
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
-from clipferry.adapters.ytdlp.child.first_looks import stated_name
+from clipferry.adapters.ytdlp.child.first_looks import is_named_like_photo, stated_name
 from clipferry.adapters.ytdlp.child.link_patterns import first_suitable
 from clipferry.adapters.ytdlp.child.sites import EXTRAS
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
@@ -171,6 +171,6 @@ def _is_known(client: Client, url: str) -> bool:
 
 def _extractor_for(client: Client, url: str) -> str:
     # Some extractors, such as Imgur's, take the addresses of their site's pictures and refuse them.
-    if spellings.is_short_link(url) or photos.is_named_like_photo(url):
+    if spellings.is_short_link(url) or is_named_like_photo(url):
         return GENERIC
     return first_suitable(client._ies, url) or GENERIC

@@ -1,7 +1,6 @@
 """Still pictures: how one is known by its first bytes, and its formats as a fetch needs them."""
 
 import re
-from urllib.parse import urlsplit
 
 from yt_dlp.utils.networking import HTTPHeaderDict
 
@@ -10,7 +9,6 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.urls import is_web
 
 SIGNATURE_BYTES = 64
-EXTENSIONS = ("jpg", "jpeg", "png", "webp", "avif", "heic", "heif", "bmp", "tif", "tiff")
 
 # JPEG, PNG, WebP, BMP, TIFF, and the brands of AVIF and HEIC. A GIF is taken for a video.
 _SIGNATURE = re.compile(
@@ -23,10 +21,6 @@ _SIGNATURE = re.compile(
 def is_still(first_bytes: bytes) -> bool:
     """Neither a name nor a content type proves anything: sites give both to videos too."""
     return bool(_SIGNATURE.match(first_bytes))
-
-
-def is_named_like_photo(url: str) -> bool:
-    return urlsplit(url).path.lower().rpartition(".")[2] in EXTENSIONS
 
 
 def as_image_link(file: Info) -> Info:

@@ -73,7 +73,7 @@ def _tracks(video: Info) -> Iterator[_Track]:
     spoken = {
         name.removesuffix(_ORIGINAL): tracks
         for name, tracks in automatic.items()
-        if name.endswith(_ORIGINAL)
+        if str(name).endswith(_ORIGINAL)
     }
     yield from _readable(spoken or automatic, is_automatic=True)
     if not automatic:  # A site with automatic captions may have put them in its manifests too.
@@ -91,9 +91,9 @@ def _readable(by_name: Info, *, is_automatic: bool) -> Iterator[_Track]:
                 yield _Track(_tag(name), is_automatic, details)
 
 
-def _tag(name: str | None) -> str:
+def _tag(name: object) -> str:
     """A site chooses the name, such as `en_US` or `English (CC)`. Only a plain start is kept."""
-    tag = re.match(rf"{LANGUAGE_PATTERN}\b", (name or "").lower().replace("_", "-"))
+    tag = re.match(rf"{LANGUAGE_PATTERN}\b", str(name or "").lower().replace("_", "-"))
     return tag[0] if tag else _UNDETERMINED
 
 
