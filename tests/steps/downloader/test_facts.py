@@ -39,6 +39,14 @@ def test_an_image_link_is_a_photo_or_its_original(made, site):
     assert all(it.is_image_link and it.files[0].is_photo for it in (shown, original))
 
 
+def test_a_gif_is_a_photo_only_if_it_stands_still(made, site, tmp_path):
+    still = made(site.file(samples.picture("gif"), "Still.gif"))
+    moving = made(site.file(media.make(tmp_path / "a.gif", "", sound=None), "Moving.gif"))
+
+    assert (files(still), still.is_image_link) == ([(Kind.PHOTO, "Still.jpg")], True)
+    assert (files(moving), moving.is_image_link) == ([(Kind.ANIMATION, "Moving.mp4")], False)
+
+
 def test_a_groups_image_link_is_not_fetched_and_spoils_no_private_request(bot, site):
     link = samples.image(site)
 

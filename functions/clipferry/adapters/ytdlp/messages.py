@@ -135,6 +135,7 @@ class Resolved(Value):
     wrapper_title: Text = ""
     author: Text = ""
     text: Text = ""
+    is_file_link: bool = False
     is_image_link: bool = False
     has_soundtrack: bool = False
     page_url: str = Field(pattern=r"^(?i)https?://", max_length=MAX_URL_CHARS)

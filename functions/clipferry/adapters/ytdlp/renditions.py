@@ -8,7 +8,7 @@ from clipferry.adapters.ytdlp.forecasts import Rendition, known_bytes, with_gues
 from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
 from clipferry.adapters.ytdlp.ranking import WORTH_REENCODING, Candidate, is_good_side, rank
 from clipferry.domain.failures import Reason, VideoUnavailable, most_telling
-from clipferry.domain.media.posts import Item, Post, time_shares
+from clipferry.domain.media.posts import Item, Post, takes_photos, time_shares
 from clipferry.domain.media.specs import END_SECONDS, MAX_PARTS, DownloadSpec, Form, Variant
 
 # The downloader has 900 seconds, some of which go on resolving and fetching. This is a constant,
@@ -85,7 +85,7 @@ def _choose(
 
 
 def _choose_photo(original: OfferedStream, variant: Variant) -> Choice:
-    if variant.clip or variant.form not in (Form.VIDEO, Form.FILE):
+    if not takes_photos(variant):
         return Choice(Item(failure=Reason.NOT_VIDEO))
     return Choice(Item(format=original.id, is_photo=True), (original,))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from clipferry.domain.failures import Reason
+from clipferry.domain.media.specs import Form, Variant
 from clipferry.domain.values import Value
 
 
@@ -41,6 +42,8 @@ class Post(Value):
     author: str = ""
     """Who wrote the outermost post, on a site with photos. Like its text, it is the link's."""
     text: str = ""
+    is_file_link: bool = False
+    """The link is a plain file's own address, with no page or post on the way."""
     is_image_link: bool = False
     """The link is a picture's own address, and no post."""
     has_soundtrack: bool = False
@@ -63,6 +66,10 @@ class Post(Value):
     @property
     def has_only_photos(self) -> bool:
         return all(it.is_photo or it.failure is Reason.NOT_VIDEO for it in self.items)
+
+
+def takes_photos(variant: Variant) -> bool:
+    return variant.clip is None and variant.form in (Form.VIDEO, Form.FILE)
 
 
 def time_shares(are_photos: Sequence[bool]) -> int:

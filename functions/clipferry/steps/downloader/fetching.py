@@ -1,7 +1,7 @@
 """From a resolved post to stored media: fetch each item, make it playable, put it in the bucket."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from clipferry.domain.media.caches import blob_lifetime
 from clipferry.domain.media.files import Fetched, Kind, Media, MediaFile, Prepared
 from clipferry.domain.media.groups import pack
 from clipferry.domain.media.limits import DownloadLimits
-from clipferry.domain.media.posts import Item, Post, time_shares
+from clipferry.domain.media.posts import Item, Post, takes_photos, time_shares
 from clipferry.domain.media.results import BRIEF_LIFETIME, CachedResult
 from clipferry.domain.media.specs import BEST_SIDE_PIXELS, MAX_PARTS, DownloadSpec, Form, Variant
 from clipferry.domain.media.titles import clean_title, file_name, title_of
@@ -78,9 +78,10 @@ class PostFetcher:
         needed_parts: list[int] = []
         is_reduced = False
         for position, index in enumerate(wanted):
-            item, left = post.items[index], [post.items[it].is_photo for it in wanted[position:]]
+            left = [post.items[it].is_photo for it in wanted[position:]]
+            shares = len(left) if post.items[index].is_photo else time_shares(left)
             try:
-                prepared = self._prepare(index, len(left) if item.is_photo else time_shares(left))
+                item, prepared = self._prepare(post, index, shares)
             except VideoUnavailable as failure:
                 if may_retry(failure.reason) or len(post.items) == 1:
                     raise
@@ -119,7 +120,7 @@ class PostFetcher:
             videos_past_limit=post.videos_past_limit,
             photos_left_out=photos,
             items_failed=len(failures) - photos,
-            is_image_link=post.is_image_link,
+            is_image_link=post.is_image_link or (post.is_file_link and not videos),
             is_mute=bool(videos) and all(it.is_mute for it in videos),
             has_soundtrack=post.has_soundtrack,
             has_subtitles=any(item.has_subtitles for item, _ in done),
@@ -145,14 +146,21 @@ class PostFetcher:
             )
             yield refusal.but(until=until).holding_up_to(fewest_parts - 1)
 
-    def _prepare(self, index: int, shares: int) -> Prepared:
-        fetched = self._fetch(partial(self.session.fetch, index))
+    def _prepare(self, post: Post, index: int, shares: int) -> tuple[Item, Prepared]:
+        """Also returns the item, which may have proved to be a photo."""
+        item, fetched = post.items[index], self._fetch(partial(self.session.fetch, index))
         self.has_fallen_back |= fetched.is_fallback
         while True:
             try:
-                return self._make_playable(fetched, shares)
+                return item, self._make_playable(fetched, shares)
             except SoundMissing:
                 fetched = self._fetch(partial(self.session.fetch_other_sound, index), fetched)
+            except VideoUnavailable as failure:
+                # Only a probe tells that a GIF has one frame, or that a "video" is a picture.
+                may_be_photo = post.is_file_link and takes_photos(self.spec.variant)
+                if item.is_photo or not (may_be_photo and failure.reason is Reason.NOT_VIDEO):
+                    raise
+                item, fetched = item.but(is_photo=True), replace(fetched, is_photo=True)
 
     def _make_playable(self, fetched: Fetched, shares: int) -> Prepared:
         if self.reporter:
@@ -194,7 +202,7 @@ class PostFetcher:
             default = _default_stem(item, playable.kind)
             yield MediaFile(
                 key=self._store(store, playable.path, playable.thumbnail),
-                kind=playable.kind,
+                kind=Kind.DOCUMENT if self.spec.variant.is_document else playable.kind,
                 name=file_name(title, playable.extension, suffix=suffix, default=default),
                 size_bytes=playable.path.stat().st_size,
                 shape=playable.shape,

@@ -37,6 +37,7 @@ def describe(
         wrapper_title=_text(post.get("wrapper_title")),
         author=_text(post.get("post_author")),
         text=_text(post.get("post_text")),
+        is_file_link=_is_file_link(post),
         is_image_link=bool(post.get("is_image_link")),
         has_soundtrack=bool(post.get("soundtrack")) and not first.get("is_soundtrack"),
         page_url=unsmuggle_url(post["webpage_url"])[0][: messages.MAX_URL_CHARS],
@@ -48,6 +49,11 @@ def describe(
         videos_past_limit=found.videos_past_limit,
         broken_profiles=tuple(sorted(broken_profiles)),
     )
+
+
+def _is_file_link(post: Info) -> bool:
+    is_wrapped = post.get("is_embedded") or post.get("wrapper_url") or "post_text" in post
+    return bool(post.get("direct")) and not is_wrapped
 
 
 def _post_id(found: FoundPost) -> str:
