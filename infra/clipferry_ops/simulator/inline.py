@@ -23,10 +23,13 @@ class InlineQuery:
             chat_type = "sender" if chat.type == "private" else chat.type
             world.push_update({"inline_query": query | {"chat_type": chat_type}})
 
-    def wait_for_results(self, timeout: float = 30) -> list[Json]:
+    def wait_for_answer(self, timeout: float = 30) -> Json:
+        """The parameters of answerInlineQuery, such as the `button` above the results."""
         world = self._world
-        answer = world.wait_for(lambda: self._request.answer, timeout, world.describe_calls)
-        return list(answer["results"])
+        return world.wait_for(lambda: self._request.answer, timeout, world.describe_calls)
+
+    def wait_for_results(self, timeout: float = 30) -> list[Json]:
+        return list(self.wait_for_answer(timeout)["results"])
 
     def choose(self, index: int = 0, *, reported: bool = True) -> Message:
         """Post a result to the chat. Telegram does not always report the choice to the bot."""

@@ -97,6 +97,15 @@ def test_an_inline_answer_is_served_to_other_users_unless_it_is_personal(telegra
     assert asked == ["shared", "personal", "personal"]
 
 
+def test_an_inline_answer_without_results_still_shows_its_button(telegram, bot, chat):
+    query, button = chat.inline_query(""), {"text": "Paste a link", "start_parameter": "help"}
+    query_id = telegram.updates()[0]["inline_query"]["id"]
+
+    bot.result("answerInlineQuery", inline_query_id=query_id, results=[], button=button)
+
+    assert (query.wait_for_answer()["button"], query.wait_for_results()) == (button, [])
+
+
 def test_a_button_press_is_answered_once(bot, chat):
     press = chat.press(chat.send("hello"), data="stale")
 
