@@ -104,13 +104,12 @@ def test_a_mute_video_has_no_sound_to_give(tmp_path):
     assert refusal(media.make(tmp_path / "a.mp4", sound=None), form=Form.AUDIO) is Reason.NO_SOUND
 
 
-def test_a_range_may_run_to_the_end_and_holds_for_sound_and_for_a_file(tmp_path):
+def test_a_range_may_run_to_the_end_and_holds_for_sound_too(tmp_path):
     source = media.make(tmp_path / "a.mp4", seconds=6)
 
-    rest = prepare_one(source, clip=(4, END_SECONDS), is_document=True)
+    rest = prepare_one(source, clip=(4, END_SECONDS))
     sounds = [prepare_one(source, form=Form.AUDIO, clip=it) for it in [(2, 5), (2, END_SECONDS)]]
 
-    assert (rest.kind, rest.extension) == (Kind.DOCUMENT, "mp4")
     lengths = [it.shape.duration_seconds for it in (rest, *sounds)]
     assert lengths == pytest.approx([2, 3, 4], abs=0.06)
 

@@ -111,8 +111,6 @@ class FfmpegTranscoder:
         made = self._make(plan, spec, workspace, leash)
         check_result(plan, made.results)
         parts = _playables(plan, made.results, sources, fetched.cover, workspace, leash)
-        if spec.variant.is_document:
-            parts = [replace(it, kind=Kind.DOCUMENT) for it in parts]
         kept = {*fetched.sources, *(it.path for it in parts)}
         for spliced in {it.path for it in sources} - kept:
             spliced.unlink()
