@@ -29,7 +29,6 @@ _BYTES_TO_KNOW_A_SOUND = 1_000_000
 _AAC_FRAME_SAMPLES = 1024
 _MOST_OVERLAP_SHARE = 0.25
 _CONTAINERS = {
-    **dict.fromkeys(("gif", "apng", "webp_anim"), Container.GIF),
     **dict.fromkeys(("avi", "asf"), Container.UNTIMED),
     **dict.fromkeys(("mpegts", "mpeg", "flv", "ogg"), Container.UNINDEXED),
 }
@@ -159,13 +158,14 @@ def probe(
     # the time from the clock's zero.
     knows_duration = demuxer == "mov" and not framing.is_fragmented_mp4 and not first
 
+    container = (
+        Container.STREAMABLE_MP4 if is_indexed else _CONTAINERS.get(demuxer, Container.OTHER)
+    )
     is_spliced_ts = has_jumps and demuxer == "mpegts"
     extensions = _EXTENSIONS if picture else _EXTENSIONS | _SOUND_EXTENSIONS
     return Source(
         path=path,
-        container=(
-            Container.STREAMABLE_MP4 if is_indexed else _CONTAINERS.get(demuxer, Container.OTHER)
-        ),
+        container=Container.GIF if image else container,
         extension=image.extension if image else framing.dialect or extensions.get(demuxer, demuxer),
         duration_seconds=(declared_seconds if knows_duration else None) or max(ends, default=0),
         picture=picture,

@@ -22,7 +22,7 @@ _H264_PROFILES = frozenset({"Constrained Baseline", "Baseline", "Main", "High"})
 
 class Container(Enum):
     STREAMABLE_MP4 = auto()  # One index, ahead of the media: it plays while it loads.
-    GIF = auto()  # Or an animated PNG or WebP.
+    GIF = auto()  # Or an animated PNG, WebP or AVIF.
     UNTIMED = auto()  # The file has no time for each frame, so a copy would stutter.
     UNINDEXED = auto()  # A seek can land between keyframes, where nothing decodes.
     OTHER = auto()

@@ -21,8 +21,9 @@ _TIME = r"(?:\d{1,4}:)?\d\d?:\d\d?[.,]\d{1,3}"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})")
 # Its fields are the layer, the two times, six more, and the text.
 _ASS_EVENT = re.compile(rf"Dialogue:[^,]*,\s*({_TIME}),\s*({_TIME}),(?:[^,]*,){{6}}(.*)")
-_ASS_DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
+_ASS_DRAWING = re.compile(r"\{(?=[^{}]*\\p[1-9])[^{}]*\}[^{]*")
 _ASS_BRACES = re.compile(r"\{[^{}]*\}")
+_ARROW = re.compile("(?<!-)--+>")  # The look back keeps a row of dashes from being slow.
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
 _STYLE_TAG = re.compile(r"<(/?[biu])[. ][^<>]*>")  # Players know these three, but only bare.
 _OTHER_TAG = re.compile(
@@ -74,7 +75,7 @@ def _ass_cues(lines: Sequence[str]) -> Iterator[Cue]:
 def _cue(start: str, end: str, text: str) -> Cue:
     text = _OTHER_TAG.sub("", _STYLE_TAG.sub(r"<\1>", _LINE_BREAK_TAG.sub("\n", text)))
     # A player would take a line with the arrow for the times of another cue.
-    lines = (" ".join(it.split()) for it in re.sub("--+>", "->", unescape(text)).splitlines())
+    lines = (" ".join(it.split()) for it in _ARROW.sub("->", unescape(text)).splitlines())
     return Cue(_milliseconds(start), _milliseconds(end), tuple(filter(None, lines)))
 
 
