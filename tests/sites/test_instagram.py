@@ -1,6 +1,8 @@
 import pytest
 
-from tests.support.chats import ask, ask_in_group, only_text, played, titles
+from tests.support.albums import caption, shown
+from tests.support.chats import ask, ask_in_group, only_text, played, titles, uploads
+from tests.support.stand_ins import films
 from tests.support.stand_ins.instagram import SESSION, Instagram
 
 VIDEO = [("video", "h264+aac", 2)]
@@ -9,6 +11,8 @@ RULING = {
     "title": "This content may be inappropriate",
     "description": "It's unavailable for certain audiences.",
 }
+
+ANN = "Ann (@ann)\n"
 
 
 @pytest.fixture
@@ -22,8 +26,8 @@ def test_a_shared_reel_plays_and_its_other_spellings_cost_no_request(bot, web, i
     requests = len(web.requests)
     others = [f"instagram.com/p/{reel.code}", f"https://www.ddinstagram.com/reels/{reel.code}/"]
 
-    assert (played(chat), titles(chat)) == (VIDEO, ["Surf"])
-    assert [titles(ask(bot, link)) for link in others] == [["Surf"]] * 2
+    assert (played(chat), titles(chat)) == (VIDEO, [f"{ANN}Surf"])
+    assert [titles(ask(bot, link)) for link in others] == [[f"{ANN}Surf"]] * 2
     assert len(web.requests) == requests
 
 
@@ -31,10 +35,11 @@ def test_a_short_link_that_redirects_no_browser_plays(bot, instagram):
     assert played(ask(bot, instagram.reel().short_url)) == VIDEO
 
 
-def test_a_carousel_gives_its_videos_or_the_one_that_the_link_names(bot, instagram):
+def test_a_carousel_gives_its_items_or_the_one_that_the_link_names(bot, instagram):
     post = instagram.carousel(2, None, 3)
 
-    assert [seconds for *_, seconds in played(ask(bot, post))] == [2, 3]
+    assert shown(ask(bot, post)) == ["video 2", films.WIDTH, "video 3"]
+    assert shown(ask(bot, f"{post.url}?img_index=2")) == [films.WIDTH]
     assert [seconds for *_, seconds in played(ask(bot, f"{post.url}?igsh=1&img_index=3"))] == [3]
 
 
@@ -86,3 +91,46 @@ def test_what_a_guest_is_too_young_for_is_adult(bot, instagram, log_in):
 
     assert "adult content" in only_text(ask_in_group(bot, reel))
     assert played(ask(bot, reel)) == VIDEO
+
+
+def test_a_carousel_of_twenty_arrives_whole_and_is_sent_again_by_file_id(bot, web, instagram):
+    *widths, _ = films.PHOTO_WIDTHS
+    post = instagram.post(instagram.video(), *map(instagram.photo, widths))
+    first = ask(bot, post)
+    requests = len(web.requests)
+    second = ask_in_group(bot, post.share_url)
+
+    assert shown(first) == shown(second) == ["video 2", *widths]
+    assert caption(first) == f"{ANN}Trip"
+    assert (uploads(second), len(web.requests)) == ([], requests)
+
+
+def test_a_members_answer_gives_the_largest_copy_wherever_it_is_listed(bot, instagram, log_in):
+    photo, instagram.admits_guests = instagram.photo(180), False
+    large, small = photo["image_versions2"]["candidates"]
+    sized = [small | {"width": 50, "height": 50}, large | {"width": 180, "height": 90}]
+    photo["image_versions2"]["candidates"] = sized
+    log_in("instagram.com", "sessionid", SESSION)
+
+    assert shown(ask(bot, instagram.post(photo))) == [180]
+
+
+def test_a_private_accounts_photo_is_for_the_operator_alone(bot, instagram, log_in):
+    post = instagram.post(instagram.photo(), is_private=True)
+    log_in("instagram.com", "sessionid", SESSION, shares_login=True)
+
+    assert "only this bot's operator" in only_text(ask(bot, post))
+
+
+def test_a_link_to_a_storys_photo_gives_that_photo(bot, instagram, log_in):
+    _, link = instagram.story(instagram.video(), instagram.photo(110))
+    log_in("instagram.com", "sessionid", SESSION)
+    chat = ask(bot, link)
+
+    assert (shown(chat), caption(chat).splitlines()[0]) == ([110], "@ann")
+
+
+def test_the_cover_of_a_withheld_video_is_no_photo(bot, instagram):
+    post = instagram.post(instagram.video() | {"video_versions": None})
+
+    assert ask(bot, post).bot_messages()[0].kind == "text"

@@ -1,11 +1,15 @@
 import pytest
 
+from tests.support.albums import caption, shown
 from tests.support.chats import ask, ask_in_group, only_text, played, titles, uploads, videos
+from tests.support.stand_ins import films
 from tests.support.stand_ins.web import as_json
 from tests.support.stand_ins.x import SESSION, X
 from tests.support.stand_ins.youtube import YouTube
 
 VIDEO = [("video", "h264+aac", 2)]
+
+ANN = "Ann (@ann)\n"
 
 
 @pytest.fixture
@@ -18,7 +22,7 @@ def test_a_shared_tweet_plays_and_no_mirror_is_asked(bot, web, x):
     chat = ask(bot, tweet.share_url.replace("x.com", "d.fxtwitter.com"))
     requests = len(web.requests)
 
-    assert (played(chat), titles(chat)) == (VIDEO, ["Ann - Look"])
+    assert (played(chat), titles(chat)) == (VIDEO, [f"{ANN}Look"])
     assert played(ask(bot, tweet.share_url)) == VIDEO
     assert (len(web.requests), web.asked(".*fxtwitter.*")) == (requests, [])
 
@@ -40,7 +44,7 @@ def test_a_quote_has_the_quoted_tweets_rating_and_lends_it_no_words(bot, x):
     quote = x.tweet("Rude remark", quoting=tweet)
     first, second = ask(bot, quote), ask(bot, tweet)
 
-    assert titles(first) + titles(second) == ["Ann - Rude remark", "Ann - Original"]
+    assert titles(first) + titles(second) == [f"{ANN}Rude remark", f"{ANN}Original"]
     assert videos(second)[0].payload["video"]["file_name"] == "Original.mp4"
     assert len(uploads(first, second)) == 1
     for link in (tweet, quote):
@@ -67,8 +71,8 @@ def test_a_tweet_with_no_body_wants_a_login(bot, x, log_in, measured, result):
     assert played(ask(bot, tweet)) == VIDEO
 
 
-def test_a_photo_tweet_is_not_a_video(bot, x):
-    assert "not a video" in only_text(ask(bot, x.tweet("Lunch", x.photo())))
+def test_a_text_tweet_is_not_a_video(bot, x):
+    assert "not a video" in only_text(ask(bot, x.tweet("Lunch")))
 
 
 @pytest.mark.parametrize(
@@ -100,3 +104,62 @@ def test_a_tweets_file_has_one_name_whoever_asks_first(bot, x):
     (video,) = videos(ask(bot, x.tweet("Original https://t.co/a", x.video())))
 
     assert video.payload["video"]["file_name"] == "Original.mp4"
+
+
+def test_a_mixed_tweet_arrives_in_order_and_a_link_can_name_one_item(bot, x):
+    tweet = x.tweet("Day out", x.photo(100), x.video(), x.photo(110), x.gif(3))
+
+    assert shown(ask(bot, tweet)) == [100, "video 2", 110, "animation 3"]
+    assert shown(ask(bot, f"{tweet.url}/photo/3")) == [110]
+
+
+def test_a_photo_whose_original_is_refused_arrives_as_the_given_copy(bot, x):
+    photo = x.photo()
+    x.originals[photo["id_str"]].fail(404)
+
+    assert shown(ask(bot, x.tweet("Lunch", photo))) == [films.SMALL_COPY]
+
+
+def test_a_quoted_photo_keeps_its_rating_and_each_link_its_own_words(bot, x):
+    tweet = x.tweet("Original", x.photo(100), is_sensitive=True)
+    quote = x.tweet("Rude remark", quoting=tweet)
+    first, second = ask(bot, quote), ask(bot, tweet)
+
+    assert (shown(first), shown(second)) == ([100], [100])
+    assert [caption(first), caption(second)] == [f"{ANN}Rude remark", f"{ANN}Original"]
+    assert "adult content" in only_text(ask_in_group(bot, quote))
+
+
+def test_the_syndication_api_gives_a_tweets_photos_and_then_the_quoted_ones(bot, x):
+    quoted = x.tweet("Original", x.video(), x.photo(120))
+    x.syndicate(tweet := x.tweet("Mine", x.photo(100), x.photo(110), quoting=quoted))
+    chat = ask(bot, tweet)
+
+    assert (shown(chat), caption(chat)) == ([100, 110, "video 2", 120], f"{ANN}Mine")
+    assert shown(ask(bot, f"{tweet.url}/photo/2")) == [110]
+
+
+def test_a_tweet_with_a_photo_and_a_link_has_the_link_written_out_and_not_followed(bot, web, x):
+    link = "https://news.example/a"
+    chat = ask(bot, x.tweet("Salt & <pepper>\nhttps://t.co/Link1", x.photo(100), link=link))
+
+    assert (shown(chat), caption(chat)) == ([100], f"{ANN}Salt & <pepper>\n{link}")
+    assert web.asked(r"news\.example/.*") == []
+
+
+def test_a_long_tweet_has_its_whole_text_under_an_author_in_the_newer_form(bot, x):
+    tweet = x.tweet("It begins…", x.photo())
+    tweet.result["note_tweet"] = {"note_tweet_results": {"result": {"text": "It begins and ends"}}}
+    user = {"core": {"name": "Bob", "screen_name": "bob"}, "legacy": {}}
+    tweet.result["core"]["user_results"]["result"] = user
+
+    assert caption(ask(bot, tweet)) == "Bob (@bob)\nIt begins and ends"
+
+
+def test_a_protected_accounts_photo_is_for_the_operator_alone(bot, x, log_in):
+    tweet = x.tweet("Secret", x.photo())
+    tweet.result["core"]["user_results"]["result"]["privacy"] = {"protected": True}
+    tweet.for_guests = {"data": {"tweetResult": {}}}
+    log_in("x.com", "auth_token", SESSION, shares_login=True)
+
+    assert "only this bot's operator" in only_text(ask(bot, tweet))

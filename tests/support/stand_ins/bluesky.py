@@ -34,12 +34,34 @@ class Bluesky:
         post.view["record"]["embed"] = {"video": blob}
         return post
 
-    def quote(self, quoted, text="Look at this", *, labels=()):
-        post, inner = self._post("bob", text, labels), quoted.view
+    def pictures(self, *widths, text="Coast", labels=(), author="ann", key="images"):
+        """The site's own copies are encoded anew. A gallery's key is `items`."""
+        post, views, records = self._post(author, text, labels, None), [], []
+        did, post.uploads = post.view["author"]["did"], []
+        for width in widths:
+            cid = f"bafkrei{next(self._numbers)}"
+            url = f"https://cdn.bsky.app/img/feed_fullsize/plain/{did}/{cid}@jpeg"
+            views.append({"fullsize": self._web.file(url, films.jpeg(films.SMALL_COPY)).url})
+            records.append({"image": {"ref": {"$link": cid}, "mimeType": "image/jpeg"}})
+            self._blobs[did, cid] = File(_GET_BLOB, films.jpeg(width), lambda _: True)
+            post.uploads.append(self._blobs[did, cid])
+        post.view["embed"], post.view["record"]["embed"] = {key: views}, {key: records}
+        return post
+
+    def card(self, link):
+        post = self._post("ann", "Read this", (), None)
+        thumb = self._web.file("https://cdn.bsky.app/img/feed_thumbnail/card@jpeg", films.jpeg())
+        post.view["embed"] = {"external": {"uri": link, "thumb": thumb.url}}
+        return post
+
+    def quote(self, quoted, text="Look at this", *, labels=(), widths=()):
+        """With widths, the quoting post has pictures of its own."""
+        post, inner = self.pictures(*widths, text=text, labels=labels, author="bob"), quoted.view
         record = {key: inner[key] for key in ("uri", "author", "labels")}
-        post.view["embed"] = {
-            "record": record | {"value": inner["record"], "embeds": [inner["embed"]]}
-        }
+        embed = {"record": record | {"value": inner["record"], "embeds": [inner["embed"]]}}
+        view, written = post.view, post.view["record"]
+        view["embed"] = {"record": embed, "media": view["embed"]} if widths else embed
+        written["embed"] = {"media": written["embed"]} if widths else {}
         return post
 
     def _post(self, author, text, labels, post_id=None):

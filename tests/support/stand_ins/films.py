@@ -1,12 +1,18 @@
-"""Tiny media in the shapes that sites serve. Tests tell two videos apart by their lengths."""
+"""Tiny media in the shapes that sites serve.
+
+Tests tell two videos apart by their lengths, and two photos by their widths.
+"""
 
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.support.media import AAC, H264, INDEX_FIRST, make
+from tests.support.media import AAC, H264, INDEX_FIRST, ffmpeg, make
 
 WIDTH, HEIGHT = 160, 90
+PHOTO_WIDTHS = range(100, 300, 10)
+SMALL_COPY = 50
+"""The width of each smaller copy that a site keeps of a photo."""
 _FRAGMENTED = "-movflags +frag_keyframe+empty_moov+default_base_moof"
 
 
@@ -31,8 +37,8 @@ def gif(seconds=2):
     return _made("a.gif", "", seconds, sound=None)["a.gif"]
 
 
-def jpeg():
-    return _made("a.jpg", "-frames:v 1", 1, sound=None)["a.jpg"]
+def jpeg(width=WIDTH):
+    return _jpegs()[width]
 
 
 def hls(seconds=2):
@@ -44,6 +50,15 @@ def hls(seconds=2):
 def dash(seconds=2):
     """The files of a stream by name: manifest.mpd, and the picture's and the sound's fragments."""
     return dict(_made("manifest.mpd", f"{H264} {AAC} -g 10 -seg_duration 1", seconds))
+
+
+@cache
+def _jpegs():
+    with TemporaryDirectory() as folder:
+        paths = {width: Path(folder, f"{width}.jpg") for width in (SMALL_COPY, *PHOTO_WIDTHS)}
+        outputs = (("-frames:v", 1, "-s", f"{it}x{HEIGHT}", paths[it]) for it in paths)
+        ffmpeg("-f", "lavfi", "-i", "testsrc2", *(word for output in outputs for word in output))
+        return {width: path.read_bytes() for width, path in paths.items()}
 
 
 @cache

@@ -16,13 +16,40 @@ class Pinterest:
 
     def video(self, title="Origami", *, seconds=2):
         pin = self._pin(title)
-        files = self._web.files(f"https://v1.pinimg.com/videos/hls/{pin.id}", films.hls(seconds))
-        stream = {"url": files["master.m3u8"].url, "duration": seconds * 1000}
-        pin.data["videos"] = {"video_list": {"V_HLSV4": stream}}
+        pin.data["videos"] = self.video_block(seconds)["video"]
         return pin
 
     def picture(self):
         return self._pin("Kitchen")
+
+    def carousel(self, *widths):
+        """Its slots name only smaller copies."""
+        pin = self._pin("Rooms")
+        slots = [{"images": {"736x": self._images(width)["736x"]}} for width in widths]
+        pin.data["carousel_data"] = {"carousel_slots": slots}
+        return pin
+
+    def story(self, *blocks):
+        pin = self._pin("Recipe")
+        pages = [{"blocks": [{"type": "story_pin_paragraph_block"}, it]} for it in blocks]
+        pin.data["story_pin_data"] = {"pages": pages}
+        return pin
+
+    def image_block(self, width):
+        return {"image": {"images": {"originals": self._images(width)["orig"]}}}
+
+    def video_block(self, seconds=2):
+        folder = f"https://v1.pinimg.com/videos/hls/{next(self._ids)}"
+        files = self._web.files(folder, films.hls(seconds))
+        stream = {"url": files["master.m3u8"].url, "duration": seconds * 1000}
+        return {"video": {"video_list": {"V_HLSV4": stream}}}
+
+    def _images(self, width):
+        name, images = f"ab/cd/{next(self._ids)}.jpg", {}
+        for key, folder, size in (("orig", "originals", width), ("736x", "736x", films.SMALL_COPY)):
+            file = self._web.file(f"https://i.pinimg.com/{folder}/{name}", films.jpeg(size))
+            images[key] = {"url": file.url, "width": size, "height": films.HEIGHT}
+        return images
 
     def _pin(self, title):
         pin_id = str(next(self._ids))
@@ -32,12 +59,13 @@ class Pinterest:
             f"{url}sent/?invite_code=5f1c&sender=77&sfo=1",
         )
         share_url = self._web.redirect(f"https://pin.it/p{pin_id}", shortener)
-        image = self._web.file(f"https://i.pinimg.com/originals/{pin_id}.jpg", films.jpeg())
         data = {
             "id": pin_id,
             "title": title,
             "domain": "Uploaded by user",
-            "images": {"orig": {"url": image.url, "width": films.WIDTH, "height": films.HEIGHT}},
+            "images": self._images(films.WIDTH),
+            "description": " ",
+            "closeup_attribution": {"full_name": "Ann", "username": "ann"},
         }
         self._pins[pin_id] = SimpleNamespace(id=pin_id, url=url, share_url=share_url, data=data)
         return self._pins[pin_id]

@@ -11,6 +11,7 @@ from tests.support.stand_ins.web import html
 
 _SALT, _SOLUTION = b"salt", b"7"
 _MIRRORS = ("v16-webapp-prime.tiktok.com", "v19-webapp-prime.tiktok.com")
+_PHOTO_MIRRORS = ("p16-sign.tiktokcdn-us.com", "p19-sign.tiktokcdn-us.com")
 
 
 def _is_from_the_page(request):
@@ -54,17 +55,28 @@ class TikTok:
         post.item["video"] = shape | {"bitrateInfo": [{"PlayAddr": address}]}
         return post
 
-    def slideshow(self):
+    def slideshow(self, *widths):
         post = self._post("Slides", "photo")
+        post.mirrors = [
+            [
+                self._web.file(
+                    f"https://{host}/{post.id}/{width}~photomode.jpeg", films.jpeg(width)
+                )
+                for host in _PHOTO_MIRRORS
+            ]
+            for width in widths
+        ]
+        images = [{"imageURL": {"urlList": [it.url for it in each]}} for each in post.mirrors]
         music = self._web.file(f"https://{_MIRRORS[0]}/music/{post.id}.m4a", films.sound_only())
-        post.item |= {"video": {"duration": 0}, "music": {"playUrl": music.url}, "imagePost": {}}
+        post.item |= {"video": {"duration": 0}, "music": {"playUrl": music.url}}
+        post.item["imagePost"] = {"images": images}
         return post
 
     def _post(self, text, kind):
         post_id = str(next(self._ids))
         url = f"https://www.tiktok.com/@ann/{kind}/{post_id}"
         share_url = self._web.redirect(f"https://vm.tiktok.com/ZM{post_id}/", f"{url}?_r=1&_t=8x")
-        item = {"desc": text, "author": {"uniqueId": "ann"}}
+        item = {"desc": text, "author": {"uniqueId": "ann", "nickname": "Ann"}}
         self._posts[post_id] = SimpleNamespace(
             id=post_id, url=url, share_url=share_url, item=item, status=0
         )

@@ -108,7 +108,9 @@ def _extract_amended(client: Client, page: Page) -> Info:
     if (extra := EXTRAS.get((site, key))) is None:
         return _extract(client, page)
     on_broken = partial(client.broken_profiles.add, site)
-    return extra(client.get_info_extractor(key), on_broken).run(partial(_extract, client, page))
+    return extra(client.get_info_extractor(key), page.url, on_broken).run(
+        partial(_extract, client, page)
+    )
 
 
 def _extract(client: Client, page: Page) -> Info:

@@ -49,7 +49,7 @@ class SiteProfile:
     """The main domain, which also names the site in rules and metrics."""
     other_domains: tuple[str, ...] = ()
     mirrors: tuple[str, ...] = ()
-    """Embed fixers such as fxtwitter.com, which copy the site's paths. The bot asks the site."""
+    """Domains that copy the site's paths, as embed fixers do. The bot asks the site instead."""
     sample_link: str | None = None
     """A short public video, with which `clipferry site check` tries the site."""
     binds_media_to_address: bool = False

@@ -1,15 +1,27 @@
 """The part of the sites' profiles that needs yt-dlp: facts that an extractor reads and drops."""
 
 from clipferry.adapters.ytdlp.child.client import Client
-from clipferry.adapters.ytdlp.child.sites import bluesky, instagram, reddit, threads, vk, x, youtube
+from clipferry.adapters.ytdlp.child.sites import (
+    bluesky,
+    instagram,
+    pinterest,
+    reddit,
+    threads,
+    tiktok,
+    vk,
+    x,
+    youtube,
+)
 from clipferry.adapters.ytdlp.child.sites.extra import Extra
 
 EXTRAS: dict[tuple[str, str], type[Extra]] = {
-    ("bsky.app", "Bluesky"): bluesky.Labels,
-    ("instagram.com", "Instagram"): instagram.Audience,
-    ("instagram.com", "InstagramStory"): instagram.Audience,
-    ("reddit.com", "Reddit"): reddit.Crosspost,
-    ("threads.com", "Generic"): threads.PostText,
+    ("bsky.app", "Bluesky"): bluesky.Post,
+    ("instagram.com", "Instagram"): instagram.Post,
+    ("instagram.com", "InstagramStory"): instagram.Post,
+    ("pinterest.com", "Pinterest"): pinterest.Pin,
+    ("reddit.com", "Reddit"): reddit.Post,
+    ("threads.com", "Generic"): threads.Post,
+    ("tiktok.com", "TikTok"): tiktok.Post,
     ("vk.com", "VKWallPost"): vk.WallOrder,
     ("x.com", "Twitter"): x.Tweet,
 }

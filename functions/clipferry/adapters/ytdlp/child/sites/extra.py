@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, ClassVar
 
 from clipferry.adapters.ytdlp.child.client import Info
@@ -10,18 +10,21 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 
 ADULT_AGE = 18
 
+Observer = Callable[[tuple[Any, ...], Any], None]
+
 
 class Extra(ABC):
-    """Watches one private method during one extraction, and then amends the result.
+    """Watches a private method during one extraction, and then amends the result.
 
     yt-dlp updates itself, so that method can change or go at any time. The plain result then
     stands, and `on_broken` is called.
     """
 
-    METHOD: ClassVar[str]
+    METHODS: ClassVar[tuple[str, ...]]
+    """The method to watch, or one for each way in which the extractor can read a post."""
 
-    def __init__(self, extractor: Any, on_broken: Callable[[], None]) -> None:
-        self.extractor, self._on_broken = extractor, on_broken
+    def __init__(self, extractor: Any, url: str, on_broken: Callable[[], None]) -> None:
+        self.extractor, self.url, self._on_broken = extractor, url, on_broken
         self._has_observed = False
 
     @abstractmethod
@@ -32,48 +35,88 @@ class Extra(ABC):
     def changes(self, result: Info) -> Info:
         """The keys to change in the result. It is also asked about each entry of a playlist."""
 
+    def whole_post(self, plain: Info) -> Info | None:
+        """The post with the `entries` that yt-dlp leaves out, or None if it has left out nothing.
+
+        Most extractors raise for a post with no video, and `plain` is then empty.
+        """
+        return None
+
     def refusal(self) -> Reason | None:
         """Why the extraction failed, if what was observed tells it better than the error does."""
         return None
 
     def run(self, extract: Callable[[], Info]) -> Info:
         try:
-            with self._watching():
-                result = extract()
-        except Exception:
-            if self._has_observed and (reason := self.refusal()):
+            with ExitStack() as watches:
+                for method in self.METHODS:
+                    watches.enter_context(self.watching(method, self._observe))
+                plain = extract()
+        except Exception as error:
+            if not self._has_observed:
+                raise
+            if reason := self.refusal():
                 raise VideoUnavailable(reason) from None
+            # Our own refusals, such as that of a barred site, hold for photos too.
+            if not isinstance(error, VideoUnavailable) and (post := self._completed({})):
+                return post
             raise
         if self._has_observed:
-            with self._guarded():
-                amended = result | self.changes(result)
-                if isinstance(entries := amended.get("entries"), list):
-                    amended["entries"] = [entry | self.changes(entry) for entry in entries]
-                return amended
-        if result.get("_type") != "url":  # An extractor can pass a link on before it reads a page.
+            return self._completed(plain) or self._amended(plain) or plain
+        if plain.get("_type") != "url":  # An extractor can pass a link on before it reads a page.
             self._on_broken()
-        return result
+        return plain
 
     @contextmanager
-    def _watching(self) -> Iterator[None]:
-        method: Any = getattr(self.extractor, self.METHOD, None)
+    def watching(self, name: str, observe: Observer) -> Iterator[None]:
+        method: Any = getattr(self.extractor, name, None)
 
         def watched(*arguments: Any, **options: Any) -> Any:
             returned = method(*arguments, **options)
             with self._guarded():
-                self.observe(arguments, returned)
-                self._has_observed = True
+                observe(arguments, returned)
             return returned
 
-        setattr(self.extractor, self.METHOD, watched)
+        setattr(self.extractor, name, watched)
         try:
             yield
         finally:
-            delattr(self.extractor, self.METHOD)
+            delattr(self.extractor, name)
+
+    def _observe(self, arguments: tuple[Any, ...], returned: Any) -> None:
+        self.observe(arguments, returned)
+        self._has_observed = True
+
+    def _completed(self, plain: Info) -> Info | None:
+        """None too if the changes fail, since photos must not go out without their rating."""
+        with self._guarded():
+            if (whole := self.whole_post(plain)) is None:
+                return None
+            post = {
+                "id": self.extractor.get_temp_id(self.url),
+                "age_limit": plain.get("age_limit"),
+                "availability": plain.get("availability"),
+            } | whole
+            entries = [{"title": post["title"]} | entry for entry in post.pop("entries")]
+            if len(entries) == 1:
+                return self._amended(post | entries[0])
+            return self._amended(post | {"_type": "playlist", "entries": entries})
+        return None
+
+    def _amended(self, result: Info) -> Info | None:
+        with self._guarded():
+            amended = result | self.changes(result)
+            if isinstance(entries := amended.get("entries"), list):
+                amended["entries"] = [entry | self.changes(entry) for entry in entries]
+            return amended
+        return None
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
             yield
+        except VideoUnavailable:  # A request of the extra's own was refused by a rule or a route.
+            raise
         except Exception as error:  # noqa: BLE001 - A new release can break an extra in any way.
             self.extractor.report_warning(f"This site's extra failed: {type(error).__name__}")
+            self._on_broken()

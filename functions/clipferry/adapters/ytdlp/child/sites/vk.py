@@ -8,7 +8,7 @@ from clipferry.adapters.ytdlp.child.sites.extra import Extra
 
 
 class WallOrder(Extra):
-    METHOD = "_download_payload"
+    METHODS = ("_download_payload",)
 
     def observe(self, arguments: tuple[Any, ...], returned: Any) -> None:
         self._page: str = returned[1]
