@@ -66,7 +66,14 @@ class TikTok:
             ]
             for width in widths
         ]
-        images = [{"imageURL": {"urlList": [it.url for it in each]}} for each in post.mirrors]
+        images = [
+            {
+                "imageURL": {"urlList": [it.url for it in mirrors]},
+                "imageWidth": width,
+                "imageHeight": films.HEIGHT,
+            }
+            for width, mirrors in zip(widths, post.mirrors, strict=True)
+        ]
         music = self._web.file(f"https://{_MIRRORS[0]}/music/{post.id}.m4a", films.sound_only())
         post.item |= {"video": {"duration": 0}, "music": {"playUrl": music.url}}
         post.item["imagePost"] = {"images": images}

@@ -50,4 +50,6 @@ class Post(Extra):
 def _copies(image: Info) -> list[Info]:
     """TikTok names its first choice of mirror first. The app's can be HEIC, which few can open."""
     mirrors = traverse_obj(image, _MIRRORS)[::-1]
-    return [{"url": it} for it in sorted(mirrors, key=lambda it: determine_ext(it) != "heic")]
+    mirrors.sort(key=lambda it: determine_ext(it) != "heic")
+    sides = {"width": image.get("imageWidth"), "height": image.get("imageHeight")}
+    return [sides | {"url": it} for it in mirrors]

@@ -64,7 +64,7 @@ class Tweet(Extra):
         if not any(map(_photo_url, shown)):
             return None
         videos = {video["id"]: video for video in posts.videos_in(plain)}
-        entries = [videos.pop(_id_of(media), None) or _photo(media) for media in shown]
+        entries = [videos.pop(_id_of(media), _photo(media)) for media in shown]
         if not plain and not all(map(_photo_url, shown)):
             return None  # The extractor failed at a video, so its error stands.
         return {"title": self._text(), "entries": [*entries, *videos.values()]}
