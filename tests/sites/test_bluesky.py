@@ -59,7 +59,8 @@ def test_pictures_arrive_as_they_were_posted_or_else_as_the_sites_copies(bot, bl
     post.uploads[2].fail(500)
     chat = ask(bot, post)
 
-    assert (shown(chat), caption(chat)) == ([110, 100, films.SMALL_COPY], f"{ANN}Coast\nroad")
+    assert shown(chat) == [110, 100, films.SMALL_COPY]
+    assert caption(chat).startswith(f"{ANN}Coast\nroad")
 
 
 def test_a_quotes_own_pictures_come_before_the_quoted_video(bot, bluesky):

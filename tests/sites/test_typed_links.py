@@ -2,32 +2,44 @@
 
 import pytest
 
-from tests.support.chats import ask, only_text, played, titles
+from tests.support.chats import ask, ask_in_group, only_text, played, titles
 from tests.support.stand_ins import films
 from tests.support.stand_ins.facebook import Facebook
 from tests.support.stand_ins.web import html, redirect
 from tests.support.stand_ins.youtube import YouTube
 
-PROFILES = [
+LISTS = [
     "https://www.youtube.com/@ann/videos",
-    "https://www.instagram.com/ann.lee?igsh=MWx4",
     "https://www.tiktok.com/@ann?_t=8x&_r=1",
+    "https://www.pinterest.co.uk/ann/recipes/",
+    "https://vimeo.com/ann",
+    "https://www.twitch.tv/ann/clips",
+    "https://soundcloud.com/ann",
+]
+PROFILES = [
+    "https://www.youtube.com/feed/history",
+    "https://www.tiktok.com/tag/cats",
+    "https://www.instagram.com/ann.lee?igsh=MWx4",
     "https://x.com/ann?s=21",
     "https://www.reddit.com/r/videos/",
     "https://www.facebook.com/ann.lee?mibextid=Z",
     "https://www.threads.com/@ann.lee",
-    "https://www.pinterest.co.uk/ann/recipes/",
+    "https://www.pinterest.co.uk/ann/",
     "https://bsky.app/profile/ann.bsky.social",
-    "https://vimeo.com/ann",
     "https://www.twitch.tv/ann",
-    "https://soundcloud.com/ann",
     "https://vk.com/club1",
 ]
 
 
-def test_a_profile_is_a_playlist_and_costs_no_request(bot, web):
+def test_a_profile_that_cannot_be_listed_is_a_playlist_and_costs_no_request(bot, web):
     for link in PROFILES:
         assert "playlist or channel" in only_text(ask(bot, link)), link
+    assert web.requests == []
+
+
+def test_a_list_in_a_groups_talk_costs_no_request(bot, web):
+    for link in LISTS:
+        ask_in_group(bot, link)
     assert web.requests == []
 
 

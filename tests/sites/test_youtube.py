@@ -81,3 +81,12 @@ def test_a_channel_is_a_playlist(bot, youtube, measured):
 
     assert "whole playlist or channel" in only_text(chat)
     assert counts(measured) == [[], []]
+
+
+def test_captions_arrive_as_an_srt_file_in_the_language_that_is_named(bot, youtube):
+    video = youtube.video().with_captions(en="Good day", de="Guten Tag")
+    (sent,) = ask(bot, f"/subs {video.url} de").bot_messages()
+
+    assert sent.payload["document"]["file_name"].endswith(".srt")
+    assert "Guten Tag" in sent.path.read_text()
+    assert not any(file.requests for file in video.files)

@@ -102,6 +102,7 @@ def test_links_with_one_key_have_one_id_and_it_is_the_id_that_was_sent(key, data
         ("old.reddit.com/r/a/comments/7/b/", "www.reddit.com/r/a/comments/7/"),
         ("reddit.com/media?url=https%3A%2F%2Fi.redd.it%2Fa.gif", "i.redd.it/a.gif"),
         ("reddit.com/media?url=https%3A%2F%2Fi.redd.it%2Fa-v0.gif", "i.redd.it/a-v0.gif"),
+        ("pinterest.co.uk/pin/7/sent/", "www.pinterest.com/pin/7/"),
         ("vk.com/wall-1_2?w=wall-3_4", "vk.com/wall-3_4"),
         ("instagram.com/reels/videos/A/", "www.instagram.com/p/A/"),
         (
@@ -131,6 +132,9 @@ def test_a_spelling_is_asked_for_in_a_form_that_works(sent, asked):
         "vk.com/club1?z=clip-1_2",
         "vk.com/video_ext.php?oid=1&id=2",
         "twitch.tv/videos/7",
+        "twitch.tv/ann/videos",
+        "youtube.com/?v=aaaaaaaaaaa",
+        "instagram.com/challenge/",
         "x.com/i/broadcasts/A",
         "instagram.com/share/A",
         "reddit.com/r/a/s/A",

@@ -37,6 +37,11 @@ class SoundCloud:
         """A guest is offered only a preview of it."""
         return self._track(title, PREVIEW_SECONDS, is_preview=True)
 
+    def set(self, *tracks):
+        url = "https://soundcloud.com/ann/sets/album"
+        self._tracks[url] = {"id": 1, "tracks": [self._tracks[it.url] for it in tracks]}
+        return url
+
     def _track(self, title, seconds, *, is_preview):
         track_id = next(self._ids)
         folder = f"preview/0/{PREVIEW_SECONDS}/" if is_preview else ""

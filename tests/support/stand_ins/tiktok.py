@@ -7,7 +7,7 @@ from itertools import count
 from types import SimpleNamespace
 
 from tests.support.stand_ins import films
-from tests.support.stand_ins.web import html
+from tests.support.stand_ins.web import as_json, html
 
 _SALT, _SOLUTION = b"salt", b"7"
 _MIRRORS = ("v16-webapp-prime.tiktok.com", "v19-webapp-prime.tiktok.com")
@@ -26,6 +26,11 @@ def _challenge():
         'Please wait...<p id="wci" class="_wafchallengeid"></p>'
         f'<p id="cs" class="{b64encode(json.dumps(task).encode()).decode()}"></p>'
     )
+
+
+def _page_with(scope):
+    data = json.dumps({"__DEFAULT_SCOPE__": scope})
+    return html(f'<script id="__UNIVERSAL_DATA_FOR_REHYDRATION__">{data}</script>')
 
 
 def _has_solved(request):
@@ -79,6 +84,16 @@ class TikTok:
         post.item["imagePost"] = {"images": images}
         return post
 
+    def profile(self):
+        """It lists the posts that have been made, and always says that there are more."""
+        user = {"webapp.user-detail": {"userInfo": {"user": {"secUid": "MS4w"}}}}
+        items = [post.item | {"id": post.id} for post in self._posts.values()]
+        self._web.on(
+            r"www\.tiktok\.com/api/creator/item_list/",
+            lambda _: as_json({"itemList": items, "hasMorePrevious": True}),
+        )
+        return self._web.at("https://www.tiktok.com/@ann", lambda _: _page_with(user))
+
     def _post(self, text, kind):
         post_id = str(next(self._ids))
         url = f"https://www.tiktok.com/@ann/{kind}/{post_id}"
@@ -97,7 +112,6 @@ class TikTok:
             return _challenge()
         post = self._posts[post_id]
         detail = {"statusCode": post.status, "itemInfo": {"itemStruct": post.item}}
-        data = json.dumps({"__DEFAULT_SCOPE__": {"webapp.video-detail": detail}})
-        page = html(f'<script id="__UNIVERSAL_DATA_FOR_REHYDRATION__">{data}</script>')
+        page = _page_with({"webapp.video-detail": detail})
         page.set_cookie("tt_chain_token", "chain", domain=".tiktok.com")
         return page

@@ -63,6 +63,10 @@ def _initial_data(data):
     return f"<script>var ytInitialData = {json.dumps(data)};</script>"
 
 
+def _listed(video):
+    return {"videoId": video.id, "title": {"runs": [{"text": video.title}]}}
+
+
 def _refusal(status, reason, subreason=None):
     screen = {"reason": {"simpleText": reason}}
     if subreason:
@@ -75,6 +79,10 @@ class Video(SimpleNamespace):
     def refuse(self, status, reason, subreason=None):
         """Every client gets this playability status, and nothing else."""
         self.refusal = _refusal(status, reason, subreason)
+        return self
+
+    def with_captions(self, **words_by_language):
+        self.captions = words_by_language
         return self
 
     def without_formats(self):
@@ -98,6 +106,7 @@ class YouTube:
         web.on(r"www\.youtube\.com/watch", self._watch_page)
         web.on(r"www\.youtube\.com/tv", lambda _: html(_config(PLAYER_JS_URL=self.player.path)))
         web.on(r"www\.youtube\.com/youtubei/v1/player", self._player_api)
+        web.on(r"www\.youtube\.com/api/timedtext", self._captions)
         web.on(PLAYER_SCRIPTS, self._player_script)
 
     def video(self, title="Cats", seconds=2, *, needs_player=False):
@@ -114,6 +123,7 @@ class YouTube:
             formats=[_PICTURE, _SOUND],
             has_urls=True,
             refusal=None,
+            captions={},
         )
         folder = f"https://rr1---sn-a5m.googlevideo.com/videoplayback/id/{video_id}/itag"
         contents = (films.picture_only(seconds), films.sound_only(seconds))
@@ -123,16 +133,30 @@ class YouTube:
         ]
         return video
 
-    def channel(self):
+    def playlist(self, *videos):
+        """It says that more videos follow, which only a reader of the whole list would ask for."""
+        more = {"continuationEndpoint": {"continuationCommand": {"token": "more"}}}
+        contents = [{"playlistVideoRenderer": _listed(it)} for it in videos]
+        contents.append({"continuationItemRenderer": more})
+        section = {"contents": [{"playlistVideoListRenderer": {"contents": contents}}]}
+        content = {"sectionListRenderer": {"contents": [{"itemSectionRenderer": section}]}}
+        tabs = [{"tabRenderer": {"selected": True, "content": content}}]
+        data = {
+            "contents": {"twoColumnBrowseResultsRenderer": {"tabs": tabs}},
+            "metadata": {"playlistMetadataRenderer": {"title": "Mix"}},
+        }
+        self._web.on(r"www\.youtube\.com/playlist", lambda _: html(_initial_data(data)))
+        return f"https://youtube.com/playlist?list=PL{'a' * 32}&si=Zx3kQ9aB7cD1eF2g"
+
+    def channel(self, *videos):
         """Returns the link that its Share button gives."""
-        listed = {"videoRenderer": {"videoId": self.video().id}}
+        listed = ({"videoRenderer": _listed(it)} for it in videos or [self.video()])
+        contents = [{"richItemRenderer": {"content": it}} for it in listed]
         tab = {
             "selected": True,
             "title": "Videos",
             "endpoint": {"commandMetadata": {"webCommandMetadata": {"url": "/@ann/videos"}}},
-            "content": {
-                "richGridRenderer": {"contents": [{"richItemRenderer": {"content": listed}}]}
-            },
+            "content": {"richGridRenderer": {"contents": contents}},
         }
         data = {
             "contents": {"twoColumnBrowseResultsRenderer": {"tabs": [{"tabRenderer": tab}]}},
@@ -161,6 +185,12 @@ class YouTube:
 
     def _player_script(self, _request, player_id):
         return Response(self._players[player_id].script, content_type="text/javascript")
+
+    def _captions(self, request):
+        words = self._videos[request.args["v"]].captions[request.args["lang"]]
+        if request.args["fmt"] == "srt":
+            return Response(f"1\n00:00:00,000 --> 00:00:01,000\n{words}\n")
+        return Response(f"WEBVTT\n\n00:00.000 --> 00:01.000\n{words}\n")
 
     def _watch_page(self, request):
         answer = self._answer(request.args["v"])
@@ -193,7 +223,12 @@ class YouTube:
         video = self._videos.get(video_id)
         if video is None:
             return _refusal("ERROR", "Video unavailable")
+        tracks = [
+            {"vssId": f".{it}", "baseUrl": f"/api/timedtext?v={video.id}&lang={it}"}
+            for it in video.captions
+        ]
         return video.refusal or {
+            "captions": {"playerCaptionsTracklistRenderer": {"captionTracks": tracks}},
             "playabilityStatus": {"status": "OK"},
             "videoDetails": {
                 "videoId": video.id,

@@ -16,7 +16,9 @@ PROFILE = SiteProfile(
     },
     refused_links={
         rf"instagram\.com/(?!share/)[\w.]+/(reels|tagged){END}": Reason.PLAYLIST,
-        r"instagram\.com/reels/audio/": Reason.PLAYLIST,
+        # Instagram lists no profile or tag for a guest, and asking would only count as a block.
+        rf"instagram\.com/(?!challenge\b)[\w.]+{END}": Reason.PLAYLIST,
+        r"instagram\.com/(reels/audio|explore/tags)/": Reason.PLAYLIST,
         rf"{_POST}(?![\w-]{{1,64}}[/?])": Reason.NOT_FOUND,  # No post has such a code.
     },
     login_pages=r"instagram\.com/(accounts/login|challenge)[/?]",

@@ -18,7 +18,7 @@ class ExtractorTraits:
     """The habits of one of yt-dlp's extractors."""
 
     is_list: bool = False
-    """It lists a channel or a playlist, so its links are refused with no request."""
+    """It lists a channel or a playlist, so it is asked only for a menu, and as a guest."""
     is_shortener: bool = False
     """It only follows a short link's redirects."""
     has_linked_items: bool = False
@@ -64,7 +64,7 @@ class SiteProfile:
     guest_spellings: Mapping[str, str] = field(default_factory=dict)
     """Further rewriting, which applies only while the bot has no login at the site."""
     refused_links: Mapping[str, Reason] = field(default_factory=dict)
-    """Address patterns that hold no single post, such as profiles. They cost no request."""
+    """Address patterns that hold no single post and cannot be listed. They cost no request."""
     short_links: str | None = None
     """An address pattern for redirects that one of the site's extractors would take for a page."""
     login_pages: str | None = None

@@ -13,6 +13,8 @@ PROFILE = SiteProfile(
         # A mirror's short link loses its `vm.` when the host is replaced, so put it back.
         rf"tiktok\.com/(Z\w+){END}": r"https://vm.tiktok.com/\1/",
     },
+    # yt-dlp marks its extractors for these lists as broken.
+    refused_links={r"tiktok\.com/(music|sticker|tag)/": Reason.PLAYLIST},
     login_pages=r"tiktok\.com/login\b",
     refusals={
         # TikTok's bot check comes and goes, so another attempt may pass.
@@ -25,8 +27,9 @@ PROFILE = SiteProfile(
         r"Video not available, status code": Reason.REMOVED,
     },
     extractors={
+        # The music is no part of a video, and a slideshow's extra hands it over separately.
         "TikTok": ExtractorTraits(has_backing_music=True),
         "TikTokVM": ExtractorTraits(is_shortener=True),
-        **lists("TikTokUser", "TikTokSound", "TikTokEffect", "TikTokTag", "TikTokCollection"),
+        **lists("TikTokUser", "TikTokCollection"),
     },
 )

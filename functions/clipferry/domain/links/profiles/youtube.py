@@ -19,6 +19,8 @@ PROFILE = SiteProfile(
         rf"youtube\.com/attribution_link\?.*u=(?:/|%2F)watch(?:\?|%3F)v(?:=|%3D){_ID}": _WATCH,
         rf"music\.youtube\.com/{_FIRST_V}": r"https://music.youtube.com/watch?v=\1",
     },
+    # The front page and the feeds are a member's own, and YouTube sends a guest to its login.
+    refused_links={r"youtube\.com/(feed/|\?(?!(.*&)?(v|list)=))": Reason.PLAYLIST},
     refusals={
         # YouTube says this to a session or an address that it has banned.
         rf"{_UNAVAILABLE}This content isn.t available": Reason.BLOCKED,
