@@ -9,11 +9,13 @@ import yt_dlp
 
 from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from tests.support.chats import ask, played
+from tests.support.stand_ins.bluesky import Bluesky
 from tests.support.stand_ins.instagram import Instagram
 from tests.support.stand_ins.x import X
 from tests.support.stand_ins.youtube import YouTube
 
 EDITS = [
+    ("bluesky.py", "_get_service_endpoint", "_data_server"),
     ("twitter.py", "_extract_status", "_read_status"),
     (
         "instagram.py",
@@ -37,9 +39,10 @@ def extractor(shared_web, tmp_path_factory):
 
 
 def test_the_video_still_arrives_and_the_profile_is_counted(bot, web, measured):
-    x = X(web)
+    x, bluesky = X(web), Bluesky(web)
     links = {
-        "x.com": x.tweet("Look", x.video()),
+        "x.com": x.tweet("Look", x.photo(), x.video()),
+        "bsky.app": bluesky.quote(bluesky.video(), widths=[100]),
         "instagram.com": Instagram(web).reel(),
         "youtube.com": YouTube(web).video(needs_player=True),
     }

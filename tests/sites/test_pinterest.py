@@ -51,3 +51,10 @@ def test_the_cover_of_a_video_that_does_not_load_is_no_photo(bot, web, pinterest
     web.on(r"v1\.pinimg\.com/.*", lambda _: html("Gone", 404))
 
     assert ask(bot, pin).bot_messages()[0].kind == "text"
+
+
+def test_an_animated_pin_loops(bot, web, pinterest):
+    pin, gif = pinterest.picture(), web.file("https://i.pinimg.com/originals/a.gif", films.gif())
+    pin.data["images"]["orig"]["url"] = gif.url
+
+    assert shown(ask(bot, pin)) == ["animation 2"]

@@ -47,9 +47,10 @@ class Post(Extra):
         uploads = self._uploads(post, records) if views else []
         photos = []
         for view, upload in zip_longest(views, uploads[: len(views)]):
-            urls = [view.get("thumb") or view.get("thumbnail"), view.get("fullsize"), upload]
-            if best := next(filter(None, reversed(urls[:2])), None):
-                photos.append(posts.photo(posts.file_stem(best), ({"url": it} for it in urls)))
+            if url := posts.first_text(view, "fullsize", "thumb", "thumbnail"):
+                sides = view.get("aspectRatio") or {}
+                copies = (sides | {"url": it} for it in (url, upload))
+                photos.append(posts.photo(posts.file_stem(url), copies))
         return photos
 
     def _uploads(self, post: Info, records: list[Info]) -> list[str | None]:

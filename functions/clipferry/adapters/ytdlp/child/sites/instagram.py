@@ -50,9 +50,10 @@ def _copies(item: Info) -> list[Info]:
     """Instagram lists the whole picture first, and then smaller ones and square cuts of it."""
     listed = traverse_obj(item, ("image_versions2", "candidates", lambda _, it: it["url"]))
     copies = posts.by_size(listed[::-1]) or traverse_obj(item, (["display_uri"], {"url": None}))
-    return [it for it in copies if _has_shape_of(it, copies[-1])]
+    stated = traverse_obj(item, {"width": "original_width", "height": "original_height"})
+    return [it for it in copies if _has_shape_of(it, stated or copies[-1])] or copies
 
 
-def _has_shape_of(copy: Info, best: Info) -> bool:
-    sides = [int_or_none(it.get(side)) for it in (copy, best) for side in ("width", "height")]
+def _has_shape_of(copy: Info, whole: Info) -> bool:
+    sides = [int_or_none(it.get(side)) for it in (copy, whole) for side in ("width", "height")]
     return not all(sides) or math.isclose(sides[0] / sides[1], sides[2] / sides[3], rel_tol=0.02)

@@ -82,6 +82,5 @@ def _copies(part: Info) -> list[Info]:
     whole = [it for name, it in scaled.items() if not _SQUARE_CUT.fullmatch(name)]
     copies = posts.by_size(whole or ([] if originals else [*scaled.values()]))
     if copies and not originals:  # A carousel names no originals, but they lie beside the rest.
-        originals = [copies[-1] | {"url": _SCALED.sub("originals", copies[-1]["url"])}]
-        originals[0] |= {"width": None, "height": None}
+        originals = [{"url": _SCALED.sub("originals", copies[-1]["url"])}]
     return copies + originals

@@ -15,6 +15,7 @@ MAX_LOOP_SECONDS = 60  # Reddit calls every silent video a GIF, and a long one n
 
 _PICTURE_HOSTS = ("i.redd.it", "preview.redd.it")
 _PREVIEW = re.compile(r"^https://preview\.redd\.it/([^?]+).*")
+_ORIGINAL = r"https://i.redd.it/\1"
 # What stands in a text post where its picture is shown.
 _INLINE_PICTURE = re.compile(
     r"^(https://(preview|i)\.redd\.it/\S+|!\[\w+\]\(.+\))$\n*", re.MULTILINE
@@ -94,11 +95,11 @@ def _copies(media: Info) -> list[Info]:
     """A gallery names only previews, which are encoded anew. Each original has the same name."""
     if media.get("status", "valid") != "valid":
         return []
-    urls = [_text(it, "u") for it in traverse_obj(media, ((("p", -1), "s"), {dict}))]
-    return [
-        {"url": it}
-        for it in (*urls, *(_PREVIEW.sub(r"https://i.redd.it/\1", it) for it in urls[-1:]))
+    copies = [
+        {"url": _text(it, "u"), "width": it.get("x"), "height": it.get("y")}
+        for it in traverse_obj(media, ((("p", -1), "s"), {dict}))
     ]
+    return copies + [it | {"url": _PREVIEW.sub(_ORIGINAL, it["url"])} for it in copies[-1:]]
 
 
 def _text(source: Info, path: Any) -> str:

@@ -1,0 +1,93 @@
+"""The less common forms of the sites' answers. Only the extractor runs, and not the whole bot."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.sessions import fetch, resolve
+from tests.support.stand_ins import films
+from tests.support.stand_ins.instagram import Instagram
+from tests.support.stand_ins.pinterest import Pinterest
+from tests.support.stand_ins.reddit import Reddit
+from tests.support.stand_ins.tiktok import TikTok
+from tests.support.stand_ins.x import X
+
+WIDTH = 120
+
+
+def instagram_photo_with_one_address(web):
+    instagram = Instagram(web)
+    photo = instagram.photo(WIDTH)
+    url = photo.pop("image_versions2")["candidates"][0]["url"]
+    return instagram.post(photo | {"display_uri": url})
+
+
+def instagram_photo_with_a_wider_square_cut(web):
+    instagram = Instagram(web)
+    photo = instagram.photo(WIDTH) | {"original_width": WIDTH, "original_height": films.HEIGHT}
+    whole, cut = photo["image_versions2"]["candidates"]
+    whole |= {"width": WIDTH, "height": films.HEIGHT}
+    cut |= {"width": 150, "height": 150}
+    return instagram.post(photo)
+
+
+def retweet(web):
+    x = X(web)
+    tweet, original = x.tweet("RT @ann: Lunch"), x.tweet("Lunch", x.photo(WIDTH))
+    tweet.result["legacy"]["retweeted_status_result"] = {"result": original.result}
+    return tweet
+
+
+def tweet_with_limits_and_an_articles_card(web):
+    x = X(web)
+    tweet = x.tweet("Lunch", x.photo(WIDTH))
+    card = {"legacy": {"name": "summary_large_image", "binding_values": [{"key": "title"}]}}
+    limited = {"__typename": "TweetWithVisibilityResults", "tweet": tweet.result | {"card": card}}
+    tweet.result = limited
+    return tweet
+
+
+def story_pin_of_one_page_with_no_domain(web):
+    pinterest = Pinterest(web)
+    pin = pinterest.story(pinterest.image_block(WIDTH))
+    pin.data |= {"images": None, "domain": None}
+    return pin
+
+
+def gallery_that_states_no_order(web):
+    reddit = Reddit(web)
+    post = reddit.gallery(reddit.photo(WIDTH))
+    del post.data["gallery_data"]
+    return post
+
+
+def slideshow_in_the_apps_words(web):
+    post = TikTok(web).slideshow(WIDTH)
+    image = {"display_image": {"url_list": [post.mirrors[0][0].url]}}
+    del post.item["imagePost"]
+    post.item["image_post_info"] = {"images": [image]}
+    return post
+
+
+@pytest.mark.parametrize(
+    "publish",
+    [
+        instagram_photo_with_one_address,
+        instagram_photo_with_a_wider_square_cut,
+        retweet,
+        tweet_with_limits_and_an_articles_card,
+        story_pin_of_one_page_with_no_domain,
+        gallery_that_states_no_order,
+        slideshow_in_the_apps_words,
+    ],
+)
+def test_the_original_photo_and_the_author_are_found(web, extractor, tmp_path, publish):
+    url, deadline = publish(web).url, datetime.now(UTC) + timedelta(minutes=1)
+
+    with extractor.session(url, rules=(), folder=tmp_path, deadline=deadline) as opened:
+        post = resolve(opened)
+        fetched = fetch(opened).sources[0].read_bytes()
+
+    assert ([it.is_photo for it in post.items], post.broken_profiles) == ([True], ())
+    assert post.author in ("Ann (@ann)", "u/ann")
+    assert fetched == films.jpeg(WIDTH)
