@@ -109,6 +109,11 @@ class Reason(StrEnum):
         return self in (Reason.TOO_LARGE, Reason.TOO_MANY_PARTS, Reason.TOO_SLOW)
 
     @property
+    def is_worth_retrying(self) -> bool:
+        """Whether time, the chat's settings or the operator may soon change the answer."""
+        return self not in _FINAL
+
+    @property
     def is_lasting(self) -> bool:
         """Whether the failure may be cached for a while and given to later requests."""
         return self not in _TRANSIENT | _MENDABLE
@@ -133,6 +138,16 @@ _MENDABLE = frozenset(
         Reason.BARRED,
         Reason.TOO_SLOW,
         Reason.SITE_TOO_SLOW,
+    }
+)
+_FINAL = frozenset(
+    {
+        *(Reason.UNSUPPORTED, Reason.NOT_VIDEO, Reason.PLAYLIST, Reason.TELEGRAM_LINK),
+        *(Reason.REMOVED, Reason.DRM, Reason.UNPLAYABLE, Reason.FORBIDDEN_ADDRESS),
+        *(Reason.REGION, Reason.AGE, Reason.OPERATOR_ONLY, Reason.BARRED, Reason.IMAGE_LINK),
+        *(Reason.NO_SOUND, Reason.NO_PICTURE, Reason.NO_SUBTITLES, Reason.CLIP_PAST_END),
+        *(Reason.TOO_LARGE, Reason.TOO_MANY_PARTS, Reason.TOO_LONG, Reason.TOO_COMPLEX),
+        Reason.PHOTO_TOO_LARGE,
     }
 )
 _ADDED_IN_2 = frozenset(

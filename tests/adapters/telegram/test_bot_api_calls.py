@@ -11,6 +11,7 @@ from clipferry.domain.links.sites import VIDEO_SITES
 from tests.support.bot_api import problems_with_call
 from tests.support.bot_api_reference import method_names
 from tests.support.media import make
+from tests.support.samples import image
 
 
 def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
@@ -38,6 +39,12 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
     forum.inline_query(gif.url)
     monkeypatch.setitem(VIDEO_SITES, "127.0.0.1", ())
     forum.send(site.video("Reacted").url)
+    bot.run()
+    chat.send(image(site).url)
+    bot.run("updates", "outbound")
+    bot.skip(minutes=2)
+    telegram.set_guest_mode(True)
+    telegram.guest_chat().send(f"@{telegram.bot.username}")
     bot.run()
     bot.configure(AdminIds=chat.id)
     chat.send("/broadcast", reply_to=chat.send("News"))

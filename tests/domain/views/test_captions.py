@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from clipferry.adapters.telegram.captions import caption_fields
 from clipferry.adapters.telegram.entities import time_mark_in
-from clipferry.adapters.telegram.texts import caption_fields
 from clipferry.adapters.telegram.wire import WireMessage
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.jobs.job import Job

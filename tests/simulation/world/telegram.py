@@ -130,6 +130,10 @@ class Telegram:
         return (chat_id, user_id) in self.admins
 
     @remote("telegram")
+    def may_delete(self, chat_id):
+        return (chat_id, BOT_ID) in self.admins
+
+    @remote("telegram")
     def toast(self, query_id, words):
         self.answers[query_id] = words
 

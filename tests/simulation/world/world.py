@@ -8,7 +8,6 @@ from itertools import count
 
 from clipferry.domain.chat.buttons import Text
 from clipferry.domain.chat.chat_profiles import ChatProfile
-from clipferry.domain.chat.inline_links import InlineLink
 from clipferry.domain.chat.updates import (
     Command,
     InlineChoice,
@@ -18,6 +17,7 @@ from clipferry.domain.chat.updates import (
     Press,
     Replied,
 )
+from clipferry.domain.jobs.inline_links import InlineLink
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.steps.downloader.downloads import abandon_download, download
 from clipferry.steps.ports.errors import Defer, Outage

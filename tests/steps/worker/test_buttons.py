@@ -42,7 +42,7 @@ def test_a_slow_download_shows_its_progress_now_and_then(bot, waiting, while_fet
     progress = [text for text in history(arrived) if "Downloading" in text]
     assert progress[0].endswith("% of 2.0 MB")
     assert 1 <= len(progress) <= 2
-    assert (arrived.kind, arrived.buttons) == ("video", {})
+    assert (arrived.kind, [*arrived.buttons]) == ("video", ["Audio"])
 
 
 def test_a_refused_progress_edit_is_dropped(bot, telegram, waiting, while_fetching):

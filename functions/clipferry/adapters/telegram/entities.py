@@ -10,15 +10,16 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from clipferry.adapters.telegram import time_marks
-from clipferry.adapters.telegram.wire import WireMessage
+from clipferry.adapters.telegram.wire import WireText
 from clipferry.domain.chat.updates import Command
-from clipferry.domain.links.urls import web_links
-from clipferry.domain.strings import utf16_length, utf16_slice
+from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE, web_links
+from clipferry.domain.strings import utf16_length
 
 MAX_ARGUMENTS_LENGTH = 100
 
 # Telegram marks no link inside code, nor one whose host has no dot.
 _UNMARKED_LINK = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?')\]]""", re.IGNORECASE)
+_BOT_MENTION = re.compile(r"(?<!\S)@(\w{1,29}bot)\b", re.IGNORECASE | re.ASCII)
 
 
 class _Span(NamedTuple):
@@ -29,12 +30,22 @@ class _Span(NamedTuple):
     url: str = ""
 
 
-def command_in(message: WireMessage) -> Command | None:
-    first, text = next(iter(message.marks), None), message.words
-    if not first or first.type != "bot_command" or first.offset != 0:
+class Layout(NamedTuple):
+    """A message's first links, and its text before, between and after them."""
+
+    links: list[str]
+    gaps: list[str]
+    """They hold no command, and no mention of a bot."""
+
+
+def command_in(message: WireText) -> Command | None:
+    """Finds the command that opens the text, or that follows only the mention of a bot."""
+    text = message.words
+    if (span := _command_span(message)) is None:
         return None
-    name, _, addressee = utf16_slice(text, 1, first.length).lower().partition("@")
-    kept, position = [], first.length
+    name, _, addressee = text[span.start + 1 : span.stop].lower().partition("@")
+    addressee = addressee or mentioned_bot(text[: span.start]) or ""
+    kept, position = [], span.stop
     for link in _links(message):
         if text[link.start : link.stop] == link.url:
             kept.append(text[position : link.start])
@@ -43,22 +54,50 @@ def command_in(message: WireMessage) -> Command | None:
     return Command(name=name, addressee=addressee or None, arguments=arguments)
 
 
-def links_in(message: WireMessage) -> list[str]:
+def mentioned_bot(text: str) -> str | None:
+    found = _BOT_MENTION.search(text)
+    return found[1].lower() if found else None
+
+
+def layout_of(message: WireText) -> Layout:
+    text, command = message.words, _command_span(message)
+    layout, position = Layout([], []), command.stop if command else 0
+    for span in _links(message):
+        if urls := web_links([span.url]):
+            layout.gaps.append(text[position : span.start])
+            position = span.stop
+            if len(layout.links) == MAX_LINKS_PER_MESSAGE:
+                break
+            layout.links.extend(urls)
+    else:
+        layout.gaps.append(text[position:])
+    return layout._replace(gaps=[_BOT_MENTION.sub("", gap) for gap in layout.gaps])
+
+
+def links_in(message: WireText) -> list[str]:
     return web_links(link.url for link in _links(message))
 
 
-def spoilers_in(message: WireMessage) -> list[str]:
+def spoilers_in(message: WireText) -> list[str]:
     hidden = _positions(_marked(message, "spoiler"))
     return web_links(link.url for link in _links(message) if link.start in hidden)
 
 
-def time_mark_in(message: WireMessage) -> float:
+def time_mark_in(message: WireText) -> float:
     """The seconds in the mark of the hidden link that opens the message, or else 0."""
     opening = (it for it in message.marks if it.type == "text_link" and it.offset == 0)
     return next((time_marks.seconds_in(it.url or "") for it in opening), 0)
 
 
-def _links(message: WireMessage) -> list[_Span]:
+def _command_span(message: WireText) -> _Span | None:
+    if not any(it.type == "bot_command" for it in message.marks):
+        return None
+    span = next(_marked(message, "bot_command"))
+    before = message.words[: span.start]
+    return span if not before or _BOT_MENTION.fullmatch(before.strip()) else None
+
+
+def _links(message: WireText) -> list[_Span]:
     text, links = message.words, list[_Span]()
     for span in _marked(message, "url", "text_link"):
         if not links or span.start >= links[-1].stop:  # Telegram never puts one link in another.
@@ -69,7 +108,7 @@ def _links(message: WireMessage) -> list[_Span]:
     return sorted([*links, *(link for link in unmarked if link.start not in taken)])
 
 
-def _marked(message: WireMessage, *types: str) -> Iterator[_Span]:
+def _marked(message: WireText, *types: str) -> Iterator[_Span]:
     """Yields the entities of these types in order, with their UTF-16 offsets converted."""
     ends = list(accumulate(map(utf16_length, message.words)))
     for entity in sorted(message.marks, key=lambda it: it.offset):

@@ -6,8 +6,9 @@ from mimetypes import guess_type
 from pathlib import Path
 from typing import Any
 
+from clipferry.adapters.telegram.captions import caption_fields
 from clipferry.adapters.telegram.client import Files
-from clipferry.adapters.telegram.texts import Fields, caption_fields
+from clipferry.adapters.telegram.texts import Fields
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Kind, MediaFile
 from clipferry.domain.values import ChatId
@@ -49,6 +50,8 @@ def input_media(
                     fields["thumbnail"] = attach(f"thumb{number}", "thumb.jpg", content.thumbnail)
             if fields["type"] == Kind.VIDEO:
                 fields["supports_streaming"] = True
+                if caption.play_from_seconds:
+                    fields["start_timestamp"] = caption.play_from_seconds
             if caption.is_spoiler and fields["type"] in (*_VISUAL_KINDS, Kind.ANIMATION):
                 fields["has_spoiler"] = True
             media.append(fields)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from threading import Event, Thread
 from typing import Any
 
+from clipferry.adapters.telegram.captions import caption_fields, has_hidden_link
 from clipferry.adapters.telegram.client import (
     BadFileId,
     BadLink,
@@ -86,13 +87,14 @@ class TelegramMessenger:
                 try:
                     answer = self._send_media(origin, contents, caption, replacing)
                 except BadLink:  # Telegram opens fewer addresses than yt-dlp does.
-                    unlinked = replace(caption, link="")
-                    answer = self._send_media(origin, contents, unlinked, replacing)
+                    caption = replace(caption, link="")
+                    answer = self._send_media(origin, contents, caption, replacing)
         except BadFileId:
             if known := tuple(it for it in contents if isinstance(it, SentFile)):
                 raise errors.FileIdRejected(known) from None
             raise
-        return read_sent(answer, origin.chat_id)
+        has_link = has_hidden_link(caption_fields(caption))
+        return replace(read_sent(answer, origin.chat_id), has_link=has_link)
 
     def _is_in(self, chat_id: ChatId) -> bool:
         try:
@@ -108,13 +110,15 @@ class TelegramMessenger:
         caption: Caption,
         replacing: MessageId | None,
     ) -> Any:
+        keyboard = keyboard_fields(Text.of("", *caption.buttons))
         with input_media(contents, caption) as (media, files):
             if replacing is not None:
-                return self._edit("editMessageMedia", origin, replacing, {"media": media[0]}, files)
+                fields = {"media": media[0]} | keyboard
+                return self._edit("editMessageMedia", origin, replacing, fields, files)
             if len(media) > 1:
                 return self._send("sendMediaGroup", origin, {"media": media}, files)
             method, fields, files = as_own_method(media[0], files)
-            return self._send(method, origin, fields, files)
+            return self._send(method, origin, fields | keyboard, files)
 
     @contextmanager
     def _showing_upload(self, origin: Origin, content: FileUpload | SentFile) -> Iterator[None]:

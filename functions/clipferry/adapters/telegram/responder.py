@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from clipferry.adapters.telegram.captions import caption_fields
 from clipferry.adapters.telegram.client import BotApi
-from clipferry.adapters.telegram.texts import Fields, caption_fields, keyboard_fields, text_fields
+from clipferry.adapters.telegram.texts import Fields, keyboard_fields, text_fields
+from clipferry.domain.chat.buttons import Text
 from clipferry.domain.chat.updates import INLINE_HINT, Origin
 from clipferry.domain.links.urls import without_login
 from clipferry.domain.media.files import Kind
@@ -35,7 +37,7 @@ class TelegramResponder:
         return self._api.bot_username()
 
     def invitation(self) -> str:
-        return f"https://t.me/{self.bot_username()}?startgroup=true"
+        return f"https://t.me/{self.bot_username()}?startgroup=true&admin=delete_messages"
 
     def is_admin(self, chat_id: ChatId, user_id: UserId) -> bool:
         try:
@@ -43,6 +45,13 @@ class TelegramResponder:
         except Refused:  # A group that hides its members from the bot still lists its admins.
             return user_id in self._admin_ids(chat_id)
         return member["status"] in ("creator", "administrator")
+
+    def may_delete(self, chat_id: ChatId) -> bool:
+        try:
+            bot = self._api.call("getChatMember", {"chat_id": chat_id, "user_id": self.bot_id()})
+        except Refused:
+            return False
+        return bool(bot.get("can_delete_messages"))
 
     def toast(self, query_id: str, words: str | None) -> None:
         self._try("answerCallbackQuery", {"callback_query_id": query_id, "text": words})
@@ -59,6 +68,17 @@ class TelegramResponder:
             "cache_time": 0,
         }
         return self._try("answerInlineQuery", answer)
+
+    def answer_guest(self, query_id: str, text: Text) -> str | None:
+        result = _article("guest", text.words[:_MAX_LABEL_LENGTH], text)
+        try:
+            sent = self._api.call(
+                "answerGuestQuery", {"guest_query_id": query_id, "result": result}
+            )
+        except Refused as refusal:
+            log_event("response_dropped", method="answerGuestQuery", reason=str(refusal))
+            return None
+        return str(sent["inline_message_id"])
 
     def react(self, origin: Origin) -> None:
         place = {"chat_id": origin.chat_id, "message_id": origin.message_id}
@@ -82,16 +102,15 @@ class TelegramResponder:
 
 def _result(result: KnownResult | PlaceholderResult, number: int) -> Fields:
     if isinstance(result, PlaceholderResult):
-        return {
-            "type": "article",
-            "id": result.offer_id,
-            "title": result.title,
-            "description": without_login(result.link)[:_MAX_LABEL_LENGTH],
-            "input_message_content": text_fields(result.text, "message_text"),
-            **keyboard_fields(result.text),
-        }
+        description = without_login(result.link)[:_MAX_LABEL_LENGTH]
+        return _article(result.offer_id, result.title, result.text) | {"description": description}
     caption, (kind, name) = result.caption, _RESULT_KINDS[result.file.kind]
     fields = {"type": kind, "id": f"known-{number}", name: result.file.file_id}
     if result.file.kind is not Kind.AUDIO:  # Telegram shows a song's own title.
         fields["title"] = " ".join([*caption.notes, caption.title])[:_MAX_LABEL_LENGTH]
     return fields | caption_fields(caption)
+
+
+def _article(result_id: str, title: str, text: Text) -> Fields:
+    content = {"input_message_content": text_fields(text, "message_text")}
+    return {"type": "article", "id": result_id, "title": title} | content | keyboard_fields(text)

@@ -7,9 +7,18 @@ from typing import Any
 from pydantic import ValidationError
 
 from clipferry.adapters.telegram import wire
-from clipferry.adapters.telegram.entities import command_in, links_in, spoilers_in, time_mark_in
+from clipferry.adapters.telegram.requests import (
+    PLAYABLE,
+    Request,
+    opens_with_hidden_link,
+    request_in,
+    writing_bot,
+)
+from clipferry.adapters.telegram.rich_messages import as_plain
 from clipferry.domain.chat.buttons import Action
+from clipferry.domain.chat.link_options import LinkOptions, read_options
 from clipferry.domain.chat.updates import (
+    MAX_EDIT_AGE,
     AnyUpdate,
     InlineChoice,
     InlineQueryUpdate,
@@ -18,8 +27,6 @@ from clipferry.domain.chat.updates import (
     Migration,
     Origin,
     Press,
-    Replied,
-    TimeMark,
 )
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE, typed_link
 from clipferry.domain.operations import Probe
@@ -27,10 +34,8 @@ from clipferry.domain.strings import plain_name
 from clipferry.domain.values import ChatId, UserId
 
 UPDATE_KINDS = sorted(wire.WireUpdate.model_fields.keys() - {"update_id", "clipferry_probe"})
-MAX_EDIT_AGE_SECONDS = 3600  # A reaction to an old message can arrive as an edit of it.
 
-_PLAYABLE = ("video", "animation", "audio", "document")
-_ATTACHMENTS = (*_PLAYABLE, "photo", "sticker", "voice", "video_note")
+_FILES = (*PLAYABLE, "photo", "voice", "video_note")
 _SKIP = re.compile(r"(?<![\w/])#skip\b", re.IGNORECASE)
 
 
@@ -47,17 +52,16 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
     if update.clipferry_probe:
         return Probe(id=update.update_id, at=update.clipferry_probe)
     head: dict[str, Any] = {"id": update.update_id, "at": now}
-    if message := update.message or update.channel_post:
+    if message := update.message or update.channel_post or update.guest_message:
         return _message(message, head, is_edit=False)
     if message := update.edited_message or update.edited_channel_post:
-        is_recent = now.timestamp() - message.date <= MAX_EDIT_AGE_SECONDS
+        is_recent = now.timestamp() - message.date <= MAX_EDIT_AGE.total_seconds()
         return _message(message, head, is_edit=True) if is_recent else None
     if query := update.callback_query:
         action = Action.read(query.data)
         return Press(**head, origin=_query_origin(query), query_id=query.id, action=action)
     if query := update.inline_query:
-        link = typed_link(query.query)
-        return InlineQueryUpdate(**head, origin=_query_origin(query), query_id=query.id, link=link)
+        return _inline_query(query, head)
     if (query := update.chosen_inline_result) and query.inline_message_id:
         return InlineChoice(**head, origin=_query_origin(query), offer_id=query.result_id)
     if change := update.my_chat_member:
@@ -67,74 +71,74 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
 
 
 def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) -> AnyUpdate | None:
-    origin = _origin(message, message.author)
+    message, origin = as_plain(message), _origin(message, message.author)
+    if message.guest_query_id:  # That chat's id may also be the id of one of our own chats.
+        caller = message.sender or message.author
+        origin = Origin.chat(caller.id, caller.language_code)
     if seconds := message.edit_date or message.date:
         head = head | {"at": datetime.fromtimestamp(seconds, UTC)}
     if message.migrate_from_chat_id:
         return Migration(**head, origin=origin, old_chat_id=ChatId(message.migrate_from_chat_id))
-    if not _is_from_a_person(message) or _is_a_delivery(message) or _SKIP.search(message.words):
+    if not _is_from_a_person(message) or _is_a_delivery(message):
         return None
 
-    # A forwarded command was meant for somewhere else.
-    is_forwarded = message.forward_origin and not message.is_automatic_forward
-    command, links = None if is_forwarded else command_in(message), links_in(message)
-    if not (command or links or (origin.is_private and not is_edit)):
-        return None
-    replied = message.reply_to_message if command else None
-    if replied and replied.has("forum_topic_created"):  # Every message of a topic "replies" to it.
-        replied = None
-    spoilers = spoilers_in(message if links else replied or message)
+    is_skipped = _SKIP.search(message.words)
+    request = Request() if is_skipped else request_in(message)
+    if not (request.command or request.links):
+        if is_edit:  # The edit may have taken a link out.
+            return MessageUpdate(**head, origin=origin, is_edit=True) if message.edit_date else None
+        if is_skipped or message.guest_query_id or not origin.is_private:
+            return None
+    is_replaceable = request.is_bare_link and message.chat.type in ("group", "supergroup")
     return MessageUpdate(
         **head,
         origin=origin,
-        command=command,
-        links=tuple(links[:MAX_LINKS_PER_MESSAGE]),
-        links_left_out=len(links[MAX_LINKS_PER_MESSAGE:]),
-        spoilers=tuple(spoilers[:MAX_LINKS_PER_MESSAGE]),
-        replied=_replied(replied) if replied else None,
+        command=request.command,
+        links=request.links[:MAX_LINKS_PER_MESSAGE],
+        links_left_out=len(request.links[MAX_LINKS_PER_MESSAGE:]),
+        options=request.options,
+        other_words=request.other_words,
+        spoilers=request.spoilers[:MAX_LINKS_PER_MESSAGE],
+        replied=request.replied,
         is_edit=is_edit,
-        written_by_bot=_writing_bot(message),
-        chat_name=plain_name(message.chat.title or message.chat.first_name),
+        written_by_bot=writing_bot(message),
+        chat_name=_name(message.chat),
+        sharer_name=(_name(message.author) or "…") if is_replaceable else "",
+        has_file=message.has(*_FILES),
+        guest_query_id=message.guest_query_id,
     )
+
+
+def _inline_query(query: wire.WireQuery, head: dict[str, Any]) -> InlineQueryUpdate:
+    link, reading = typed_link(query.query), read_options([query.query], is_talk=True)
+    return InlineQueryUpdate(
+        **head,
+        origin=_query_origin(query),
+        query_id=query.id,
+        link=link,
+        options=next(iter(reading.options), LinkOptions()),
+    )
+
+
+def _name(peer: wire.WirePeer) -> str:
+    return plain_name(peer.title or f"{peer.first_name} {peer.last_name}")
 
 
 def _is_from_a_person(message: wire.WireMessage) -> bool:
     """Not a service message, a bot's, or one of an album's items that follow its caption."""
-    has_attachment = message.has(*_ATTACHMENTS) and not message.has("media_group_id")
-    return bool(message.words or has_attachment) and not message.author.is_bot
+    has_attachment = message.has(*_FILES, "sticker") and not message.has("media_group_id")
+    return (
+        bool(message.words or message.rich_message or has_attachment) and not message.author.is_bot
+    )
 
 
 def _is_a_delivery(message: wire.WireMessage) -> bool:
-    """Whether this is the bot's own video or report, back from a channel or a hidden forward."""
+    """Whether this is the bot's own file or report, back from a channel or a hidden forward."""
     opening = {it.type for it in message.marks if it.offset == 0}
     if message.is_automatic_forward and "pre" in opening:
         return True
     is_relayed = message.forward_origin is not None or message.chat.type != "private"
-    return is_relayed and "text_link" in opening and message.has(*_PLAYABLE)
-
-
-def _replied(message: wire.WireMessage) -> Replied:
-    return Replied(
-        message_id=message.message_id,
-        author_id=UserId(message.author.id),
-        links=tuple(links_in(message)[:MAX_LINKS_PER_MESSAGE]),
-        time_mark=_time_mark(message),
-    )
-
-
-def _time_mark(message: wire.WireMessage) -> TimeMark | None:
-    """A person can imitate a mark, so it counts only in a bot's file or in a channel's."""
-    bot_id = _writing_bot(message)
-    is_by_channel = message.chat.type == "channel" or message.is_automatic_forward
-    is_credible = (bot_id or is_by_channel) and message.has(*_PLAYABLE)
-    seconds = time_mark_in(message) if is_credible else 0
-    return TimeMark(seconds=seconds, bot_id=bot_id) if seconds else None
-
-
-def _writing_bot(message: wire.WireMessage) -> int | None:
-    forwarded_from = message.forward_origin.sender_user if message.forward_origin else None
-    writer = message.via_bot or forwarded_from or message.author
-    return writer.id if writer.is_bot else None
+    return is_relayed and opens_with_hidden_link(message)
 
 
 def _origin(message: wire.WireMessage, actor: wire.WirePeer) -> Origin:

@@ -1,5 +1,7 @@
 """The parts of Telegram's updates that we read."""
 
+from typing import Any
+
 from pydantic import AwareDatetime, ConfigDict, Field
 
 from clipferry.domain.values import MessageId, Value
@@ -15,6 +17,7 @@ class WirePeer(Value):
     type: str = "user"
     is_bot: bool = False
     first_name: str = ""
+    last_name: str = ""
     title: str = ""
     language_code: str | None = Field(default=None, max_length=35)
 
@@ -36,7 +39,38 @@ class ForwardOrigin(Value):
     message_id: MessageId | None = None
 
 
-class WireMessage(Value):
+class Preview(Value):
+    url: str = ""
+
+
+class ExternalReply(Value):
+    """The message in another chat that is replied to. Its text comes only as the quote."""
+
+    link_preview_options: Preview = Preview()
+
+
+class RichMessage(Value):
+    blocks: tuple[Any, ...] = ()
+
+
+class WireText(Value):
+    """A quote, or the words of a message."""
+
+    text: str | None = None
+    entities: tuple[Entity, ...] = ()
+    caption: str | None = None
+    caption_entities: tuple[Entity, ...] = ()
+
+    @property
+    def words(self) -> str:
+        return self.text or self.caption or ""
+
+    @property
+    def marks(self) -> tuple[Entity, ...]:
+        return self.entities or self.caption_entities
+
+
+class WireMessage(WireText):
     model_config = ConfigDict(extra="allow")
 
     message_id: MessageId
@@ -51,20 +85,13 @@ class WireMessage(Value):
     message_thread_id: int | None = None
     is_topic_message: bool = False
     direct_messages_topic: DirectTopic | None = None
-    text: str | None = None
-    entities: tuple[Entity, ...] = ()
-    caption: str | None = None
-    caption_entities: tuple[Entity, ...] = ()
+    rich_message: RichMessage | None = None
+    link_preview_options: Preview = Preview()
     reply_to_message: "WireMessage | None" = None
+    external_reply: ExternalReply | None = None
+    quote: WireText | None = None
+    guest_query_id: str = ""
     migrate_from_chat_id: int | None = None
-
-    @property
-    def words(self) -> str:
-        return self.text or self.caption or ""
-
-    @property
-    def marks(self) -> tuple[Entity, ...]:
-        return self.entities or self.caption_entities
 
     @property
     def author(self) -> WirePeer:
@@ -102,6 +129,7 @@ class WireUpdate(Value):
     edited_message: WireMessage | None = None
     channel_post: WireMessage | None = None
     edited_channel_post: WireMessage | None = None
+    guest_message: WireMessage | None = None
     callback_query: WireQuery | None = None
     inline_query: WireQuery | None = None
     chosen_inline_result: WireQuery | None = None

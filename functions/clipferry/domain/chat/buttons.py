@@ -1,10 +1,11 @@
 """Text with buttons under it, and what a pressed button tells us."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Self
 
-from clipferry.domain.values import Stored, digest
+from clipferry.domain.values import Stored, digest, ignorable
 
 _DATA = re.compile(r"([a-z]+):([\w-]{1,32}):(\d{1,6})", re.ASCII)
 
@@ -21,6 +22,18 @@ class Verb(StrEnum):
     APPROVE = "approve"
     BROADCAST = "broadcast"
     UNSUBSCRIBE = "unsubscribe"
+    SOUND = "sound"
+    QUALITY = "quality"
+    SUBTITLES = "subs"
+    PICK = "pick"
+    """The number is one of a job's alternatives, counted from 1. With 0 it means all."""
+    MENU = "menu"
+    SITE = "site"
+
+    @property
+    def added_in(self) -> int:
+        verbs = list(Verb)
+        return 2 if verbs.index(self) >= verbs.index(Verb.SOUND) else 1
 
 
 class Action(Stored):
@@ -59,6 +72,8 @@ class Text(Stored):
     rows: tuple[tuple[Button, ...], ...] = ()
     is_literal: bool = False
     """Shown as code, in which nothing becomes a link or a command."""
+    wants_reply: bool = ignorable(default=False)
+    """The user's app opens a reply to it, which reaches the bot in privacy mode too."""
 
     @classmethod
     def of(cls, words: str, *buttons: Button) -> Self:
@@ -67,3 +82,7 @@ class Text(Stored):
     @property
     def digest(self) -> str:
         return digest(self.model_dump_json())[:16]
+
+
+def in_rows(buttons: Sequence[Button], per_row: int) -> tuple[tuple[Button, ...], ...]:
+    return tuple(tuple(buttons[at : at + per_row]) for at in range(0, len(buttons), per_row))

@@ -86,7 +86,12 @@ class ChatProfile(Record):
         return self.but(expires_at=max(self.expires_at, midnight + IDLE_LIFETIME))
 
     def choosing(self, name: str, value: int) -> Self:
-        chosen = self.settings.choosing(name, value)
+        return self._with_settings(self.settings.choosing(name, value))
+
+    def switching(self, site: str, *, is_on: bool) -> Self:
+        return self._with_settings(self.settings.switching(site, is_on=is_on))
+
+    def _with_settings(self, chosen: Settings | None) -> Self:
         if chosen in (None, self.settings):
             return self
         return self.but(chosen=chosen, choices_made=self.choices_made + 1)

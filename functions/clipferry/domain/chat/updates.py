@@ -1,14 +1,25 @@
 """Telegram's updates as the worker sees them. They hold a message's links but not its text."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
 from clipferry.domain.chat.buttons import Action
+from clipferry.domain.chat.link_options import LinkOptions
 from clipferry.domain.operations import Probe
-from clipferry.domain.values import ChatId, MessageId, Queued, Stored, UserId, added_in, digest
+from clipferry.domain.values import (
+    ChatId,
+    MessageId,
+    Queued,
+    Stored,
+    UserId,
+    added_in,
+    digest,
+    ignorable,
+)
 
+MAX_EDIT_AGE = timedelta(hours=1)  # A reaction to an old message can arrive as an edit of it.
 INLINE_HINT = "inline"
 """The parameter of the /start that follows a tap on the hint above inline results."""
 
@@ -89,12 +100,16 @@ class TimeMark(Stored):
 
 
 class Replied(Stored):
-    """The message that a command answers."""
+    """The message that a command or a link answers."""
 
     message_id: MessageId
     author_id: UserId
     links: tuple[str, ...] = ()
     time_mark: TimeMark | None = added_in(2, default=None)
+    prompt: Command | None = added_in(2, default=None)
+    """The command that a bot's message opens with, as ours does when it asks for a link."""
+    via_bot_id: int | None = ignorable(default=None)
+    is_in_album: bool = ignorable(default=False)
 
 
 class MessageUpdate(_Update):
@@ -102,6 +117,9 @@ class MessageUpdate(_Update):
     command: Command | None = None
     links: tuple[str, ...] = ()
     links_left_out: int = 0
+    options: tuple[LinkOptions, ...] = added_in(2, default=())
+    other_words: tuple[str, ...] = ignorable(default=())
+    """The first words that are no options: any beside a command, or else a mistyped range."""
     spoilers: tuple[str, ...] = ()
     """The links, here or in the replied message, that stand under a spoiler."""
     replied: Replied | None = None
@@ -109,6 +127,15 @@ class MessageUpdate(_Update):
     written_by_bot: int | None = None
     """The id of the bot that the message was forwarded from, or sent through."""
     chat_name: str = ""
+    sharer_name: str = ignorable(default="")
+    """Who wrote it, if it is a group's message that holds one link and no words."""
+    has_file: bool = ignorable(default=False)
+    guest_query_id: str = added_in(2, default="")
+    """It comes from a chat that the bot is not in. The origin is then the user's private chat."""
+
+    @property
+    def is_edit_without_request(self) -> bool:
+        return self.is_edit and not (self.command or self.links)
 
     @property
     def private_offer_id(self) -> str | None:
@@ -120,7 +147,8 @@ class MessageUpdate(_Update):
     @property
     def act(self) -> str:
         # Leave out the update's id, since a reaction can make Telegram resend this as an edit.
-        return digest(self.origin.post, *self.links)[:8]
+        options = (it.model_dump_json() for it in self.options)
+        return digest(self.guest_query_id or self.origin.post, *self.links, *options)[:8]
 
 
 class Press(_Update):
@@ -133,6 +161,7 @@ class InlineQueryUpdate(_Update):
     kind: Literal["inline_query"] = "inline_query"
     query_id: str
     link: str | None = None
+    options: LinkOptions = added_in(2, default=LinkOptions())
 
     @property
     def group(self) -> str:

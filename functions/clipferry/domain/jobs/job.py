@@ -61,6 +61,8 @@ class Job(Record):
     failure: Reason | None = None
     alternatives: tuple[Alternative, ...] = ignorable(default=())
     """What the failure's message offers instead."""
+    is_withdrawn: bool = added_in(2, default=False)
+    """Its link was edited out of the message, so it leaves no status behind."""
     is_offered_in_private: bool = added_in(2, default=False)
     """Its group allows too few parts, and the members may have it in private instead."""
 
@@ -89,8 +91,8 @@ class Job(Record):
 
     @classmethod
     def new(cls, origin: Origin, url: str, options: RequestOptions, now: datetime) -> Self:
-        # The id leaves out the quality, a chat setting that may change before a redelivery.
-        asked = options.model_dump_json(include={"form", "clip"})
+        # The id leaves out the chat's settings, which may change before a redelivery.
+        asked = options.model_dump_json(include={"form", "clip", "side_pixels", "language"})
         # An inline message has one id for any link, so a forged button cannot add a second job.
         what = () if origin.inline_id else (normalise(url), asked)
         return cls(
@@ -250,7 +252,12 @@ class Job(Record):
     def ready(self, media: Media, now: datetime) -> Self:
         if not self.needs_download:
             return self
-        job = self.but(media=media, is_video=True).screened(
+        job = self
+        if media.is_only_photos:
+            job = job.screened_photos(is_image_link=media.is_image_link)
+        elif not self.wish.settings.photos:
+            media = media.without_photos()
+        job = job.but(media=media, is_video=True).screened(
             is_adult=media.is_adult, duration_seconds=media.duration_seconds, now=now
         )
         return job.but(stage=Stage.READY) if job.needs_download else job
@@ -269,6 +276,24 @@ class Job(Record):
     def cancelled(self) -> Self:
         can_stop = self.needs_download or self.stage is Stage.READY
         return self.failed(Reason.CANCELLED) if can_stop else self
+
+    def withdrawn(self) -> Self:
+        """A video that has begun to arrive stays, and so does the message that it would replace."""
+        if self.stage is Stage.DELIVERING or self.parcels_sent:
+            return self.keeping_message()
+        return self.but(is_withdrawn=True).failed(Reason.CANCELLED)
+
+    def keeping_message(self) -> Self:
+        return self if self.is_done else self.but(wish=self.wish.but(sharer_name=""))
+
+    def succeeding(self, earlier: "Job") -> Self:
+        """Takes the place of a failed or withdrawn job with the same id, and its status message."""
+        return self.but(
+            revision=earlier.revision,
+            round=earlier.round + 1,
+            status=earlier.status,
+            follower_ids=earlier.follower_ids,
+        )
 
     def answered(self, *, is_wanted: bool, by: UserId, now: datetime) -> Self:
         job = self.lapsed(now)
@@ -331,6 +356,13 @@ class Job(Record):
     def files_rejected(self, files: tuple[SentFile, ...]) -> Self:
         return self.but(rejected_files=files) if self.needs_delivery else self
 
+    def photos_refused(self) -> Self:
+        """Goes on with a mixed post's videos, in a group where the bot may not send photos."""
+        media = self.media
+        if not (self.needs_delivery and media) or self.parcels_sent or media.is_only_photos:
+            return self
+        return self.but(media=media.without_photos())
+
     def edit_refused(self) -> Self:
         """The video goes as a new message. The status is then deleted, whatever it has become."""
         return self.but(replaces_status=False, unanswered_sends=0) if self.needs_delivery else self
@@ -342,13 +374,13 @@ class Job(Record):
         return self.but(stage=Stage.DELIVERING, failure=None).media_group_sent(0)
 
     def media_group_sent(self, index: int) -> Self:
-        """The last group ends the job, unless a status message or a reaction must be removed."""
+        """The last group ends the job, unless a message or a reaction must be removed."""
         if self.media is None:  # Another sender has since found the media lost and reset the job.
             return self
         job = self.but(parcels_sent=max(self.parcels_sent, index + 1), delivery_attempts=0)
         job = job.but(unanswered_sends=0, rejected_files=())
         is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
-        return job.done(self.round) if job.is_sent and is_tidy else job
+        return job.done(self.round) if job.is_sent and is_tidy and not job.wish.sharer_name else job
 
     def media_lost(self, media: Media, index: int, now: datetime) -> Self:
         # Download again, unless another sender has meanwhile sent this group or had it refetched.
@@ -363,7 +395,7 @@ class Job(Record):
             parcels_sent=0,  # The new parts may be cut elsewhere.
         )
 
-    def showing(self, status: Status) -> Self:
+    def showing(self, status: Status | None) -> Self:
         return self.but(status=status)
 
     # The scheduler's transitions.

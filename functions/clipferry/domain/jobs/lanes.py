@@ -6,8 +6,10 @@ keeps a user from holding the downloaders, and their other links wait there at n
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 from itertools import takewhile
 
+from clipferry.domain.chat.updates import MAX_EDIT_AGE
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.values import JobId
@@ -33,8 +35,9 @@ def has_room(job: Job, others: Collection[Job]) -> bool:
     return not is_user_full and not is_chat_full(job, others)
 
 
-def worth_listing(job_ids: Sequence[JobId], jobs: Collection[Job]) -> set[JobId]:
-    """The open jobs, and the latest that wait for an answer, which may open them again.
+def worth_listing(job_ids: Sequence[JobId], jobs: Collection[Job], now: datetime) -> set[JobId]:
+    """The open jobs, the latest that wait for an answer, which may open them again, and the latest
+    failures whose message an edit of the link would withdraw.
 
     A job is listed just before it is stored, perhaps by an update in another chat. So an id with no
     job stays until a later job has ended.
@@ -43,7 +46,9 @@ def worth_listing(job_ids: Sequence[JobId], jobs: Collection[Job]) -> set[JobId]
     stored, ended = {it.id for it in jobs}, {it.id for it in jobs if it.is_done}
     latest = takewhile(lambda it: it not in ended, reversed(job_ids))
     coming = (it for it in latest if it not in stored)
-    return {*(it.id for it in jobs if it.is_open), *asking[-MAX_OPEN_JOBS:], *coming}
+    told = [it.id for it in jobs if it.failure and it.status and now - it.created_at < MAX_EDIT_AGE]
+    open_ids = (it.id for it in jobs if it.is_open)
+    return {*open_ids, *asking[-MAX_OPEN_JOBS:], *told[-MAX_OPEN_JOBS:], *coming}
 
 
 def choose_lane(job: Job, others: Collection[Job], lanes: int = MAX_LANES) -> str:

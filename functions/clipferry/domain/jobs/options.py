@@ -19,6 +19,8 @@ class RequestOptions(Stored):
     is_commanded: bool = False  # The link came with a command, so it was meant for the bot.
     is_verbose: bool = False
     is_spoiler: bool = False
+    sharer_name: str = added_in(2, default="")
+    """If it is set, the result names this sender, and their message is deleted after it."""
 
     @property
     def variant(self) -> Variant:

@@ -9,10 +9,11 @@ from clipferry.domain.chat.buttons import Text
 from clipferry.domain.chat.updates import InChat, Origin
 from clipferry.domain.operations import Probe
 from clipferry.domain.records import Listing, Record, history_of
-from clipferry.domain.values import ChatId, JobId, MessageId, Queued, UserId, digest
+from clipferry.domain.values import ChatId, JobId, MessageId, Queued, UserId, digest, ignorable
 
 RECORD_LIFETIME = timedelta(days=15)  # A queue can deliver a message again for 14 days.
 DELETABLE_TIME = timedelta(hours=48)  # Telegram lets a bot delete a message for this long.
+LINK_MEMORY = timedelta(days=90)  # How long commands work in reply to a file with no hidden link.
 
 
 class Download(Queued):
@@ -98,13 +99,19 @@ class BugCount(Record):
 
 
 class Posted(Record):
-    """Records who asked for a video in a group, so that the same user may /delete it."""
+    """What a reply to one of the bot's files needs, and Telegram does not tell.
+
+    That is who asked for it in a group, the rest of its album, and a link that its caption lacks.
+    """
 
     KIND = "posted"
     IS_CACHE = True
 
     user_id: UserId
     album: tuple[MessageId, ...]
+    url: str = ignorable(default="")
+    start_seconds: float = ignorable(default=0)
+    """Where a part or a clip begins in the whole video."""
 
     @staticmethod
     def key(chat_id: ChatId, message_id: MessageId) -> str:

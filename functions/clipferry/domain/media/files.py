@@ -180,6 +180,17 @@ class Media(Stored):
     def duration_seconds(self) -> float:
         return sum(file.shape.duration_seconds for file in self.files)
 
+    @property
+    def is_only_photos(self) -> bool:
+        return all(file.is_photo for file in self.files)
+
+    def without_photos(self) -> "Media":
+        kept = ([file for file in it.files if not file.is_photo] for it in self.parcels)
+        return self.but(
+            parcels=tuple(MediaGroup(files=tuple(files)) for files in kept if files),
+            photos_left_out=self.photos_left_out + sum(file.is_photo for file in self.files),
+        )
+
     def start_seconds(self, index: int) -> float:
         """Where the media group at this index begins in its item. A part is always sent alone."""
         earlier_parts = self.parcels[index - self.parcels[index].files[0].part + 1 : index]

@@ -1,23 +1,41 @@
 """A range of time, as people type it and read it."""
 
 import re
+from urllib.parse import urlsplit
 
-from clipferry.domain.media.specs import Clip
+from clipferry.domain.links.urls import without_noise
+from clipferry.domain.media.specs import END_SECONDS, Clip
 
 MIN_CLIP_SECONDS = 0.5
 
 _SECONDS = r"\d{1,6}(?:[.,]\d{1,3})?"
 _ON_A_CLOCK = re.compile(r"(?:(\d{1,2}):(?=\d\d:))?(\d{1,4}):([0-5]\d(?:[.,]\d{1,3})?)", re.ASCII)
 _IN_UNITS = re.compile(rf"(?:(\d{{1,2}})h)?(?:(\d{{1,4}})m)?(?:({_SECONDS})s?)?", re.ASCII)
+_START_TIME = re.compile(r"(t|start|time_continue)=([^,]+)(,.*)?")  # A fragment may name an end.
 _BETWEEN = re.compile(r"\s*(?:[-\u2010-\u2015\u2212]+|\.\.+|\bto\b)\s*|\s+")
 
 
 def read_clip(text: str) -> Clip | None:
-    """Reads `1:05-1:30`, `65-90` or `1m5s-1m30s`. None if it is no range, or runs backwards."""
-    match [_read_time(word) for word in _BETWEEN.split(text.strip().lower())]:
+    """Reads `1:05-1:30`, `65-90`, `1m5s-1m30s`, or `1:05-` for the rest of the video.
+
+    Returns None if it is no range, or runs backwards.
+    """
+    words = _BETWEEN.split(text.strip().lower())
+    times = [_read_time(word) for word in words]
+    if words[1:] in ([""], ["end"]):
+        times[1] = float(END_SECONDS)
+    match times:
         case [float(start), float(end)] if end - start >= MIN_CLIP_SECONDS:
             return Clip(start_seconds=start, end_seconds=end)
     return None
+
+
+def start_seconds_in(url: str) -> float:
+    """The start time that the link names, or 0. It counts only where the cache key drops it."""
+    parts, plain = urlsplit(url), urlsplit(without_noise(url))
+    dropped = {*parts.query.split("&"), parts.fragment} - {*plain.query.split("&"), plain.fragment}
+    times = (_read_time(found[2]) for it in dropped if (found := _START_TIME.fullmatch(it)))
+    return max(filter(None, times), default=0)
 
 
 def write_range(start_seconds: float, end_seconds: float) -> str:

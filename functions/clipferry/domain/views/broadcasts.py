@@ -35,12 +35,12 @@ class BroadcastProgress:
         return timedelta(seconds=ceil(self.pending / self.per_second))
 
 
-def panel(progress: BroadcastProgress, words: Words) -> Text:
+def panel(progress: BroadcastProgress, words: Words, *, is_from_album: bool = False) -> Text:
     broadcast = progress.broadcast
     lines = [words.broadcast.format(id=broadcast.id, phase=words.phases[broadcast.phase])]
     if broadcast.phase in (Phase.DRAFT, Phase.SCHEDULED):
         preview = words.broadcast_preview.format(count=progress.pending, time=progress.time_left)
-        lines.append(preview)
+        lines += [preview, words.broadcast_album] if is_from_album else [preview]
         if broadcast.start_at:
             lines.append(words.broadcast_starts.format(at=f"{broadcast.start_at:%Y-%m-%d %H:%M}"))
     else:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from clipferry.domain.chat.buttons import Button, Text, Verb
+from clipferry.domain.chat.buttons import Button, Text, Verb, in_rows
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.settings import CHOICES, FOR_GROUPS_ONLY, Settings
 from clipferry.domain.failures import Reason
+from clipferry.domain.links.sites import VIDEO_SITES
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post
 from clipferry.domain.strings import utf16_slice
@@ -15,6 +16,9 @@ from clipferry.domain.views.wording import Words
 
 MAX_REPORT_UNITS = 4000  # A message holds 4,096 UTF-16 units.
 _MAX_LINE_LENGTH = 200
+SITES_PAGE = "sites"
+SITES_BY_KEY = {site.replace(".", "_"): site for site in sorted(VIDEO_SITES)}
+"""The known video sites, by the name that a button's data has for each."""
 
 
 def settings_menu(settings: Settings, words: Words, *, is_private: bool) -> Text:
@@ -29,7 +33,20 @@ def settings_menu(settings: Settings, words: Words, *, is_private: bool) -> Text
         return Button.to(label, Verb.SET, name, int(settings.next_choice(name)))
 
     names = [name for name in CHOICES if name not in FOR_GROUPS_ONLY or not is_private]
-    return Text(words=words.settings, rows=tuple((button(name),) for name in names))
+    sites = [] if is_private else [Button.to(words.sites, Verb.MENU, SITES_PAGE)]
+    return Text(words=words.settings, rows=in_rows([*map(button, names), *sites], 1))
+
+
+def sites_menu(settings: Settings, words: Words) -> Text:
+    def button(key: str, site: str) -> Button:
+        is_off = site in settings.sites_off
+        return Button.to(
+            f"{site}: {words.off if is_off else words.on}", Verb.SITE, key, int(is_off)
+        )
+
+    buttons = [button(key, site) for key, site in SITES_BY_KEY.items()]
+    back = Button.to(words.back, Verb.MENU, "main")
+    return Text(words=words.site_settings, rows=(*in_rows(buttons, 2), (back,)))
 
 
 def look_up(profile: ChatProfile, words: Words, *, quota: int | None, now: datetime) -> str:

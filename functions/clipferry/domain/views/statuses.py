@@ -1,6 +1,6 @@
 """A job's status message: its progress, its question, or why it failed."""
 
-from clipferry.domain.chat.buttons import Button, Text, Verb
+from clipferry.domain.chat.buttons import Button, Text, Verb, in_rows
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS, MAX_OPEN_JOBS_IN_ALL
@@ -11,7 +11,12 @@ from clipferry.domain.links.urls import looks_like_video
 from clipferry.domain.values import digest
 from clipferry.domain.views.wording import Words, words_for
 
-_NO_VIDEO = {Reason.UNSUPPORTED, Reason.NOT_VIDEO, Reason.PLAYLIST, Reason.TELEGRAM_LINK}
+_LANGUAGES_PER_ROW = 4
+_LANGUAGE_BUTTONS = 12
+_NO_VIDEO = {
+    *(Reason.UNSUPPORTED, Reason.NOT_VIDEO, Reason.PLAYLIST, Reason.TELEGRAM_LINK),
+    *(Reason.PHOTOS_OFF, Reason.IMAGE_LINK),
+}
 _SAID_ONLY_OF_VIDEOS = {
     *(Reason.PRIVATE, Reason.REGION, Reason.AGE, Reason.DRM, Reason.LIVE),
     *(Reason.TOO_LONG, Reason.TOO_MANY_PARTS, Reason.ADULT, Reason.OPERATOR_ONLY),
@@ -70,8 +75,12 @@ def megabytes(size_bytes: int) -> str:
 
 
 def _failure(job: Job, reason: Reason, words: Words) -> Text | None:
-    if not job.origin.is_private and not _concerns_group(job, reason):
+    if job.is_withdrawn or (not job.origin.is_private and not _concerns_group(job, reason)):
         return None
+    if reason is Reason.PLAYLIST and job.alternatives and job.may_list:
+        return _playlist_menu(job, words)
+    if reason is Reason.NO_SUBTITLES and job.alternatives:
+        return _language_menu(job, words)
     line = explanation(reason, words)
     if reason is Reason.NO_RIGHTS and job.media and not job.is_sent:
         line = words.no_rights.get(job.media.parcels[job.parcels_sent].files[0].kind, line)
@@ -79,9 +88,27 @@ def _failure(job: Job, reason: Reason, words: Words) -> Text | None:
         line = words.clip_too_large
     if reason not in _BY_CHOICE:
         line += f" (ref {job.reference})"
-    if job.origin.is_private and job.can_retry:
+    if job.origin.is_private and job.can_retry and reason.is_worth_retrying:
         return Text.of(line, Button.to(words.retry, Verb.RETRY, job.id, job.round + 1))
     return Text.of(line)
+
+
+def _playlist_menu(job: Job, words: Words) -> Text:
+    """The site's titles stand only on buttons, where nothing becomes a link or a command."""
+    entries = (
+        Button.to(f"{number}. {entry.title}".strip(), Verb.PICK, job.id, number)
+        for number, entry in enumerate(job.alternatives, start=1)
+    )
+    buttons = (*entries, Button.to(words.all_entries, Verb.PICK, job.id))
+    return Text(words=words.playlist, rows=in_rows(buttons, 1))
+
+
+def _language_menu(job: Job, words: Words) -> Text:
+    tags = [it.value for it in job.alternatives]
+    line = words.other_subtitles.format(language=job.wish.language, languages=", ".join(tags))
+    offered = tags[:_LANGUAGE_BUTTONS] if job.may_list else []
+    buttons = [Button.to(tag, Verb.PICK, job.id, number) for number, tag in enumerate(offered, 1)]
+    return Text(words=line, rows=in_rows(buttons, _LANGUAGES_PER_ROW))
 
 
 def _concerns_group(job: Job, reason: Reason) -> bool:

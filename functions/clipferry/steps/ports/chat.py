@@ -11,18 +11,7 @@ from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import MediaFile
 from clipferry.domain.operations import Probe
 from clipferry.domain.values import ChatId, MessageId, UserId
-
-
-@dataclass(frozen=True)
-class Caption:
-    title: str
-    link: str
-    performer: str = ""
-    notes: tuple[str, ...] = ()
-    shows_title: bool = True
-    is_spoiler: bool = False
-    start_seconds: float | None = None
-    """Where a part or a clip begins in the whole video. A reply to the message brings it back."""
+from clipferry.domain.views.captions import Caption as Caption
 
 
 @dataclass(frozen=True)
@@ -41,6 +30,8 @@ class Sent:
     message_ids: tuple[MessageId, ...] = ()
     files: tuple[SentFile, ...] = ()
     """The file_ids that Telegram gave. It is empty if they cannot be reused."""
+    has_link: bool = True
+    """Whether the caption holds the hidden link, from which a reply's command learns it."""
 
 
 class Messenger(Protocol):
@@ -101,9 +92,12 @@ class Responder(Protocol):
     def bot_username(self) -> str: ...
 
     def invitation(self) -> str:
-        """A link that adds the bot to a group."""
+        """A link that adds the bot to a group, as an admin who may delete messages."""
 
     def is_admin(self, chat_id: ChatId, user_id: UserId) -> bool: ...
+
+    def may_delete(self, chat_id: ChatId) -> bool:
+        """Whether the bot may delete other people's messages in this group."""
 
     def toast(self, query_id: str, words: str | None) -> None: ...
 
@@ -113,6 +107,12 @@ class Responder(Protocol):
         """Answers an inline query, for its user alone, and says if that was accepted.
 
         A tap on the hint opens the bot's chat.
+        """
+
+    def answer_guest(self, query_id: str, text: Text) -> str | None:
+        """Posts the one answer to a mention in a chat that the bot is not in.
+
+        Returns the id of that inline message, or None if the query is stale or has its answer.
         """
 
     def react(self, origin: Origin) -> None: ...

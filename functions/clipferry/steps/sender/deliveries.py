@@ -10,15 +10,15 @@ from clipferry.domain.chat.shares import Usage
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.queue_messages import DELETABLE_TIME, Posted
+from clipferry.domain.jobs.queue_messages import DELETABLE_TIME, LINK_MEMORY, Posted
 from clipferry.domain.jobs.retries import delivery_retry_delay
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.media.caches import FILE_ID_LIFETIME, SentFile, UploadEntry, upload_key
 from clipferry.domain.media.files import Media, MediaFile
 from clipferry.domain.values import digest
-from clipferry.domain.views.captions import caption_notes, excerpt_start
+from clipferry.domain.views.captions import Caption, caption_notes, caption_of
 from clipferry.steps.ports import errors
-from clipferry.steps.ports.chat import Caption, FileUpload, Sent
+from clipferry.steps.ports.chat import FileUpload, Sent
 from clipferry.steps.ports.platform import Key, MessageContext, RecordBatch
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.sender.jobs import update_job
@@ -61,6 +61,8 @@ def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatc
         if isinstance(refusal, errors.ChatGone):
             return update_job(table, delivery.job, partial(Job.done, round_=job.round))
         reason = Reason.NO_RIGHTS if isinstance(refusal, errors.NoRights) else Reason.UNDELIVERABLE
+        if reason is Reason.NO_RIGHTS and delivery.job.photos_refused() != delivery.job:
+            return update_record(table, delivery.job, Job.photos_refused)
         return update_record(table, delivery.job, partial(Job.failed, reason=reason))
 
 
@@ -133,8 +135,11 @@ class _Delivery:
             self._send(sent.files)
 
     def _send(self, contents: Sequence[FileUpload | SentFile]) -> Sent:
-        sender, job, caption = self.sender, self.job, self._caption()
-        send = partial(sender.messenger.send_media, job.origin)
+        sender, job = self.sender, self.job
+        caption = caption_of(job, self.media, self.index, caption_notes(job, self.media))
+        # A reply to the message that it replaces would be headed "Deleted message".
+        place = job.origin.but(message_id=0) if job.wish.sharer_name else job.origin
+        send = partial(sender.messenger.send_media, place)
         replacing = job.status.message_id if job.status and job.replaces_status else None
         try:
             files = contents if replacing is None else contents[:1]
@@ -150,8 +155,7 @@ class _Delivery:
         # Record the send at once, because a crash before this write sends the media group twice.
         rule = partial(Job.media_group_sent, index=self.index)
         self.job = update_job(sender.table, self.job, rule)
-        if not job.origin.is_private:
-            _record_requester(sender, job, sent)
+        _record_posted(sender, job, sent, caption)
         return sent
 
     def _send_to_storage(self, uploads: Sequence[FileUpload]) -> Sent:
@@ -170,32 +174,26 @@ class _Delivery:
             raise errors.Refused("storage_chat_gave_no_file")
         return sent
 
-    def _caption(self) -> Caption:
-        job, media = self.job, self.media
-        return Caption(
-            media.title,
-            job.url,
-            media.performer,
-            caption_notes(job, media),
-            shows_title=job.wish.settings.captions,
-            is_spoiler=job.wish.is_spoiler,
-            start_seconds=excerpt_start(job, media, self.index),
-        )
-
 
 def _download_blob(sender: Sender, file: MediaFile, folder: Path) -> FileUpload:
     path = folder / digest(file.key)
     return FileUpload(file, path, sender.blobs.get(file.key, path))
 
 
-def _record_requester(sender: Sender, job: Job, sent: Sent) -> None:
+def _record_posted(sender: Sender, job: Job, sent: Sent, caption: Caption) -> None:
+    # Only the first item of an album has a caption.
+    lacks_link = not sent.has_link or len(sent.message_ids) > 1
+    if job.origin.is_private and not lacks_link:
+        return
     try:
         for message_id in sent.message_ids:
             posted = Posted(
                 id=Posted.key(sent.chat_id, message_id),
                 user_id=job.origin.user_id,
                 album=sent.message_ids,
-                expires_at=sender.now() + DELETABLE_TIME,
+                url=job.url if lacks_link else "",
+                start_seconds=(caption.start_seconds or 0) if lacks_link else 0,
+                expires_at=sender.now() + (LINK_MEMORY if lacks_link else DELETABLE_TIME),
             )
             add_if_absent(sender.table, posted)
     except errors.Outage as outage:  # Without the record, only admins can /delete the video.

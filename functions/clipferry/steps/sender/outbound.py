@@ -53,9 +53,7 @@ def send(sender: Sender, message: Outbound, context: MessageContext) -> None:
         if job := found.get(Job, message.job_id):
             _show_job(sender, pacer, job, context, found)
     elif isinstance(message, Removal):
-        for message_id in message.message_ids:
-            with suppress(Refused):
-                sender.messenger.delete(message.origin, message_id)
+        _remove(sender, message)
     elif not pacer.read(message.chat_id, (Receipt, message.id)).get(Receipt, message.id):
         _send_once(sender, message)
 
@@ -68,6 +66,21 @@ def abandon_send(sender: Sender, message: Outbound) -> None:
     elif isinstance(message, ShowJob) and (job := sender.table.get(Job, message.job_id)):
         job = update_record(sender.table, job, partial(Job.failed, reason=Reason.CRASHED))
         _finish(sender.paced()[0], job)
+
+
+def _remove(sender: Sender, removal: Removal) -> None:
+    """Says why, if the video cannot be deleted. The user's own /delete may stay without a word."""
+    origin = removal.origin
+    for message_id in removal.message_ids:
+        try:
+            sender.messenger.delete(origin, message_id)
+        except Refused as refusal:
+            if message_id != origin.message_id and not isinstance(refusal, MessageGone | ChatGone):
+                text = words_for(origin.language).cannot_delete
+                reply = Reply.to(origin, text, purpose="undeletable")
+                if not sender.table.get(Receipt, reply.id):
+                    _send_once(sender, reply)
+                return
 
 
 def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
@@ -102,6 +115,8 @@ def _show_job(
         _show_progress(sender, pacer, job)
     elif job.needs_download or job.stage is Stage.ASKING:
         _show_status(sender, job)
+    elif job.is_withdrawn:
+        _withdraw(sender, job)
     elif not job.is_done:
         _finish(sender, job)
 
@@ -123,7 +138,22 @@ def _finish(sender: Sender, job: Job) -> None:
     elif job.status and not (job.is_sent and job.replaces_status):
         with suppress(Refused):
             sender.messenger.delete(job.origin, job.status.message_id)
+    if job.is_sent and job.wish.sharer_name:
+        with suppress(Refused):
+            sender.messenger.delete(job.origin, job.origin.message_id)
     _close(sender, job)
+
+
+def _withdraw(sender: Sender, job: Job) -> None:
+    """Deletes the status even of a job that has ended, and forgets it, in case the link returns."""
+    if status := job.status:
+        with suppress(Refused):
+            sender.messenger.delete(job.origin, status.message_id)
+        job = update_record(
+            sender.table, job, lambda it: it.showing(None) if it.status == status else it
+        )
+    if job.is_withdrawn and not job.is_done:
+        _close(sender, job)
 
 
 def _close(sender: Sender, job: Job) -> None:

@@ -1,6 +1,6 @@
 """From links to stored jobs, within the limits on a chat, a user and the whole bot."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 
 from clipferry.domain.chat.chat_profiles import ChatProfile
@@ -9,6 +9,7 @@ from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import lanes
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.options import RequestOptions
+from clipferry.domain.jobs.retries import MAX_ROUNDS
 from clipferry.domain.jobs.reuse import cached_result_in, served_from
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.links.sites import is_on_video_site
@@ -26,18 +27,30 @@ from clipferry.steps.worker.context import UpdateContext
 _LIMITS = (Reason.TOO_MANY_JOBS, Reason.QUOTA, Reason.SHARE_SPENT, Reason.BUDGET)
 
 
-def options_in(context: UpdateContext) -> RequestOptions:
-    return RequestOptions(settings=context.chat.settings, is_by_admin=context.is_by_admin)
+def options_in(context: UpdateContext, wish: RequestOptions | None = None) -> RequestOptions:
+    """Adds the chat's settings and the user's rank to what was asked."""
+    wish = wish or RequestOptions()
+    return wish.but(settings=context.chat.settings, is_by_admin=context.is_by_admin)
 
 
-def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
-    """Stores and queues the jobs. Refused ones are stored too, so a redelivery refuses them."""
+def accept_jobs(
+    context: UpdateContext,
+    drafts: Sequence[Job],
+    *,
+    begins_again: Callable[[Job], bool] = lambda job: False,
+) -> list[Job]:
+    """Stores and queues the jobs. Refused ones are stored too, so a redelivery refuses them.
+
+    A draft whose id is taken is a repeat, unless the stored job `begins_again`. Returns the others.
+    """
     found = _look_up(context, drafts)
-    stored = [found.get(Job, draft.id) for draft in drafts]
     listed = _listed_jobs(context, found)
     new: dict[JobId, Job] = {}
-    for draft in (draft for draft, job in zip(drafts, stored, strict=True) if job is None):
-        new[draft.id] = _decide(context, draft, found, [*listed, *new.values()])
+    for draft in drafts:
+        earlier = found.get(Job, draft.id)
+        if earlier is None or (earlier.round < MAX_ROUNDS and begins_again(earlier)):
+            wanted = draft.succeeding(earlier) if earlier else draft
+            new[draft.id] = _decide(context, wanted, found, [*listed, *new.values()])
 
     # Write the profiles' `job_ids` before the jobs, so that a crash between the two cannot get
     # round the limits on open jobs.
@@ -46,10 +59,12 @@ def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
         for job in _charge(context, admitted, listed):
             new[job.id] = _refused(job, Reason.QUOTA)
     if not context.is_served:  # That write has met a /remove, which could not see these jobs.
-        return
+        return []
     jobs = [
-        job or add_if_absent(context.worker.table, new[draft.id])
-        for draft, job in zip(drafts, stored, strict=True)
+        add_if_absent(context.worker.table, new[it.id])
+        if it.id in new
+        else found.get(Job, it.id) or it
+        for it in drafts
     ]
     # React after storing the job, or a redelivery could store it without `has_reaction` and the
     # reaction would stay. React before queuing it, or the sender could clear the reaction too soon.
@@ -64,6 +79,7 @@ def accept_jobs(context: UpdateContext, drafts: Sequence[Job]) -> None:
         # A job with a status message was refused later, by the downloader, and says so there.
         if refused := [it for it in jobs if it.failure is reason and it.is_done and not it.status]:
             _explain_limit(context, reason, refused[0], [*listed, *new.values()])
+    return [*new.values()]
 
 
 def readmit(context: UpdateContext, job: Job) -> Reason | None:
@@ -145,7 +161,8 @@ def _refused(job: Job, reason: Reason) -> Job:
 def _charge(context: UpdateContext, jobs: Sequence[Job], listed: Sequence[Job]) -> list[Job]:
     """Charges the daily quotas and lists the jobs in the profiles. Returns those over a quota."""
     day, user_quota = context.day.date, context.worker.access.quota_of(context.user)
-    ended = {*_listed_ids(context)} - lanes.worth_listing(context.user.job_ids, listed)
+    kept = lanes.worth_listing(context.user.job_ids, listed, context.worker.now())
+    ended = {*_listed_ids(context)} - kept
 
     def charged(payer: ChatProfile, wanted: Sequence[Job], quota: int | None) -> ChatProfile:
         payer = payer.listing_jobs([job.id for job in jobs], without=ended)

@@ -20,7 +20,8 @@ def preview(context: UpdateContext, message: MessageUpdate) -> None:
         return
     source = origin.but(message_id=message.replied.message_id)
     draft = broadcaster.draft(digest(origin.post)[:8], source, start_at=start_at)
-    context.reply(panel(broadcaster.progress(draft), context.words))
+    progress = broadcaster.progress(draft)
+    context.reply(panel(progress, context.words, is_from_album=message.replied.is_in_album))
 
 
 def press_control(context: UpdateContext, action: Action) -> str | None:

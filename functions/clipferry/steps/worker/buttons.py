@@ -8,7 +8,6 @@ from clipferry.domain.chat.updates import Press
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.stages import Stage
-from clipferry.domain.views.menus import settings_menu
 from clipferry.domain.views.statuses import explanation
 from clipferry.steps.shared.chat_profiles import read_profile
 from clipferry.steps.shared.events import log_event
@@ -17,7 +16,9 @@ from clipferry.steps.worker.admin import approve
 from clipferry.steps.worker.admission import readmit
 from clipferry.steps.worker.broadcasts import press_control, subscribe
 from clipferry.steps.worker.context import UpdateContext
+from clipferry.steps.worker.follow_ups import follow_up
 from clipferry.steps.worker.inline import start_inline_link
+from clipferry.steps.worker.settings import change_setting, switch_site, turn_page
 
 _Handler = Callable[[UpdateContext, Action], str | None]
 _JobHandler = Callable[[UpdateContext, Job, Action], tuple[Job, str | None]]
@@ -101,25 +102,18 @@ def _serves_requester(context: UpdateContext, job: Job) -> bool:
     return context.is_by_admin or worker.access.serves(requester, context.chat)
 
 
-def _change_setting(context: UpdateContext, action: Action) -> str | None:
-    words, before = context.words, context.chat.settings
-    if before.choosing(action.subject, action.number) is None or context.origin.inline_id:
-        return words.stale_button
-    if not context.is_by_chat_admin():
-        return words.admins_only
-    context.record(chat=lambda it: it.choosing(action.subject, action.number))
-    menu = settings_menu(context.chat.settings, words, is_private=context.origin.is_private)
-    context.revise(menu, purpose=f"settings:{context.chat.choices_made}")
-    return words.please_wait if context.chat.settings == before else None
-
-
 _HANDLERS: dict[Verb, _Handler] = {
     Verb.CANCEL: partial(_on_job, _cancel),
     Verb.RETRY: partial(_on_job, _retry),
     Verb.ACCEPT: partial(_on_job, _answer_question),
     Verb.DECLINE: partial(_on_job, _answer_question),
     Verb.START: lambda context, action: start_inline_link(context, action.subject),
-    Verb.SET: _change_setting,
+    **dict.fromkeys(
+        (Verb.SOUND, Verb.QUALITY, Verb.SUBTITLES, Verb.PICK), partial(_on_job, follow_up)
+    ),
+    Verb.SET: change_setting,
+    Verb.SITE: switch_site,
+    Verb.MENU: turn_page,
     Verb.APPROVE: approve,
     Verb.BROADCAST: press_control,
     Verb.UNSUBSCRIBE: lambda context, _: subscribe(context, is_wanted=False),

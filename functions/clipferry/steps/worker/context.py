@@ -110,7 +110,8 @@ class UpdateContext:
         self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose).but(is_edit=True))
 
     def _with_chat_activity(self, chat: ChatProfile) -> ChatProfile:
-        if not self.is_counted or not isinstance(self.update, MessageUpdate) or self.is_muted:
+        is_written_here = isinstance(self.update, MessageUpdate) and not self.update.guest_query_id
+        if not self.is_counted or not is_written_here or self.is_muted:
             return chat
         return chat.seen(self.update.at).but(
             active_on=max(self.update.at.date(), chat.active_on or date.min),

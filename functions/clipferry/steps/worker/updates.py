@@ -21,7 +21,8 @@ from clipferry.steps.worker.buttons import handle_press
 from clipferry.steps.worker.commands import handle_message
 from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.dependencies import Worker
-from clipferry.steps.worker.inline import answer_query, start_inline_link
+from clipferry.steps.worker.inline import answer_guest, answer_query, start_inline_link
+from clipferry.steps.worker.withdrawals import withdraw_others
 
 # Strangers may use these too: we store data about them, and a broadcast's list can include them.
 _FOR_ANYONE = ("forget", "unsubscribe")
@@ -38,6 +39,9 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
     elif isinstance(update, InlineQueryUpdate):
         # Each keystroke sends an inline query, so these do not count towards a mute.
         answer_query(UpdateContext.read(worker, update), update)
+    elif isinstance(update, MessageUpdate) and update.is_edit_without_request:
+        # Most of these edit a group's talk, so they count towards no mute and store nothing.
+        withdraw_others(UpdateContext.read(worker, update))
     elif not (isinstance(update, MessageUpdate) and _is_not_for_us(worker, update)):
         context = UpdateContext.read(worker, update)
         toast = _dispatch(context, update)
@@ -50,7 +54,7 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
 
 def apologise(worker: Worker, update: AnyUpdate | Probe) -> None:
     """Tells the user that their message failed, before its update becomes a dead letter."""
-    if isinstance(update, MessageUpdate):
+    if isinstance(update, MessageUpdate) and not update.is_edit_without_request:
         # Read no record, since a broken record may be the cause. A group therefore gets the
         # apology only if the bot's settings alone show that it is served.
         access, origin = worker.access, update.origin
@@ -65,7 +69,9 @@ def _dispatch(context: UpdateContext, update: MessageUpdate | Press | InlineChoi
         log_event("update_muted")
         return context.words.please_wait
     if isinstance(update, MessageUpdate):
-        if context.is_served or (update.command and update.command.name in _FOR_ANYONE):
+        if update.guest_query_id:
+            answer_guest(context, update)
+        elif context.is_served or (update.command and update.command.name in _FOR_ANYONE):
             handle_message(context, update)
         elif not update.is_edit:
             refuse_stranger(context, update)

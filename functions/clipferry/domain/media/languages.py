@@ -1,0 +1,33 @@
+"""A language of subtitles, as people type it."""
+
+import re
+
+_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}")
+# Telegram's commonest languages, by their English names and by their own.
+_NAMES = {
+    "ar": ("arabic", "العربية"),
+    "de": ("german", "deutsch"),
+    "en": ("english", "inglés", "ingles", "английский"),
+    "es": ("spanish", "español", "espanol", "испанский"),
+    "fa": ("persian", "farsi", "فارسی"),
+    "fr": ("french", "français", "francais"),
+    "hi": ("hindi", "हिन्दी"),
+    "id": ("indonesian", "indonesia"),
+    "it": ("italian", "italiano"),
+    "ja": ("japanese", "日本語"),
+    "ko": ("korean", "한국어"),
+    "nl": ("dutch", "nederlands"),
+    "pl": ("polish", "polski"),
+    "pt": ("portuguese", "português", "portugues"),
+    "ru": ("russian", "русский", "ruso"),
+    "tr": ("turkish", "türkçe"),
+    "uk": ("ukrainian", "українська"),
+    "zh": ("chinese", "中文"),
+}
+
+
+def language_tag(word: str) -> str:
+    """The tag for a word such as `pt_BR` or `German`, in lower case. It is empty for any other."""
+    word = word.lower().replace("_", "-")
+    named = next((tag for tag, names in _NAMES.items() if word in names), "")
+    return named or (word if _TAG.fullmatch(word) else "")

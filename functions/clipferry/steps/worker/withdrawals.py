@@ -1,0 +1,24 @@
+"""Takes back what a message asked for before it was edited."""
+
+from collections.abc import Sequence
+
+from clipferry.domain.jobs.job import Job
+from clipferry.steps.shared.records import update_record
+from clipferry.steps.worker.context import UpdateContext
+
+
+def withdraw_others(context: UpdateContext, wanted: Sequence[Job] = ()) -> None:
+    """Withdraws the message's jobs that are not among those that its new text asks for.
+
+    Telegram does not send the old text, so the jobs are found in the user's profile.
+    """
+    table, drafts = context.worker.table, {it.id: it for it in wanted}
+    listed = table.get_many([(Job, it) for it in context.user.job_ids]).all(Job)
+    for job in (it for it in listed if it.origin.post == context.origin.post):
+        if (draft := drafts.get(job.id)) is None:
+            withdrawn = update_record(table, job, Job.withdrawn)
+            # A job that waits for a lane would hold its followers back until its turn came.
+            for show in withdrawn.shows if withdrawn.is_withdrawn else ():
+                context.worker.outbound.send(show)
+        elif not draft.wish.sharer_name:  # The message has gained words, which must not be deleted.
+            update_record(table, job, Job.keeping_message)
