@@ -3,9 +3,10 @@
 from clipferry.domain.views.wording import LANGUAGES, words_for
 from clipferry_ops.install.bot import Bot
 
+_FORMS = ("video", "audio", "clip", "gif", "subs", "file")
 _COMMANDS_BY_SCOPE = {
-    "all_private_chats": ("video", "audio", "clip", "file", "settings", "forget", "help"),
-    "all_group_chats": ("video", "audio", "clip", "file", "delete", "settings", "help"),
+    "all_private_chats": (*_FORMS, "settings", "forget", "help"),
+    "all_group_chats": (*_FORMS, "delete", "settings", "help"),
 }
 
 

@@ -12,6 +12,7 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
+from clipferry.adapters.telegram.updates import UPDATE_KINDS
 from clipferry.adapters.telemetry.metrics import MetricsHandler
 from clipferry_ops.checks.telegram import _guest, _last_error
 from clipferry_ops.cli import app
@@ -20,6 +21,7 @@ from clipferry_ops.local.aws import LocalAws
 from clipferry_ops.local.loopback import LoopbackServer, Response
 from clipferry_ops.simulator import TelegramSimulator
 from clipferry_ops.sites import summaries
+from tests.support.bot_api import BareBot
 from tests.support.deployed import deployed_stack
 
 
@@ -128,6 +130,17 @@ def test_a_healthy_stack_passes_and_each_fault_is_found(stack, telegram, monkeyp
     assert doctor(stack)[1]["webhook"] == "fail"
     telegram.revoke_token()
     assert doctor(stack)[1]["token"] == "fail"
+
+
+def test_a_webhook_from_before_guest_mode_fails_until_setup_runs_again(stack, telegram):
+    stack.resources["Table"] = new_table(boto3.client("dynamodb"))
+    stack.store("bot-token", telegram.token)
+    earlier = [kind for kind in UPDATE_KINDS if kind != "guest_message"]
+    BareBot(telegram).result("setWebhook", url=stack.url, allowed_updates=earlier)
+
+    assert "Telegram withholds guest_message." in stack.run("doctor").stdout
+    stack.run("setup")
+    assert "update kinds" not in doctor(stack)[1]
 
 
 def test_guest_mode_needs_the_storage_chat_even_without_inline_mode(telegram):

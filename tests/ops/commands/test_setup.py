@@ -45,7 +45,8 @@ def test_it_registers_everything_keeps_waiting_updates_and_is_safe_to_repeat(sta
     assert len(menus) == 2 * (len(LANGUAGES) + 1)
     assert menus["es", "all_group_chats"][1]["description"] == "Obtener solo el sonido"
     offered = {entry["command"] for menu in menus.values() for entry in menu}
-    assert offered <= commands._FORMS.keys() | commands._COMMANDS.keys()
+    assert offered == LANGUAGES["en"].command_menu.keys()
+    assert offered <= commands.FORMS.keys() | commands._COMMANDS.keys()
     assert_updates_arrive(stack)
 
 
