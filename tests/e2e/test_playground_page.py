@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from clipferry_ops.playground import Playground
+from clipferry_ops.simulator import TelegramSimulator
+from tests.support.bot_api import BareBot
 from tests.support.stack import assert_roles_allowed_every_call, wait_until
 
 BROWSER = (
@@ -113,7 +116,7 @@ def test_in_private_links_are_corrected_cancelled_and_taken_home(page):
 
 
 def test_on_a_phone_a_member_shares_inline_and_only_they_decline_their_long_video(page):
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size({"width": 320, "height": 740})
     chat, user = page.get_by_role("log"), page.get_by_role("combobox")
     page.get_by_role("radio", name="Group").check()
     user.select_option(label="Miembro (Spanish)")
@@ -135,4 +138,55 @@ def test_on_a_phone_a_member_shares_inline_and_only_they_decline_their_long_vide
     press(chat, "Rechazar")
 
     expect(chat.get_by_role("button", name="Aceptar")).to_have_count(0)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_photos_menus_prompts_and_a_guest_are_shown(page):
+    chat, reply_bar = page.get_by_role("log"), page.locator("#target")
+    page.get_by_role("combobox").select_option(label="Member")
+    for sample in ("Photo album", "Playlist", "Subtitles", "Start time"):
+        press(page.get_by_role("navigation"), sample)
+
+    photos = chat.locator(".album img")
+    expect(photos).to_have_count(4)
+    wait_until(lambda: photos.evaluate_all("all => all.every(it => it.naturalWidth)"))
+    text = chat.locator("blockquote div")
+    folded = text.bounding_box()["height"]
+    press(chat, "Show more")
+    assert text.bounding_box()["height"] > folded
+    expect(chat.get_by_role("button", name="Episode")).to_have_count(3)
+    expect(chat.locator("video[src$='#t=3']")).to_have_count(1)
+    press(chat.locator("article", has_text="A tune with words"), "Subtitles")
+    srt = chat.get_by_role("link", name=".srt").get_attribute("href")
+    assert "Five notes" in page.request.get(page.url.rstrip("/") + srt).text()
+
+    say(page, "/audio")
+    expect(reply_bar).to_contain_text("Reply to clipferry", ignore_case=True)
+    page.get_by_role("textbox").fill("@clipferry_bot no link")
+    expect(page.get_by_role("group", name="Inline results").get_by_role("button")).to_have_count(1)
+
+    press(page, "Guest mode")
+    expect(page.get_by_role("textbox")).to_have_value("@clipferry_bot")
+    page.keyboard.press("Enter")
+    wait_until_it_plays(chat.locator(".theirs video"))
+
+
+def test_an_open_page_follows_a_restart_and_keeps_its_user(browser, tmp_path):
+    """It needs no stack, so the page's server can be restarted in a moment."""
+    with browser.new_page() as page:
+        chat, port = page.get_by_role("log"), 0
+        for method in ("getMe", "getWebhookInfo"):
+            with TelegramSimulator() as telegram, Playground(telegram, tmp_path, port) as demo:
+                if not port:
+                    port = int(demo.url.rpartition(":")[2])
+                    page.goto(demo.url)
+                    page.get_by_role("combobox").select_option(label="Member")
+                    page.get_by_role("radio", name="Group").check()
+                BareBot(telegram).result(method)
+                expect(page.locator("summary code")).to_have_text([method])
+
+                press(page, "Spoiler")
+                press(chat, "Reply")
+
+                expect(page.locator("#target-label")).to_have_text("Reply to Member: Spoiler")
+                assert demo.site_address in demo.cast.group.messages()[0].text

@@ -123,6 +123,27 @@ def test_a_user_changes_only_their_own_messages(telegram, cast, act):
     assert telegram.updates(group)[-1]["edited_message"]["text"] == "fixed"
 
 
+def test_a_spoiler_is_left_out_of_what_stands_for_its_message(page, chat, act):
+    hidden = act("send", text="It was ||the butler||").json()["id"]
+    act("send", text="No!", replyTo=hidden)
+
+    first, second = page.get(f"/api/chats/{chat.id}").json()["messages"]
+
+    assert (first["summary"], second["quote"]["text"]) == ("Spoiler", "Spoiler")
+    assert second["summary"] == "No!"
+
+
+def test_in_the_chat_without_the_bot_it_hears_only_a_mention(telegram, cast, act):
+    place = {"chat": cast.guest_chat.id, "user": list(cast.users)[1]}
+    earlier = len(telegram.updates())
+
+    link = act("send", text="http://127.0.0.1/a.mp4", **place).json()["id"]
+    act("send", text="@clipferry_bot", replyTo=link, **place)
+
+    [update] = telegram.updates()[earlier:]
+    assert update["guest_message"]["reply_to_message"]["message_id"] == link
+
+
 def test_a_reaction_reaches_the_page(telegram, page, cast):
     message = cast.group.send("Look")
     eyes = [{"type": "emoji", "emoji": "👀"}]

@@ -30,7 +30,8 @@ def acts(cast: Cast) -> Blueprint:
 
     def actor() -> tuple[Chat, User]:
         chat, user = cast.chats.get(field("chat", int)), cast.users.get(field("user", int))
-        if chat is None or user is None or chat.id not in {user.id, cast.group.id}:
+        shared_ids = (cast.group.id, cast.guest_chat.id)
+        if chat is None or user is None or chat.id not in {user.id, *shared_ids}:
             abort(404, "That user is not in that chat.")
         return chat, user
 
@@ -69,11 +70,11 @@ def acts(cast: Cast) -> Blueprint:
         if len(text := field("text", str)) > MAX_QUERY_CHARACTERS:
             abort(400, f"An inline query holds up to {MAX_QUERY_CHARACTERS} characters.")
         query = chat.inline_query(text, by=user)
-        results = query.wait_for_results(QUERY_LIFE_SECONDS)
+        answer = query.wait_for_answer(QUERY_LIFE_SECONDS)
         query_id = next(query_ids)
         queries[query_id] = query
         queries.pop(query_id - MAX_OPEN_QUERIES, None)
-        return {"query": query_id, "results": results}
+        return {"query": query_id, "results": answer["results"], "hint": answer.get("button")}
 
     @routes.post("/choose")
     def choose_inline() -> Json:

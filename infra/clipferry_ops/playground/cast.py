@@ -29,11 +29,13 @@ class Cast:
         self.users = {user.id: user for user in (self.admin, *members)}
         self.group = telegram.group(self.admin)
         self.group.add_member(telegram.bot, admin=True)
+        self.guest_chat = telegram.guest_chat(self.admin)  # The bot is not in it.
         for member in members:
             self.group.add_member(member)
+            self.guest_chat.add_member(member)
         self.storage = telegram.channel(self.admin)
         private_chats = map(telegram.private_chat, self.users.values())
-        self.chats = {chat.id: chat for chat in (*private_chats, self.group)}
+        self.chats = {chat.id: chat for chat in (*private_chats, self.group, self.guest_chat)}
         self._bursting = threading.Lock()
         self._next_burst_at = time.monotonic()
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from uuid import uuid4
 
+from botocore.exceptions import BotoCoreError
 from flask import Flask, Response, abort, request, send_file
 from werkzeug.exceptions import HTTPException
 
@@ -18,7 +20,12 @@ from clipferry_ops.simulator.files import File
 MAX_REQUEST_BYTES = 64 * 1024
 POLL_SECONDS = 25
 # By kind, never by the file's own name: a document may be HTML, and must not run as our page.
-_PLAYABLE_TYPES = {"video": "video/mp4", "animation": "video/mp4", "audio": "audio/mpeg"}
+_SHOWN_TYPES = {
+    "video": "video/mp4",
+    "animation": "video/mp4",
+    "audio": "audio/mpeg",
+    "photo": "image/jpeg",
+}
 
 
 def chat_page(
@@ -29,8 +36,11 @@ def chat_page(
     app.before_request(refuse_foreign_requests)
     app.after_request(_lock_down)
     app.register_error_handler(HTTPException, _explain)
+    # On Ctrl-C the stack ends first, while an open page still asks for its queues.
+    app.register_error_handler(BotoCoreError, lambda _: ({"error": "The stack has ended."}, 503))
     app.register_blueprint(acts(cast))
     telegram = cast.telegram
+    run_id = uuid4().hex  # A page that was opened before a restart sees this change.
 
     def site_url(path: str, host: str = HOST) -> str:
         return f"http://{host}:{site_port}{path}"
@@ -45,8 +55,10 @@ def chat_page(
     @app.get("/api/setup")
     def setup() -> Json:
         return {
+            "runId": run_id,
             "bot": telegram.bot.username,
             "groupId": cast.group.id,
+            "guestChatId": cast.guest_chat.id,
             "storageId": cast.storage.id,
             "users": [user.to_json() for user in cast.users.values()],
             "samples": [vars(it) | {"url": site_url(it.path, it.host)} for it in SAMPLES],
@@ -65,6 +77,7 @@ def chat_page(
     def activity() -> Json:
         after = request.args.get("after", 0, type=int)
         return {
+            "runId": run_id,
             "calls": call_views(telegram.calls(), after=after, token=telegram.token),
             "queues": [{"name": name} | depth for name, depth in queue_depths().items()],
             "floodLimits": telegram.has_flood_limits,
@@ -99,8 +112,8 @@ def chat_page(
         file = _file(cast, unique_id)
         return send_file(
             file.path,
-            mimetype=_PLAYABLE_TYPES.get(file.kind, "application/octet-stream"),
-            as_attachment=file.kind not in _PLAYABLE_TYPES,
+            mimetype=_SHOWN_TYPES.get(file.kind, "application/octet-stream"),
+            as_attachment=file.kind not in _SHOWN_TYPES,
             download_name=file.details.get("file_name"),
         )
 

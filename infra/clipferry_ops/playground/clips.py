@@ -1,4 +1,4 @@
-"""Makes the sample videos: a tune, drawn as a wave over drifting colours."""
+"""Makes the sample media. A video is a tune, drawn as a wave over drifting colours."""
 
 import subprocess
 import threading
@@ -15,6 +15,7 @@ _COARSE = ("-s", "320x180", "-r", "4", "-crf", "36", "-b:a", "16k")
 MP4 = ("-movflags", "+faststart")
 HLS = ("-hls_time", "2", "-hls_playlist_type", "vod")
 LONG_HLS = ("-hls_time", "120", "-hls_playlist_type", "vod")
+FULL_HD_MP4 = ("-s", "1920x1080", "-sws_flags", "fast_bilinear", *MP4)
 DASH = ("-seg_duration", "2")
 
 
@@ -28,14 +29,21 @@ class SampleClip:
     """A long video is the tune over and over, small and coarse so that it fits Telegram."""
 
 
+@dataclass(frozen=True)
+class SamplePicture:
+    file_name: str
+    graph: str
+    """The ffmpeg filters that draw it."""
+
+
 class Clips:
-    """Makes each clip when it is first asked for, so that starting up waits for none."""
+    """Makes each sample when it is first asked for, so that starting up waits for none."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()
 
-    def folder_of(self, clip: SampleClip) -> Path:
+    def folder_of(self, clip: SampleClip | SamplePicture) -> Path:
         folder = self._folder / clip.file_name
         if not folder.exists():
             with self._lock:
@@ -44,24 +52,31 @@ class Clips:
         return folder
 
 
-def _make(clip: SampleClip, folder: Path) -> None:
+def _make(clip: SampleClip | SamplePicture, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Made aside and then moved, so that an interrupted run leaves no half of a clip to be served.
     with TemporaryDirectory(dir=folder.parent) as scratch:
         made = Path(scratch, "clip")
         made.mkdir()
-        tune = [
-            *("-filter_complex", _graph(clip), "-map", "[picture]", "-map", "[sound]"),
-            *("-t", str(_SECONDS), "-g", str(2 * _FRAMES_PER_SECOND)),
-            *("-c:v", "libx264", "-preset", "ultrafast", "-c:a", "aac", "-aac_coder", "fast"),
-        ]
-        if clip.repeats:
-            _ffmpeg(made, *tune, *_COARSE, "../once.mp4")
-            looped = ("-stream_loop", str(clip.repeats), "-i", "../once.mp4", "-c", "copy")
-            _ffmpeg(made, *looped, *clip.packaging, clip.file_name)
+        if isinstance(clip, SamplePicture):
+            _ffmpeg(made, "-lavfi", clip.graph, "-frames:v", "1", "-q:v", "3", clip.file_name)
         else:
-            _ffmpeg(made, *tune, "-crf", "26", *clip.packaging, clip.file_name)
+            _record(clip, made)
         made.rename(folder)
+
+
+def _record(clip: SampleClip, folder: Path) -> None:
+    tune = [
+        *("-filter_complex", _graph(clip), "-map", "[picture]", "-map", "[sound]"),
+        *("-t", str(_SECONDS), "-g", str(2 * _FRAMES_PER_SECOND)),
+        *("-c:v", "libx264", "-preset", "ultrafast", "-c:a", "aac", "-aac_coder", "fast"),
+    ]
+    if clip.repeats:
+        _ffmpeg(folder, *tune, *_COARSE, "../once.mp4")
+        looped = ("-stream_loop", str(clip.repeats), "-i", "../once.mp4", "-c", "copy")
+        _ffmpeg(folder, *looped, *clip.packaging, clip.file_name)
+    else:
+        _ffmpeg(folder, *tune, "-crf", "26", *clip.packaging, clip.file_name)
 
 
 def _ffmpeg(folder: Path, *arguments: str) -> None:

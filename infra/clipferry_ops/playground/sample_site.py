@@ -1,4 +1,4 @@
-"""A small video site: one link for each way that videos are published, and some awkward ones."""
+"""A small video site: one link for each way that media is published, and some awkward ones."""
 
 import itertools
 import time
@@ -6,11 +6,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from flask import Flask, Response, abort, send_from_directory
+from flask import Flask, Response, abort, request, send_from_directory
 
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.routes.routes import DIRECT, HOME
-from clipferry_ops.playground.clips import DASH, HLS, LONG_HLS, MP4, Clips, SampleClip
+from clipferry_ops.playground import sample_pages
+from clipferry_ops.playground.clips import (
+    DASH,
+    FULL_HD_MP4,
+    HLS,
+    LONG_HLS,
+    MP4,
+    Clips,
+    SampleClip,
+    SamplePicture,
+)
 from clipferry_ops.playground.origins import refuse_foreign_requests
 
 HOST = "127.0.0.1"
@@ -35,7 +45,16 @@ SAMPLES = (
     Sample("Web page", "A page with a video in it", "/watch/lagoon"),
     Sample("HLS stream", "Segments, joined into one file", "/hls/Aurora.m3u8"),
     Sample("DASH stream", "Picture and sound, served apart", "/dash/Nebula.mpd"),
+    Sample("Photo album", "Four pictures, in private", "/gallery/coast"),
+    Sample("Image link", "A transparent PNG, in private", "/pictures/Isle.png"),
+    Sample("Tall picture", "It arrives as a file, in private", "/pictures/Tower.png"),
     Sample("Album", "A post with three videos", "/watch/trio"),
+    Sample("Playlist", "A feed gives a menu, in private", "/feeds/tunes.xml"),
+    Sample("Subtitles", "Its button, or /subs es in reply", "/watch/talk"),
+    Sample("Large picture", "1080p, unless /settings says less", "/large/Summit.mp4"),
+    Sample("Lower quality", "360p beside the link", "/large/Summit.mp4", "{url} 360p"),
+    Sample("Time range", "0:01-0:03 beside the link", "/watch/lagoon", "{url} 0:01-0:03"),
+    Sample("Start time", "It plays from 0:03", "/file/Sunrise.mp4", "{url}#t=3"),
     Sample(
         "Slow site", "Progress and Cancel, in private", "/slow/Glacier.mp4", "{url}?take={take}"
     ),
@@ -49,6 +68,7 @@ SAMPLES = (
     Sample("Long video", "In the group, the bot asks first", "/long/Marathon.m3u8"),
     Sample("Spoiler", "A hidden link, a hidden video", "/dash/Nebula.mpd", "||{url}||"),
     Sample("Sound only", "/audio", "/watch/lagoon", "/audio {url}"),
+    Sample("Looping clip", "/gif", "/hls/Aurora.m3u8", "/gif {url}"),
     Sample("Original file", "/file", "/file/Sunrise.mp4", "/file {url}"),
     Sample("Flaky site", "Fails once, then works", "/flaky/Ember.mp4"),
     Sample("Dead link", "A video that is gone", "/gone/Mirage.mp4"),
@@ -66,22 +86,37 @@ _CLIPS = {
     "second": SampleClip("Dune.mp4", MP4, ("0x7a3e1d", "0xe08e45", "0xf8e1a1"), pitch_hz=208),
     "slow": SampleClip("Glacier.mp4", MP4, ("0x1c3f60", "0x5b9bd5", "0xd7f0ff"), pitch_hz=330),
     "refusing": SampleClip("Harbour.mp4", MP4, ("0x16222a", "0x2a9d8f", "0xf4a261"), pitch_hz=233),
+    "large": SampleClip("Summit.mp4", FULL_HD_MP4, ("0x141e30", "0x6a82fb", "0xfc5c7d"), 277),
     "long": SampleClip(
         "Marathon.m3u8", LONG_HLS, ("0x232526", "0x3a6073", "0xe96443"), 233, repeats=251
     ),
 }
+_FRACTAL = "mandelbrot=maxiter=150:inner=black"
+_GALLERY = (
+    SamplePicture("Bay.jpg", f"{_FRACTAL}:s=960x600:start_scale=1.2"),
+    SamplePicture("Cove.jpg", f"{_FRACTAL}:s=600x800:start_scale=0.1,hue=h=120"),
+    SamplePicture("Reef.jpg", f"{_FRACTAL}:s=800x600:start_scale=0.02,hue=h=240"),
+    SamplePicture("Isle.png", f"{_FRACTAL}:s=600x600:start_x=-0.6:start_y=0,colorkey=black"),
+)
+_TOWER = SamplePicture("Tower.png", "gradients=s=100x3000:n=5:seed=1")
+_PICTURES = {it.file_name: it for it in (*_GALLERY, _TOWER)}
 # Given outright, since what Python would guess depends on the machine.
 _MIME_TYPES = {
+    ".jpg": "image/jpeg",
     ".m3u8": "application/vnd.apple.mpegurl",
     ".m4s": "video/iso.segment",
     ".mp4": "video/mp4",
     ".mpd": "application/dash+xml",
+    ".png": "image/png",
     ".ts": "video/mp2t",
 }
 _PAGES = {
     "lagoon": ("A tune by the lagoon", ["embed"]),
     "trio": ("Three tunes", ["first", "second", "file"]),
+    "talk": ("A tune with words", ["second"]),
 }
+_SUBTITLED_PAGE = "talk"
+_EPISODES = ("first", "second", "embed")
 
 
 def sample_site(folder: Path, *, is_home_fetching: Callable[[], bool]) -> Flask:
@@ -93,9 +128,26 @@ def sample_site(folder: Path, *, is_home_fetching: Callable[[], bool]) -> Flask:
     @app.get("/watch/<name>")
     def watch_page(name: str) -> str:
         title, sections = _PAGES.get(name) or abort(404)
-        videos = (f'<video controls src="/{it}/{_CLIPS[it].file_name}"></video>' for it in sections)
-        head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
-        return "\n".join([head, f"<h1>{title}</h1>", *videos, "</html>"])
+        paths = [_path(it) for it in sections]
+        return sample_pages.watch_page(title, paths, has_subtitles=name == _SUBTITLED_PAGE)
+
+    @app.get("/subtitles/<language>.vtt")
+    def subtitles(language: str) -> Response:
+        return Response(sample_pages.SUBTITLES.get(language) or abort(404), mimetype="text/vtt")
+
+    @app.get("/feeds/tunes.xml")
+    def feed() -> Response:
+        urls = [request.host_url.rstrip("/") + _path(it) for it in _EPISODES]
+        return Response(sample_pages.feed(urls), mimetype="application/rss+xml")
+
+    @app.get("/gallery/coast")
+    def gallery() -> str:
+        return sample_pages.gallery([f"/pictures/{it.file_name}" for it in _GALLERY])
+
+    @app.get("/pictures/<name>")
+    def picture(name: str) -> Response:
+        folder = clips.folder_of(_PICTURES.get(name) or abort(404))
+        return send_from_directory(folder, name, mimetype=_MIME_TYPES[Path(name).suffix])
 
     @app.get("/<section>/<name>")
     def media(section: str, name: str) -> Response:
@@ -116,6 +168,10 @@ def sample_site(folder: Path, *, is_home_fetching: Callable[[], bool]) -> Flask:
         return response
 
     return app
+
+
+def _path(section: str) -> str:
+    return f"/{section}/{_CLIPS[section].file_name}"
 
 
 def _trickle(body: bytes) -> Iterator[bytes]:

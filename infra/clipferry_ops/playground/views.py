@@ -5,7 +5,6 @@ import json
 
 from clipferry_ops.simulator import Call, Chat, Message
 from clipferry_ops.simulator.calls import Json
-from clipferry_ops.simulator.files import File
 
 MAX_MESSAGES = 200
 MAX_CALLS = 200
@@ -52,22 +51,32 @@ def _message_view(message: Message) -> Json:
         "isEdited": "edit_date" in payload and not message.from_bot,
         "text": message.text,
         "entities": message.entities,
+        "summary": _summary(message),
+        "asksForReply": message.force_reply is not None,
         "quote": _quote_view(Message(replied)) if replied else None,
         "reaction": message.reaction,
         "keyboard": payload.get("reply_markup", {}).get("inline_keyboard", []),
         "albumId": payload.get("media_group_id"),
         "isSpoiler": payload.get("has_media_spoiler", False),
-        "file": _file_view(message.file) if message.file else None,
+        "file": _file_view(message),
     }
 
 
 def _quote_view(message: Message) -> Json:
+    author = message.payload["from"]
+    return {"authorId": author["id"], "author": author["first_name"], "text": _summary(message)}
+
+
+def _summary(message: Message) -> str:
+    """What stands for the message in a reply to it, where nothing can be hidden."""
     is_hidden = any(entity["type"] == "spoiler" for entity in message.entities)
-    text = "Spoiler" if is_hidden else message.text or message.kind.title()
-    return {"author": message.payload["from"]["first_name"], "text": text}
+    is_hidden |= message.payload.get("has_media_spoiler", False)
+    return "Spoiler" if is_hidden else message.text or message.kind.title()
 
 
-def _file_view(file: File) -> Json:
+def _file_view(message: Message) -> Json | None:
+    if (file := message.file) is None:
+        return None
     url = f"/files/{file.details['file_unique_id']}"
     return {
         "kind": file.kind,
@@ -77,4 +86,5 @@ def _file_view(file: File) -> Json:
         "sizeBytes": file.details["file_size"],
         "width": file.details.get("width"),
         "height": file.details.get("height"),
+        "startSeconds": message.payload.get("video", {}).get("start_timestamp"),
     }

@@ -30,11 +30,13 @@ export async function* watchChat(chatId, signal) {
 }
 
 // Yields the queues' depths and the calls that are new. A hidden page asks for nothing.
-export async function* watchActivity() {
+// It ends once another run of the demo answers.
+export async function* watchActivity(runId) {
   let after = 0;
   while (true) {
     const activity = !document.hidden && (await call(`activity?after=${after}`).catch(() => null));
     if (activity) {
+      if (activity.runId !== runId) return;
       after = activity.calls.at(-1)?.number ?? after;
       yield activity;
     }

@@ -11,13 +11,15 @@ export class Composer {
   #results = byId("results");
   #mention;
   #actor;
+  #start;
   #target = {}; // The message being answered, or the one being edited.
   #asking = new AbortController();
 
-  // `actor` gives the chat and the user of the moment.
-  constructor(botName, actor) {
+  // `actor` gives the chat and the user of the moment. `start` starts the bot with a parameter.
+  constructor(botName, actor, start) {
     this.#mention = `@${botName} `;
     this.#actor = actor;
+    this.#start = start;
     this.#input.oninput = () => this.#suggest();
     byId("drop-target").onclick = () => this.#cancel();
     byId("composer").onkeydown = (event) => this.#onKey(event);
@@ -28,27 +30,32 @@ export class Composer {
   }
 
   async send(text) {
-    const { replyTo } = this.#target;
-    const sent = await orToast(post("send", { ...this.#actor(), text, replyTo }));
-    if (sent) this.#done();
+    const target = this.#target;
+    const sent = await orToast(post("send", { ...this.#actor(), text, replyTo: target.replyTo }));
+    if (sent && target === this.#target) this.#done(); // The bot may already have asked for a reply.
     return sent;
   }
 
-  replyTo({ id, author, text, file }) {
-    this.#aim({ replyTo: id }, `Reply to ${author}: ${text || file.name}`);
+  replyTo({ id, author, summary }) {
+    this.#aim({ replyTo: id }, `Reply to ${author}: ${summary}`);
     this.#input.focus();
+  }
+
+  // The bot asks for a reply, which must not replace one that the user has begun, or an edit.
+  offerReply(message) {
+    if (!this.#target.replyTo && !this.#target.editing) this.replyTo(message);
   }
 
   edit({ id, text, entities }) {
     this.#aim({ editing: id }, "Edit message");
     const hide = (typed, { offset, length }) =>
       `${typed.slice(0, offset)}||${typed.slice(offset, offset + length)}||${typed.slice(offset + length)}`;
-    this.#type(entities.filter(({ type }) => type === "spoiler").reduceRight(hide, text));
+    this.type(entities.filter(({ type }) => type === "spoiler").reduceRight(hide, text));
   }
 
   askInline(query) {
     this.reset();
-    this.#type(this.#mention + query);
+    this.type(this.#mention + query);
   }
 
   reset() {
@@ -63,7 +70,7 @@ export class Composer {
     return isInline ? typed.slice(this.#mention.length).trim() : null;
   }
 
-  #type(text) {
+  type(text) {
     this.#input.value = text;
     this.#input.focus();
     this.#suggest();
@@ -93,7 +100,8 @@ export class Composer {
   }
 
   async #submit() {
-    if (this.#query !== null) return this.#results.querySelector("button")?.click();
+    const result = this.#results.querySelector(".result");
+    if (result) return result.click();
     const text = this.#input.value.trim();
     if (!text) return;
     this.#input.value = "";
@@ -117,16 +125,25 @@ export class Composer {
     const buttons = answer.results.map(({ title, description, caption, type }, index) =>
       element(
         "button",
-        { type: "button", onclick: () => this.#choose(answer.query, index) },
+        { type: "button", className: "result", onclick: () => this.#choose(answer.query, index) },
         element("strong", {}, title ?? caption ?? type),
         element("span", {}, description),
       ),
     );
+    if (answer.hint) buttons.unshift(this.#hintButton(answer.hint));
     this.#results.replaceChildren(...(buttons.length ? buttons : [element("p", {}, "No results")]));
   }
 
+  #hintButton({ text, start_parameter: parameter }) {
+    const onclick = () => {
+      this.type("");
+      this.#start(parameter);
+    };
+    return element("button", { type: "button", onclick }, element("strong", {}, text));
+  }
+
   async #choose(query, index) {
-    this.#type("");
+    this.type("");
     if (await orToast(post("choose", { query, index }))) this.#done();
   }
 }

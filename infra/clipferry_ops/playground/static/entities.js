@@ -3,7 +3,6 @@
 import { element } from "./dom.js";
 
 const TAGS = {
-  blockquote: "q",
   bold: "strong",
   code: "code",
   italic: "em",
@@ -12,10 +11,37 @@ const TAGS = {
   underline: "u",
 };
 
+const isQuote = ({ type }) => type.endsWith("blockquote");
+
+// A quote is one block, whatever it holds. Telegram lets no quote hold another.
 export function renderText(text, entities) {
+  const styles = entities.filter((entity) => !isQuote(entity));
+  const nodes = [];
+  let from = 0;
+  for (const { type, offset, length } of entities.filter(isQuote)) {
+    nodes.push(...renderSpan(text, styles, from, offset));
+    from = offset + length;
+    nodes.push(quote(renderSpan(text, styles, offset, from), type === "expandable_blockquote"));
+    if (text[from] === "\n") from += 1; // The block ends its line already.
+  }
+  return [...nodes, ...renderSpan(text, styles, from, text.length)];
+}
+
+function quote(pieces, isFolded) {
+  const onclick = ({ currentTarget: button }) => {
+    const opens = button.ariaExpanded === "false";
+    button.ariaExpanded = String(opens);
+    button.textContent = opens ? "Show less" : "Show more";
+  };
+  const toggle = isFolded && element("button", { ariaExpanded: "false", onclick }, "Show more");
+  return element("blockquote", {}, element("div", {}, ...pieces), toggle);
+}
+
+function renderSpan(text, entities, from, to) {
   // Entities nest and overlap, so cut at every edge and wrap each piece in all that cover it.
   const edges = entities.flatMap(({ offset, length }) => [offset, offset + length]);
-  const cuts = [...new Set([0, ...edges, text.length])].sort((a, b) => a - b);
+  const inner = edges.filter((edge) => from < edge && edge < to);
+  const cuts = [...new Set([from, ...inner, to])].sort((a, b) => a - b);
   return cuts.slice(0, -1).map((start, index) =>
     entities
       .filter(({ offset, length }) => offset <= start && start < offset + length)

@@ -8,32 +8,36 @@ export function renderFile(file, isSpoiler) {
   const label = element("a", { href: url, className: "document" }, name, element("span", {}, size));
   if (kind === "document") return [label];
   if (kind === "audio") return [label, element("audio", { src: url, controls: true })];
-  const video = renderVideo(file, isSpoiler);
-  return isSpoiler ? [video, cover(video)] : [video];
+  const shown = kind === "photo" ? renderPhoto(file) : renderVideo(file, isSpoiler);
+  shown.inert = isSpoiler;
+  shown.style.aspectRatio = `${file.width} / ${file.height}`;
+  return isSpoiler ? [shown, cover(shown)] : [shown];
 }
 
-function renderVideo({ kind, url, thumbnailUrl, width, height }, isSpoiler) {
+function renderPhoto({ url }) {
+  return element("a", { href: url, target: "_blank", className: "photo" }, element("img", { src: url, alt: "Photo" }));
+}
+
+function renderVideo({ kind, url, thumbnailUrl, startSeconds }, isSpoiler) {
   // As in Telegram, a video starts by itself without sound, and an animation loops with no bar.
   const video = element("video", {
-    src: url,
+    src: startSeconds ? `${url}#t=${startSeconds}` : url,
     autoplay: !isSpoiler,
-    inert: isSpoiler,
     muted: true,
     playsInline: true,
     controls: kind === "video",
     loop: kind === "animation",
   });
   if (thumbnailUrl) video.poster = thumbnailUrl;
-  video.style.aspectRatio = `${width} / ${height}`;
   return video;
 }
 
-function cover(video) {
+function cover(shown) {
   const onclick = ({ currentTarget }) => {
     currentTarget.remove();
-    video.inert = false;
-    video.focus();
-    video.play();
+    shown.inert = false;
+    shown.focus();
+    shown.play?.();
   };
   return element("button", { className: "cover", onclick }, "Show spoiler");
 }

@@ -26,6 +26,8 @@ export class MessageList {
         this.#bubbles.delete(id);
       }
     }
+    const last = messages.at(-1);
+    if (last && !this.#bubbles.has(last.id) && this.#asksViewer(last)) this.#viewer.actions.offerReply(last);
     for (const message of messages) {
       if (!this.#bubbles.has(message.id)) {
         this.#bubbles.set(message.id, new Bubble(this.#viewer));
@@ -33,6 +35,11 @@ export class MessageList {
       }
       this.#bubbles.get(message.id).show(message);
     }
+  }
+
+  // In a group, a prompt is for the author of the message that it answers.
+  #asksViewer({ asksForReply, quote }) {
+    return asksForReply && (!this.#viewer.isGroup || quote?.authorId === this.#viewer.userId);
   }
 
   #parentFor({ albumId }) {
@@ -71,7 +78,7 @@ class Bubble {
     this.#message = message;
 
     if (changed("id")) this.#showFrame();
-    if (changed("file")) {
+    if (changed("file", "isSpoiler")) {
       this.#media.replaceChildren(...(message.file ? renderFile(message.file, message.isSpoiler) : []));
     }
     if (changed("text", "entities", "reaction", "isEdited")) this.#showBody();
