@@ -1,5 +1,7 @@
 """Image links and the photos of posts, with the real yt-dlp."""
 
+import json
+
 import pytest
 
 from clipferry.adapters.ytdlp.child.photos import is_still
@@ -71,6 +73,37 @@ def test_an_articles_picture_is_no_photo(site, failure, tag):
     assert failure(site.file(page.encode(), "news.html").url) is Reason.NOT_VIDEO
 
 
+def gallery(site, names, beside=""):
+    declared = {
+        "@type": "ImageGallery",
+        "description": "Text",
+        "author": {"name": "Author"},
+        "associatedMedia": [{"contentUrl": name} for name in names],
+    }
+    page = f'<html><script type="application/ld+json">{json.dumps(declared)}</script>{beside}'
+    link = site.file(page.encode(), "gallery.html")
+    link.files |= {name: samples.picture() + name.encode() for name in names}
+    return link
+
+
+@pytest.mark.parametrize("names", [["a.jpg"], ["b.jpg", "a.jpg"]])
+def test_a_page_that_declares_a_gallery_counts_as_an_image_link(site, session, names):
+    with session(gallery(site, names).url) as opened:
+        post, fetched = resolve(opened), fetch(opened)
+
+    assert (post.is_image_link, post.author, post.text) == (True, "Author", "Text")
+    assert [it.is_photo for it in post.items] == [True] * len(names)
+    assert fetched.sources[0].read_bytes().endswith(names[0].encode())
+
+
+def test_a_gallery_with_a_video_gives_only_the_video(site, download):
+    link = gallery(site, ["a.jpg"], f'<video src="{site.video("Clip").url}"></video>')
+
+    post = download(link.url)[0]
+
+    assert ([it.is_photo for it in post.items], post.is_image_link) == ([False], False)
+
+
 def test_a_picture_past_the_limit_is_refused_by_its_stated_length(site, failure):
     link = samples.image(site)
     head = f"HTTP/1.0 200 OK\r\nContent-Length: {MAX_PICTURE_BYTES + 1}\r\n\r\n".encode()
@@ -115,6 +148,12 @@ def test_the_outer_posts_words_win(post_of, kind, count):
     found = post_of(in_turn(link(kind, post_author="Outer"), inner))
 
     assert (found.author, found.text, len(found.items)) == ("Outer", "", count)
+
+
+def test_a_post_that_links_to_a_gallery_does_not_make_it_a_post(post_of):
+    pictures = post(photo("a"), photo("b"), is_image_link=True)
+
+    assert post_of(in_turn(link(**WORDS), pictures)).is_image_link
 
 
 def test_a_page_that_embeds_a_post_gives_its_videos_and_words_but_no_photos(post_of):

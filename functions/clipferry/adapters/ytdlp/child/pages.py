@@ -9,6 +9,7 @@ from yt_dlp.utils import parse_qs, sanitize_url, unsmuggle_url
 from clipferry.adapters.ytdlp.child import listing, photos
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client, Info, Page
 from clipferry.adapters.ytdlp.child.first_looks import is_named_like_photo, stated_name
+from clipferry.adapters.ytdlp.child.galleries import Gallery
 from clipferry.adapters.ytdlp.child.link_patterns import first_suitable
 from clipferry.adapters.ytdlp.child.sites import EXTRAS
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
@@ -105,6 +106,9 @@ def _is_steerable(client: Client, page: Page) -> bool:
 def _extract_amended(client: Client, page: Page) -> Info:
     site, key = video_site(host_of(page.url)) or "", page.extractor_key
     client.broken_profiles |= client.failed_warm_ups & {site}
+    if key == GENERIC and not site:  # A plain file has no page to watch, so that is no fault.
+        gallery = Gallery(client.get_info_extractor(key), page.url, on_broken=lambda: None)
+        return gallery.run(partial(_extract, client, page))
     if (extra := EXTRAS.get((site, key))) is None:
         return _extract(client, page)
     on_broken = partial(client.broken_profiles.add, site)

@@ -44,7 +44,7 @@ class FoundPost:
     has_own_words  a site's extra has made sure that the title is the media's, and not a quote's
     loops          its site shows it as a GIF
     is_photo       it is a still picture, whose formats are copies of it
-    is_image_link  it is a photo that was reached by its own address, and through no post
+    is_image_link  it is a photo that was reached by its own address, or a gallery, and no post
     is_embedded    a page that is no post, such as an article, led to it, so it gives no photos
     post_author    who wrote the outermost post, on a site with photos
     post_text      what they wrote
@@ -135,7 +135,8 @@ def _wrapped(target: Info, wrapper: Info) -> Info:
     """A link's target, with what the page that holds the link adds to it."""
     target = target | {"age_limit": _highest_age(target, wrapper)}
     if words := _post_words(wrapper):
-        target |= words | {"is_image_link": False}
+        # A post makes a bare picture its own, but not another site's gallery.
+        target |= words | ({"is_image_link": False} if target.get("direct") else {})
     if _kind(wrapper) == "url" or (wrapper["is_generic"] and not target["is_generic"]):
         return target
     stated = _stated(wrapper) | {"age_limit": target["age_limit"]}
