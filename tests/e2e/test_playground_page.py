@@ -144,8 +144,7 @@ def test_on_a_phone_a_member_shares_inline_and_only_they_decline_their_long_vide
 def test_photos_menus_prompts_and_a_guest_are_shown(page):
     chat, reply_bar = page.get_by_role("log"), page.locator("#target")
     page.get_by_role("combobox").select_option(label="Member")
-    for sample in ("Photo album", "Playlist", "Subtitles", "Start time"):
-        press(page.get_by_role("navigation"), sample)
+    press(page, "Photo album")
 
     photos = chat.locator(".album img")
     expect(photos).to_have_count(4)
@@ -154,6 +153,10 @@ def test_photos_menus_prompts_and_a_guest_are_shown(page):
     folded = text.bounding_box()["height"]
     press(chat, "Show more")
     assert text.bounding_box()["height"] > folded
+
+    page.get_by_role("combobox").select_option(label="Guest")  # An album slows its own chat down.
+    for sample in ("Playlist", "Subtitles", "Start time"):
+        press(page.get_by_role("navigation"), sample)
     expect(chat.get_by_role("button", name="Episode")).to_have_count(3)
     expect(chat.locator("video[src$='#t=3']")).to_have_count(1)
     press(chat.locator("article", has_text="A tune with words"), "Subtitles")
