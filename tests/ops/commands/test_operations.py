@@ -16,7 +16,8 @@ from clipferry.domain.broadcasts import (
     DeliveryStatus,
     Phase,
 )
-from clipferry.domain.jobs.job import DUE, Job
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.job_state import DUE
 from clipferry.domain.releases import Release, ReleasePointer
 from clipferry.steps.downloader.downloads import abandon_download
 from clipferry.steps.sender.broadcasts import abandon_broadcast_send

@@ -5,89 +5,33 @@ no harm.
 """
 
 from datetime import datetime, timedelta
-from math import ceil
 from typing import Self
 
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.failures import Alternative, Reason
+from clipferry.domain.jobs.job_state import JobState
 from clipferry.domain.jobs.options import RequestOptions
-from clipferry.domain.jobs.part_limits import PartLimits
-from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME, Download, ShowJob
+from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME
 from clipferry.domain.jobs.retries import (
     LONGEST_WAIT,
-    MAX_ATTEMPTS,
     MAX_DELIVERY_ATTEMPTS,
-    MAX_ROUNDS,
     MAX_UNANSWERED_SENDS,
 )
 from clipferry.domain.jobs.stages import Progress, Question, Stage, Status
 from clipferry.domain.links.urls import normalise
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Media
-from clipferry.domain.media.specs import DownloadSpec
-from clipferry.domain.records import Listing, Record, history_of
-from clipferry.domain.values import JobId, UserId, added_in, digest, ignorable
+from clipferry.domain.values import JobId, UserId, digest
 
 # Editing the status into the video makes no notification, so a slower video is a new message.
 MAX_AGE_FOR_EDIT = timedelta(minutes=1)
 QUESTION_LIFETIME = timedelta(hours=6)
 # A job that makes no progress for this long may have lost its message, and is queued again.
 STALL_TIMEOUT = timedelta(hours=2)
-DUE = "due"
-"""The name of the index list of unfinished jobs, ordered by when the scheduler checks them."""
 
 
-def due_position(at: datetime) -> str:
-    return f"{ceil(at.timestamp()):012}"
-
-
-class Job(Record):
+class Job(JobState):
     KIND = "job"
-
-    id: JobId
-    origin: Origin
-    url: str
-    wish: RequestOptions
-    lane: str = ""
-    leader_id: JobId | None = added_in(2, default=None)
-    """The user's earlier job in this group. A cached answer waits for that, and takes no lane."""
-    follower_ids: tuple[JobId, ...] = added_in(2, default=())
-    """The jobs that are shown once this one's download has ended."""
-    created_at: datetime
-    due_at: datetime
-    round: int = 1
-    """Each press of Retry starts the job again in a new round."""
-    stage: Stage = Stage.QUEUED
-    failure: Reason | None = None
-    alternatives: tuple[Alternative, ...] = ignorable(default=())
-    """What the failure's message offers instead."""
-    is_withdrawn: bool = added_in(2, default=False)
-    """Its link was edited out of the message, so it leaves no status behind."""
-    is_offered_in_private: bool = added_in(2, default=False)
-    """Its group allows too few parts, and the members may have it in private instead."""
-
-    attempts: int = 0
-    """Download attempts. Each is counted before it starts, so that a crash counts too."""
-    retry_at: datetime | None = None
-    is_held: bool = False
-    """The download is waiting because the operator has paused the bot."""
-    progress: Progress | None = None
-    is_video: bool = False
-    """The site has confirmed that the link holds a video, so a group is told of a failure."""
-    question: Question | None = None
-    media: Media | None = None
-    lost_media_stored_at: datetime | None = None
-    """When the media that S3 turned out to have lost was stored. Only newer media may be used."""
-
-    status: Status | None = None
-    has_reaction: bool = False
-    delivery_attempts: int = 0
-    unanswered_sends: int = added_in(2, default=0)
-    """The sends of the next media group that got no answer, and so may have arrived."""
-    rejected_files: tuple[SentFile, ...] = added_in(2, default=())
-    """The file_ids of the next media group that this chat has refused."""
-    replaces_status: bool = False  # The status message is edited into the video.
-    parcels_sent: int = 0  # How many of its media groups have reached the chat.
 
     @classmethod
     def new(cls, origin: Origin, url: str, options: RequestOptions, now: datetime) -> Self:
@@ -104,89 +48,6 @@ class Job(Record):
             due_at=now + STALL_TIMEOUT,
             expires_at=now + RECORD_LIFETIME,
             status=Status(message_id=origin.message_id, at=now) if origin.inline_id else None,
-        )
-
-    @property
-    def listing(self) -> Listing:
-        if self.is_done:
-            return Listing(history_of(self.origin.user_id), self.id)
-        return Listing(DUE, f"{due_position(self.due_at)}:{self.id}")
-
-    @property
-    def download(self) -> Download:
-        return Download(job_id=self.id, chat_id=self.origin.chat_id, lane=self.lane)
-
-    @property
-    def home_download(self) -> Download:
-        """A user has one lane at home, where only a few downloads run at once."""
-        return self.download.but(lane=str(self.origin.user_id))
-
-    @property
-    def show(self) -> ShowJob:
-        return ShowJob(
-            job_id=self.id,
-            chat_id=self.origin.chat_id,
-            is_inline=self.origin.inline_id is not None,
-            parcel_key=self.media.parcels[0].key if self.media else None,
-        )
-
-    @property
-    def shows(self) -> list[ShowJob]:
-        """Its own message, and then its followers' if their turn has come."""
-        due = () if self.needs_download else self.follower_ids
-        return [self.show, *(self.show.but(job_id=it, parcel_key=None) for it in due)]
-
-    @property
-    def needs_download(self) -> bool:
-        return self.stage in (Stage.QUEUED, Stage.FETCHING)
-
-    @property
-    def needs_delivery(self) -> bool:
-        return self.stage in (Stage.READY, Stage.DELIVERING)
-
-    @property
-    def is_done(self) -> bool:
-        return self.stage is Stage.DONE
-
-    @property
-    def is_open(self) -> bool:
-        """Whether it counts toward the limits. Ignored questions must not use those up."""
-        return self.stage not in (Stage.DONE, Stage.ASKING)
-
-    @property
-    def current_attempt(self) -> int:
-        """The attempt that is running, or else the next one."""
-        return self.attempts if self.stage is Stage.FETCHING else self.attempts + 1
-
-    @property
-    def is_on_last_attempt(self) -> bool:
-        return self.attempts >= MAX_ATTEMPTS
-
-    @property
-    def is_sent(self) -> bool:
-        groups = 1 if self.origin.inline_id or not self.media else len(self.media.parcels)
-        return self.parcels_sent >= groups
-
-    @property
-    def can_retry(self) -> bool:
-        return self.failure not in (None, Reason.TELEGRAM_LINK) and self.round < MAX_ROUNDS
-
-    @property
-    def may_list(self) -> bool:
-        """Whether a playlist gets a menu. An inline message cannot be followed by others."""
-        return (self.origin.is_private or self.wish.is_commanded) and not self.origin.inline_id
-
-    @property
-    def reference(self) -> str:
-        """The start of the id, which failure messages show so that the job's logs can be found."""
-        return self.id[:8]
-
-    def spec(self, max_upload_bytes: int, part_limits: PartLimits) -> DownloadSpec:
-        return DownloadSpec(
-            variant=self.wish.variant,
-            max_file_bytes=max_upload_bytes,
-            max_parts=part_limits.at(self.origin),
-            may_list=self.may_list,
         )
 
     # The downloader's transitions.

@@ -5,7 +5,8 @@ from datetime import datetime
 from functools import partial
 
 from clipferry.domain.broadcasts import ACTIVE, MAX_ACTIVE, Broadcast, Phase
-from clipferry.domain.jobs.job import DUE, Job, due_position
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.job_state import DUE, due_position
 from clipferry.domain.jobs.queue_messages import Download, Outbound, Reply
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.domain.routes.home import HOMES_ID, Homes
