@@ -255,3 +255,11 @@ def test_a_groups_slow_mode_holds_only_that_group(bot, telegram, admin, chats):
     waits = [call.time - refused for chat in others for call in chat.calls("copyMessage")]
     assert copies(chats) == [1, 1, 1]
     assert 0 < max(waits) < 600 < sent - refused
+
+
+def test_the_preview_warns_that_only_one_item_of_an_album_is_sent(bot, admin):
+    assert "album" not in preview(bot, admin).text
+    admin.send("/broadcast", reply_to=admin.send_file("photo", album_id="1"))
+    bot.run()
+
+    assert "Only this one item" in admin.bot_messages()[-1].text

@@ -110,3 +110,68 @@ def test_the_work_grows_no_faster_than_the_message():
 
     calls_to_read(1)  # The models are built on first use.
     assert calls_to_read(400) < 4.2 * calls_to_read(100)
+
+
+def url_block(url, text=None):
+    return {"type": "paragraph", "text": ["see ", {"type": "url", "text": text or url, "url": url}]}
+
+
+def test_links_are_found_at_any_depth_of_a_rich_message_and_in_blocks_to_come():
+    hidden = {"type": "spoiler", "text": {"type": "url", "text": "this", "url": "http://a.b/3"}}
+    blocks = [
+        {"type": "list", "items": [{"label": "1.", "blocks": [url_block("http://a.b/1")]}]},
+        {"type": "table", "cells": [[{"text": "http://a.b/2"}, {"text": hidden}]]},
+        {"type": "hologram", "layers": [url_block("http://a.b/4", "😀")]},
+    ]
+    update = read(GROUP, rich_message={"blocks": blocks})
+
+    assert update.links == tuple(f"http://a.b/{it}" for it in (1, 2, 3, 4))
+    assert update.spoilers == ("http://a.b/3",)
+    assert read(rich_message={"blocks": [{"type": "divider"}]}).links == ()
+
+
+def test_each_line_of_a_pasted_list_has_its_own_options():
+    lines = [{"type": "paragraph", "text": f"http://a.b/{it} {it}p"} for it in (360, 720)]
+    items = [{"label": f"{number}.", "blocks": [it]} for number, it in enumerate(lines, 1)]
+    update = read(GROUP, rich_message={"blocks": [{"type": "list", "items": items}]})
+
+    assert [it.side_pixels for it in update.options] == [360, 720]
+
+
+PREVIEW = {"link_preview_options": {"url": "http://a.b/preview"}}
+QUOTE = {"quote": {"text": "see http://a.b/quote"}}
+REPLY = {"reply_to_message": {"message_id": 0, "chat": GROUP, "text": "http://a.b/replied"}}
+
+
+@pytest.mark.parametrize(
+    ("chat", "fields", "link"),
+    [
+        (GROUP, PREVIEW, "http://a.b/preview"),
+        (GROUP, PREVIEW | {"text": "http://a.b/written"}, "http://a.b/written"),
+        (GROUP, {"external_reply": PREVIEW}, "http://a.b/preview"),
+        (GROUP, {"external_reply": PREVIEW} | QUOTE, "http://a.b/quote"),
+        (GROUP, {"external_reply": {}, "quote": {"text": "youtu.be/a"}}, "https://youtu.be/a"),
+        (PRIVATE, REPLY | QUOTE, "http://a.b/quote"),
+        (GROUP, REPLY | QUOTE, None),
+    ],
+)
+def test_a_link_that_is_not_written_is_found_beside_the_text(chat, fields, link):
+    update = read(chat, **{"text": "wow"} | fields)
+    assert (update and update.links) == (link and (link,))
+
+
+def test_a_groups_talk_never_reaches_the_queue():
+    assert "secret" not in read(GROUP, text="secret 1:30-1:05 http://a.b").model_dump_json()
+
+
+def test_a_forwarded_text_states_no_options():
+    forwarded = read(text="Trailer 1080p http://a.b", forward_origin={"type": "hidden_user"})
+    assert forwarded.options == ()
+
+
+@pytest.mark.parametrize(
+    ("url", "is_ours"), [("https://x.com/a/status/1", True), ("http://a.b", False)]
+)
+def test_a_photo_with_a_caption_like_ours_is_not_fetched_again(url, is_ours):
+    entity = {"type": "text_link", "offset": 0, "length": 4, "url": url}
+    assert (read(GROUP, photo=[], caption="Name", caption_entities=[entity]) is None) == is_ours

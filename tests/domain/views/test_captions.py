@@ -12,6 +12,7 @@ from clipferry.domain.media.files import Kind, Media, MediaFile, Shape
 from clipferry.domain.media.groups import pack
 from clipferry.domain.media.specs import Clip
 from clipferry.domain.media.titles import MAX_TITLE_UNITS
+from clipferry.domain.strings import utf16_length, utf16_slice
 from clipferry.domain.views.captions import caption_notes, part_notes
 from clipferry.domain.views.wording import LANGUAGES
 from clipferry.steps.ports.chat import Caption
@@ -78,3 +79,33 @@ def test_neither_a_title_nor_a_link_can_say_where_a_video_starts(caption, second
     message = WireMessage(message_id=1, chat={"id": 1}, **caption_fields(caption))
 
     assert time_mark_in(message) == seconds
+
+
+def covered(fields, kind):
+    entities = (it for it in fields["caption_entities"] if it["type"] == kind)
+    return [
+        utf16_slice(fields["caption"], it["offset"], it["offset"] + it["length"]) for it in entities
+    ]
+
+
+def test_a_long_post_is_folded_and_cut_so_that_the_notes_fit():
+    fields = caption_fields(Caption("", LINK, notes=("Note",), author="😀 A", text="😀" * 600))
+    author, text, note = fields["caption"].split("\n")
+
+    assert (covered(fields, "text_link"), note) == ([author], "Note")
+    assert covered(fields, "expandable_blockquote") == [text]
+    assert 1020 < utf16_length(fields["caption"]) <= 1024
+
+
+def test_a_posts_commands_and_handles_cannot_be_tapped():
+    text = "😀 /forget @someone and/or https://a.b/@c"
+    fields = caption_fields(Caption("", LINK, author="A", text=text))
+
+    assert fields["caption"] == f"A\n{text}"
+    assert covered(fields, "code") == ["/forget", "@someone"]
+    assert covered(fields, "expandable_blockquote") == []
+
+
+def test_a_spoiler_covers_the_whole_post():
+    fields = caption_fields(Caption("", LINK, author="A", text="by @someone", is_spoiler=True))
+    assert (covered(fields, "spoiler"), covered(fields, "code")) == (["A", "by @someone"], [])

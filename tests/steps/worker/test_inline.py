@@ -122,3 +122,27 @@ def test_a_file_id_that_stopped_working_heals(bot, telegram, group, site, storag
     bot.run()
 
     assert shown(group) == [("video", "Cats")]
+
+
+def test_options_beside_an_inline_link_are_heeded(bot, group, site, storage):
+    type_in(bot, group, f"{site.video('Cats').url} 0:01-0:02").choose()
+    bot.run()
+
+    assert group.messages()[0].payload["video"]["duration"] == 1
+
+
+def test_delete_removes_an_inline_video_or_says_why_not(bot, group, site):
+    video = site.video("Cats")
+    ask(bot, video)
+    type_in(bot, group, video.url).choose()
+    (inline,) = group.messages()
+    group.send("/delete", reply_to=inline, by=member(bot, group))
+    group.send("/delete", reply_to=inline)
+    bot.run()
+    not_yours, no_right = (it.text for it in group.messages() if it.kind == "text" and it.from_bot)
+    assert ("Only the person" in not_yours, "as an admin" in no_right) == (True, True)
+
+    group.promote_bot()
+    group.send("/delete", reply_to=inline)
+    bot.run()
+    assert inline not in group.messages()

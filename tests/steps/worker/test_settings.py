@@ -1,3 +1,4 @@
+from clipferry.domain.links.sites import VIDEO_SITES
 from tests.support.chats import member, only_text, press, seen, titles, videos
 from tests.support.media import make
 
@@ -92,3 +93,45 @@ def test_a_double_tap_changes_a_setting_once(bot, telegram):
     assert toasts == [None, "Please wait…"]
     assert len(chat.calls("editMessageText")) == 1
     assert "Quality: 720p" in chat.bot_messages()[0].buttons
+
+
+def test_a_site_that_is_off_is_fetched_only_on_command(bot, telegram, site, monkeypatch):
+    monkeypatch.setitem(VIDEO_SITES, "youtube.com", ("127.0.0.1",))
+    group, video = telegram.group(), site.video("Cats")
+    assert "youtube.com: off" in choose(bot, group, "Sites", "youtube.com: on").buttons
+    group.send(video.url)
+    bot.run()
+    assert (group.calls("setMessageReaction"), video.requests) == ([], [])
+
+    group.send(f"/video {video.url}")
+    bot.run()
+    assert titles(group) == ["Cats"]
+
+
+def test_a_bare_link_is_replaced_only_once_its_video_has_arrived(bot, telegram, site):
+    group, url = telegram.group(telegram.user("Sharer")), site.video("Cats").url
+    group.promote_bot()
+    choose(bot, group, "Replace bare links: off", "Captions: on")
+    bare, reworded = group.send(url), group.send(url)
+    kept = [group.send(it) for it in (f"look {url}", site.status(404).url, f"/other {url}")]
+    bot.run("updates")
+    group.edit(reworded, f"{url} is great")
+    bot.run("updates")
+    assert bare in group.messages()
+    bot.run()
+
+    written = [it.id for it in group.messages() if not it.from_bot][1:]
+    assert written == [it.id for it in (reworded, *kept)]
+    assert titles(group) == ["Shared by Sharer", "", "", ""]
+    assert (videos(group)[0].entities[0]["url"], videos(group)[0].reply_to_id) == (url, None)
+
+
+def test_replacing_asks_for_the_right_and_works_as_before_without_it(bot, telegram, site):
+    group = telegram.group()
+    group.send("/settings")
+    bot.run()
+    assert "may delete" in press(bot, group, group.bot_messages()[0], "Replace bare links: off")
+    link = group.send(site.video("Cats").url)
+    bot.run()
+
+    assert (link in group.messages(), len(videos(group))) == (True, 1)

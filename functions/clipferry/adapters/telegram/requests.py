@@ -27,7 +27,7 @@ class Request(NamedTuple):
     spoilers: tuple[str, ...] = ()
     replied: Replied | None = None
     is_bare_link: bool = False
-    """The message holds one link and perhaps options, so its deletion would lose nothing."""
+    """A group's message holds one link and perhaps options, so its deletion would lose nothing."""
 
 
 def request_in(message: WireMessage) -> Request:
@@ -44,20 +44,23 @@ def request_in(message: WireMessage) -> Request:
 
     source, links = _source_of_links(message, is_meant=is_addressed or command is not None)
     replied = _replied(answered) if answered and (command or links) else None
-    is_commanded = bool(command or (replied and replied.prompt))
-    other_words = reading.other_words
-    if not is_commanded and other_words:
+    is_answer, other_words = bool(replied and replied.prompt), reading.other_words
+    # One word beside the link that the bot has asked for may be the language of /subs.
+    if not command and len(other_words) > (1 if is_answer else 0):
+        is_addressed |= is_answer
         reading = read_options(layout.gaps, layout.links, is_talk=True)
         is_mistyped = is_addressed and len(other_words) == 1 and is_like_a_range(other_words[0])
-        reading = Reading(reading.options if is_addressed else (), other_words * is_mistyped)
-    is_alone = not (other_words or answered or message.external_reply or message.forward_origin)
+        reading = Reading(
+            reading.options if is_addressed else (), other_words if is_mistyped else ()
+        )
+    is_alone = not (other_words or command or answered)
     return Request(
         command,
         tuple(links),
         reading.options,
         tuple(word[:MAX_WORD_LENGTH] for word in reading.other_words[:MAX_OTHER_WORDS]),
         tuple(entities.spoilers_in(source if links else answered or message)),
-        replied if is_commanded else None,
+        replied if command or is_answer else None,
         is_bare_link=is_alone and len(layout.links) == 1 and _is_plain_text(message),
     )
 
@@ -80,11 +83,12 @@ def _implied_command(
     message: WireMessage, reading: Reading, answered: WireMessage | None, *, has_link: bool
 ) -> Command | None:
     """A mention of the bot means /video, and in private so does a reply of nothing but options."""
-    if message.guest_query_id:  # A mere comment on our video in that chat can come as well.
-        return Command(name="video") if has_link or "@" in message.words else None
+    bot = entities.mentioned_bot(message.words)
+    if message.guest_query_id:  # A mere comment on our video in that chat comes too.
+        is_comment = answered and answered.author.is_bot and not (bot or has_link)
+        return None if is_comment else Command(name="video")
     if has_link or reading.other_words or not (answered or message.external_reply):
         return None
-    bot = entities.mentioned_bot(message.words)
     is_meant = bot or (reading.options and message.chat.type == "private")
     return Command(name="video", addressee=bot) if is_meant else None
 
@@ -109,8 +113,11 @@ def _quoted_links(quote: WireText) -> list[str]:
 
 
 def _is_plain_text(message: WireMessage) -> bool:
+    """Whether it is a member's own text in a group, with no link hidden behind words."""
     has_words = entities.mentioned_bot(message.words) or any(it.url for it in message.marks)
-    return bool(message.text) and not has_words
+    has_more = message.external_reply or message.forward_origin or message.direct_messages_topic
+    is_in_group = message.chat.type in ("group", "supergroup")
+    return is_in_group and bool(message.text) and not (has_words or has_more)
 
 
 def _replied(message: WireMessage) -> Replied:

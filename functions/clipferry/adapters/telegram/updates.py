@@ -89,7 +89,6 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
             return MessageUpdate(**head, origin=origin, is_edit=True) if message.edit_date else None
         if is_skipped or message.guest_query_id or not origin.is_private:
             return None
-    is_replaceable = request.is_bare_link and message.chat.type in ("group", "supergroup")
     return MessageUpdate(
         **head,
         origin=origin,
@@ -103,19 +102,19 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
         is_edit=is_edit,
         written_by_bot=writing_bot(message),
         chat_name=_name(message.chat),
-        sharer_name=(_name(message.author) or "…") if is_replaceable else "",
+        sharer_name=(_name(message.author) or "…") if request.is_bare_link else "",
         has_file=message.has(*_FILES),
         guest_query_id=message.guest_query_id,
     )
 
 
 def _inline_query(query: wire.WireQuery, head: dict[str, Any]) -> InlineQueryUpdate:
-    link, reading = typed_link(query.query), read_options([query.query], is_talk=True)
+    reading = read_options([query.query])
     return InlineQueryUpdate(
         **head,
         origin=_query_origin(query),
         query_id=query.id,
-        link=link,
+        link=typed_link(query.query),
         options=next(iter(reading.options), LinkOptions()),
     )
 

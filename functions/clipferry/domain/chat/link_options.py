@@ -81,7 +81,12 @@ def _read_piece(text: str, *, is_talk: bool) -> tuple[LinkOptions, list[str]]:
     for start in (number for number, word in enumerate(words) if word[0].isdigit()):
         for stop in range(min(start + _MOST_WORDS_IN_RANGE, len(words)), start, -1):
             written = " ".join(words[start:stop]).lower()
-            is_whole = stop == len(words) or written[-1].isalnum() or not words[stop][0].isdigit()
+            # Before a further word, a dash may be a pause or half of a mistyped range.
+            is_whole = (
+                written[-1].isalnum()
+                or stop == len(words)
+                or not (is_talk or words[stop][0].isdigit())
+            )
             is_clear = not is_talk or _UNMISTAKABLE_RANGE.fullmatch(written)
             if is_whole and is_clear and (clip := read_clip(written)):
                 return options.but(clip=clip), words[:start] + words[stop:]
@@ -90,5 +95,4 @@ def _read_piece(text: str, *, is_talk: bool) -> tuple[LinkOptions, list[str]]:
 
 def _without_punctuation(word: str) -> str:
     """Drops a sentence's full stop, but not the two dots of a range."""
-    word = word.strip(_PUNCTUATION)
-    return word if word.endswith("..") else word.removesuffix(".")
+    return (word if word.endswith("..") else word.removesuffix(".")).strip(_PUNCTUATION)

@@ -2,7 +2,8 @@
 
 import re
 
-_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}")
+# A word that is no language passes too, and is answered with the languages that there are.
+_TAG = re.compile(r"[a-z]{2,12}(-[a-z0-9]{2,8}){0,2}")
 # Telegram's commonest languages, by their English names and by their own.
 _NAMES = {
     "ar": ("arabic", "العربية"),
@@ -27,7 +28,7 @@ _NAMES = {
 
 
 def language_tag(word: str) -> str:
-    """The tag for a word such as `pt_BR` or `German`, in lower case. It is empty for any other."""
+    """The tag for a word such as `pt_BR` or `German`, in lower case. It may be empty."""
     word = word.lower().replace("_", "-")
     named = next((tag for tag, names in _NAMES.items() if word in names), "")
     return named or (word if _TAG.fullmatch(word) else "")

@@ -35,33 +35,28 @@ Wish = tuple[str, RequestOptions]
 def fetch_unasked(context: UpdateContext, message: MessageUpdate) -> None:
     """Handles a message with no command."""
     settings, words = context.chat.settings, context.words
-    is_replaced = settings.replaces_links and not context.origin.direct_topic_id
-    base = RequestOptions(sharer_name=message.sharer_name if is_replaced else "")
+    base = RequestOptions(sharer_name=message.sharer_name if settings.replaces_links else "")
     wishes = _wishes(message, message.links, base, LinkOptions())
-    if wishes := [(url, it) for url, it in wishes if settings.fetches_unasked(url)]:
-        _fetch(context, message, wishes)
+    wishes = [(url, wish) for url, wish in wishes if settings.fetches_unasked(url)]
+    _fetch(context, message, wishes)
+    if wishes:
         _hint(context, message.other_words)
-    elif message.is_edit:
-        withdraw_others(context)
-    elif context.origin.is_private and message.links:
-        context.reply(words.link_usage.format(command="video"))
-    elif context.origin.is_private:
-        context.reply(words.only_links if message.has_file else words.no_link)
+    elif context.origin.is_private and not message.is_edit:
+        no_link = words.only_links if message.has_file else words.no_link
+        context.reply(words.link_usage.format(command="video") if message.links else no_link)
 
 
 def fetch_on_command(context: UpdateContext, message: MessageUpdate, command: Command) -> None:
     wishes, unread = commanded_wishes(context, message, command)
     lacks_range = command.name == "clip" and not all(wish.clip for _, wish in wishes)
-    if not wishes:
-        if not message.is_edit:
-            context.reply(_prompt(context, command))
-    elif lacks_range:
+    # The whole video in place of a mistyped range would only waste the user's time and quota.
+    _fetch(context, message, [] if lacks_range or any(map(is_like_a_range, unread)) else wishes)
+    if lacks_range:
         context.reply(context.words.clip_usage)
-    else:
-        # The whole video in place of a mistyped range would only waste the user's time and quota.
-        if not any(map(is_like_a_range, unread)):
-            _fetch(context, message, wishes)
+    elif wishes:
         _hint(context, unread)
+    elif not message.is_edit:
+        context.reply(_prompt(context, command))
 
 
 def prompted_command(context: UpdateContext, message: MessageUpdate) -> Command | None:
@@ -86,7 +81,7 @@ def commanded_wishes(
         prompted = read_options([command.arguments])
         common, unread = next(iter(prompted.options), common), [*prompted.other_words, *unread]
     if base.form is Form.SUBTITLES:
-        named = next((word for word in reversed(unread) if language_tag(word)), "")
+        named = next(filter(language_tag, reversed(unread)), "")
         unread = [word for word in unread if word != named]
         base = base.but(language=language_tag(named) or own_language(context.origin))
 
@@ -119,18 +114,13 @@ def _wishes(
     message: MessageUpdate, urls: Sequence[str], base: RequestOptions, common: LinkOptions
 ) -> list[Wish]:
     """A link that is written twice, with two ranges, is asked for twice."""
-    written = [it for it in message.options if it.url]
-    if not written:
-        written = [next(iter(message.options), LinkOptions()).but(url=url) for url in urls]
-    return [
-        (
-            it.url,
-            base.but(
-                clip=it.clip, side_pixels=it.side_pixels, is_spoiler=it.url in message.spoilers
-            ),
-        )
-        for it in (each.filled_from(common) for each in written)
-    ]
+    first = next(iter(message.options), LinkOptions())
+    wishes = []
+    for written in message.options if first.url else [first.but(url=url) for url in urls]:
+        asked = written.filled_from(common)
+        wish = base.but(clip=asked.clip, side_pixels=asked.side_pixels)
+        wishes.append((asked.url, wish.but(is_spoiler=asked.url in message.spoilers)))
+    return wishes
 
 
 def _replied_links(context: UpdateContext, message: MessageUpdate) -> tuple[Sequence[str], float]:
@@ -152,6 +142,8 @@ def _fetch(context: UpdateContext, message: MessageUpdate, wishes: Sequence[Wish
     drafts = drafts_of(context, wishes)
     if message.is_edit:
         withdraw_others(context, drafts)
+    if not drafts:
+        return
     accept_jobs(context, drafts, begins_again=lambda job: job.is_withdrawn and message.is_edit)
     if count := message.links_left_out:
         text = context.words.links_left_out.format(links=MAX_LINKS_PER_MESSAGE, count=count)

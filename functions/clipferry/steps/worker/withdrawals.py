@@ -16,9 +16,7 @@ def withdraw_others(context: UpdateContext, wanted: Sequence[Job] = ()) -> None:
     listed = table.get_many([(Job, it) for it in context.user.job_ids]).all(Job)
     for job in (it for it in listed if it.origin.post == context.origin.post):
         if (draft := drafts.get(job.id)) is None:
-            withdrawn = update_record(table, job, Job.withdrawn)
-            # A job that waits for a lane would hold its followers back until its turn came.
-            for show in withdrawn.shows if withdrawn.is_withdrawn else ():
-                context.worker.outbound.send(show)
+            if update_record(table, job, Job.withdrawn).is_withdrawn:
+                context.worker.outbound.send(job.show)
         elif not draft.wish.sharer_name:  # The message has gained words, which must not be deleted.
             update_record(table, job, Job.keeping_message)
