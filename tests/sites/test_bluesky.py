@@ -53,10 +53,9 @@ def test_two_authors_posts_with_one_id_each_give_their_own_video(bot, bluesky):
     assert played(ask(bot, anns)) == [("video", "h264+aac", 2)]
 
 
-@pytest.mark.parametrize("key", ["images", "items"])
-def test_pictures_arrive_as_they_were_posted_or_else_as_the_sites_copies(bot, bluesky, key):
-    post = bluesky.pictures(110, 100, 120, text="Coast\nroad", key=key)
-    post.uploads[2].fail(500)
+def test_pictures_arrive_as_they_were_posted_or_else_as_the_sites_copies(bot, bluesky):
+    post = bluesky.pictures(110, 100, 120, text="Coast\nroad")
+    post.uploads[2].fail(404)
     chat = ask(bot, post)
 
     assert shown(chat) == [110, 100, films.SMALL_COPY]

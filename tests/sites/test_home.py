@@ -3,6 +3,7 @@
 import pytest
 from werkzeug import Response
 
+from tests.support.albums import shown
 from tests.support.chats import ask, ask_in_group, only_text, played, titles
 from tests.support.stand_ins import films
 from tests.support.stand_ins.bluesky import Bluesky
@@ -46,7 +47,7 @@ def test_with_no_rule_a_refused_link_arrives_from_home_and_the_next_goes_straigh
     assert played(ask(bot, reddit.video("First"))) == [("video", "h264+aac", 2)]
     visitors.from_lambda.clear()
 
-    assert titles(ask(bot, reddit.video("Second"))) == ["Second"]
+    assert titles(ask(bot, reddit.video("Second"))) == ["u/ann\nSecond"]
     assert visitors.from_lambda == []
     assert measured("SiteBlocked") == []
 
@@ -105,7 +106,7 @@ def test_a_strangers_short_link_is_followed_on_lambda_alone(bot, web, reddit, vi
     bot.home_online()
     short = web.redirect("https://stranger.example/go", reddit.video("Goal").url)
 
-    assert titles(ask(bot, short)) == ["Goal"]
+    assert titles(ask(bot, short)) == ["u/ann\nGoal"]
     assert "stranger.example" not in visitors.from_home
 
 
@@ -159,7 +160,18 @@ def test_a_bluesky_account_cannot_name_a_server_for_home_to_ask(bot, web, visito
     service = {"type": "AtprotoPersonalDataServer", "serviceEndpoint": "https://stranger.example"}
     web.on(r"plc\.directory/.*", lambda _: as_json({"service": [service]}))
 
-    assert titles(ask(bot, post)) == ["Waves"]
+    assert titles(ask(bot, post)) == ["@ann.bsky.social\nWaves"]
+    assert "stranger.example" not in visitors.from_home
+
+
+def test_home_gets_a_bluesky_photo_from_the_site_and_not_from_a_named_server(bot, web, visitors):
+    bot.home_online()
+    visitors.refusing_lambda.add("bsky.app")
+    post = Bluesky(web).pictures(100)
+    service = {"type": "AtprotoPersonalDataServer", "serviceEndpoint": "https://stranger.example"}
+    web.on(r"plc\.directory/.*", lambda _: as_json({"service": [service]}))
+
+    assert shown(ask(bot, post)) == [films.SMALL_COPY]
     assert "stranger.example" not in visitors.from_home
 
 
@@ -181,7 +193,7 @@ def test_a_threads_post_comes_from_the_sites_own_servers(bot, web, visitors):
     bot.home_online()
     visitors.refusing_lambda.update(["threads.com", "threads.net"])
 
-    assert titles(ask(bot, Threads(web).video("Waves"))) == ["Waves"]
+    assert titles(ask(bot, Threads(web).video("Waves"))) == ["@ann.lee\nWaves"]
 
 
 def test_another_sites_extractor_that_takes_a_video_sites_link_stays_on_that_site(
@@ -203,7 +215,7 @@ def test_posts_that_lead_where_home_may_not_go_neither_rest_it_nor_page(
         ask(bot, reddit.link("Look", f"https://stranger.example/{number}.mp4"))
     visitors.from_lambda.clear()
 
-    assert titles(ask(bot, reddit.video("Goal"))) == ["Goal"]
+    assert titles(ask(bot, reddit.video("Goal"))) == ["u/ann\nGoal"]
     assert (visitors.from_lambda, measured("SiteDown")) == ([], [])
 
 
@@ -216,7 +228,7 @@ def test_a_strangers_server_behind_a_video_site_slows_only_itself(bot, web):
     web.on(r"stranger\.example/.*", lambda _: Response(status=429, headers={"Retry-After": "3600"}))
 
     assert "turning requests away" in only_text(ask(bot, bad))
-    assert titles(ask(bot, good)) == ["Waves"]
+    assert titles(ask(bot, good)) == ["@ann.bsky.social\nWaves"]
     assert bot.deferrals == []
 
 
@@ -228,5 +240,5 @@ def test_only_an_admin_sees_what_was_logged_at_home(bot, telegram, reddit, is_ad
     chat.send(f"/verbose {reddit.video('Goal').url}")
     bot.run()
 
-    assert titles(chat) == ["Goal"]
+    assert titles(chat) == ["u/ann\nGoal"]
     assert any("[Reddit]" in it.text for it in chat.bot_messages()) is is_admin

@@ -8,7 +8,7 @@ from tests.support.stand_ins.youtube import YouTube
 
 def labels(chat):
     (menu,) = chat.bot_messages()
-    return [it["text"] for row in menu.payload["reply_markup"]["inline_keyboard"] for it in row]
+    return list(menu.buttons)
 
 
 def test_a_playlist_gives_a_menu_of_ten_from_one_page_and_without_cookies(bot, web, log_in):
@@ -18,8 +18,8 @@ def test_a_playlist_gives_a_menu_of_ten_from_one_page_and_without_cookies(bot, w
     chat = ask(bot, youtube.playlist(*videos))
 
     assert len(labels(chat)) == 11
-    assert [it.path for it in web.requests] == ["/playlist"]
-    assert "SID" not in web.requests[0].cookies
+    assert [it.path for it in web.requests] == ["/playlist", "/youtubei/v1/browse"]
+    assert not any("SID" in it.cookies for it in web.requests)
 
     chat.press(chat.bot_messages()[0], labels(chat)[1])
     bot.run()
@@ -38,10 +38,11 @@ def test_all_of_a_channel_arrives_in_order(bot, web):
 
 def test_a_profile_that_never_ends_is_read_for_a_bounded_number_of_requests(bot, web):
     tiktok = TikTok(web)
-    tiktok.video("Dance"), tiktok.slideshow(100)
+    tiktok.video("Dance")
+    tiktok.slideshow(100)
     chat = ask(bot, tiktok.profile())
 
-    assert len(labels(chat)) == 3
+    assert labels(chat) == ["1. Dance", "2. Slides", "All"]
     assert len(web.requests) <= 15
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.sessions import fetch, resolve
 from tests.support.stand_ins import films
+from tests.support.stand_ins.bluesky import Bluesky
 from tests.support.stand_ins.instagram import Instagram
 from tests.support.stand_ins.pinterest import Pinterest
 from tests.support.stand_ins.reddit import Reddit
@@ -61,6 +62,10 @@ def gallery_that_states_no_order(web):
     return post
 
 
+def bluesky_gallery(web):
+    return Bluesky(web).pictures(WIDTH, key="items")
+
+
 def slideshow_in_the_apps_words(web):
     post = TikTok(web).slideshow(WIDTH)
     image = {"display_image": {"url_list": [post.mirrors[0][0].url]}}
@@ -78,6 +83,7 @@ def slideshow_in_the_apps_words(web):
         tweet_with_limits_and_an_articles_card,
         story_pin_of_one_page_with_no_domain,
         gallery_that_states_no_order,
+        bluesky_gallery,
         slideshow_in_the_apps_words,
     ],
 )
@@ -89,5 +95,5 @@ def test_the_original_photo_and_the_author_are_found(web, extractor, tmp_path, p
         fetched = fetch(opened).sources[0].read_bytes()
 
     assert ([it.is_photo for it in post.items], post.broken_profiles) == ([True], ())
-    assert post.author in ("Ann (@ann)", "u/ann")
+    assert post.author in ("Ann (@ann)", "u/ann", "@ann.bsky.social")
     assert fetched == films.jpeg(WIDTH)

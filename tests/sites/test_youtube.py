@@ -79,7 +79,7 @@ def test_a_private_video_is_called_private(bot, youtube, measured):
 def test_a_channel_is_a_playlist(bot, youtube, measured):
     chat = ask(bot, youtube.channel())
 
-    assert "whole playlist or channel" in only_text(chat)
+    assert "That is a playlist" in only_text(chat)
     assert counts(measured) == [[], []]
 
 

@@ -145,6 +145,8 @@ class YouTube:
             "contents": {"twoColumnBrowseResultsRenderer": {"tabs": tabs}},
             "metadata": {"playlistMetadataRenderer": {"title": "Mix"}},
         }
+        # yt-dlp asks the API for the first page again, with the videos that are unavailable.
+        self._web.on(r"www\.youtube\.com/youtubei/v1/browse", lambda _: as_json(data))
         self._web.on(r"www\.youtube\.com/playlist", lambda _: html(_initial_data(data)))
         return f"https://youtube.com/playlist?list=PL{'a' * 32}&si=Zx3kQ9aB7cD1eF2g"
 

@@ -67,7 +67,8 @@ class Tweet(Extra):
         entries = [videos.pop(_id_of(media), _photo(media)) for media in shown]
         if not plain and not all(map(_photo_url, shown)):
             return None  # The extractor failed at a video, so its error stands.
-        return {"title": self._text(), "entries": [*entries, *videos.values()]}
+        title = self._text() or self._author()
+        return {"title": title, "entries": [*entries, *videos.values()]}
 
     def refusal(self) -> Reason | None:
         """A guest gets no tweet body where a login is wanted. A photo tweet has a body."""
