@@ -170,8 +170,35 @@ def test_a_forwarded_text_states_no_options():
 
 
 @pytest.mark.parametrize(
-    ("url", "is_ours"), [("https://x.com/a/status/1", True), ("http://a.b", False)]
+    ("url", "is_ours"), [("https://x.com/a/status/1", True), ("https://youtu.be/a", False)]
 )
 def test_a_photo_with_a_caption_like_ours_is_not_fetched_again(url, is_ours):
     entity = {"type": "text_link", "offset": 0, "length": 4, "url": url}
     assert (read(GROUP, photo=[], caption="Name", caption_entities=[entity]) is None) == is_ours
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_bare"),
+    [
+        ({"text": "http://a.b 360p"}, True),
+        ({"text": "http://a.b ???"}, False),
+        ({"text": "http://a.b"} | REPLY, False),
+        ({"caption": "http://a.b", "photo": []}, False),
+        ({"rich_message": {"blocks": [{"type": "photo"}, {"text": "http://a.b"}]}}, False),
+    ],
+)
+def test_only_a_message_whose_deletion_loses_nothing_is_a_bare_link(fields, is_bare):
+    assert bool(read(GROUP, **fields).sharer_name) == is_bare
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "word"),
+    [
+        ("/subs http://a.b in es please", "es", "in"),
+        ("/subs http://a.b Klingon", "klingon", ""),
+        ("/file http://a.b please cut it from 1:30-1:05", "", "1:30-1:05"),
+    ],
+)
+def test_the_other_words_give_a_language_and_the_word_for_a_hint(text, language, word):
+    update = read(text=text, entities=[{"type": "bot_command", "offset": 0, "length": 5}])
+    assert (update.subtitle_language, update.unread_word) == (language, word)

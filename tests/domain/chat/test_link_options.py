@@ -29,7 +29,8 @@ def read(text, **options):
         ("720p @ 1m5s to 1m30s", 720, (65, 90)),
         ("@ 1:05-", 0, (65, END_SECONDS)),
         ("@ 1:05 - 360p", 360, (65, END_SECONDS)),
-        ("@ 65..", 0, (65, END_SECONDS)),
+        ("1:05- @", 0, (65, END_SECONDS)),
+        ("@ 65-90", 0, (65, 90)),
         ("@ 1:05-end", 0, (65, END_SECONDS)),
     ],
 )
@@ -59,10 +60,22 @@ def test_an_option_goes_with_the_links_beside_it(text, qualities):
     assert [side_pixels for side_pixels, _ in read(text)[0]] == qualities
 
 
-@pytest.mark.parametrize("text", ["we won 3-1", "in 2019-2020", "at 10:00 11:00", "at 1:05 - wow"])
-def test_among_other_words_only_a_clear_range_counts(text):
-    assert read(f"@ {text}", is_talk=True)[0] == []
-    assert read(f"@ {text} see 0:02-0:05", is_talk=True)[0] == [(0, (2, 5))]
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("@ we won 1-3", "@ 2023-2024", "@ 10:00 11:00", "@ at 1:05 - wow", "hits 70s-80s @"),
+        *("1 - @\n2 - @", "1- @\n2- @", "Best of the 80s - @", "John 3:16 - @"),
+    ],
+)
+def test_without_a_command_only_a_clear_range_counts(text):
+    assert read(text)[0] == []
+    assert read(f"{text}\nsee 0:02-0:05")[0][-1] == (0, (2, 5))
+
+
+def test_with_a_command_any_range_counts_but_no_lists_numbers():
+    assert read("@ 65..", is_commanded=True) == ([(0, (65, END_SECONDS))], "")
+    assert read("1000 2000 @\n@ please", is_commanded=True) == ([(0, (1000, 2000))] * 2, "please")
+    assert read("1 - @\n2 - @", is_commanded=True)[0] == []
 
 
 @given(st.text("@\n 0123456789:-.p") | st.text())

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clipferry.domain.media.time_ranges import read_clip
+from clipferry.domain.media.specs import END_SECONDS, Clip
+from clipferry.domain.media.time_ranges import read_clip, write_clip
 
 
 @pytest.mark.parametrize(
@@ -26,3 +27,10 @@ def test_what_is_no_range_is_refused(text):
 def test_any_text_gives_a_forward_range_or_none(text):
     clip = read_clip(text)
     assert clip is None or 0 <= clip.start_seconds < clip.end_seconds
+
+
+@given(st.integers(0, 99_999_999), st.integers(501, 9_999_999) | st.none())
+def test_a_written_clip_reads_back_the_same(start_ms, length_ms):
+    end = (start_ms + length_ms) / 1000 if length_ms else END_SECONDS
+    clip = Clip(start_seconds=start_ms / 1000, end_seconds=end)
+    assert read_clip(write_clip(clip)) == clip

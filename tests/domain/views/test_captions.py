@@ -89,7 +89,7 @@ def covered(fields, kind):
 
 
 def test_a_long_post_is_folded_and_cut_so_that_the_notes_fit():
-    fields = caption_fields(Caption("", LINK, notes=("Note",), author="😀 A", text="😀" * 600))
+    fields = caption_fields(Caption("", LINK, notes=("Note",), heading="😀 A", text="😀" * 600))
     author, text, note = fields["caption"].split("\n")
 
     assert (covered(fields, "text_link"), note) == ([author], "Note")
@@ -98,14 +98,21 @@ def test_a_long_post_is_folded_and_cut_so_that_the_notes_fit():
 
 
 def test_a_posts_commands_and_handles_cannot_be_tapped():
-    text = "😀 /forget @someone and/or https://a.b/@c"
-    fields = caption_fields(Caption("", LINK, author="A", text=text))
+    text = "😀 /forget w/@someone and/or https://a.b/@c"
+    fields = caption_fields(Caption("", LINK, heading="A", text=text))
 
     assert fields["caption"] == f"A\n{text}"
-    assert covered(fields, "code") == ["/forget", "@someone"]
+    assert covered(fields, "text_link") == ["A", "/forget", "@someone"]
     assert covered(fields, "expandable_blockquote") == []
 
 
 def test_a_spoiler_covers_the_whole_post():
-    fields = caption_fields(Caption("", LINK, author="A", text="by @someone", is_spoiler=True))
-    assert (covered(fields, "spoiler"), covered(fields, "code")) == (["A", "by @someone"], [])
+    fields = caption_fields(Caption("", LINK, heading="A", text="by @someone", is_spoiler=True))
+    assert covered(fields, "spoiler") == ["A", "by @someone"]
+    assert covered(fields, "text_link") == ["A", "@someone"]
+
+
+def test_a_command_behind_very_many_handles_cannot_be_tapped_either():
+    fields = caption_fields(Caption("", LINK, heading="A", text="@name " * 120 + "/forget"))
+    assert covered(fields, "text_link")[-1].endswith("/forget")
+    assert len(fields["caption_entities"]) < 100

@@ -43,3 +43,26 @@ def test_a_reaction_withdraws_nothing(bot, chat, site):
     bot.run()
 
     assert "not found" in only_text(chat)
+
+
+def test_a_mended_range_loses_its_hint_and_a_new_slip_gets_another(bot, chat, site):
+    url = site.video("Cats").url
+    message = chat.send(f"/video {url} 0:02-0:01")
+    bot.run()
+    chat.edit(message, f"/video {url}")
+    bot.run()
+    assert seen(chat) == [("video", "Cats")]
+
+    chat.edit(message, f"/video {url} hd")
+    bot.run()
+    assert "“hd”" in seen(chat)[1][1]
+
+
+def test_a_command_that_is_added_gets_the_answer_that_talk_did_not(bot, telegram, site):
+    group, url = telegram.group(), site.file(b"<html><p>Words</p></html>", "article.html").url
+    message = group.send(url)
+    bot.run()
+    group.edit(message, f"/video {url}")
+    bot.run()
+
+    assert "video" in only_text(group)

@@ -22,7 +22,7 @@ def test_a_mention_in_reply_gives_the_video_there_and_never_in_a_chat_with_that_
     guest.send(MENTION, reply_to=link)
     guest.send(f"{MENTION} /audio 0:01-0:02", reply_to=link)
     bot.run()
-    guest.send("thanks @friend", reply_to=guest.bot_messages()[0])
+    guest.send("ask @other_bot about it", reply_to=guest.bot_messages()[0])
     bot.run()
 
     assert seen(guest) == [("video", "Cats"), ("audio", "Cats")]
@@ -58,3 +58,11 @@ def test_a_mention_with_no_link_says_how_to_use_it(bot, telegram):
     bot.run()
 
     assert "in a reply to a link" in only_text(guest)
+
+
+def test_a_mistyped_range_gets_a_hint_in_place_of_the_whole_video(bot, telegram, site):
+    guest = telegram.guest_chat()
+    guest.send(f"{MENTION} /audio {site.video('Cats').url} 0:02-0:01")
+    bot.run()
+
+    assert "“0:02-0:01”" in only_text(guest)

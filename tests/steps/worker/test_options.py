@@ -58,10 +58,25 @@ def test_an_unknown_command_is_answered_where_it_was_meant_for_us(bot, telegram)
     assert seen(ask_in_group(bot, "/dance")) == []
 
 
+def test_a_mention_asks_for_a_link_where_links_need_a_command(bot, telegram, site):
+    group = ask_in_group(bot, "/settings")
+    press(bot, group, group.bot_messages()[0], "Links without a command: on")
+    link = group.send(site.video("Cats").url)
+    group.send("@another_bot please", reply_to=link)
+    asked = group.send(f"@{telegram.bot.username} please", reply_to=link)
+    bot.run()
+
+    assert [it.reply_to_id for it in videos(group)] == [asked.id]
+
+
 def test_a_bare_command_asks_for_its_link(bot, site):
-    group = ask_in_group(bot, "/audio 0:01-0:02")
+    group = ask_in_group(bot, "/audio visit evil..com")
+    (first,) = group.bot_messages()
+    assert (first.force_reply is not None, "evil" in first.text) == (True, False)
+    group.send("0:01-0:02", reply_to=first)
+    bot.run()
+    group.delete(first)
     (prompt,) = group.bot_messages()
-    assert prompt.force_reply
 
     group.send(f"this one {site.video('Cats').url}", reply_to=prompt)
     bot.run()

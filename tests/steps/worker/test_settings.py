@@ -134,4 +134,22 @@ def test_replacing_asks_for_the_right_and_works_as_before_without_it(bot, telegr
     link = group.send(site.video("Cats").url)
     bot.run()
 
-    assert (link in group.messages(), len(videos(group))) == (True, 1)
+    assert link in group.messages()
+    assert [(it.text, it.reply_to_id) for it in videos(group)] == [("Cats", link.id)]
+
+
+def test_a_bare_link_stays_if_its_video_cannot_stand_in_for_it(bot, telegram, site):
+    forum, url = telegram.group(forum=True), site.video("Cats").url
+    forum.promote_bot()
+    choose(bot, forum, "Replace bare links: off")
+    topic = forum.add_topic()
+    forum.lose_topic(topic)
+    lost = forum.send(url, topic_id=topic)
+    bot.run()
+    late = forum.send(url)
+    bot.run("updates")
+    bot.skip(hours=2)  # An edit by then would not have been read.
+    bot.run()
+
+    assert [it.reply_to_id for it in videos(forum)] == [lost.id, late.id]
+    assert [it for it in (lost, late) if it not in forum.messages()] == []

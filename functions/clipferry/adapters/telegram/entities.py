@@ -16,6 +16,7 @@ from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE, web_links
 from clipferry.domain.strings import utf16_length
 
 MAX_ARGUMENTS_LENGTH = 100
+MAX_MENTIONS = 5
 
 # Telegram marks no link inside code, nor one whose host has no dot.
 _UNMARKED_LINK = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?')\]]""", re.IGNORECASE)
@@ -44,7 +45,7 @@ def command_in(message: WireText) -> Command | None:
     if (span := _command_span(message)) is None:
         return None
     name, _, addressee = text[span.start + 1 : span.stop].lower().partition("@")
-    addressee = addressee or mentioned_bot(text[: span.start]) or ""
+    addressee = addressee or "".join(mentioned_bots(text[: span.start]))
     kept, position = [], span.stop
     for link in _links(message):
         if text[link.start : link.stop] == link.url:
@@ -54,9 +55,8 @@ def command_in(message: WireText) -> Command | None:
     return Command(name=name, addressee=addressee or None, arguments=arguments)
 
 
-def mentioned_bot(text: str) -> str | None:
-    found = _BOT_MENTION.search(text)
-    return found[1].lower() if found else None
+def mentioned_bots(text: str) -> tuple[str, ...]:
+    return tuple(name.lower() for name in _BOT_MENTION.findall(text)[:MAX_MENTIONS])
 
 
 def layout_of(message: WireText) -> Layout:

@@ -8,12 +8,14 @@ from clipferry.adapters.telegram.rich_messages import as_plain
 from clipferry.adapters.telegram.wire import WireMessage, WireText
 from clipferry.domain.chat.link_options import LinkOptions, Reading, is_like_a_range, read_options
 from clipferry.domain.chat.updates import Command, Replied, TimeMark
-from clipferry.domain.links.sites import is_on_video_site
+from clipferry.domain.jobs.options import FORMS
+from clipferry.domain.links.sites import is_on_photo_site, is_on_video_site
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE, typed_link, web_links
+from clipferry.domain.media.languages import language_tag, likeliest_language
+from clipferry.domain.strings import utf16_length
 from clipferry.domain.values import UserId
 
 PLAYABLE = ("video", "animation", "audio", "document")
-MAX_OTHER_WORDS = 3
 MAX_WORD_LENGTH = 30
 
 _PROMPT = re.compile(r"/(\w{1,32})(?: ([^\n]{0,100}))?\n")
@@ -23,53 +25,61 @@ class Request(NamedTuple):
     command: Command | None = None
     links: tuple[str, ...] = ()
     options: tuple[LinkOptions, ...] = ()
-    other_words: tuple[str, ...] = ()
+    subtitle_language: str = ""
+    unread_word: str = ""
     spoilers: tuple[str, ...] = ()
+    mentioned_bots: tuple[str, ...] = ()
     replied: Replied | None = None
     is_bare_link: bool = False
     """A group's message holds one link and perhaps options, so its deletion would lose nothing."""
 
 
 def request_in(message: WireMessage) -> Request:
-    # A forwarded message was written for somebody else.
-    is_forwarded = bool(message.forward_origin) and not message.is_automatic_forward
-    is_addressed = message.chat.type == "private" and not is_forwarded
     answered = message.reply_to_message
     # Every message of a topic "replies" to the one that opened it.
     answered = as_plain(answered) if answered and not answered.has("forum_topic_created") else None
-    layout = entities.layout_of(message)
-    reading = read_options(layout.gaps, layout.links)
-    command = None if is_forwarded else entities.command_in(message)
-    command = command or _implied_command(message, reading, answered, has_link=bool(layout.links))
+    # A forwarded message was written for somebody else.
+    is_own = not message.forward_origin or message.is_automatic_forward
+    written = entities.command_in(message) if is_own else None
+    prompt = _prompt_in(answered) if answered and not written else None
+    bots = entities.mentioned_bots(message.words) if is_own else ()
+    is_for_a_bot = is_own and (message.chat.type == "private" or bool(written or prompt or bots))
+    source, links = _source_of_links(message, is_for_a_bot=is_for_a_bot)
+    if not (links or is_for_a_bot or message.guest_query_id):
+        return Request()
 
-    source, links = _source_of_links(message, is_meant=is_addressed or command is not None)
-    replied = _replied(answered) if answered and (command or links) else None
-    is_answer, other_words = bool(replied and replied.prompt), reading.other_words
-    # One word beside the link that the bot has asked for may be the language of /subs.
-    if not command and len(other_words) > (1 if is_answer else 0):
-        is_addressed |= is_answer
-        reading = read_options(layout.gaps, layout.links, is_talk=True)
-        is_mistyped = is_addressed and len(other_words) == 1 and is_like_a_range(other_words[0])
-        reading = Reading(
-            reading.options if is_addressed else (), other_words if is_mistyped else ()
-        )
-    is_alone = not (other_words or command or answered)
+    layout = entities.layout_of(message)
+    reading = read_options(layout.gaps, layout.links, is_commanded=bool(written or prompt))
+    if reading.other_words and not is_for_a_bot:
+        reading = Reading(other_words=reading.other_words)
+    command = written or _implied_command(message, answered, prompt, reading, has_link=bool(links))
+    words = [*reading.other_words]
+    if prompt and command:
+        reading, words = _with_prompt(reading, prompt)
+    language = likeliest_language(words) if command and command.name == "subs" else ""
+    unread = [word for word in words if word != language]
+    hinted = [*filter(is_like_a_range, unread), *unread] if written else _mistyped(unread)
     return Request(
         command,
         tuple(links),
         reading.options,
-        tuple(word[:MAX_WORD_LENGTH] for word in reading.other_words[:MAX_OTHER_WORDS]),
+        language_tag(language),
+        hinted[0][:MAX_WORD_LENGTH] if hinted and is_for_a_bot else "",
         tuple(entities.spoilers_in(source if links else answered or message)),
-        replied if command or is_answer else None,
-        is_bare_link=is_alone and len(layout.links) == 1 and _is_plain_text(message),
+        bots,
+        _replied(answered) if answered and (command or bots) else None,
+        is_bare_link=not (words or command or bots or answered) and _is_one_link(message, layout),
     )
 
 
 def opens_with_hidden_link(message: WireMessage) -> bool:
-    """Whether it is a file with a caption like ours. People often caption their photos so too."""
-    opening = [it.url or "" for it in message.marks if it.type == "text_link" and it.offset == 0]
+    """Whether it is a file with a caption like ours."""
+    opening = [it for it in message.marks if it.type == "text_link" and it.offset == 0]
     if message.has("photo") and not writing_bot(message):
-        return any(map(is_on_video_site, web_links(opening)))
+        # People often put a linked headline on a photo too, so ask for all that ours would have.
+        first_line = utf16_length(message.words.partition("\n")[0])
+        urls = web_links(it.url or "" for it in opening if it.length == first_line)
+        return any(map(is_on_photo_site, urls))
     return bool(opening) and message.has(*PLAYABLE, "photo")
 
 
@@ -79,21 +89,48 @@ def writing_bot(message: WireMessage) -> int | None:
     return writer.id if writer.is_bot else None
 
 
-def _implied_command(
-    message: WireMessage, reading: Reading, answered: WireMessage | None, *, has_link: bool
-) -> Command | None:
-    """A mention of the bot means /video, and in private so does a reply of nothing but options."""
-    bot = entities.mentioned_bot(message.words)
-    if message.guest_query_id:  # A mere comment on our video in that chat comes too.
-        is_comment = answered and answered.author.is_bot and not (bot or has_link)
-        return None if is_comment else Command(name="video")
-    if has_link or reading.other_words or not (answered or message.external_reply):
+def _prompt_in(answered: WireMessage) -> Command | None:
+    """The command on the first line of a bot's question for a link."""
+    found = _PROMPT.match(answered.text or "") if answered.author.is_bot else None
+    if not found or found[1] not in FORMS:
         return None
-    is_meant = bot or (reading.options and message.chat.type == "private")
-    return Command(name="video", addressee=bot) if is_meant else None
+    addressee = answered.author.username.lower() or None
+    return Command(name=found[1], addressee=addressee, arguments=found[2] or "")
 
 
-def _source_of_links(message: WireMessage, *, is_meant: bool) -> tuple[WireText, list[str]]:
+def _with_prompt(reading: Reading, prompt: Command) -> tuple[Reading, list[str]]:
+    """Adds the options and the language that the question has repeated."""
+    earlier = read_options([prompt.arguments], is_commanded=True)
+    if earlier.options:
+        options = [it.filled_from(earlier.options[0]) for it in reading.options]
+        reading = reading._replace(options=tuple(options) or earlier.options)
+    return reading, [*earlier.other_words, *reading.other_words]
+
+
+def _implied_command(
+    message: WireMessage,
+    answered: WireMessage | None,
+    prompt: Command | None,
+    reading: Reading,
+    *,
+    has_link: bool,
+) -> Command | None:
+    """An answer to the bot's question, a guest's call, or in private a reply of only options."""
+    is_only_options = bool(reading.options) and not (reading.other_words or has_link)
+    if prompt and (has_link or is_only_options):
+        return prompt
+    # A guest's mere comment on our video comes too, and needs a mention to count.
+    is_call = message.guest_query_id and (has_link or not (answered and answered.author.is_bot))
+    is_reply = answered and is_only_options and message.chat.type == "private"
+    return Command(name="video") if is_call or is_reply else None
+
+
+def _mistyped(words: list[str]) -> list[str]:
+    """Without a command, other words are talk, unless a would-be range stands alone."""
+    return words if len(words) == 1 and re.search(r"\d:\d\d\D+\d", words[0]) else []
+
+
+def _source_of_links(message: WireMessage, *, is_for_a_bot: bool) -> tuple[WireText, list[str]]:
     """Looks beyond the text only if that has no link, since a preview names a short link's target.
 
     In a group's talk, a quote from the same chat is left alone: its link has had its answer.
@@ -101,7 +138,7 @@ def _source_of_links(message: WireMessage, *, is_meant: bool) -> tuple[WireText,
     if links := entities.links_in(message) or web_links([message.link_preview_options.url]):
         return message, links
     quote, external = message.quote, message.external_reply
-    if quote and (external or is_meant) and (links := _quoted_links(quote)):
+    if quote and (external or is_for_a_bot) and (links := _quoted_links(quote)):
         return quote, links
     return message, web_links([external.link_preview_options.url] if external else [])
 
@@ -112,12 +149,14 @@ def _quoted_links(quote: WireText) -> list[str]:
     return entities.links_in(quote) or web_links(filter(is_on_video_site, typed))
 
 
-def _is_plain_text(message: WireMessage) -> bool:
-    """Whether it is a member's own text in a group, with no link hidden behind words."""
-    has_words = entities.mentioned_bot(message.words) or any(it.url for it in message.marks)
-    has_more = message.external_reply or message.forward_origin or message.direct_messages_topic
-    is_in_group = message.chat.type in ("group", "supergroup")
-    return is_in_group and bool(message.text) and not (has_words or has_more)
+def _is_one_link(message: WireMessage, layout: entities.Layout) -> bool:
+    """Whether it is a member's own plain text in a group, whose one link is written out."""
+    has_more = message.external_reply or message.forward_origin or message.rich_message
+    has_tone = re.search("[!?]", "".join(layout.gaps)) or any(it.url for it in message.marks)
+    is_in_group = message.chat.type in ("group", "supergroup") and not message.direct_messages_topic
+    return (
+        is_in_group and bool(message.text) and len(layout.links) == 1 and not (has_more or has_tone)
+    )
 
 
 def _replied(message: WireMessage) -> Replied:
@@ -126,7 +165,6 @@ def _replied(message: WireMessage) -> Replied:
     is_by_channel = message.chat.type == "channel" or message.is_automatic_forward
     is_delivery = (bot_id or is_by_channel) and opens_with_hidden_link(message)
     seconds = entities.time_mark_in(message) if is_delivery else 0
-    prompt = _PROMPT.match(message.text or "") if message.author.is_bot else None
     links = links or web_links([message.link_preview_options.url])
     return Replied(
         message_id=message.message_id,
@@ -134,7 +172,6 @@ def _replied(message: WireMessage) -> Replied:
         # Any further link in our caption is part of the post's text.
         links=tuple(links[: 1 if is_delivery else MAX_LINKS_PER_MESSAGE]),
         time_mark=TimeMark(seconds=seconds, bot_id=bot_id) if seconds else None,
-        prompt=Command(name=prompt[1], arguments=prompt[2] or "") if prompt else None,
         via_bot_id=message.via_bot.id if message.via_bot else None,
         is_in_album=message.has("media_group_id"),
     )

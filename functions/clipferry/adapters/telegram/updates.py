@@ -84,7 +84,7 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
 
     is_skipped = _SKIP.search(message.words)
     request = Request() if is_skipped else request_in(message)
-    if not (request.command or request.links):
+    if not (request.command or request.links or request.replied):
         if is_edit:  # The edit may have taken a link out.
             return MessageUpdate(**head, origin=origin, is_edit=True) if message.edit_date else None
         if is_skipped or message.guest_query_id or not origin.is_private:
@@ -96,7 +96,9 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
         links=request.links[:MAX_LINKS_PER_MESSAGE],
         links_left_out=len(request.links[MAX_LINKS_PER_MESSAGE:]),
         options=request.options,
-        other_words=request.other_words,
+        subtitle_language=request.subtitle_language,
+        unread_word=request.unread_word,
+        mentioned_bots=request.mentioned_bots,
         spoilers=request.spoilers[:MAX_LINKS_PER_MESSAGE],
         replied=request.replied,
         is_edit=is_edit,
@@ -109,7 +111,8 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
 
 
 def _inline_query(query: wire.WireQuery, head: dict[str, Any]) -> InlineQueryUpdate:
-    reading = read_options([query.query])
+    beside = " ".join(word for word in query.query.split() if not typed_link(word))
+    reading = read_options([beside])
     return InlineQueryUpdate(
         **head,
         origin=_query_origin(query),
@@ -136,7 +139,11 @@ def _is_a_delivery(message: wire.WireMessage) -> bool:
     opening = {it.type for it in message.marks if it.offset == 0}
     if message.is_automatic_forward and "pre" in opening:
         return True
-    is_relayed = message.forward_origin is not None or message.chat.type != "private"
+    forward = message.forward_origin
+    is_from_channel = bool(forward and forward.chat)
+    # A channel's photo that is forwarded in private may only look like ours, and wants an answer.
+    is_forwarded = forward is not None and not (is_from_channel and message.has("photo"))
+    is_relayed = is_forwarded or message.chat.type != "private"
     return is_relayed and opens_with_hidden_link(message)
 
 

@@ -18,6 +18,7 @@ class WirePeer(Value):
     is_bot: bool = False
     first_name: str = ""
     last_name: str = ""
+    username: str = ""
     title: str = ""
     language_code: str | None = Field(default=None, max_length=35)
 

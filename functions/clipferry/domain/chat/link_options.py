@@ -1,10 +1,10 @@
 """What people write beside a link: a quality such as `360p`, and a range such as `1:05-1:30`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
-from clipferry.domain.media.specs import BEST_SIDE_PIXELS, Clip
+from clipferry.domain.media.specs import BEST_SIDE_PIXELS, END_SECONDS, Clip
 from clipferry.domain.media.time_ranges import read_clip
 from clipferry.domain.values import Stored
 
@@ -12,9 +12,11 @@ from clipferry.domain.values import Stored
 _QUALITY = re.compile(r"(144|240|360|480|540|720|1080|1440|2160)[p\u0440]", re.IGNORECASE)
 _PUNCTUATION = ",;!?()[]"
 _MOST_WORDS_IN_RANGE = 3  # As in `1:05 to 1:30`.
-# Among other words, `3-1` is more likely a score and `10:00 11:00` two times than a range.
-_UNMISTAKABLE_RANGE = re.compile(r"\S*\d[:hms]\S* ?([-\u2010-\u2015\u2212]|\.\.|to ).*")
-_LIKE_A_RANGE = re.compile(r"\d:\d|\d[hms]?[-\u2010-\u2015\u2212]+\d")
+_LONGEST_RANGE = 40
+_DASH = r"[-\u2010-\u2015\u2212]"
+_CLOCK_RANGE = re.compile(rf"\d+[:hm]\S*? ?({_DASH}|\.\.|to ).*")
+_SECONDS_RANGE = re.compile(rf"\d{{1,3}}s? ?{_DASH} ?\d{{1,3}}s?")  # Four digits are a year.
+_LIKE_A_RANGE = re.compile(rf"\d:\d|\d[hms]?{_DASH}\d")
 
 
 class LinkOptions(Stored):
@@ -33,47 +35,69 @@ class LinkOptions(Stored):
 
 
 class Reading(NamedTuple):
-    options: tuple[LinkOptions, ...]
+    options: tuple[LinkOptions, ...] = ()
     """One for each link, or one with no link. It is empty if the text states no option."""
-    other_words: tuple[str, ...]
+    other_words: tuple[str, ...] = ()
+
+
+class _Piece(NamedTuple):
+    """A stretch of text that holds no link and no line break."""
+
+    text: str
+    line: int
+    links_before: int
+    ends_at_link: bool
 
 
 def read_options(
-    gaps: Sequence[str], links: Sequence[str] = (), *, is_talk: bool = False
+    gaps: Sequence[str], links: Sequence[str] = (), *, is_commanded: bool = False
 ) -> Reading:
     """Reads the text around the links, of which `gaps` holds one piece more than there are links.
 
-    Options go with the links before them on their line, or else with those after them on it. On a
-    line of their own they go with the links above, or else with all.
+    Options before the first link hold for all that have none of their own.
     """
-    pieces, link_lines, line = [], [], 0
-    for position, gap in enumerate(gaps):
-        texts = gap.split("\n")
-        pieces += [(position, line + number, text) for number, text in enumerate(texts)]
-        line += len(texts) - 1
-        link_lines.append(line)
+    pieces = [*_pieces(gaps)]
+    link_lines = [it.line for it in pieces if it.ends_at_link]
     options = [LinkOptions(url=url) for url in links or [""]]
-    other_words, since, everything = list[str](), 0, range(len(options))
-    for position, line, text in pieces:
-        stated, rest = _read_piece(text, is_talk=is_talk)
+    common, other_words, first_open = LinkOptions(), list[str](), 0
+    for piece in (it for it in pieces if it.text.strip()):
+        stated, rest = _read_piece(piece, is_commanded=is_commanded)
         other_words += rest
-        if stated.is_stated:
-            on_line = [it for it in everything if link_lines[it] == line]
-            before = range(since, position)
-            for it in [it for it in on_line if it in before] or on_line or before or everything:
+        if stated.is_stated and piece.links_before == 0:
+            common = common.filled_from(stated)
+        elif stated.is_stated:
+            for it in _links_beside(piece, link_lines, first_open):
                 options[it] = options[it].filled_from(stated)
-            since = position
-    is_stated = any(it.is_stated for it in options)
-    return Reading(tuple(options) if is_stated else (), tuple(other_words))
+            first_open = piece.links_before
+    filled = tuple(it.filled_from(common) for it in options)
+    return Reading(filled if any(it.is_stated for it in filled) else (), tuple(other_words))
 
 
 def is_like_a_range(word: str) -> bool:
     return _LIKE_A_RANGE.search(word) is not None
 
 
-def _read_piece(text: str, *, is_talk: bool) -> tuple[LinkOptions, list[str]]:
+def _pieces(gaps: Sequence[str]) -> Iterator[_Piece]:
+    line = 0
+    for links_before, gap in enumerate(gaps):
+        *whole_lines, last = gap.split("\n")
+        for text in whole_lines:
+            yield _Piece(text, line, links_before, ends_at_link=False)
+            line += 1
+        yield _Piece(last, line, links_before, ends_at_link=links_before < len(gaps) - 1)
+
+
+def _links_beside(piece: _Piece, link_lines: Sequence[int], first_open: int) -> Sequence[int]:
+    """The links since the last options, of which those on the piece's own line come first."""
+    recent = range(min(first_open, piece.links_before - 1), piece.links_before)
+    if on_line := [it for it, line in enumerate(link_lines) if line == piece.line]:
+        return [it for it in on_line if it in recent] or on_line
+    return recent
+
+
+def _read_piece(piece: _Piece, *, is_commanded: bool) -> tuple[LinkOptions, list[str]]:
     """Takes the first quality and the first range, and returns the other words too."""
-    words = [word for it in text.split() if (word := _without_punctuation(it))]
+    words = [word for it in piece.text.split() if (word := _without_punctuation(it))]
     options = LinkOptions()
     if quality := next(filter(None, map(_QUALITY.fullmatch, words)), None):
         words.remove(quality[0])
@@ -81,14 +105,19 @@ def _read_piece(text: str, *, is_talk: bool) -> tuple[LinkOptions, list[str]]:
     for start in (number for number, word in enumerate(words) if word[0].isdigit()):
         for stop in range(min(start + _MOST_WORDS_IN_RANGE, len(words)), start, -1):
             written = " ".join(words[start:stop]).lower()
-            # Before a further word, a dash may be a pause or half of a mistyped range.
-            is_whole = (
-                written[-1].isalnum()
-                or stop == len(words)
-                or not (is_talk or words[stop][0].isdigit())
-            )
-            is_clear = not is_talk or _UNMISTAKABLE_RANGE.fullmatch(written)
-            if is_whole and is_clear and (clip := read_clip(written)):
+            clip = read_clip(written) if len(written) <= _LONGEST_RANGE else None
+            if clip is None:
+                continue
+            is_on_clock = _CLOCK_RANGE.fullmatch(written) is not None
+            # Without a command, `we won 1-3` is a score, and `10:00 11:00` two times of day.
+            is_alone = stop - start == len(words) and _SECONDS_RANGE.fullmatch(written)
+            if clip.end_seconds == END_SECONDS and (words[stop:] or piece.ends_at_link):
+                # In `1 - LINK` the dash is a pause, and `1:30- 1:05` is a mistyped range.
+                is_half = stop < len(words) and words[stop][0].isdigit()
+                is_meant = is_on_clock and stop - start == 1 and not is_half
+            else:
+                is_meant = bool(is_on_clock or is_commanded or is_alone)
+            if is_meant:
                 return options.but(clip=clip), words[:start] + words[stop:]
     return options, words
 

@@ -100,14 +100,12 @@ class TimeMark(Stored):
 
 
 class Replied(Stored):
-    """The message that a command or a link answers."""
+    """The message that a command or a mention answers."""
 
     message_id: MessageId
     author_id: UserId
     links: tuple[str, ...] = ()
     time_mark: TimeMark | None = added_in(2, default=None)
-    prompt: Command | None = added_in(2, default=None)
-    """The command that a bot's message opens with, as ours does when it asks for a link."""
     via_bot_id: int | None = ignorable(default=None)
     is_in_album: bool = ignorable(default=False)
 
@@ -118,8 +116,11 @@ class MessageUpdate(_Update):
     links: tuple[str, ...] = ()
     links_left_out: int = 0
     options: tuple[LinkOptions, ...] = added_in(2, default=())
-    other_words: tuple[str, ...] = ignorable(default=())
-    """The first words that are no options: any beside a command, or else a mistyped range."""
+    subtitle_language: str = added_in(2, default="")
+    unread_word: str = ignorable(default="")
+    """A mistyped range, or else the first word beside a command that is no option."""
+    mentioned_bots: tuple[str, ...] = ignorable(default=())
+    """Their names in lower case. Ingress does not know which is ours."""
     spoilers: tuple[str, ...] = ()
     """The links, here or in the replied message, that stand under a spoiler."""
     replied: Replied | None = None
@@ -135,7 +136,7 @@ class MessageUpdate(_Update):
 
     @property
     def is_edit_without_request(self) -> bool:
-        return self.is_edit and not (self.command or self.links)
+        return self.is_edit and not (self.command or self.links or self.replied)
 
     @property
     def private_offer_id(self) -> str | None:

@@ -7,7 +7,7 @@ no harm.
 from datetime import datetime, timedelta
 from typing import Self
 
-from clipferry.domain.chat.updates import Origin
+from clipferry.domain.chat.updates import MAX_EDIT_AGE, Origin
 from clipferry.domain.failures import Alternative, Reason
 from clipferry.domain.jobs.job_state import JobState
 from clipferry.domain.jobs.options import RequestOptions
@@ -21,7 +21,7 @@ from clipferry.domain.jobs.stages import Progress, Question, Stage, Status
 from clipferry.domain.links.urls import normalise
 from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Media
-from clipferry.domain.values import JobId, UserId, digest
+from clipferry.domain.values import JobId, MessageId, UserId, digest
 
 # Editing the status into the video makes no notification, so a slower video is a new message.
 MAX_AGE_FOR_EDIT = timedelta(minutes=1)
@@ -147,11 +147,11 @@ class Job(JobState):
     def keeping_message(self) -> Self:
         return self if self.is_done else self.but(wish=self.wish.but(sharer_name=""))
 
-    def succeeding(self, earlier: "Job") -> Self:
+    def succeeding(self, earlier: "Job", *, is_free: bool) -> Self:
         """Takes the place of a failed or withdrawn job with the same id, and its status message."""
         return self.but(
             revision=earlier.revision,
-            round=earlier.round + 1,
+            round=earlier.round if is_free else earlier.round + 1,
             status=earlier.status,
             follower_ids=earlier.follower_ids,
         )
@@ -204,7 +204,9 @@ class Job(JobState):
             return counted
         is_quick = now - self.created_at <= MAX_AGE_FOR_EDIT and len(self.media.files) == 1
         is_edit = self.status is not None and (is_quick or self.origin.inline_id is not None)
-        return counted.but(replaces_status=is_edit)
+        # Words that were added to an older message would have gone unseen, so it is not deleted.
+        job = counted if now - self.created_at < MAX_EDIT_AGE else counted.keeping_message()
+        return job.but(replaces_status=is_edit)
 
     def delivery_deferred(self) -> Self:
         if self.stage is not Stage.DELIVERING:
@@ -218,11 +220,12 @@ class Job(JobState):
         return self.but(rejected_files=files) if self.needs_delivery else self
 
     def photos_refused(self) -> Self:
-        """Goes on with a mixed post's videos, in a group where the bot may not send photos."""
-        media = self.media
-        if not (self.needs_delivery and media) or self.parcels_sent or media.is_only_photos:
+        """Goes on without the pictures that the group forbids, if anything else is left to send."""
+        if not self.needs_delivery or self.is_sent or self.media is None:
             return self
-        return self.but(media=media.without_photos())
+        kinds = {it.kind for it in self.media.parcels[self.parcels_sent].files if it.is_photo}
+        media = self.media.without_photos(kinds, first_group=self.parcels_sent)
+        return self.but(media=media) if len(media.parcels) > self.parcels_sent else self
 
     def edit_refused(self) -> Self:
         """The video goes as a new message. The status is then deleted, whatever it has become."""
@@ -234,12 +237,14 @@ class Job(JobState):
             return self
         return self.but(stage=Stage.DELIVERING, failure=None).media_group_sent(0)
 
-    def media_group_sent(self, index: int) -> Self:
+    def media_group_sent(self, index: int, message_ids: tuple[MessageId, ...] = ()) -> Self:
         """The last group ends the job, unless a message or a reaction must be removed."""
         if self.media is None:  # Another sender has since found the media lost and reset the job.
             return self
         job = self.but(parcels_sent=max(self.parcels_sent, index + 1), delivery_attempts=0)
         job = job.but(unanswered_sends=0, rejected_files=())
+        if self.media.is_in_several_albums:
+            job = job.but(message_ids=tuple(dict.fromkeys((*job.message_ids, *message_ids))))
         is_tidy = (job.status is None or job.replaces_status) and not job.has_reaction
         return job.done(self.round) if job.is_sent and is_tidy and not job.wish.sharer_name else job
 

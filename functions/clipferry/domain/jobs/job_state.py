@@ -17,7 +17,7 @@ from clipferry.domain.media.caches import SentFile
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.specs import DownloadSpec
 from clipferry.domain.records import Listing, Record, history_of
-from clipferry.domain.values import JobId, added_in, ignorable
+from clipferry.domain.values import JobId, MessageId, added_in, ignorable
 
 DUE = "due"
 """The name of the index list of unfinished jobs, ordered by when the scheduler checks them."""
@@ -72,6 +72,8 @@ class JobState(Record):
     """The file_ids of the next media group that this chat has refused."""
     replaces_status: bool = False  # The status message is edited into the video.
     parcels_sent: int = 0  # How many of its media groups have reached the chat.
+    message_ids: tuple[MessageId, ...] = ignorable(default=())
+    """The messages of a post that came in several albums, which /delete removes together."""
 
     @property
     def listing(self) -> Listing:

@@ -1,9 +1,22 @@
 """What a user asked of one link, and what the chat had chosen at the time."""
 
+from typing import Self
+
 from clipferry.domain.chat.settings import Settings
 from clipferry.domain.media.specs import MAX_GIF_SECONDS, Clip, Form, Variant
-from clipferry.domain.values import Stored, added_in
+from clipferry.domain.values import Stored, added_in, ignorable
 
+FORMS = {
+    "video": Form.VIDEO,
+    "audio": Form.AUDIO,
+    "mp3": Form.AUDIO,
+    "clip": Form.VIDEO,
+    "gif": Form.GIF,
+    "subs": Form.SUBTITLES,
+    "file": Form.FILE,
+    "verbose": Form.VIDEO,
+}
+"""The commands that download a link."""
 _GIF_SIDE_PIXELS = 480  # A GIF plays small and by itself, so every member downloads it.
 
 
@@ -21,6 +34,12 @@ class RequestOptions(Stored):
     is_spoiler: bool = False
     sharer_name: str = added_in(2, default="")
     """If it is set, the result names this sender, and their message is deleted after it."""
+    title: str = ignorable(default="")
+    """What a playlist calls this entry. A podcast's files often have no title of their own."""
+
+    def pressed_for(self) -> Self:
+        """The same request, as somebody makes it again with a button."""
+        return self.but(is_commanded=True, is_verbose=False, sharer_name="")
 
     @property
     def variant(self) -> Variant:

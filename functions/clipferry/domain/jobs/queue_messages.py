@@ -62,6 +62,8 @@ class Reply(InChat):
 class Removal(InChat):
     kind: Literal["removal"] = "removal"
     message_ids: tuple[MessageId, ...]
+    reply_id: str = ignorable(default="")
+    """A reply of ours to remove, if it was sent."""
 
 
 class SendReport(InChat):
@@ -80,9 +82,11 @@ class Receipt(Record):
 
     KIND = "reply"
 
+    message_id: MessageId | None = ignorable(default=None)
+
     @classmethod
-    def of(cls, reply_id: str, now: datetime) -> Self:
-        return cls(id=reply_id, expires_at=now + RECORD_LIFETIME)
+    def of(cls, reply_id: str, now: datetime, message_id: MessageId | None = None) -> Self:
+        return cls(id=reply_id, expires_at=now + RECORD_LIFETIME, message_id=message_id)
 
 
 class BugCount(Record):
@@ -112,6 +116,9 @@ class Posted(Record):
     url: str = ignorable(default="")
     start_seconds: float = ignorable(default=0)
     """Where a part or a clip begins in the whole video."""
+    is_spoiler: bool = ignorable(default=False)
+    job_id: JobId | None = ignorable(default=None)
+    """It is set if the post has further albums, which its job lists."""
 
     @staticmethod
     def key(chat_id: ChatId, message_id: MessageId) -> str:

@@ -57,6 +57,11 @@ def is_on_video_site(url: str) -> bool:
     return video_site(host_of(url)) is not None
 
 
+def is_on_photo_site(url: str) -> bool:
+    profile = PROFILES.get(video_site(host_of(url)) or "")
+    return profile is not None and profile.has_photos
+
+
 def video_site(host: str) -> str | None:
     for site, others in VIDEO_SITES.items():
         if any(is_within(host, domain) for domain in (site, *others)):

@@ -5,6 +5,7 @@ and send it in `media.py` and `responder.py` of `adapters/telegram/`. If users a
 command, it also needs a `Form` in `specs.py`, on which `adapters/ytdlp/` chooses what to fetch.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -184,12 +185,20 @@ class Media(Stored):
     def is_only_photos(self) -> bool:
         return all(file.is_photo for file in self.files)
 
-    def without_photos(self) -> "Media":
-        kept = ([file for file in it.files if not file.is_photo] for it in self.parcels)
-        return self.but(
-            parcels=tuple(MediaGroup(files=tuple(files)) for files in kept if files),
-            photos_left_out=self.photos_left_out + sum(file.is_photo for file in self.files),
-        )
+    @property
+    def is_in_several_albums(self) -> bool:
+        return len(self.parcels) > 1 and self.most_parts == 1
+
+    def without_photos(
+        self, kinds: Container[Kind] = frozenset(Kind), *, first_group: int = 0
+    ) -> "Media":
+        """Leaves out the pictures that would be sent as one of these kinds, from that group on."""
+        groups = [*self.parcels[:first_group]]
+        for group in self.parcels[first_group:]:
+            if kept := tuple(it for it in group.files if not (it.is_photo and it.kind in kinds)):
+                groups.append(group.but(files=kept))
+        media = self.but(parcels=tuple(groups))
+        return media.but(photos_left_out=self.photos_left_out + len(self.files) - len(media.files))
 
     def start_seconds(self, index: int) -> float:
         """Where the media group at this index begins in its item. A part is always sent alone."""

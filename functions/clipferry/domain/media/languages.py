@@ -1,6 +1,7 @@
 """A language of subtitles, as people type it."""
 
 import re
+from collections.abc import Iterable
 
 # A word that is no language passes too, and is answered with the languages that there are.
 _TAG = re.compile(r"[a-z]{2,12}(-[a-z0-9]{2,8}){0,2}")
@@ -32,3 +33,13 @@ def language_tag(word: str) -> str:
     word = word.lower().replace("_", "-")
     named = next((tag for tag, names in _NAMES.items() if word in names), "")
     return named or (word if _TAG.fullmatch(word) else "")
+
+
+def likeliest_language(words: Iterable[str]) -> str:
+    """The word that most probably names a language, as `es` does in `in es please`."""
+
+    def doubt(word: str) -> tuple[bool, int]:
+        base = language_tag(word).partition("-")[0]
+        return base not in _NAMES, len(base)
+
+    return min(filter(language_tag, words), key=doubt, default="")

@@ -42,6 +42,13 @@ def write_range(start_seconds: float, end_seconds: float) -> str:
     return f"{_write_time(start_seconds)}\u2013{_write_time(end_seconds)}"
 
 
+def write_clip(clip: Clip) -> str:
+    """As `read_clip` reads it back, to the millisecond."""
+    times = (clip.start_seconds, clip.end_seconds)
+    start, end = (_write_time(it // 1) + f"{it % 1:.3f}"[1:].rstrip(".0") for it in times)
+    return f"{start}-{end if clip.end_seconds < END_SECONDS else ''}"
+
+
 def _write_time(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)

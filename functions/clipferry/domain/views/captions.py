@@ -6,7 +6,7 @@ from clipferry.domain.chat.buttons import Button, Verb
 from clipferry.domain.chat.settings import CHOICES
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.media.files import Kind, Media
-from clipferry.domain.media.specs import MAX_GIF_SECONDS, Form
+from clipferry.domain.media.specs import MAX_GIF_SECONDS, MAX_ITEMS, Form
 from clipferry.domain.media.time_ranges import start_seconds_in, write_range
 from clipferry.domain.views.wording import words_for
 
@@ -21,9 +21,9 @@ class Caption:
     is_spoiler: bool = False
     start_seconds: float | None = None
     """Where a part or a clip begins in the whole video. A reply to the message brings it back."""
-    author: str = ""
+    heading: str = ""
+    """A post's author or an entry's name, which is shown in place of the file's own title."""
     text: str = ""
-    """A post's author and text stand in place of its title."""
     needs_link: bool = False
     """The user's own message with the link will be deleted, so even a note must carry the link."""
     play_from_seconds: int = 0
@@ -41,7 +41,7 @@ def caption_of(job: Job, media: Media, index: int, notes: tuple[str, ...]) -> Ca
         shows_title=job.wish.settings.captions,
         is_spoiler=job.wish.is_spoiler,
         start_seconds=excerpt_start(job, media, index),
-        author=(media.author or media.host) if is_post else "",
+        heading=(media.author or media.host) if is_post else job.wish.title,
         text=media.text if is_post and index == 0 else "",
         needs_link=bool(job.wish.sharer_name),
         play_from_seconds=_play_from_seconds(job, media, index),
@@ -54,6 +54,7 @@ def caption_notes(job: Job, media: Media) -> tuple[str, ...]:
     words, notes = words_for(job.origin.language), list(part_notes(job, media, job.parcels_sent))
     if job.parcels_sent == 0:
         is_cut = job.wish.form is Form.GIF and media.duration_seconds > MAX_GIF_SECONDS - 0.5
+        is_post = len(media.files) > MAX_ITEMS and media.most_parts == 1
         about_the_post = (
             (is_cut and job.wish.clip != job.wish.variant.clip, words.gif_limit),
             (media.has_soundtrack, words.soundtrack),
@@ -61,7 +62,7 @@ def caption_notes(job: Job, media: Media) -> tuple[str, ...]:
             (media.lacks_sound, words.lacks_sound),
             (media.is_reduced, words.reduced),
             (len(media.files) - 1 if job.origin.inline_id else 0, words.others_not_inline),
-            (media.videos_past_limit, words.videos_left_out),
+            (media.videos_past_limit, words.items_left_out if is_post else words.videos_left_out),
             (media.photos_left_out, words.photos_left_out),
             (media.items_failed, words.items_failed),
             (bool(job.wish.sharer_name), words.shared_by),

@@ -58,6 +58,9 @@ def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatc
         return update_record(table, delivery.job, rule)
     except errors.Refused as refusal:
         log_warning("media_refused", job_id=job.id, reason=str(refusal))
+        if isinstance(refusal, errors.ChatGone) and delivery.job.wish.sharer_name:
+            # A reply can still find a topic that Telegram does not find by its id.
+            return update_record(table, delivery.job, Job.keeping_message)
         if isinstance(refusal, errors.ChatGone):
             return update_job(table, delivery.job, partial(Job.done, round_=job.round))
         reason = Reason.NO_RIGHTS if isinstance(refusal, errors.NoRights) else Reason.UNDELIVERABLE
@@ -153,10 +156,14 @@ class _Delivery:
             sent = send(contents, caption, replacing=None)
         log_event("parcel_sent" if self.index else "video_sent", job_id=job.id)
         # Record the send at once, because a crash before this write sends the media group twice.
-        rule = partial(Job.media_group_sent, index=self.index)
-        self.job = update_job(sender.table, self.job, rule)
-        _record_posted(sender, job, sent, caption)
+        self.job = update_job(sender.table, self.job, partial(self._with_sent, sent))
+        _record_posted(sender, job, self.media, sent, caption)
         return sent
+
+    def _with_sent(self, sent: Sent, job: Job) -> Job:
+        # Where Telegram has refused the caption's link, only the user's message still has it.
+        job = job if sent.has_link or self.index else job.keeping_message()
+        return job.media_group_sent(self.index, sent.message_ids)
 
     def _send_to_storage(self, uploads: Sequence[FileUpload]) -> Sent:
         sender = self.sender
@@ -180,10 +187,10 @@ def _download_blob(sender: Sender, file: MediaFile, folder: Path) -> FileUpload:
     return FileUpload(file, path, sender.blobs.get(file.key, path))
 
 
-def _record_posted(sender: Sender, job: Job, sent: Sent, caption: Caption) -> None:
+def _record_posted(sender: Sender, job: Job, media: Media, sent: Sent, caption: Caption) -> None:
     # Only the first item of an album has a caption.
     lacks_link = not sent.has_link or len(sent.message_ids) > 1
-    if job.origin.is_private and not lacks_link:
+    if job.origin.is_private and not (lacks_link or media.is_in_several_albums):
         return
     try:
         for message_id in sent.message_ids:
@@ -193,6 +200,8 @@ def _record_posted(sender: Sender, job: Job, sent: Sent, caption: Caption) -> No
                 album=sent.message_ids,
                 url=job.url if lacks_link else "",
                 start_seconds=(caption.start_seconds or 0) if lacks_link else 0,
+                is_spoiler=caption.is_spoiler,
+                job_id=job.id if media.is_in_several_albums else None,
                 expires_at=sender.now() + (LINK_MEMORY if lacks_link else DELETABLE_TIME),
             )
             add_if_absent(sender.table, posted)

@@ -71,6 +71,12 @@ def abandon_send(sender: Sender, message: Outbound) -> None:
 def _remove(sender: Sender, removal: Removal) -> None:
     """Says why, if the video cannot be deleted. The user's own /delete may stay without a word."""
     origin = removal.origin
+    receipt = sender.table.get(Receipt, removal.reply_id) if removal.reply_id else None
+    if receipt and receipt.message_id:
+        with suppress(Refused):
+            sender.messenger.delete(origin, receipt.message_id)
+        # With the receipt expired, a later edit can get that reply again.
+        update_record(sender.table, receipt, lambda it: it.but(expires_at=sender.now()))
     for message_id in removal.message_ids:
         try:
             sender.messenger.delete(origin, message_id)
@@ -84,18 +90,19 @@ def _remove(sender: Sender, removal: Removal) -> None:
 
 
 def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
+    message_id = None
     try:
         if isinstance(reply, SendReport):
             send_report(sender, reply)
         elif reply.is_edit:
             sender.messenger.edit_text(reply.origin, reply.origin.message_id, reply.text)
         else:
-            sender.messenger.send_text(reply.origin, reply.text)
+            message_id = sender.messenger.send_text(reply.origin, reply.text)
             if not reply.text.is_literal:  # A /verbose report is late by design, so don't time it.
                 _log_reply(reply.origin)
     except Refused as refusal:
         log_warning("reply_refused", reason=str(refusal))
-    add_if_absent(sender.table, Receipt.of(reply.id, sender.now()))
+    add_if_absent(sender.table, Receipt.of(reply.id, sender.now(), message_id))
 
 
 def _show_job(

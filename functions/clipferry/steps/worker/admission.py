@@ -49,7 +49,8 @@ def accept_jobs(
     for draft in drafts:
         earlier = found.get(Job, draft.id)
         if earlier is None or (earlier.round < MAX_ROUNDS and begins_again(earlier)):
-            wanted = draft.succeeding(earlier) if earlier else draft
+            is_free = earlier is not None and earlier.failure in _LIMITS  # It cost no work.
+            wanted = draft.succeeding(earlier, is_free=is_free) if earlier else draft
             new[draft.id] = _decide(context, wanted, found, [*listed, *new.values()])
 
     # Write the profiles' `job_ids` before the jobs, so that a crash between the two cannot get

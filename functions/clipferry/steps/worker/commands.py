@@ -1,7 +1,7 @@
 """Chat commands. To add a command:
 
 1. Write its handler here and list it in `_COMMANDS`, or `_FOR_ADMINS`, at the end of this file.
-   A command that downloads a link needs no handler, and goes in `FORMS` in requests.py.
+   A command that downloads a link needs no handler, and goes in `FORMS` in jobs/options.py.
 2. In domain/views/wording/, declare its replies in catalogue.py. In each language's file, write
    them, and describe the command in `help` (or `admin_help`) and in `command_menu`.
 3. To show it in Telegram's menu, list it in infra/clipferry_ops/install/menu.py, and run
@@ -13,7 +13,9 @@ from contextlib import suppress
 
 from clipferry.domain.chat.buttons import Button, Text
 from clipferry.domain.chat.updates import MessageUpdate
+from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
+from clipferry.domain.jobs.options import FORMS
 from clipferry.domain.jobs.queue_messages import Removal
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE
 from clipferry.domain.media.specs import MAX_GIF_SECONDS
@@ -25,25 +27,27 @@ from clipferry.steps.worker.admin import ADMIN_COMMANDS, admin_help
 from clipferry.steps.worker.broadcasts import preview, subscribe
 from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.private_offers import take_private_offer
-from clipferry.steps.worker.requests import FORMS, fetch_on_command, fetch_unasked, prompted_command
+from clipferry.steps.worker.requests import fetch_on_command, fetch_unasked
 from clipferry.steps.worker.settings import show_settings
 
 
-def handle_message(context: UpdateContext, message: MessageUpdate) -> None:
-    command = message.command or prompted_command(context, message)
+def handle_message(context: UpdateContext, message: MessageUpdate) -> list[Job]:
+    """Returns the jobs that the message asks for."""
+    command = context.command_of(message)
     known = _COMMANDS | _FOR_ADMINS if context.is_by_admin else _COMMANDS
-    if command and command.name in FORMS.keys() | known.keys():
-        log_event("command", command=command.name)  # An unknown name is user text, so never log it.
-    if command and command.name in FORMS:
-        fetch_on_command(context, message, command)
-    elif command and command.name in known:
-        if not message.is_edit:
-            known[command.name](context, message)
-    # In a group, an unknown command that names no bot is probably meant for another one.
-    elif command and (context.origin.is_private or command.addressee):
-        context.reply(context.words.unknown_command)
-    else:
-        fetch_unasked(context, message.but(options=(), other_words=()) if command else message)
+    if command is None:
+        return fetch_unasked(context, message)
+    if command.name not in FORMS.keys() | known.keys():
+        # In a group, an unknown command that names no bot is probably meant for another one.
+        is_ours = context.origin.is_private or command.addressee
+        hint = context.words.unknown_command if is_ours else ""
+        return fetch_unasked(context, message.but(options=(), unread_word=""), hint=hint)
+    log_event("command", command=command.name)  # An unknown name is user text, so never log it.
+    if command.name in FORMS:
+        return fetch_on_command(context, message, command)
+    if not message.is_edit:
+        known[command.name](context, message)
+    return []
 
 
 def _start(context: UpdateContext, message: MessageUpdate) -> None:
@@ -76,7 +80,8 @@ def _delete(context: UpdateContext, message: MessageUpdate) -> None:
         context.reply(context.words.delete_usage)
     # A video that was sent inline is its requester's own message.
     elif context.is_by_requester_or_admin(posted.user_id if posted else replied.author_id):
-        album = posted.album if posted else (replied.message_id,)
+        job = worker.table.get(Job, posted.job_id) if posted and posted.job_id else None
+        album = (job and job.message_ids) or (posted.album if posted else (replied.message_id,))
         # The /delete message is removed too, if the bot has the right to delete it.
         worker.outbound.send(Removal(origin=origin, message_ids=(*album, origin.message_id)))
     else:

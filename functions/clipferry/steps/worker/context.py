@@ -8,7 +8,7 @@ from typing import Self
 from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.chat.buttons import Text
 from clipferry.domain.chat.chat_profiles import ChatProfile
-from clipferry.domain.chat.updates import AnyUpdate, MessageUpdate, Origin, Replied
+from clipferry.domain.chat.updates import AnyUpdate, Command, MessageUpdate, Origin, Replied
 from clipferry.domain.jobs.queue_messages import Posted, Reply
 from clipferry.domain.values import UserId
 from clipferry.domain.views.wording import Words, words_for
@@ -79,6 +79,13 @@ class UpdateContext:
 
     def is_by_requester_or_admin(self, requester: UserId | None) -> bool:
         return requester == self.origin.user_id or self.is_by_chat_admin()
+
+    def command_of(self, message: MessageUpdate) -> Command | None:
+        """A mention of the bot, beside a link or in a reply, means /video."""
+        if message.command or not (message.mentioned_bots and (message.links or message.replied)):
+            return message.command
+        is_ours = self.worker.responder.bot_username().lower() in message.mentioned_bots
+        return Command(name="video") if is_ours else None
 
     def requester_of(self, replied: Replied) -> Posted | None:
         return self.worker.table.get(Posted, Posted.key(self.origin.chat_id, replied.message_id))

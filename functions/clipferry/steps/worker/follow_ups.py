@@ -17,9 +17,13 @@ def follow_up(context: UpdateContext, job: Job, action: Action) -> tuple[Job, st
 
     So a second press finds the first one's job, and begins it again only if that has failed.
     """
-    wishes = [] if job.origin.inline_id else _wishes(context, job, action)
-    if not wishes:
+    origin = job.origin
+    is_offered = not origin.inline_id and (origin.is_private or action.verb is Verb.PICK)
+    if not (wishes := _wishes(context, job, action) if is_offered else []):
         return job, context.words.stale_button
+    # Any subscriber can press a button in a channel, and must not be able to post there by it.
+    if int(origin.user_id) == origin.chat_id and not context.is_by_chat_admin():
+        return job, context.words.admins_only
 
     def has_failed_before(it: Job) -> bool:
         return it.is_done and it.failure is not None and it.created_at < context.update.at
@@ -32,7 +36,7 @@ def follow_up(context: UpdateContext, job: Job, action: Action) -> tuple[Job, st
 
 
 def _wishes(context: UpdateContext, job: Job, action: Action) -> list[Wish]:
-    wish = job.wish.but(is_commanded=True, is_verbose=False, sharer_name="")
+    wish = job.wish.pressed_for()
     if action.verb is Verb.PICK:
         return _picked(job, wish, action.number)
     if action.verb is Verb.QUALITY:
@@ -46,5 +50,6 @@ def _wishes(context: UpdateContext, job: Job, action: Action) -> list[Wish]:
 def _picked(job: Job, wish: RequestOptions, number: int) -> list[Wish]:
     picked = job.alternatives[number - 1 : number]
     if job.failure is Reason.PLAYLIST:
-        return [(entry.value, wish) for entry in (picked if number else job.alternatives)]
+        entries = picked if number else job.alternatives
+        return [(entry.value, wish.but(title=entry.title)) for entry in entries]
     return [(job.url, wish.but(language=language.value.lower())) for language in picked]

@@ -9,7 +9,7 @@ from clipferry.domain.chat.buttons import Button, Text, Verb
 from clipferry.domain.chat.updates import InlineQueryUpdate, MessageUpdate
 from clipferry.domain.jobs.inline_links import QUERY_LIFETIME, InlineLink
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.options import RequestOptions
+from clipferry.domain.jobs.options import FORMS, RequestOptions
 from clipferry.domain.jobs.reuse import cached_result_in, served_from
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.media.caches import LinkEntry, UploadEntry, upload_key
@@ -18,7 +18,7 @@ from clipferry.steps.ports.chat import KnownResult, PlaceholderResult
 from clipferry.steps.shared.records import add_if_absent
 from clipferry.steps.worker.admission import accept_jobs, options_in
 from clipferry.steps.worker.context import UpdateContext
-from clipferry.steps.worker.requests import FORMS, commanded_wishes
+from clipferry.steps.worker.requests import Commanded, read_command
 
 
 def answer_query(context: UpdateContext, query: InlineQueryUpdate) -> None:
@@ -47,14 +47,15 @@ def answer_query(context: UpdateContext, query: InlineQueryUpdate) -> None:
 
 def answer_guest(context: UpdateContext, message: MessageUpdate) -> None:
     """Answers a mention in a chat that the bot is not in, by the user's own access and settings."""
-    worker, words, command = context.worker, context.words, message.command
+    worker, words = context.worker, context.words
+    if (command := context.command_of(message)) is None:
+        return
     answer = partial(worker.responder.answer_guest, message.guest_query_id)
-    is_fetch = command and command.name in FORMS
-    wishes = commanded_wishes(context, message, command)[0] if command and is_fetch else []
+    wishes, hint = read_command(context, message, command) if command.name in FORMS else Commanded()
     if not context.is_served:
         answer(Text.of(words.private_bot))
     elif not wishes:
-        answer(Text.of(words.guest_usage))
+        answer(Text.of(hint or words.guest_usage))
     elif not (worker.has_storage_chat or _uploaded_results(context, *wishes[0])):
         answer(Text.of(words.inline_ask_first))
     else:

@@ -23,8 +23,7 @@ def take_private_offer(context: UpdateContext, offer_id: str) -> None:
     if not same_press and any(it.failure is None for it in taken):
         context.reply(context.words.offer_taken)
     elif offer and offer.is_offered_in_private and job_id:
-        asked = offer.wish.but(is_commanded=True, is_verbose=False, sharer_name="")
-        options = options_in(context, asked)
+        options = options_in(context, offer.wish.pressed_for())
         accept_jobs(context, [Job.new(origin, offer.url, options, worker.now()).but(id=job_id)])
     else:
         context.reply(context.words.offer_stale)

@@ -22,7 +22,7 @@ from clipferry.steps.worker.commands import handle_message
 from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.dependencies import Worker
 from clipferry.steps.worker.inline import answer_guest, answer_query, start_inline_link
-from clipferry.steps.worker.withdrawals import withdraw_others
+from clipferry.steps.worker.withdrawals import keep_message, withdraw_others
 
 # Strangers may use these too: we store data about them, and a broadcast's list can include them.
 _FOR_ANYONE = ("forget", "unsubscribe")
@@ -39,10 +39,10 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
     elif isinstance(update, InlineQueryUpdate):
         # Each keystroke sends an inline query, so these do not count towards a mute.
         answer_query(UpdateContext.read(worker, update), update)
-    elif isinstance(update, MessageUpdate) and update.is_edit_without_request:
-        # Most of these edit a group's talk, so they count towards no mute and store nothing.
-        withdraw_others(UpdateContext.read(worker, update))
-    elif not (isinstance(update, MessageUpdate) and _is_not_for_us(worker, update)):
+    elif isinstance(update, MessageUpdate) and _is_not_for_us(worker, update):
+        if update.is_edit:  # Most of these edit a group's talk, so they count towards no mute.
+            withdraw_others(UpdateContext.read(worker, update))
+    else:
         context = UpdateContext.read(worker, update)
         toast = _dispatch(context, update)
         if isinstance(update, Press):
@@ -67,12 +67,16 @@ def _dispatch(context: UpdateContext, update: MessageUpdate | Press | InlineChoi
     """Passes the update to its handler. Returns the toast to show if it was a button press."""
     if context.is_muted:
         log_event("update_muted")
+        if isinstance(update, MessageUpdate) and update.is_edit:
+            keep_message(context)
         return context.words.please_wait
     if isinstance(update, MessageUpdate):
         if update.guest_query_id:
             answer_guest(context, update)
         elif context.is_served or (update.command and update.command.name in _FOR_ANYONE):
-            handle_message(context, update)
+            wanted = handle_message(context, update)
+            if update.is_edit and not update.private_offer_id:
+                withdraw_others(context, wanted)
         elif not update.is_edit:
             refuse_stranger(context, update)
     elif isinstance(update, Press) and update.action and update.action.verb in _FOR_ANYONE:
@@ -88,6 +92,8 @@ def _dispatch(context: UpdateContext, update: MessageUpdate | Press | InlineChoi
 
 def _is_not_for_us(worker: Worker, message: MessageUpdate) -> bool:
     responder = worker.responder
+    if message.is_edit_without_request:
+        return True
     if message.written_by_bot and message.written_by_bot == responder.bot_id():
         return True
     addressee = message.command and message.command.addressee

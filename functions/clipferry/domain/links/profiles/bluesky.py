@@ -3,6 +3,7 @@ from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SitePr
 
 PROFILE = SiteProfile(
     domain="bsky.app",
+    has_photos=True,
     mirrors=("fxbsky.app", "bskx.app", "bskyx.app"),
     sample_link="https://bsky.app/profile/bsky.app/post/3l3vgf77uco2g",
     own_servers=("bsky.network", "bsky.social", "plc.directory"),

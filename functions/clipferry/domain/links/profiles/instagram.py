@@ -3,14 +3,17 @@ from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SitePr
 
 _POST = r"instagram\.com/(?!share/)(?:[\w.]+/)?(?:p|tv|reels/videos|reels?(?!/audio/))/"
 _CODE = r"([\w-]{1,64})(?:/[^?]*)?\?"
+# Instagram's page adds `img_index=1` to any carousel that is opened, so that means the whole post.
+_LATER_ITEM = r"img_index=(?:[2-9]|\d\d)"
 
 PROFILE = SiteProfile(
     domain="instagram.com",
+    has_photos=True,
     other_domains=("instagr.am",),
     mirrors=("ddinstagram.com", "kkinstagram.com", "instagramez.com", "vxinstagram.com"),
     sample_link="https://www.instagram.com/reel/Chunk8-jurw/",
     spellings={
-        rf"{_POST}{_CODE}(?:.*?&)??(img_index=\d\d?)(?:&|$)": r"https://www.instagram.com/p/\1/?\2",
+        rf"{_POST}{_CODE}(?:.*?&)??({_LATER_ITEM})(?:&|$)": r"https://www.instagram.com/p/\1/?\2",
         rf"{_POST}{_CODE}": r"https://www.instagram.com/p/\1/",
         rf"instagr\.am/(?:p|tv|reels?)/{_CODE}": r"https://www.instagram.com/p/\1/",
     },

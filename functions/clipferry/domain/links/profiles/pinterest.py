@@ -8,6 +8,7 @@ _COUNTRIES = (
 
 PROFILE = SiteProfile(
     domain="pinterest.com",
+    has_photos=True,
     other_domains=("pin.it",),
     mirrors=tuple(f"pinterest.{ending}" for ending in _COUNTRIES.split()),
     sample_link="https://www.pinterest.com/pin/664281013778109217/",

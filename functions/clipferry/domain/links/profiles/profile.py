@@ -52,6 +52,8 @@ class SiteProfile:
     """Domains that copy the site's paths, as embed fixers do. The bot asks the site instead."""
     sample_link: str | None = None
     """A short public video, with which `clipferry site check` tries the site."""
+    has_photos: bool = False
+    """Its posts arrive with their photos."""
     binds_media_to_address: bool = False
     """Its media can be fetched only from the address that resolved it."""
     own_servers: tuple[str, ...] = ()

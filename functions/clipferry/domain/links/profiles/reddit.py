@@ -5,6 +5,7 @@ _HOST = r"(?:\w+\.)?reddit\.com"
 
 PROFILE = SiteProfile(
     domain="reddit.com",
+    has_photos=True,
     other_domains=("redd.it",),
     mirrors=("rxddit.com", "vxreddit.com"),
     sample_link="https://www.reddit.com/r/aww/comments/90bu6w/",

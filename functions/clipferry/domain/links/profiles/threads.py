@@ -7,6 +7,7 @@ _HOST = r"(threads\.(?:com|net))"
 
 PROFILE = SiteProfile(
     domain="threads.com",
+    has_photos=True,
     other_domains=("threads.net",),
     sample_link="https://www.threads.com/@zuck/post/DHV7vTivqWD",
     own_servers=("cdninstagram.com", "fbcdn.net"),

@@ -3,6 +3,7 @@ from clipferry.domain.links.profiles.profile import END, ExtractorTraits, SitePr
 
 PROFILE = SiteProfile(
     domain="tiktok.com",
+    has_photos=True,
     mirrors=("vxtiktok.com", "tnktok.com", "tiktxk.com"),
     sample_link="https://www.tiktok.com/@patroxofficial/video/6742501081818877190",
     spellings={

@@ -11,6 +11,7 @@ _API = r"Error\(s\) while querying API: "
 
 PROFILE = SiteProfile(
     domain="x.com",
+    has_photos=True,
     other_domains=("twitter.com",),
     mirrors=("fxtwitter.com", "fixupx.com", "vxtwitter.com", "fixvx.com", "twittpr.com"),
     sample_link="https://x.com/captainamerica/status/719944021058060289",

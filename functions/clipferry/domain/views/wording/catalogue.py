@@ -58,6 +58,7 @@ class Words:
     gif_limit: str
     shared_by: str
     videos_left_out: str
+    items_left_out: str
     photos_left_out: str
     items_failed: str
     others_not_inline: str

@@ -93,6 +93,7 @@ WORDS = Words(
     gif_limit="A GIF lasts at most {seconds} seconds.",
     shared_by="Shared by {name}",
     videos_left_out="Videos left out, past the first ten: {count}.",
+    items_left_out="Items left out, past my limit: {count}.",
     photos_left_out="Photos left out: {count}.",
     items_failed="Items that I couldn't get: {count}.",
     others_not_inline="More in this post: {count}. Send me the link for all.",
@@ -235,7 +236,7 @@ WORDS = Words(
         Reason.PLAYLIST: "That is a whole playlist or channel. Send a link to one video.",
         Reason.FORBIDDEN_ADDRESS: "That link leads to a private address, which I don't open.",
         Reason.UNPLAYABLE: "What that link gave me is not a video that I can play.",
-        Reason.NO_SOUND: "That video has no sound.",
+        Reason.NO_SOUND: "What that link holds has no sound.",
         Reason.NO_PICTURE: "That link holds only sound, so there is no picture for a GIF.",
         Reason.NO_SUBTITLES: "That video has no subtitles.",
         Reason.PHOTO_TOO_LARGE: "That picture is larger than I may handle.",
@@ -270,9 +271,7 @@ WORDS = Words(
             "I sent it, but Telegram didn't confirm that. If it doesn't arrive, try again later."
         ),
         Reason.STALLED: "That took too long, and I gave up on it.",
-        Reason.ADULT: (
-            "That video is marked as adult content, which is off in this chat's /settings."
-        ),
+        Reason.ADULT: ("That is marked as adult content, which is off in this chat's /settings."),
         Reason.PHOTOS_OFF: "That post has only photos, which are off in this chat's /settings.",
         Reason.IMAGE_LINK: (
             "In a group I send photos only from posts. Send me an image link in private."

@@ -92,6 +92,7 @@ WORDS = Words(
     gif_limit="Un GIF dura {seconds} segundos como máximo.",
     shared_by="Compartido por {name}",
     videos_left_out="Vídeos omitidos tras los diez primeros: {count}.",
+    items_left_out="Elementos omitidos por mi límite: {count}.",
     photos_left_out="Fotos omitidas: {count}.",
     items_failed="Elementos que no pude obtener: {count}.",
     others_not_inline="Más en esta publicación: {count}. Envíame el enlace para verlos todos.",

@@ -90,6 +90,7 @@ WORDS = Words(
     gif_limit="GIF длится не дольше {seconds} секунд.",
     shared_by="Прислал(а) {name}",
     videos_left_out="Пропущено видео после первых десяти: {count}.",
+    items_left_out="Пропущено элементов сверх лимита: {count}.",
     photos_left_out="Пропущено фото: {count}.",
     items_failed="Не удалось получить элементов: {count}.",
     others_not_inline="Ещё в этом посте: {count}. Пришлите мне ссылку, чтобы получить все.",
