@@ -138,11 +138,13 @@ class Job(JobState):
         can_stop = self.needs_download or self.stage is Stage.READY
         return self.failed(Reason.CANCELLED) if can_stop else self
 
-    def withdrawn(self) -> Self:
+    def withdrawn(self, edit_id: int) -> Self:
         """A video that has begun to arrive stays, and so does the message that it would replace."""
+        if edit_id < self.edit_id:
+            return self
         if self.stage is Stage.DELIVERING or self.parcels_sent:
             return self.keeping_message()
-        return self.but(is_withdrawn=True).failed(Reason.CANCELLED)
+        return self.but(is_withdrawn=True, edit_id=edit_id).failed(Reason.CANCELLED)
 
     def keeping_message(self) -> Self:
         return self if self.is_done else self.but(wish=self.wish.but(sharer_name=""))

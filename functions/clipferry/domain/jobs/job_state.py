@@ -45,6 +45,8 @@ class JobState(Record):
     failure: Reason | None = None
     alternatives: tuple[Alternative, ...] = ignorable(default=())
     """What the failure's message offers instead."""
+    edit_id: int = ignorable(default=0)
+    """The update of the last edit that began or withdrew it. An older edit changes nothing."""
     is_withdrawn: bool = added_in(2, default=False)
     """Its link was edited out of the message, so it leaves no status behind."""
     is_offered_in_private: bool = added_in(2, default=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import date
+from functools import partial
 
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.shares import Usage
@@ -20,7 +21,7 @@ from clipferry.domain.values import JobId
 from clipferry.domain.views.statuses import limit_notice
 from clipferry.steps.ports.platform import RecordBatch
 from clipferry.steps.shared.events import log_event
-from clipferry.steps.shared.records import add_if_absent
+from clipferry.steps.shared.records import add_if_absent, update_record
 from clipferry.steps.worker.context import UpdateContext
 
 # However many of a message's links hit one of these limits, the user gets one reply about it.
@@ -45,12 +46,15 @@ def accept_jobs(
     """
     found = _look_up(context, drafts)
     listed = _listed_jobs(context, found)
+    stored = {it.id: job for it in drafts if (job := found.get(Job, it.id))}
+
+    def gives_way(earlier: Job) -> bool:
+        return earlier.round < MAX_ROUNDS and begins_again(earlier)
+
     new: dict[JobId, Job] = {}
     for draft in drafts:
-        earlier = found.get(Job, draft.id)
-        if earlier is None or (earlier.round < MAX_ROUNDS and begins_again(earlier)):
-            is_free = earlier is not None and earlier.failure in _LIMITS  # It cost no work.
-            wanted = draft.succeeding(earlier, is_free=is_free) if earlier else draft
+        if (earlier := stored.get(draft.id)) is None or gives_way(earlier):
+            wanted = _succeeding(draft, earlier) if earlier else draft
             new[draft.id] = _decide(context, wanted, found, [*listed, *new.values()])
 
     # Write the profiles' `job_ids` before the jobs, so that a crash between the two cannot get
@@ -61,12 +65,12 @@ def accept_jobs(
             new[job.id] = _refused(job, Reason.QUOTA)
     if not context.is_served:  # That write has met a /remove, which could not see these jobs.
         return []
-    jobs = [
-        add_if_absent(context.worker.table, new[it.id])
-        if it.id in new
-        else found.get(Job, it.id) or it
-        for it in drafts
-    ]
+    table = context.worker.table
+    for job in (it for it in new.values() if it.id in stored):
+        # The sender may be closing the earlier job at this moment, so one write would not do.
+        rule = partial(_in_place_of, job, gives_way)
+        stored[job.id] = update_record(table, stored[job.id], rule)
+    jobs = [stored.get(it.id) or add_if_absent(table, new[it.id]) for it in drafts]
     # React after storing the job, or a redelivery could store it without `has_reaction` and the
     # reaction would stay. React before queuing it, or the sender could clear the reaction too soon.
     if any(job.has_reaction for job in new.values()):
@@ -92,6 +96,15 @@ def readmit(context: UpdateContext, job: Job) -> Reason | None:
     if not lanes.has_room(job, listed):
         return Reason.TOO_MANY_JOBS
     return Reason.QUOTA if _charge(context, [job], listed) else None
+
+
+def _succeeding(job: Job, earlier: Job) -> Job:
+    """A refusal for a limit has cost no work, so it uses up none of the rounds."""
+    return job.succeeding(earlier, is_free=earlier.failure in _LIMITS)
+
+
+def _in_place_of(job: Job, gives_way: Callable[[Job], bool], earlier: Job) -> Job:
+    return _succeeding(job, earlier) if gives_way(earlier) else earlier
 
 
 def _log_new_job(job: Job) -> None:

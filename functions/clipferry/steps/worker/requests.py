@@ -132,14 +132,14 @@ def _fetch(
     context: UpdateContext, message: MessageUpdate, wishes: Sequence[Wish], hint: str
 ) -> list[Job]:
     """An edited message starts only its new links, because the old ones already have jobs."""
-    drafts, origin = drafts_of(context, wishes), context.origin
+    origin, edit_id = context.origin, message.id if message.is_edit else 0
+    drafts = [it.but(edit_id=edit_id) for it in drafts_of(context, wishes)]
 
     def begins_again(job: Job) -> bool:
         """A group hears of some failures only on command, which the edit may have added."""
-        is_unheard = job.is_done and job.failure and not job.status and not job.wish.is_commanded
-        return message.is_edit and bool(
-            job.is_withdrawn or (is_unheard and drafts[0].wish.is_commanded)
-        )
+        is_newly_commanded = drafts[0].wish.is_commanded and not job.wish.is_commanded
+        is_unheard = job.is_done and job.failure is not None and job.status is None
+        return edit_id > job.edit_id and (job.is_withdrawn or (is_unheard and is_newly_commanded))
 
     if drafts:
         accept_jobs(context, drafts, begins_again=begins_again)

@@ -1,6 +1,7 @@
 """Takes back what a message asked for before it was edited."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from clipferry.domain.jobs.job import Job
 from clipferry.steps.shared.records import update_record
@@ -12,7 +13,8 @@ def withdraw_others(context: UpdateContext, wanted: Sequence[Job] = ()) -> None:
     table, drafts = context.worker.table, {it.id: it for it in wanted}
     for job in _jobs_of_message(context):
         if (draft := drafts.get(job.id)) is None:
-            if update_record(table, job, Job.withdrawn).is_withdrawn:
+            rule = partial(Job.withdrawn, edit_id=context.update.id)
+            if update_record(table, job, rule).is_withdrawn:
                 context.worker.outbound.send(job.show)
         elif not draft.wish.sharer_name:  # The message has gained words, which must not be deleted.
             update_record(table, job, Job.keeping_message)
