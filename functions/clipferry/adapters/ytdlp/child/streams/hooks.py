@@ -12,7 +12,7 @@ from yt_dlp.downloader.hls import HlsFD
 from yt_dlp.extractor.common import InfoExtractor
 
 from clipferry.adapters.ytdlp.child.client import Info
-from clipferry.adapters.ytdlp.child.streams.masters import amend_sounds
+from clipferry.adapters.ytdlp.child.streams.masters import amend_sounds, amend_subtitles
 from clipferry.adapters.ytdlp.child.streams.mpd import read_periods
 from clipferry.adapters.ytdlp.child.streams.periods import merge_periods, merge_subtitles
 from clipferry.adapters.ytdlp.child.streams.playlists import PLAYLISTS
@@ -39,9 +39,7 @@ def install_hooks() -> None:
     ) -> tuple[list[Info], Info]:
         formats, subtitles = parse_playlist(self, m3u8_doc, m3u8_url, *rest, **named)
         amend_sounds(formats, m3u8_doc, m3u8_url or "")
-        for track in (it for tracks in subtitles.values() for it in tracks):
-            if track["ext"] != "vtt":  # yt-dlp knows a playlist only by its extension.
-                track["protocol"] = "m3u8_native"
+        amend_subtitles(subtitles, m3u8_doc, m3u8_url or "")
         return _with_subtitles(formats, subtitles), subtitles
 
     def requesting(self: Any, url_or_request: Any, *rest: Any, **named: Any) -> Any:

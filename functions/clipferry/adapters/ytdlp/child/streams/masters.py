@@ -1,4 +1,4 @@
-"""Adds to yt-dlp's formats what an HLS master playlist says about their sound."""
+"""Adds to yt-dlp's formats what an HLS master playlist says about their sound and subtitles."""
 
 from itertools import pairwise
 from urllib.parse import urljoin
@@ -12,8 +12,7 @@ def amend_sounds(formats: list[Info], master: str, url: str) -> None:
     """yt-dlp takes a variant without CODECS to hold its own sound, whatever group it names. And it
     knows a dub only by DEFAULT=NO, which a playlist may leave unsaid."""
     lines = [it.strip() for it in master.splitlines()]
-    media = [parse_m3u8_attributes(it) for it in lines if it.startswith("#EXT-X-MEDIA:")]
-    sounds = [it for it in media if it.get("TYPE") == "AUDIO"]
+    sounds = _media(master, "AUDIO")
     if not sounds:
         return
     sounds.sort(key=lambda it: it.get("DEFAULT") != "YES")
@@ -31,3 +30,17 @@ def amend_sounds(formats: list[Info], master: str, url: str) -> None:
                 details["acodec"] = None if own == "none" else own
             elif urljoin(url, sound["URI"]) in offered:
                 details["acodec"] = "none"
+
+
+def amend_subtitles(subtitles: Info, master: str, url: str) -> None:
+    listed = _media(master, "SUBTITLES")
+    forced = {urljoin(url, it.get("URI")) for it in listed if it.get("FORCED") == "YES"}
+    for track in (it for tracks in subtitles.values() for it in tracks):
+        track["is_forced"] = track["url"] in forced
+        if track["ext"] != "vtt":  # yt-dlp knows a playlist only by its extension.
+            track["protocol"] = "m3u8_native"
+
+
+def _media(master: str, kind: str) -> list[dict[str, str]]:
+    tags = (it for it in map(str.strip, master.splitlines()) if it.startswith("#EXT-X-MEDIA:"))
+    return [it for it in map(parse_m3u8_attributes, tags) if it.get("TYPE") == kind]

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from yt_dlp.utils import ISO639Utils
 from yt_dlp.utils.networking import HTTPHeaderDict
 
 from clipferry.adapters.ytdlp.child.client import Info
+from clipferry.adapters.ytdlp.child.formats import has_picture
 from clipferry.adapters.ytdlp.child.resolving import FoundPost
+from clipferry.adapters.ytdlp.child.subtitles.languages import base_of, is_second_form
 from clipferry.adapters.ytdlp.messages import LANGUAGE_PATTERN
 from clipferry.domain.failures import MAX_LANGUAGES_LISTED, Alternative, Reason, VideoUnavailable
 
@@ -25,6 +26,7 @@ _UNDETERMINED = "und"
 class _Track:
     language: str
     is_automatic: bool
+    is_forced: bool
     details: Info
 
 
@@ -46,19 +48,26 @@ def with_subtitles(found: FoundPost, language: str) -> FoundPost:
 def _in_language(video: Info, wanted: str) -> Info | Reason:
     if video.get("is_photo"):
         return Reason.NOT_VIDEO
-    tracks = [it for it in _tracks(video) if _base(it.language) == _base(wanted)]
+    tracks = list(_tracks(video))
+    if any(it.language != _UNDETERMINED for it in tracks):  # Or else there is nothing to choose by.
+        tracks = [it for it in tracks if base_of(it.language) == base_of(wanted)]
     if not tracks:
         return Reason.NO_SUBTITLES
-    best = min(tracks, key=lambda it: (it.is_automatic, it.language != wanted, len(it.language)))
+    best = min(tracks, key=lambda it: _distance(it, wanted))
     copies = [it.details for it in tracks if replace(it, details=best.details) == best]
     kind = "automatic" if best.is_automatic else "written"
     # The media's headers, since a site that wants a Referer for one wants it for the other.
     headers = video["formats"][-1].get("http_headers")
+    streams = (
+        it for it in video["formats"] if it["protocol"].startswith("m3u8") and has_picture(it)
+    )
+    clocked = next(streams, None)
     formats = [
         {"protocol": "https"}
         | details
         | {
             "format_id": f"{best.language}-{kind}-{number}",
+            "video": clocked,  # HLS ties the cues' times to its clock.
             "http_headers": HTTPHeaderDict(headers, details.get("http_headers")),
         }
         for number, details in enumerate(sorted(copies, key=_extension_rank))
@@ -88,7 +97,7 @@ def _readable(by_name: Info, *, is_automatic: bool) -> Iterator[_Track]:
             is_readable = not _UNREADABLE_EXTENSIONS.fullmatch(extension)
             has_source = url or details.get("data") or details.get("periods")
             if is_readable and has_source and "tlang=" not in url:
-                yield _Track(_tag(name), is_automatic, details)
+                yield _Track(_tag(name), is_automatic, bool(details.get("is_forced")), details)
 
 
 def _tag(name: object) -> str:
@@ -97,10 +106,11 @@ def _tag(name: object) -> str:
     return tag[0] if tag else _UNDETERMINED
 
 
-def _base(tag: str) -> str:
-    """The same for `en`, `en-gb` and `eng`."""
-    code = tag.partition("-")[0]
-    return ISO639Utils.short2long(code) or code if len(code) == 2 else code
+def _distance(track: _Track, wanted: str) -> tuple[int, ...]:
+    """Lower is better. A forced track has only the lines that are spoken in another language."""
+    tag = track.language
+    is_written_otherwise = is_second_form(tag) != is_second_form(wanted)
+    return track.is_forced, track.is_automatic, is_written_otherwise, tag != wanted, len(tag)
 
 
 def _extension_rank(details: Info) -> int:
