@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support import samples
 from tests.support.sessions import fetch, resolve
 from tests.support.stand_ins import films
 from tests.support.stand_ins.bluesky import Bluesky
@@ -14,6 +15,12 @@ from tests.support.stand_ins.tiktok import TikTok
 from tests.support.stand_ins.x import X
 
 WIDTH = 120
+
+
+@pytest.fixture
+def session(extractor, tmp_path):
+    deadline = datetime.now(UTC) + timedelta(minutes=1)
+    return lambda post: extractor.session(post.url, rules=(), folder=tmp_path, deadline=deadline)
 
 
 def instagram_photo_with_one_address(web):
@@ -87,13 +94,50 @@ def slideshow_in_the_apps_words(web):
         slideshow_in_the_apps_words,
     ],
 )
-def test_the_original_photo_and_the_author_are_found(web, extractor, tmp_path, publish):
-    url, deadline = publish(web).url, datetime.now(UTC) + timedelta(minutes=1)
-
-    with extractor.session(url, rules=(), folder=tmp_path, deadline=deadline) as opened:
+def test_the_original_photo_and_the_author_are_found(web, session, publish):
+    with session(publish(web)) as opened:
         post = resolve(opened)
         fetched = fetch(opened).sources[0].read_bytes()
 
     assert ([it.is_photo for it in post.items], post.broken_profiles) == ([True], ())
     assert post.author in ("Ann (@ann)", "u/ann", "@ann.bsky.social")
     assert fetched == films.jpeg(WIDTH)
+
+
+def test_only_a_mirror_is_as_good_as_the_original_whatever_sides_are_stated(web, session):
+    encoded, mirrored = Bluesky(web).pictures(WIDTH), TikTok(web).slideshow(WIDTH)
+    encoded.view["embed"]["images"][0]["aspectRatio"] = {"width": WIDTH, "height": films.HEIGHT}
+    encoded.uploads[0].fail(404)
+    mirrored.mirrors[0][0].fail(404)
+
+    for post, is_fallback in ((encoded, True), (mirrored, False)):
+        with session(post) as opened:
+            resolve(opened)
+            assert fetch(opened).is_fallback is is_fallback
+
+
+def test_a_bluesky_posts_gif_comes_before_the_quoted_pictures(web, session):
+    bluesky, gif = Bluesky(web), web.file("https://media.tenor.com/a.gif", samples.picture("gif"))
+    post = bluesky.quote(bluesky.pictures(WIDTH), widths=[WIDTH])
+    post.view["embed"]["media"] = {"external": {"uri": f"{gif.url}?hh=48&ww=64"}}
+
+    with session(post) as opened:
+        items = resolve(opened).items
+
+    assert [(it.is_photo, it.failure) for it in items] == [(False, None), (True, None)]
+
+
+@pytest.mark.parametrize(("of_post", "of_author"), [("nudity", "spam"), ("spam", "porn")])
+def test_a_bluesky_post_is_adult_by_its_own_label_or_its_authors(web, session, of_post, of_author):
+    post = Bluesky(web).pictures(WIDTH, labels=[of_post])
+    post.view["author"]["labels"] = [{"val": of_author}]
+
+    with session(post) as opened:
+        assert resolve(opened).is_adult
+
+
+def test_a_reddit_posts_gif_may_prove_to_be_its_photo(web, session):
+    with session(Reddit(web).gif()) as opened:
+        post = resolve(opened)
+
+    assert (post.may_be_photo, post.is_image_link) == (True, False)

@@ -1,5 +1,8 @@
+import struct
+
 import pytest
 
+from tests.support import samples
 from tests.support.albums import caption, shown
 from tests.support.chats import ask, ask_in_group, only_text, played, titles, uploads, videos
 from tests.support.stand_ins import films
@@ -163,3 +166,36 @@ def test_a_protected_accounts_photo_is_for_the_operator_alone(bot, x, log_in):
     log_in("x.com", "auth_token", SESSION, shares_login=True)
 
     assert "only this bot's operator" in only_text(ask(bot, tweet))
+
+
+def test_a_still_gif_is_a_tweets_photo_and_stays_an_image_link_by_itself(bot, web, x):
+    gif = web.file("https://news.example/a.gif", samples.picture("gif"))
+
+    assert shown(ask_in_group(bot, x.tweet("Look", link=gif.url))) == [64]
+    assert ask_in_group(bot, gif).bot_messages() == []
+
+
+def test_a_linked_file_comes_before_the_quoted_photos(bot, web, x):
+    link = web.file("https://news.example/a.mp4", films.mp4()).url
+    tweet = x.tweet("Look", link=link, quoting=x.tweet("Lunch", x.photo(100)))
+
+    assert shown(ask(bot, tweet)) == ["video 2", 100]
+
+
+def test_what_a_photo_cannot_give_comes_from_the_tweets_link(bot, web, x):
+    tweet = x.tweet("Listen", x.photo(), link=web.file("https://news.example/a", films.mp4()).url)
+
+    assert shown(ask(bot, f"/audio {tweet.url}")) == ["audio 2"]
+
+
+def test_an_original_that_proves_unusable_gives_way_to_the_copy(bot, x):
+    whole = films.jpeg()
+    sides = whole.index(b"\xff\xc0") + 5
+    huge = whole[:sides] + struct.pack(">HH", 7000, 9000) + whole[sides + 4 :]
+    photos = [x.photo() for _ in range(3)]
+    for photo, content in zip(photos, (huge, whole[:-100], b'{"error": 1}'), strict=True):
+        x.originals[photo["id_str"]].content = content
+    chat = ask(bot, x.tweet("Lunch", *photos))
+
+    assert shown(chat) == [films.SMALL_COPY] * 3
+    assert "reduced" in caption(chat)

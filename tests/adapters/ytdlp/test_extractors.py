@@ -4,6 +4,7 @@ import pytest
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.media.posts import RestrictedUnavailable
 from clipferry.domain.media.specs import END_SECONDS, Clip, Form
 from tests.support.extractors import *  # noqa: F403 - Fixtures.
 from tests.support.extractors import URL, TubeIE, stream, video
@@ -145,8 +146,8 @@ def test_a_post_keeps_its_order_and_counts_only_videos_against_the_limit(post_of
 
 def test_a_link_to_one_item_gives_that_item_under_its_own_id(post_of):
     whole, first, second = (
-        post_of(album(video(stream("a")), video(stream("b"), id=None)), url=url)
-        for url in (f"https://instagram.com/p/1{q}" for q in ("", "?img_index=1", "?img_index=2"))
+        post_of(album(video(), video(stream("a")), video(stream("b"), id=None)), url=url)
+        for url in (f"https://instagram.com/p/1{q}" for q in ("", "?img_index=2", "?img_index=3"))
     )
 
     assert [item.format for post in (first, second) for item in post.items] == ["a", "b"]
@@ -183,6 +184,30 @@ def test_what_took_a_login_is_restricted_unless_the_site_calls_it_public(post_of
         return video(availability=availability)
 
     assert post_of(answer, rules=LOGIN).is_restricted is (availability != "public")
+
+
+@pytest.mark.parametrize(
+    ("seen", "reason", "is_restricted"),
+    [
+        (video(is_live=True), Reason.LIVE, True),
+        (video(is_live=True, availability="public"), Reason.LIVE, False),
+        (Reason.NOT_VIDEO, Reason.NOT_VIDEO, True),
+        (Reason.REMOVED, Reason.REMOVED, False),
+        (Reason.SITE_ERROR, Reason.SITE_ERROR, False),
+    ],
+)
+def test_a_refusal_that_tells_what_a_login_saw_is_restricted(post_of, seen, reason, is_restricted):
+    def answer(site):
+        if not site._get_cookies(URL):
+            site.raise_login_required()
+        if isinstance(seen, Reason):
+            raise VideoUnavailable(seen)
+        return seen
+
+    with pytest.raises(Exception, match=reason) as raised:
+        post_of(answer, rules=LOGIN)
+
+    assert isinstance(raised.value, RestrictedUnavailable) is is_restricted
 
 
 def test_cookies_that_the_site_rejects_are_reported(post_of):

@@ -8,6 +8,7 @@ from yt_dlp.utils import ExtractorError, OnDemandPagedList, smuggle_url
 from clipferry.adapters.ytdlp.child import listing
 from clipferry.adapters.ytdlp.child.client import Client
 from clipferry.adapters.ytdlp.child.guard import Guard
+from clipferry.adapters.ytdlp.child.page_texts import declared_encoding
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.specs import DownloadSpec, Variant
@@ -51,6 +52,43 @@ def test_a_feed_lists_its_first_episodes_for_one_request(site, session, episodes
         (f"{song.url}?n={n}", f"{n} " + "😀" * 48 + "…") for n in range(shown)
     ]
     assert (len(link.requests), song.requests) == (1, [])
+
+
+RSS = '<rss><channel><item><title>Été</title><enclosure url="/1.mp3"/></item></channel></rss>'
+ATOM = (
+    '<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/article"/></entry>'
+    '<entry><title>Été</title><link rel="enclosure" href="/1.mp3"/></entry></feed>'
+)
+
+
+@pytest.mark.parametrize("feed", [RSS, ATOM], ids=["rss", "atom"])
+def test_a_feed_is_read_in_its_declared_encoding_even_after_an_empty_line(site, session, feed):
+    content = f'\n<?xml version="1.0" encoding="ISO-8859-1"?>{feed}'.encode("latin-1")
+    spec = DownloadSpec(variant=Variant(), max_file_bytes=1000, may_list=True)
+
+    with (
+        session(site.file(content, "feed.xml").url) as opened,
+        pytest.raises(VideoUnavailable, match="playlist") as raised,
+    ):
+        opened.resolve(spec, max_download_bytes=1000)
+
+    assert [(it.value, it.title) for it in raised.value.alternatives] == [
+        (f"http://{site.address}/1.mp3", "Été")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content_type", "start", "encoding"),
+    [
+        ("text/html", '<meta charset=utf-8><title>Café</title><a href="">'.encode(), "utf-8"),
+        ("text/html", b'<meta content="text/html; charset=koi8-r">', "koi8-r"),
+        ('text/html; charset="cp1251"', b"<meta charset=utf-8>", "cp1251"),
+        ("text/xml", b'<?xml version="1.0" encoding="utf-16"?>', "utf-8"),
+        ("text/xml", "<rss>".encode("utf-16"), "utf-16"),
+    ],
+)
+def test_a_pages_encoding_is_its_headers_or_else_its_own(content_type, start, encoding):
+    assert declared_encoding(content_type, start) == encoding
 
 
 def test_only_distinct_entries_with_a_web_link_of_their_own_are_listed(listed):

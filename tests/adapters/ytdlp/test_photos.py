@@ -6,8 +6,9 @@ import pytest
 
 from clipferry.adapters.ytdlp.child.photos import is_still
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.caches import blob_key
 from clipferry.domain.media.limits import MAX_PICTURE_BYTES
-from clipferry.domain.media.specs import Clip, Form
+from clipferry.domain.media.specs import Clip, DownloadSpec, Form, Variant
 from tests.support import samples
 from tests.support.extractors import *  # noqa: F403 - Fixtures.
 from tests.support.extractors import in_turn, stream, video
@@ -33,6 +34,9 @@ CLIP = Clip(start_seconds=0, end_seconds=1)
         (b"\0\0\0 ftypisom", False),
         (b"RIFF\0\0\0\0WAVEfmt ", False),
         (b"GIF89a", False),
+        (b"RIFF\0\0\0\0WEBPVP8X\n\0\0\0\x10", True),
+        (b"RIFF\0\0\0\0WEBPVP8X\n\0\0\0\x12", False),
+        (b"\x89PNG" + bytes(29) + b"\0\0\0\x08acTL", False),
         (b"BMW makes cars and motorcycles", False),
     ],
 )
@@ -151,7 +155,7 @@ def test_the_outer_posts_words_win(post_of, kind, count):
 
 
 def test_a_post_that_links_to_a_gallery_does_not_make_it_a_post(post_of):
-    pictures = post(photo("a"), photo("b"), is_image_link=True)
+    pictures = post(photo("a"), photo("b"), is_gallery=True)
 
     assert post_of(in_turn(link(**WORDS), pictures)).is_image_link
 
@@ -193,3 +197,24 @@ def test_a_clip_of_a_mixed_post_takes_its_videos(post_of):
     found = post_of(post(photo("a"), video()), clip=CLIP)
 
     assert [it.failure for it in found.items] == [Reason.NOT_VIDEO, None]
+
+
+def test_a_posts_item_with_no_files_has_failed_and_is_no_photo_left_out(post_of):
+    found = post_of(post(photo("a"), {"id": "withheld", "formats": []}, **WORDS))
+
+    assert [it.failure for it in found.items] == [None, Reason.UNSUPPORTED]
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "may_be_photo", "is_image_link"),
+    [(None, True, True), (link(**WORDS), True, False), (link("url"), False, False)],
+)
+def test_a_plain_file_may_be_a_photo_unless_an_article_embeds_it(
+    post_of, wrapper, may_be_photo, is_image_link
+):
+    file = video(direct=True)
+    found = post_of(in_turn(wrapper, file) if wrapper else file)
+    spec = DownloadSpec(variant=Variant(), max_file_bytes=1000)
+
+    assert (found.may_be_photo, found.is_image_link) == (may_be_photo, is_image_link)
+    assert blob_key(found, spec) != blob_key(found.but(may_be_photo=not may_be_photo), spec)

@@ -47,6 +47,15 @@ def test_a_gif_is_a_photo_only_if_it_stands_still(made, site, tmp_path):
     assert (files(moving), moving.is_image_link) == ([(Kind.ANIMATION, "Moving.mp4")], False)
 
 
+def test_a_gif_can_be_made_of_an_animated_picture(made, site, tmp_path):
+    link = site.file(
+        media.make(tmp_path / "a.apng", "", seconds=1, size="32x32", sound=None), "Moving.png"
+    )
+    result = made(link, form=Form.GIF, clip=Clip(start_seconds=0, end_seconds=30))
+
+    assert files(result) == [(Kind.ANIMATION, "Moving.mp4")]
+
+
 def test_a_groups_image_link_is_not_fetched_and_spoils_no_private_request(bot, site):
     link = samples.image(site)
 

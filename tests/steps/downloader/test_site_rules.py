@@ -1,3 +1,6 @@
+import pytest
+
+from tests.support import samples
 from tests.support.chats import ask, only_text, titles
 
 COOKIES = "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t{expiry}\tlogin\tplanted\n"
@@ -46,6 +49,20 @@ def test_what_needs_the_operators_login_is_for_the_operator_alone(bot, telegram,
 
     assert titles(admin) == ["Secret"]
     assert "only this bot's operator" in only_text(ask(bot, video))
+
+
+@pytest.mark.parametrize(("command", "told"), [("/subs {} ru", "en, es"), ("/gif {}", "sound")])
+def test_so_is_what_it_lacks_even_after_the_operator_has_asked(
+    bot, telegram, site, set_rule, command, told
+):
+    link = samples.subtitled_page(site) if "subs" in command else site.file(b"ID3", "song.mp3")
+    admin, text = telegram.private_chat(), command.format(behind_a_login(link).url)
+    set_rule(admin=admin.id, cookies=COOKIES.format(expiry=4_000_000_000))
+    admin.send(text)
+    bot.run()
+
+    assert told in only_text(admin)
+    assert "only this bot's operator" in only_text(ask(bot, text))
 
 
 def test_the_operator_can_share_a_login(bot, site, set_rule):

@@ -13,8 +13,13 @@ from pathlib import Path
 
 from clipferry.adapters.ffmpeg.framing import MAX_ELEMENTS, read_framing
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.image_formats import (
+    SIGNATURE_BYTES,
+    ImageFormat,
+    image_format,
+    may_move,
+)
 
-_MAGIC_BYTES = 64
 _JPEG_MARKER = re.compile(rb"\xff([^\x00\xff])")
 _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JPEG_USUAL_FRAMES = (0xC0, 0xC1, 0xC2)  # Huffman-coded and lossy, in one scan or in several.
@@ -23,7 +28,6 @@ _EXIF_OPENING = b"Exif\0\0"
 _TIFF_WIDTH, _TIFF_HEIGHT, _TIFF_COMPRESSION, _TIFF_ORIENTATION = 256, 257, 259, 274
 _TIFF_JPEG_COMPRESSIONS = (6, 7)
 _TIFF_SHORT = 3
-_WEBP_ANIMATION_FLAG = 2
 _BMP_OLDEST_HEADER_BYTES = 12
 _HEIF_INDEX_BYTES = 1_000_000
 _HEIF_SIZE = re.compile(rb"\0\0\0\x14ispe\0{4}(.{8})", re.DOTALL)
@@ -52,13 +56,11 @@ class ImageHeader:
 def read_image_header(path: Path) -> ImageHeader | None:
     """None if the file is no image. Raises INCOMPLETE or UNPLAYABLE if its header is damaged."""
     with path.open("rb") as file:
-        head = file.read(_MAGIC_BYTES)
-        read = next((read for magic, read in _READERS if re.match(magic, head, re.DOTALL)), None)
-        if read is None:
+        if (kind := image_format(file.read(SIGNATURE_BYTES))) is None:
             return None
         with mmap(file.fileno(), 0, access=ACCESS_READ) as data:
             try:
-                return read(data, path)
+                return _READERS[kind](data, path)
             except struct.error:  # A field lies past the end.
                 raise VideoUnavailable(Reason.INCOMPLETE) from None
 
@@ -123,16 +125,16 @@ def _png(data: mmap, _: Path) -> ImageHeader:
         length, kind = struct.unpack_from(">I4s", data, start)
         kinds.add(kind)
         start += length + 12
-    may_move = b"acTL" in kinds
+    is_animation = b"acTL" in kinds
     return ImageHeader(
-        *("png", "apng" if may_move else "png_pipe", width, height),
+        *("png", "apng" if is_animation else "png_pipe", width, height),
         is_cut_off=b"IEND" not in kinds and start + 8 > len(data),
-        may_move=may_move,
+        may_move=is_animation,
     )
 
 
 def _webp(data: mmap, _: Path) -> ImageHeader:
-    length, kind, flags = struct.unpack_from("<4xI4x4s4xB", data)
+    length, kind = struct.unpack_from("<4xI4x4s", data)
     if kind == b"VP8X":
         width, height = (int.from_bytes(it, "little") + 1 for it in (data[24:27], data[27:30]))
     elif kind == b"VP8L":
@@ -140,11 +142,11 @@ def _webp(data: mmap, _: Path) -> ImageHeader:
         width, height = (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
     else:
         width, height = (it & 0x3FFF for it in struct.unpack_from("<HH", data, 26))
-    may_move = kind == b"VP8X" and bool(flags & _WEBP_ANIMATION_FLAG)
+    is_animation = may_move(data[:SIGNATURE_BYTES])
     return ImageHeader(
-        *("webp", "webp_anim" if may_move else "webp_pipe", width, height),
+        *("webp", "webp_anim" if is_animation else "webp_pipe", width, height),
         is_cut_off=len(data) < length + 8,
-        may_move=may_move,
+        may_move=is_animation,
     )
 
 
@@ -163,23 +165,23 @@ def _bmp(data: mmap, _: Path) -> ImageHeader:
 
 def _heif(data: mmap, path: Path) -> ImageHeader:
     """It lists a size for its tiles and thumbnails too. The picture's is the largest."""
-    index, brands = data[:_HEIF_INDEX_BYTES], data[8:_MAGIC_BYTES]
+    index, brands = data[:_HEIF_INDEX_BYTES], data[8:SIGNATURE_BYTES]
     sizes = (struct.unpack(">II", it) for it in _HEIF_SIZE.findall(index))
     width, height = max(sizes, key=lambda size: size[0] * size[1], default=(0, 0))
     return ImageHeader(
         *("avif" if b"avi" in brands else "heic", "mov", width, height),
         is_cut_off=read_framing(path).is_cut_off,
-        may_move=brands.startswith((b"avis", b"msf1")),
+        may_move=may_move(data[:SIGNATURE_BYTES]),
         has_alpha_image=bool(_HEIF_ALPHA.search(index)),
     )
 
 
-_READERS: tuple[tuple[bytes, Callable[[mmap, Path], ImageHeader]], ...] = (
-    (rb"\xff\xd8\xff", _jpeg),
-    (rb"\x89PNG", _png),
-    (rb"RIFF....WEBP", _webp),
-    (rb"GIF8[79]a", _gif),
-    (rb"BM....\0\0\0\0", _bmp),
-    (rb"II\*\0|MM\0\*", _tiff),
-    (rb"....ftyp(avi[fs]|hei[cxms]|m[is]f1)", _heif),
-)
+_READERS: dict[ImageFormat, Callable[[mmap, Path], ImageHeader]] = {
+    ImageFormat.JPEG: _jpeg,
+    ImageFormat.PNG: _png,
+    ImageFormat.WEBP: _webp,
+    ImageFormat.GIF: _gif,
+    ImageFormat.BMP: _bmp,
+    ImageFormat.TIFF: _tiff,
+    ImageFormat.HEIF: _heif,
+}

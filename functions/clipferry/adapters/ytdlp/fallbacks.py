@@ -106,12 +106,6 @@ def is_lesser(rendition: Rendition, first: Rendition) -> bool:
     )
 
 
-def is_lesser_photo(copy: OfferedStream, original: OfferedStream) -> bool:
-    """Sites often state no size, so only a copy of the same stated size counts as a mirror."""
-    side = original.shorter_side_pixels
-    return copy.id != original.id and not (side and copy.shorter_side_pixels == side)
-
-
 def _is_less(rate: float | None, first_rate: float | None) -> bool:
     return bool(rate and first_rate and rate < first_rate * _SAME_RATE_SHARE)
 

@@ -12,6 +12,7 @@ from pydantic import Field, TypeAdapter
 from clipferry.domain.failures import MAX_LANGUAGES_LISTED, Alternative, Reason, VideoUnavailable
 from clipferry.domain.links.profiles import PROFILES
 from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.media.posts import RestrictedUnavailable
 from clipferry.domain.media.specs import Clip, Variant
 from clipferry.domain.media.titles import MAX_ENTRY_TITLE_UNITS
 from clipferry.domain.routes.visits import LoginOutcome, Purpose, RouteChoice
@@ -109,6 +110,8 @@ class OfferedStream(Value):
     """The site names its sound's codec, or offers it as a sound alone."""
     is_seekable: bool = False
     """A clip of it can be fetched without the rest."""
+    is_mirror: bool = False
+    """It is a photo's original at another address. Equal sides do not show that."""
 
 
 class ItemFormats(Value):
@@ -135,7 +138,7 @@ class Resolved(Value):
     wrapper_title: Text = ""
     author: Text = ""
     text: Text = ""
-    is_file_link: bool = False
+    may_be_photo: bool = False
     is_image_link: bool = False
     has_soundtrack: bool = False
     page_url: str = Field(pattern=r"^(?i)https?://", max_length=MAX_URL_CHARS)
@@ -159,13 +162,15 @@ class Failed(Value):
     host: str = Field(default="", max_length=MAX_NAME_CHARS)
     """Of the last page that the link led to."""
     has_used_login: bool = False
+    is_restricted: bool = False
     retry_after_seconds: float = Field(default=0, ge=0, le=MAX_RETRY_AFTER_SECONDS)
     alternatives: tuple[OfferedAlternative, ...] = Field(
         default=(), max_length=MAX_LANGUAGES_LISTED
     )
 
     def as_error(self) -> VideoUnavailable:
-        return VideoUnavailable(
+        kind = RestrictedUnavailable if self.is_restricted else VideoUnavailable
+        return kind(
             self.reason,
             host=self.host,
             has_used_login=self.has_used_login,

@@ -12,7 +12,6 @@ from clipferry.adapters.ytdlp.download import Download
 from clipferry.adapters.ytdlp.fallbacks import (
     FirstChoices,
     is_lesser,
-    is_lesser_photo,
     other_sounds,
 )
 from clipferry.adapters.ytdlp.forecasts import Rendition
@@ -21,7 +20,7 @@ from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.files import Fetched
 from clipferry.domain.media.limits import MAX_PICTURE_BYTES
-from clipferry.domain.media.posts import Item, Post
+from clipferry.domain.media.posts import Item, Post, refusing_privately
 from clipferry.domain.media.specs import DownloadSpec, Form
 from clipferry.domain.media.subtitles import MAX_SUBTITLE_BYTES
 from clipferry.steps.ports.media import Check, Watcher
@@ -53,6 +52,8 @@ class YtDlpSession:
         """The post that the child would fetch from. None once the link has led to other media."""
         self._has_resolved_afresh = False
         self._latest: dict[int, _Latest] = {}
+        self._photos: dict[int, tuple[Download, messages.OfferedStream]] = {}
+        """The copy that each photo's last fetch gave."""
 
     @property
     def log(self) -> Sequence[str]:
@@ -70,7 +71,8 @@ class YtDlpSession:
         if len(self._url) > messages.MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
         self._held = resolved = self._resolve(spec, check)
-        self._first = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
+        with refusing_privately(resolved.is_restricted):
+            self._first = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
         return as_post(resolved, self._first.choices)
 
     @span("fetch")
@@ -95,6 +97,18 @@ class YtDlpSession:
             if is_own_limit and failure.reason is Reason.TOO_LARGE:
                 raise VideoUnavailable(Reason.PHOTO_TOO_LARGE) from None
             raise
+
+    @span("fetch")
+    def fetch_other_copy(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched | None:
+        download, unusable = self._photos[index]
+        download.watcher = watcher
+        download.failed.add(unusable.id)
+        download.keep_only(())
+        download.allow(max_bytes, file_bytes=MAX_PICTURE_BYTES)
+        for rendition in self._round(download, allow_watermark=False):
+            if fetched := download.attempt(rendition, with_cover=False):
+                return self._with_facts(fetched, download, rendition)
+        return None
 
     @span("fetch")
     def fetch_other_sound(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
@@ -125,7 +139,9 @@ class YtDlpSession:
         index = download.index
         first = self._first.choices[index]
         if first.item.is_photo:
-            is_fallback = is_lesser_photo(rendition[0], first.rendition[0])
+            copy = rendition[0]
+            self._photos[index] = download, copy
+            is_fallback = copy.id != first.rendition[0].id and not copy.is_mirror
             return replace(fetched, is_photo=True, is_fallback=is_fallback)
         if first.item.subtitle_language:
             return fetched

@@ -130,8 +130,8 @@ def link_key(url: str, spec: DownloadSpec) -> str:
 
 def blob_key(post: Post, spec: DownloadSpec) -> str:
     formats = [item.format for item in post.items]
-    # A post may link to the same picture, and its media must not be taken for an image link's.
-    formats += ["image link"] if post.is_image_link else []
+    # A GIF of one frame is a photo by its own address, and nothing where an article embeds it.
+    formats += ["may be a photo"] if post.may_be_photo else []
     return digest(post.extractor, post.id, *formats, *_bytes_depend_on(spec))
 
 

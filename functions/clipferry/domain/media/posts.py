@@ -1,8 +1,9 @@
 """What a link turns out to be, once its site has been asked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from clipferry.domain.failures import Reason
+from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.specs import Form, Variant
 from clipferry.domain.values import Value
 
@@ -42,10 +43,10 @@ class Post(Value):
     author: str = ""
     """Who wrote the outermost post, on a site with photos. Like its text, it is the link's."""
     text: str = ""
-    is_file_link: bool = False
-    """The link is a plain file's own address, with no page or post on the way."""
+    may_be_photo: bool = False
+    """It is a plain file that no article led to, so it is a photo if it proves to stand still."""
     is_image_link: bool = False
-    """The link is a picture's own address, and no post."""
+    """If it holds nothing but photos, they are a bare file's or a gallery's, and no post's."""
     has_soundtrack: bool = False
     """It is a slideshow, whose sound is not among the items."""
     page_url: str
@@ -66,6 +67,21 @@ class Post(Value):
     @property
     def has_only_photos(self) -> bool:
         return all(it.is_photo or it.failure is Reason.NOT_VIDEO for it in self.items)
+
+
+class RestrictedUnavailable(VideoUnavailable):
+    """A refusal that tells of a restricted post, such as that it has no sound."""
+
+
+@contextmanager
+def refusing_privately(is_restricted: bool) -> Iterator[None]:
+    """Marks what is refused of a restricted post before there is a Post to say that it is one."""
+    try:
+        yield
+    except VideoUnavailable as failure:
+        if not is_restricted:
+            raise
+        raise RestrictedUnavailable(failure.reason, alternatives=failure.alternatives) from None
 
 
 def takes_photos(variant: Variant) -> bool:

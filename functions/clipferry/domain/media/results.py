@@ -33,13 +33,20 @@ class Label(Stored):
     is_adult: bool
     author: str = ignorable(default="")
     text: str = ignorable(default="")
+    is_image_link: bool = ignorable(default=False)
+    """It counts only if the media proves to be nothing but photos."""
 
     def on(self, media: Media) -> Media:
         # Telegram stores a sound's title with its file_id, which every link to the sound shares.
         is_sound = any(file.kind is Kind.AUDIO for file in media.files)
         title = media.title if is_sound else self.title
         return media.but(
-            title=title, host=self.host, is_adult=self.is_adult, author=self.author, text=self.text
+            title=title,
+            host=self.host,
+            is_adult=self.is_adult,
+            author=self.author,
+            text=self.text,
+            is_image_link=self.is_image_link and media.is_only_photos,
         )
 
 

@@ -34,6 +34,7 @@ def label_of(post: Post) -> Label:
         is_adult=post.is_adult,
         author=clean_title(post.author, max_units=MAX_AUTHOR_UNITS),
         text=clean_text(post.text),
+        is_image_link=post.is_image_link,
     )
 
 

@@ -21,7 +21,7 @@ from clipferry.domain.links.sites import VIDEO_SITES, host_of, rule_for_host, vi
 from clipferry.domain.links.urls import spelling
 from clipferry.domain.media import caches
 from clipferry.domain.media.files import Media
-from clipferry.domain.media.posts import Post
+from clipferry.domain.media.posts import Post, RestrictedUnavailable
 from clipferry.domain.media.results import CachedResult, LinkAttempts
 from clipferry.domain.media.specs import MAX_PARTS
 from clipferry.domain.media.titles import label_of
@@ -63,6 +63,8 @@ class Attempt:
     meter: UsageMeter
     post: Post | None = None
     log: Sequence[str] = ()
+    _is_restricted: bool = False
+    """What the attempt has learnt, be it a post or a refusal, is for the operator alone."""
     _blob_keys: list[Key] = field(default_factory=list)
 
     def run(self, *, follows_crash: bool) -> Job:
@@ -144,7 +146,7 @@ class Attempt:
             fetcher.reporter = reporter
             self.meter.follow(lambda: max(fetcher.bytes_fetched, fetcher.bytes_stored))
             try:
-                self.post = post = fetcher.resolve()
+                self.post = post = self._resolve(fetcher)
                 if self._handover and self._handover.is_adult:
                     self.post = post = post.but(is_adult=True)
                 for site in VIDEO_SITES.keys() & post.broken_profiles:
@@ -154,11 +156,25 @@ class Attempt:
             finally:
                 self.log = fetcher.session.log
 
+    def _resolve(self, fetcher: PostFetcher) -> Post:
+        """Tells nobody but an admin anything about a restricted post."""
+        try:
+            post = fetcher.resolve()
+        except RestrictedUnavailable:
+            self._restrict()
+            raise
+        if post.is_restricted:
+            self._restrict()
+        return post
+
+    def _restrict(self) -> None:
+        self._is_restricted = True
+        if not self.job.wish.is_by_admin:
+            raise VideoUnavailable(Reason.OPERATOR_ONLY)
+
     def _screen(self, post: Post) -> None:
         """Stops before fetching if the post's metadata calls for a refusal or a confirmation."""
         downloader, options = self.downloader, self.job.wish
-        if post.is_restricted and not options.is_by_admin:
-            raise VideoUnavailable(Reason.OPERATOR_ONLY)
         seconds = downloader.limits.seconds_to_fetch(post, options.variant)
         now = downloader.now()
 
@@ -266,7 +282,7 @@ class Attempt:
             Job.fetch_failed,
             reason=reason,
             retry_at=later.retry_at if later else None,
-            is_video=self.post is not None,
+            is_video=self.post is not None or reason is Reason.OPERATOR_ONLY,
             fits_in_private=self.downloader.part_limits.fits_in_private(failure),
             alternatives=failure.alternatives,
         )
@@ -297,7 +313,7 @@ class Attempt:
 
     def _release(self, attempts: LinkAttempts | None, *results: CachedResult) -> None:
         # Anyone may be served from a link's entry, so a post that needed a login stays out of it.
-        shared = () if self.post and self.post.is_restricted else results
+        shared = () if self._is_restricted else results
         now = self.downloader.now
         self.link.fill(lambda it: self._with_attempts(attempts, it).adding(shared, now()))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
@@ -24,6 +25,8 @@ from clipferry.steps.shared.events import log_event
 
 StoreFile = Callable[[Path, Path | None], str]
 """Stores a file with its thumbnail, and returns their key."""
+
+_Found = TypeVar("_Found", bound=Fetched | None)
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,6 @@ class PostFetcher:
             videos_past_limit=post.videos_past_limit,
             photos_left_out=photos,
             items_failed=len(failures) - photos,
-            is_image_link=post.is_image_link or (post.is_file_link and not videos),
             is_mute=bool(videos) and all(it.is_mute for it in videos),
             has_soundtrack=post.has_soundtrack,
             has_subtitles=any(item.has_subtitles for item, _ in done),
@@ -149,18 +151,27 @@ class PostFetcher:
     def _prepare(self, post: Post, index: int, shares: int) -> tuple[Item, Prepared]:
         """Also returns the item, which may have proved to be a photo."""
         item, fetched = post.items[index], self._fetch(partial(self.session.fetch, index))
-        self.has_fallen_back |= fetched.is_fallback
         while True:
+            self.has_fallen_back |= fetched.is_fallback
             try:
                 return item, self._make_playable(fetched, shares)
             except SoundMissing:
                 fetched = self._fetch(partial(self.session.fetch_other_sound, index), fetched)
             except VideoUnavailable as failure:
                 # Only a probe tells that a GIF has one frame, or that a "video" is a picture.
-                may_be_photo = post.is_file_link and takes_photos(self.spec.variant)
-                if item.is_photo or not (may_be_photo and failure.reason is Reason.NOT_VIDEO):
+                may_be_photo = post.may_be_photo and takes_photos(self.spec.variant)
+                if may_be_photo and not item.is_photo and failure.reason is Reason.NOT_VIDEO:
+                    item, fetched = item.but(is_photo=True), replace(fetched, is_photo=True)
+                elif copy := self._other_copy(post, index, failure.reason):
+                    fetched = copy
+                else:
                     raise
-                item, fetched = item.but(is_photo=True), replace(fetched, is_photo=True)
+
+    def _other_copy(self, post: Post, index: int, reason: Reason) -> Fetched | None:
+        """A photo's original may be too large, cut off, or an error message under status 200."""
+        if not post.items[index].is_photo or reason in (Reason.CRASHED, Reason.TOO_SLOW):
+            return None
+        return self._fetch(partial(self.session.fetch_other_copy, index))
 
     def _make_playable(self, fetched: Fetched, shares: int) -> Prepared:
         if self.reporter:
@@ -175,7 +186,7 @@ class PostFetcher:
             check=self._check,
         )
 
-    def _fetch(self, fetch: Callable[..., Fetched], earlier: Fetched | None = None) -> Fetched:
+    def _fetch(self, fetch: Callable[..., _Found], earlier: Fetched | None = None) -> _Found:
         bytes_left = self.limits.max_download_bytes - self._item_bytes
         if bytes_left <= 0:
             raise VideoUnavailable(Reason.TOO_LARGE)
@@ -183,8 +194,7 @@ class PostFetcher:
         earlier_bytes, file_bytes = self.bytes_fetched, 0
         try:
             fetched = fetch(max_bytes=bytes_left, watcher=watcher)
-            new = {*fetched.sources} - {*(earlier.sources if earlier else ())}
-            file_bytes = sum(source.stat().st_size for source in new)
+            file_bytes = sum(it.stat().st_size for it in _sources(fetched) - _sources(earlier))
             return fetched
         finally:
             # A compressed answer takes more of the disk than of the network.
@@ -219,6 +229,10 @@ class PostFetcher:
     def _check(self) -> None:
         if self.reporter:
             self.reporter.check()
+
+
+def _sources(fetched: Fetched | None) -> set[Path]:
+    return set(fetched.sources if fetched else ())
 
 
 def _default_stem(item: Item, kind: Kind) -> str:

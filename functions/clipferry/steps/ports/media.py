@@ -48,6 +48,9 @@ class SiteSession(Protocol):
         `max_bytes` bounds its files. With a margin for headers it also bounds all that is received.
         """
 
+    def fetch_other_copy(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched | None:
+        """For one of the post's photos whose file proved unusable: the site's next copy, if any."""
+
     def fetch_other_sound(self, index: int, *, max_bytes: int, watcher: Watcher) -> Fetched:
         """For an item that proved mute and `has_other_sound`: the same first timeline, and the next
         candidate's as the last. With no candidate left, the first timeline is alone.

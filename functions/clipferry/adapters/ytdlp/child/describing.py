@@ -27,6 +27,7 @@ def describe(
 ) -> messages.Resolved:
     post, first = found.post, found.videos[0]
     post_id = _post_id(found)
+    may_be_photo = bool(post.get("direct")) and not post.get("is_embedded")
     return messages.Resolved(
         extractor=post["extractor_key"],
         # An id can hold a link, which grows sixfold when Cyrillic letters are percent-encoded.
@@ -37,8 +38,9 @@ def describe(
         wrapper_title=_text(post.get("wrapper_title")),
         author=_text(post.get("post_author")),
         text=_text(post.get("post_text")),
-        is_file_link=_is_file_link(post),
-        is_image_link=bool(post.get("is_image_link")),
+        may_be_photo=may_be_photo,
+        # A post makes a bare picture its own, but not another site's gallery.
+        is_image_link=bool(post.get("is_gallery")) or (may_be_photo and "post_text" not in post),
         has_soundtrack=bool(post.get("soundtrack")) and not first.get("is_soundtrack"),
         page_url=unsmuggle_url(post["webpage_url"])[0][: messages.MAX_URL_CHARS],
         is_generic=any(each["is_generic"] for each in (post, *found.videos)),
@@ -49,11 +51,6 @@ def describe(
         videos_past_limit=found.videos_past_limit,
         broken_profiles=tuple(sorted(broken_profiles)),
     )
-
-
-def _is_file_link(post: Info) -> bool:
-    is_wrapped = post.get("is_embedded") or post.get("wrapper_url") or "post_text" in post
-    return bool(post.get("direct")) and not is_wrapped
 
 
 def _post_id(found: FoundPost) -> str:
@@ -119,6 +116,7 @@ def _stream(details: Info, duration_seconds: float | None) -> messages.OfferedSt
         promises_sound=has_sound(details)
         and (bool(details.get("acodec")) or not has_picture(details)),
         is_seekable=is_sectioned(details),
+        is_mirror=bool(details.get("is_mirror")),
         is_playable=_is_playable(details),
         preference=_rank(details.get("preference")),
         language_preference=_rank(details.get("language_preference")),

@@ -14,7 +14,6 @@ from clipferry.adapters.ytdlp.child.downloaders import is_plain, run_downloader
 from clipferry.adapters.ytdlp.child.files import fetch_file
 from clipferry.adapters.ytdlp.child.formats import is_sectioned
 from clipferry.adapters.ytdlp.child.meter import Meter, Stopped
-from clipferry.adapters.ytdlp.child.photos import SIGNATURE_BYTES
 from clipferry.adapters.ytdlp.child.streams.fetching import fetch_sections
 from clipferry.adapters.ytdlp.child.subtitles.fetching import fetch_subtitles
 from clipferry.adapters.ytdlp.messages import (
@@ -26,6 +25,7 @@ from clipferry.adapters.ytdlp.messages import (
     WantedStream,
 )
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.image_formats import SIGNATURE_BYTES
 from clipferry.domain.media.specs import Clip
 
 MAX_COVER_TRIES = 3  # YouTube lists sizes that may not exist.

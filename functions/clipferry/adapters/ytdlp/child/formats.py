@@ -17,6 +17,7 @@ from clipferry.adapters.ytdlp.child.manifests import (
 from clipferry.adapters.ytdlp.child.streams.periods import DASH_PROTOCOL
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.profiles import traits_of
+from clipferry.domain.media.image_formats import SIGNATURE_BYTES
 
 MAX_PLAYLIST_TRIES = 3
 
@@ -97,7 +98,7 @@ def _is_media(details: Info) -> bool:
 def _refuse_photo(client: Client, details: Info) -> None:
     """A picture in a page's player is neither a post's photo nor an image link."""
     with client.urlopen(Request(details["url"], headers=details["http_headers"])) as response:
-        if photos.is_still(response.read(photos.SIGNATURE_BYTES)):
+        if photos.is_still(response.read(SIGNATURE_BYTES)):
             raise VideoUnavailable(Reason.NOT_VIDEO)
 
 

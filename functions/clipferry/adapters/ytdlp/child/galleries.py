@@ -41,6 +41,6 @@ class Gallery(Extra):
             "id": self.extractor._generic_id(self.url),
             "title": posts.first_text(gallery, "name") or "Gallery",
             "age_limit": self.extractor._rta_search(self._page),
-            "is_image_link": True,
+            "is_gallery": True,
             "entries": [posts.photo(url, [{"url": url}]) for url in urls],
         }

@@ -4,9 +4,9 @@ That keeps the account's traffic low, and tells what anyone may see from what on
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from clipferry.adapters.ytdlp.child.client import Client
+from clipferry.adapters.ytdlp.child.client import Client, Info
 from clipferry.adapters.ytdlp.child.errors import reason_on_page
 from clipferry.adapters.ytdlp.child.jars import Jar
 from clipferry.adapters.ytdlp.child.resolving import FoundPost, resolve
@@ -15,9 +15,12 @@ from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE
 from clipferry.adapters.ytdlp.messages import LoginTried
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.media.posts import RestrictedUnavailable
 from clipferry.domain.routes.visits import LoginOutcome
 
 _REFUSALS = (Reason.BLOCKED, Reason.PRIVATE, Reason.AGE)
+# What a site says of a page that it does not show. It gives nothing of that page away.
+_NOT_SHOWN = (*_REFUSALS, Reason.NOT_FOUND, Reason.REMOVED, Reason.REGION, Reason.UNSUPPORTED)
 # Any export soon holds expired cookies that never mattered.
 _LOGIN_COOKIE = re.compile(r"sess|sid|auth|token|login", re.IGNORECASE)
 
@@ -37,15 +40,17 @@ def resolve_with_logins(
             rule = client.routes.latest_rule
             # Vimeo's player does not know a video that only members may see.
             is_hidden = reason is Reason.NOT_FOUND and client.page.is_for_guests
-            may_lend = client.listing_requests_left is None  # No playlist is read with a login.
+            may_lend = client.listing_requests_left is None  # A known list gets no login.
             if not (may_lend and (reason in _REFUSALS or is_hidden) and rule and rule.jars):
+                if lenders and _gives_away(reason, client.routes):
+                    raise RestrictedUnavailable(reason) from None
                 raise
         else:
             if is_adult:  # A site may give a member no sign of what it refused a guest for.
                 found.post["age_limit"] = ADULT_AGE
             for lender in lenders.values():
                 lender.note_success()
-            return found, bool(lenders) and _is_restricted(found, client.routes)
+            return found, bool(lenders) and _is_restricted(found.videos, client.routes)
 
         is_adult |= reason is Reason.AGE
         lenders.setdefault(rule.domain, _Lender(client, rule, report)).lend_next(reason)
@@ -107,12 +112,18 @@ class _Lender:
         self._report(LoginTried(outcome=outcome))
 
 
-def _is_restricted(found: FoundPost, routes: Routes) -> bool:
+def _gives_away(reason: Reason, routes: Routes) -> bool:
+    """Whether a resolve's failure tells what only the login saw, such as that a post is text."""
+    was_shown = routes.page_rule in routes.logins and reason not in _NOT_SHOWN
+    return reason.is_lasting and was_shown and _is_restricted((), routes)
+
+
+def _is_restricted(videos: Sequence[Info], routes: Routes) -> bool:
     """The site's word on who may see something outranks the operator's word on the account.
 
     Every page on the way counts, since a private post's title and link are private too.
     """
-    own = [None if it["is_generic"] else it.get("availability") for it in found.videos]
+    own = [None if it["is_generic"] else it.get("availability") for it in videos]
     if "private" in (*own, *(audience for _, audience in routes.audiences)):
         return True
     unshared = [rule for rule in routes.logins if not rule.shares_login]

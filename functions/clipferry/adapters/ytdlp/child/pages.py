@@ -144,8 +144,8 @@ def _extract(client: Client, page: Page) -> Info:
         # Another extractor asks in its own way, and may be given something else.
         if result.get("direct") or (is_redirect and not _is_known(client, result["url"])):
             client.keep(look)
-    if look and result.get("direct") and photos.is_still(look.first_bytes):
-        return photos.as_image_link(result)
+    if look and result.get("direct") and photos.is_photo(look.first_bytes, client.variant):
+        return photos.as_photo(result)
     return result
 
 

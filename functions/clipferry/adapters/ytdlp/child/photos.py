@@ -1,32 +1,31 @@
-"""Still pictures: how one is known by its first bytes, and its formats as a fetch needs them."""
-
-import re
+"""Still pictures: which plain files are photos, and a photo's formats as a fetch needs them."""
 
 from yt_dlp.utils.networking import HTTPHeaderDict
 
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.urls import is_web
-
-SIGNATURE_BYTES = 64
-
-# JPEG, PNG, WebP, BMP, TIFF, and the brands of AVIF and HEIC. A GIF is taken for a video.
-_SIGNATURE = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|RIFF.{4}WEBP|BM.{12}[\x0c-\x7c]\0{3}|II\*\0|MM\0\*"
-    rb"|.{4}ftyp(avif|hei[cxms]|mif1)",
-    re.DOTALL,
-)
+from clipferry.domain.media.image_formats import ImageFormat, image_format, may_move
+from clipferry.domain.media.posts import takes_photos
+from clipferry.domain.media.specs import Variant
 
 
 def is_still(first_bytes: bytes) -> bool:
     """Neither a name nor a content type proves anything: sites give both to videos too."""
-    return bool(_SIGNATURE.match(first_bytes))
+    return image_format(first_bytes) is not None and not may_move(first_bytes)
 
 
-def as_image_link(file: Info) -> Info:
+def is_photo(first_bytes: bytes, variant: Variant) -> bool:
+    """A GIF is taken for a video. An animated PNG or WebP is one only where a video is needed,
+    since as a photo it still arrives, as a file, if ffmpeg cannot read its frames."""
+    is_picture = image_format(first_bytes) in (ImageFormat.PNG, ImageFormat.WEBP)
+    return is_still(first_bytes) or (is_picture and takes_photos(variant))
+
+
+def as_photo(file: Info) -> Info:
     """The generic extractor's account of a plain file, as the photo that it has proved to be."""
     formats = [{"url": file["url"], "format_id": "image"}]
-    return file | {"is_photo": True, "is_image_link": True, "formats": formats}
+    return file | {"is_photo": True, "formats": formats}
 
 
 def with_photo_formats(photo: Info) -> Info:

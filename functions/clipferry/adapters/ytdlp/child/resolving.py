@@ -20,9 +20,10 @@ MAX_HOPS = 10  # Pages that embed one another.
 
 _LINKS = ("url", "url_transparent")
 _ORIGIN = ("extractor", "extractor_key", "source_url", "page_id", "is_generic", "routed_page")
-_IDENTITY = ("_type", "url", "ie_key", "id", "availability", "has_own_words", *_ORIGIN)
+_SETTING = ("availability", "is_embedded", "is_gallery", *_ORIGIN)
+_IDENTITY = ("_type", "url", "ie_key", "id", "has_own_words", *_SETTING)
 _WORDS = ("title", "description", "wrapper_title")
-_INHERITED = (*_WORDS, "availability", "webpage_url", "soundtrack", "is_embedded", *_ORIGIN)
+_INHERITED = (*_WORDS, "webpage_url", "soundtrack", *_SETTING)
 _POST_WORDS = ("post_author", "post_text")
 # What a wrapping page may tell about a site's own media: how to fetch it, and which part it means.
 _FROM_A_WRAPPER = ("http_headers", "section_start", "section_end")
@@ -44,7 +45,7 @@ class FoundPost:
     has_own_words  a site's extra has made sure that the title is the media's, and not a quote's
     loops          its site shows it as a GIF
     is_photo       it is a still picture, whose formats are copies of it
-    is_image_link  it is a photo that was reached by its own address, or a gallery, and no post
+    is_gallery     it is a page that calls itself a gallery, as any page can
     is_embedded    a page that is no post, such as an article, led to it, so it gives no photos
     post_author    who wrote the outermost post, on a site with photos
     post_text      what they wrote
@@ -133,10 +134,7 @@ def _with_page(client: Client, visited: Visited, page: Page, *, is_prepared: boo
 
 def _wrapped(target: Info, wrapper: Info) -> Info:
     """A link's target, with what the page that holds the link adds to it."""
-    target = target | {"age_limit": _highest_age(target, wrapper)}
-    if words := _post_words(wrapper):
-        # A post makes a bare picture its own, but not another site's gallery.
-        target |= words | ({"is_image_link": False} if target.get("direct") else {})
+    target = target | {"age_limit": _highest_age(target, wrapper)} | _post_words(wrapper)
     if _kind(wrapper) == "url" or (wrapper["is_generic"] and not target["is_generic"]):
         return target
     stated = _stated(wrapper) | {"age_limit": target["age_limit"]}
@@ -206,7 +204,8 @@ def _gather(client: Client, post: Info) -> FoundPost:
     for entry in post["entries"]:
         has_media = entry.get("formats") or entry.get("url") or entry.get("is_photo")
         if _kind(entry) == "video" and not has_media:
-            items.append(Reason.NOT_VIDEO)
+            # yt-dlp lists a photo so. Where an extra has named the photos, it is a withheld video.
+            items.append(Reason.UNSUPPORTED if _post_words(post) else Reason.NOT_VIDEO)
         elif (videos := videos + 1) <= most:
             items.append(item := _item(client, entry))
             videos -= item is Reason.NOT_VIDEO

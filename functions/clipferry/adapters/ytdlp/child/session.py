@@ -13,12 +13,14 @@ from clipferry.adapters.ytdlp.child.describing import describe
 from clipferry.adapters.ytdlp.child.errors import reason_on_page, retry_after_seconds
 from clipferry.adapters.ytdlp.child.fetching import fetch, fetch_cover
 from clipferry.adapters.ytdlp.child.logins import resolve_with_logins
+from clipferry.adapters.ytdlp.child.page_texts import install_page_hooks
 from clipferry.adapters.ytdlp.child.resources import limit_cpu, limit_memory
 from clipferry.adapters.ytdlp.child.routes import Routes
 from clipferry.adapters.ytdlp.child.streams.hooks import install_hooks
 from clipferry.adapters.ytdlp.child.subtitles.tracks import with_subtitles
 from clipferry.adapters.ytdlp.child.traffic import TRAFFIC
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.posts import RestrictedUnavailable, refusing_privately
 from clipferry.domain.media.specs import Form
 from clipferry.domain.routes.visits import RouteChoice
 
@@ -35,6 +37,7 @@ class ChildSession:
     def serve(self) -> None:
         self._client.guard.install()
         install_hooks()
+        install_page_hooks()
         TRAFFIC.install(self._say)
         while not isinstance(command := self._hear(), messages.RouteChosen):
             answer = self._answer(command)
@@ -61,6 +64,7 @@ class ChildSession:
             reason=reason_on_page(client, error),
             host=client.routes.page_host,
             has_used_login=bool(client.routes.logins),
+            is_restricted=isinstance(error, RestrictedUnavailable),
             retry_after_seconds=min(
                 retry_after_seconds(client.last_request_error), messages.MAX_RETRY_AFTER_SECONDS
             ),
@@ -78,7 +82,8 @@ class ChildSession:
         self._client.variant, self._client.may_list = command.variant, command.may_list
         found, is_restricted = resolve_with_logins(self._client, command.url, self._say)
         if command.variant.form is Form.SUBTITLES:
-            found = with_subtitles(found, command.variant.language)
+            with refusing_privately(is_restricted):
+                found = with_subtitles(found, command.variant.language)
         broken = self._client.broken_profiles
         resolved = describe(found, is_restricted=is_restricted, broken_profiles=broken)
         # Last, because after a failed second resolve the function goes on with the first items.

@@ -9,7 +9,7 @@ from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.adapters.ytdlp.child.sites import posts
 from clipferry.adapters.ytdlp.child.sites.extra import ADULT_AGE, Extra
 
-_ADULT_LABELS = {"sexual", "porn", "graphic-media"}  # The same as yt-dlp's.
+_ADULT_LABELS = {"sexual", "porn", "nudity", "graphic-media"}
 _QUOTE = ("embed", "record", ("record", None), {dict}, any)
 # An embed with a quote keeps its own pictures under `media`, and a gallery calls them `items`.
 _PICTURES = ((None, "media"), ("images", "items"), ..., {dict})
@@ -27,17 +27,26 @@ class Post(Extra):
         own = self._photos(self._post, "embed", "record")
         link = traverse_obj(self._post, ("embed", "media", "external", "uri"))
         quoted = [] if posts.is_video_link(link) else self._photos(self._quoted, "embeds", "value")
-        if not (own or quoted):
+        if not (own or quoted) or self.prefers_links(plain):
             return None
+        # Bluesky shows a GIF as a link to its file.
+        films = [
+            it
+            for it in posts.entries_of(plain)
+            if it.get("formats") or posts.is_file_link(it.get("url"))
+        ]
         # A post has pictures or a video, so a video here stands between the two posts' pictures.
-        return {"title": self._text, "entries": [*own, *posts.videos_in(plain), *quoted]}
+        return {"title": self._text, "entries": [*own, *films, *quoted]}
 
     def changes(self, result: Info) -> Info:
         name, handle = (
             posts.first_text(self._post, ("author", it)) for it in ("displayName", "handle")
         )
         changes = posts.words(posts.author_of(name, handle), self._text)
-        labels = traverse_obj([self._post, self._quoted], (..., "labels", ..., "val"))
+        # A label on an account holds for all of its posts.
+        labels = traverse_obj(
+            [self._post, self._quoted], (..., (None, "author"), "labels", ..., "val")
+        )
         return changes | ({"age_limit": ADULT_AGE} if _ADULT_LABELS & {*labels} else {})
 
     def _photos(self, post: Info, view_key: str, record_key: str) -> list[Info]:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.posts import takes_photos
 
 ADULT_AGE = 18
 
@@ -45,6 +46,11 @@ class Extra(ABC):
     def refusal(self) -> Reason | None:
         """Why the extraction failed, if what was observed tells it better than the error does."""
         return None
+
+    def prefers_links(self, plain: Info) -> bool:
+        """Whether the post links to something, and the request is one that photos cannot answer."""
+        has_link = any(it.get("_type") == "url" for it in plain.get("entries") or [plain])
+        return has_link and not takes_photos(self.extractor._downloader.variant)
 
     def run(self, extract: Callable[[], Info]) -> Info:
         try:

@@ -5,16 +5,19 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
-from yt_dlp.utils import int_or_none, traverse_obj, url_or_none
+from yt_dlp.utils import MEDIA_EXTENSIONS, int_or_none, traverse_obj, url_or_none
 
 from clipferry.adapters.ytdlp.child.client import Info
 from clipferry.domain.links.sites import is_on_video_site
 
 MAX_PHOTO_COPIES = 3  # Sites list a dozen sizes, and each one that fails costs a request.
 
+_FILE_EXTENSIONS = ("gif", "m3u8", "mpd", *MEDIA_EXTENSIONS.video, *MEDIA_EXTENSIONS.audio)
+
 
 def photo(photo_id: str | None, copies: Iterable[Info]) -> Info:
-    """Each copy has a `url` and perhaps its sides, and the best is the last.
+    """Each copy has a `url` and perhaps its sides, and the best is the last. A copy that is the
+    same file as the best has `is_mirror`.
 
     A photo with no copy stands for one that the site has lost, and is counted as failed.
     """
@@ -25,6 +28,7 @@ def photo(photo_id: str | None, copies: Iterable[Info]) -> Info:
             "format_id": f"photo{number}",
             "width": int_or_none(copy.get("width")),
             "height": int_or_none(copy.get("height")),
+            "is_mirror": copy.get("is_mirror"),
         }
         for number, (url, copy) in enumerate(list(by_url.items())[-MAX_PHOTO_COPIES:])
     ]
@@ -49,7 +53,16 @@ def by_size(copies: list[Info]) -> list[Info]:
 
 def videos_in(plain: Info) -> list[Info]:
     """The videos that yt-dlp found in the post itself, without the pages that it links to."""
-    return [entry for entry in plain.get("entries") or [plain] if entry.get("formats")]
+    return [entry for entry in entries_of(plain) if entry.get("formats")]
+
+
+def entries_of(plain: Info) -> list[Info]:
+    return list(plain.get("entries") or [plain])
+
+
+def is_file_link(url: str | None) -> bool:
+    """Whether it is named like a media file, which a post shows as if it were its own."""
+    return PurePosixPath(urlsplit(url or "").path).suffix[1:].lower() in _FILE_EXTENSIONS
 
 
 def is_video_link(url: str | None) -> bool:

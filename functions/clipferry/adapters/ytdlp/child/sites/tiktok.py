@@ -52,4 +52,7 @@ def _copies(image: Info) -> list[Info]:
     mirrors = traverse_obj(image, _MIRRORS)[::-1]
     mirrors.sort(key=lambda it: determine_ext(it) != "heic")
     sides = {"width": image.get("imageWidth"), "height": image.get("imageHeight")}
-    return [sides | {"url": it} for it in mirrors]
+    return [
+        sides | {"url": it, "is_mirror": determine_ext(it) == determine_ext(mirrors[-1])}
+        for it in mirrors
+    ]

@@ -56,7 +56,8 @@ class Tweet(Extra):
     def whole_post(self, plain: Info) -> Info | None:
         own, quoted = _media_of(self._tweet), _media_of(self._quoted)
         link = traverse_obj(self._tweet, ("entities", "urls", 0, "expanded_url", {str}))
-        if not own and posts.is_video_link(link) and video_site(host_of(link)) != "x.com":
+        is_film = posts.is_video_link(link) and video_site(host_of(link)) != "x.com"
+        if (is_film and not own) or self.prefers_links(plain):
             return None
         shown = list({_id_of(media): media for media in (*own, *quoted)}.values())
         if number := _ITEM_NUMBER.search(self.url):
@@ -67,6 +68,8 @@ class Tweet(Extra):
         entries = [videos.pop(_id_of(media), _photo(media)) for media in shown]
         if not plain and not all(map(_photo_url, shown)):
             return None  # The extractor failed at a video, so its error stands.
+        if posts.is_file_link(link) and not (own or number):
+            entries.insert(0, {"_type": "url", "url": link})
         title = self._text() or self._author()
         return {"title": title, "entries": [*entries, *videos.values()]}
 
