@@ -6,6 +6,7 @@ from functools import cache
 
 import botocore.session
 import pytest
+from httpx._transports import default as httpx_transports
 from hypothesis import settings
 from xdist.scheduler import LoadFileScheduling
 
@@ -29,6 +30,8 @@ settings.load_profile("seeded")
 
 # Each command makes a session of its own, which would read AWS's endpoints and models again.
 botocore.session.create_loader = cache(botocore.session.create_loader)
+# Each HTTP client would read all the certificate authorities again, which takes 30 ms.
+httpx_transports.create_ssl_context = cache(httpx_transports.create_ssl_context)
 
 pytest_plugins = ["tests.support.fixtures"]
 
