@@ -40,6 +40,7 @@ class Reason(StrEnum):
     """A GIF was asked of a sound."""
     NO_SUBTITLES = "no_subtitles"
     """There are none in the language that was asked for."""
+    SUBTITLES_UNREADABLE = "subtitles_unreadable"
     PHOTO_TOO_LARGE = "photo_too_large"
     """The picture has more bytes or pixels than the limits allow."""
     CLIP_PAST_END = "clip_past_end"
@@ -147,7 +148,7 @@ _FINAL = frozenset(
         *(Reason.REGION, Reason.AGE, Reason.OPERATOR_ONLY, Reason.BARRED, Reason.IMAGE_LINK),
         *(Reason.NO_SOUND, Reason.NO_PICTURE, Reason.NO_SUBTITLES, Reason.CLIP_PAST_END),
         *(Reason.TOO_LARGE, Reason.TOO_MANY_PARTS, Reason.TOO_LONG, Reason.TOO_COMPLEX),
-        Reason.PHOTO_TOO_LARGE,
+        *(Reason.PHOTO_TOO_LARGE, Reason.SUBTITLES_UNREADABLE),
     }
 )
 _ADDED_IN_2 = frozenset(
@@ -161,6 +162,7 @@ _ADDED_IN_2 = frozenset(
         Reason.UNCONFIRMED,
         Reason.NO_PICTURE,
         Reason.NO_SUBTITLES,
+        Reason.SUBTITLES_UNREADABLE,
         Reason.PHOTO_TOO_LARGE,
         Reason.PHOTOS_OFF,
         Reason.IMAGE_LINK,

@@ -241,7 +241,7 @@ def test_a_byte_order_mark_is_honoured(encoding):
 
 
 def test_any_other_encoding_is_refused_and_not_garbled():
-    with pytest.raises(VideoUnavailable, match=Reason.UNPLAYABLE):
+    with pytest.raises(VideoUnavailable, match=Reason.SUBTITLES_UNREADABLE):
         as_text("1\n00:00:01,000 --> 00:00:02,000\n- Да\n".encode("cp1251"))
 
 

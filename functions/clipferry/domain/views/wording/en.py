@@ -239,6 +239,7 @@ WORDS = Words(
         Reason.NO_SOUND: "What that link holds has no sound.",
         Reason.NO_PICTURE: "That link holds only sound, so there is no picture for a GIF.",
         Reason.NO_SUBTITLES: "That video has no subtitles.",
+        Reason.SUBTITLES_UNREADABLE: "The site's subtitles are in an encoding that I can't read.",
         Reason.PHOTO_TOO_LARGE: "That picture is larger than I may handle.",
         Reason.CLIP_PAST_END: "That video ends before your clip starts.",
         Reason.TOO_LARGE: "That video is too large to send. Try /clip for a part, or /audio.",

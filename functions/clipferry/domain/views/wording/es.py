@@ -244,6 +244,7 @@ WORDS = Words(
         Reason.NO_SOUND: "Ese vídeo no tiene sonido.",
         Reason.NO_PICTURE: "Ese enlace solo tiene sonido, así que no hay imagen para un GIF.",
         Reason.NO_SUBTITLES: "Ese vídeo no tiene subtítulos.",
+        Reason.SUBTITLES_UNREADABLE: "No puedo leer la codificación de esos subtítulos.",
         Reason.PHOTO_TOO_LARGE: "Esa imagen es más grande de lo que puedo procesar.",
         Reason.CLIP_PAST_END: "Ese vídeo termina antes de que empiece tu tramo.",
         Reason.TOO_LARGE: "Ese vídeo es demasiado grande. Prueba /clip para un tramo, o /audio.",

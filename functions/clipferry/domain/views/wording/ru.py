@@ -240,6 +240,7 @@ WORDS = Words(
         Reason.NO_SOUND: "В этом видео нет звука.",
         Reason.NO_PICTURE: "По этой ссылке только звук, для GIF нет изображения.",
         Reason.NO_SUBTITLES: "У этого видео нет субтитров.",
+        Reason.SUBTITLES_UNREADABLE: "Я не могу прочитать кодировку этих субтитров.",
         Reason.PHOTO_TOO_LARGE: "Это изображение больше, чем я могу обработать.",
         Reason.CLIP_PAST_END: "Видео заканчивается раньше, чем начинается ваш отрывок.",
         Reason.TOO_LARGE: "Видео слишком большое. Попробуйте /clip для отрывка или /audio.",

@@ -28,4 +28,4 @@ def _decoded(document: bytes) -> str:
     try:
         return document.decode(detect_encoding(document))
     except UnicodeDecodeError:
-        raise VideoUnavailable(Reason.UNPLAYABLE) from None
+        raise VideoUnavailable(Reason.SUBTITLES_UNREADABLE) from None
