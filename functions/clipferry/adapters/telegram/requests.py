@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from clipferry.adapters.telegram import entities
 from clipferry.adapters.telegram.rich_messages import as_plain
-from clipferry.adapters.telegram.wire import WireMessage, WireText
+from clipferry.adapters.telegram.wire import ExternalReply, WireMessage, WireText
 from clipferry.domain.chat.link_options import LinkOptions, Reading, is_like_a_range, read_options
 from clipferry.domain.chat.updates import Command, Replied, TimeMark
-from clipferry.domain.jobs.options import FORMS
 from clipferry.domain.links.sites import is_on_photo_site, is_on_video_site
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE, typed_link, web_links
 from clipferry.domain.media.languages import language_tag, likeliest_language
+from clipferry.domain.media.specs import FORMS
 from clipferry.domain.strings import utf16_length
 from clipferry.domain.values import UserId
 
@@ -135,12 +135,17 @@ def _source_of_links(message: WireMessage, *, is_for_a_bot: bool) -> tuple[WireT
 
     In a group's talk, a quote from the same chat is left alone: its link has had its answer.
     """
-    if links := entities.links_in(message) or web_links([message.link_preview_options.url]):
+    if links := entities.links_in(message) or _previewed(message):
         return message, links
     quote, external = message.quote, message.external_reply
     if quote and (external or is_for_a_bot) and (links := _quoted_links(quote)):
         return quote, links
-    return message, web_links([external.link_preview_options.url] if external else [])
+    return message, _previewed(external) if external else []
+
+
+def _previewed(message: WireMessage | ExternalReply) -> list[str]:
+    preview = message.link_preview_options
+    return web_links([preview.url]) if preview else []
 
 
 def _quoted_links(quote: WireText) -> list[str]:
@@ -165,7 +170,7 @@ def _replied(message: WireMessage) -> Replied:
     is_by_channel = message.chat.type == "channel" or message.is_automatic_forward
     is_delivery = (bot_id or is_by_channel) and opens_with_hidden_link(message)
     seconds = entities.time_mark_in(message) if is_delivery else 0
-    links = links or web_links([message.link_preview_options.url])
+    links = links or _previewed(message)
     return Replied(
         message_id=message.message_id,
         author_id=UserId(message.author.id),

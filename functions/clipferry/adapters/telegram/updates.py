@@ -16,7 +16,7 @@ from clipferry.adapters.telegram.requests import (
 )
 from clipferry.adapters.telegram.rich_messages import as_plain
 from clipferry.domain.chat.buttons import Action
-from clipferry.domain.chat.link_options import LinkOptions, read_options
+from clipferry.domain.chat.link_options import read_options
 from clipferry.domain.chat.updates import (
     MAX_EDIT_AGE,
     AnyUpdate,
@@ -118,7 +118,7 @@ def _inline_query(query: wire.WireQuery, head: dict[str, Any]) -> InlineQueryUpd
         origin=_query_origin(query),
         query_id=query.id,
         link=typed_link(query.query),
-        options=next(iter(reading.options), LinkOptions()),
+        options=next(iter(reading.options), None),
     )
 
 

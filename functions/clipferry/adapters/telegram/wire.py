@@ -47,7 +47,7 @@ class Preview(Value):
 class ExternalReply(Value):
     """The message in another chat that is replied to. Its text comes only as the quote."""
 
-    link_preview_options: Preview = Preview()
+    link_preview_options: Preview | None = None
 
 
 class RichMessage(Value):
@@ -87,7 +87,7 @@ class WireMessage(WireText):
     is_topic_message: bool = False
     direct_messages_topic: DirectTopic | None = None
     rich_message: RichMessage | None = None
-    link_preview_options: Preview = Preview()
+    link_preview_options: Preview | None = None
     reply_to_message: "WireMessage | None" = None
     external_reply: ExternalReply | None = None
     quote: WireText | None = None

@@ -162,7 +162,7 @@ class InlineQueryUpdate(_Update):
     kind: Literal["inline_query"] = "inline_query"
     query_id: str
     link: str | None = None
-    options: LinkOptions = added_in(2, default=LinkOptions())
+    options: LinkOptions | None = added_in(2, default=None)
 
     @property
     def group(self) -> str:

@@ -6,17 +6,6 @@ from clipferry.domain.chat.settings import Settings
 from clipferry.domain.media.specs import MAX_GIF_SECONDS, Clip, Form, Variant
 from clipferry.domain.values import Stored, added_in, ignorable
 
-FORMS = {
-    "video": Form.VIDEO,
-    "audio": Form.AUDIO,
-    "mp3": Form.AUDIO,
-    "clip": Form.VIDEO,
-    "gif": Form.GIF,
-    "subs": Form.SUBTITLES,
-    "file": Form.FILE,
-    "verbose": Form.VIDEO,
-}
-"""The commands that download a link."""
 _GIF_SIDE_PIXELS = 480  # A GIF plays small and by itself, so every member downloads it.
 
 

@@ -29,6 +29,19 @@ class Form(StrEnum):
         return 2 if self in (Form.GIF, Form.SUBTITLES) else 1
 
 
+FORMS = {
+    "video": Form.VIDEO,
+    "audio": Form.AUDIO,
+    "mp3": Form.AUDIO,
+    "clip": Form.VIDEO,
+    "gif": Form.GIF,
+    "subs": Form.SUBTITLES,
+    "file": Form.FILE,
+    "verbose": Form.VIDEO,
+}
+"""The commands that download a link."""
+
+
 class Clip(Stored):
     start_seconds: float
     end_seconds: float

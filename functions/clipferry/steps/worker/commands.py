@@ -1,7 +1,7 @@
 """Chat commands. To add a command:
 
 1. Write its handler here and list it in `_COMMANDS`, or `_FOR_ADMINS`, at the end of this file.
-   A command that downloads a link needs no handler, and goes in `FORMS` in jobs/options.py.
+   A command that downloads a link needs no handler, and goes in `FORMS` in media/specs.py.
 2. In domain/views/wording/, declare its replies in catalogue.py. In each language's file, write
    them, and describe the command in `help` (or `admin_help`) and in `command_menu`.
 3. To show it in Telegram's menu, list it in infra/clipferry_ops/install/menu.py, and run
@@ -15,10 +15,9 @@ from clipferry.domain.chat.buttons import Button, Text
 from clipferry.domain.chat.updates import MessageUpdate
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
-from clipferry.domain.jobs.options import FORMS
 from clipferry.domain.jobs.queue_messages import Removal
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE
-from clipferry.domain.media.specs import MAX_GIF_SECONDS
+from clipferry.domain.media.specs import FORMS, MAX_GIF_SECONDS
 from clipferry.domain.records import history_of
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.shared.events import log_event

@@ -6,13 +6,15 @@ An inline query only reads the caches, and a download starts once a result is ch
 from functools import partial
 
 from clipferry.domain.chat.buttons import Button, Text, Verb
+from clipferry.domain.chat.link_options import LinkOptions
 from clipferry.domain.chat.updates import InlineQueryUpdate, MessageUpdate
 from clipferry.domain.jobs.inline_links import QUERY_LIFETIME, InlineLink
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.options import FORMS, RequestOptions
+from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.jobs.reuse import cached_result_in, served_from
 from clipferry.domain.jobs.stages import Stage
 from clipferry.domain.media.caches import LinkEntry, UploadEntry, upload_key
+from clipferry.domain.media.specs import FORMS
 from clipferry.domain.views.captions import caption_of, part_notes
 from clipferry.steps.ports.chat import KnownResult, PlaceholderResult
 from clipferry.steps.shared.records import add_if_absent
@@ -26,7 +28,8 @@ def answer_query(context: UpdateContext, query: InlineQueryUpdate) -> None:
     if now - query.at > QUERY_LIFETIME:
         return
     answer = worker.responder.answer_inline
-    wish = RequestOptions(clip=query.options.clip, side_pixels=query.options.side_pixels)
+    asked = query.options or LinkOptions()
+    wish = RequestOptions(clip=asked.clip, side_pixels=asked.side_pixels)
     if not context.is_served:
         answer(query.query_id, [], hint=words.private_bot)
     elif context.user.conduct.is_muted(query.at):

@@ -9,11 +9,11 @@ from clipferry.domain.chat.buttons import Text
 from clipferry.domain.chat.link_options import LinkOptions, is_like_a_range
 from clipferry.domain.chat.updates import Command, MessageUpdate, Origin
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.options import FORMS, RequestOptions
+from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.jobs.queue_messages import Removal, Reply
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE
 from clipferry.domain.media.languages import language_tag
-from clipferry.domain.media.specs import END_SECONDS, Clip, Form
+from clipferry.domain.media.specs import END_SECONDS, FORMS, Clip, Form
 from clipferry.domain.media.time_ranges import read_clip, write_clip
 from clipferry.steps.worker.admission import accept_jobs, options_in
 from clipferry.steps.worker.context import UpdateContext
