@@ -46,13 +46,15 @@ def test_a_spoiler_outlasts_a_reply_and_delete_takes_the_whole_post(bot, telegra
     assert [it for it in first if it in group.messages()] == []
 
 
-def test_a_known_album_is_offered_inline_and_is_not_answered_when_it_comes_back(bot, telegram, x):
+def test_a_known_album_is_offered_inline_and_ignored_when_it_comes_back(bot, telegram, web, x):
     tweet, group = x.tweet("Look", x.photo(), x.video()), telegram.group()
-    photo, _ = ask(bot, tweet).bot_messages()
+    web.redirect("https://t.co/Look", tweet.url)
+    photos = [ask(bot, url).bot_messages()[0] for url in (tweet.url, "https://t.co/Look")]
     query = group.inline_query(tweet.url)
     bot.run()
     query.choose()
-    group.forward(photo, sender="dropped")
+    for photo in photos:
+        group.forward(photo, sender="dropped")
     bot.run()
 
-    assert [it.kind for it in group.messages()] == ["photo", "photo"]
+    assert [it.kind for it in group.messages()] == ["photo"] * 3

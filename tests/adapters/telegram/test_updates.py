@@ -170,7 +170,12 @@ def test_a_forwarded_text_states_no_options():
 
 
 @pytest.mark.parametrize(
-    ("url", "is_ours"), [("https://x.com/a/status/1", True), ("https://youtu.be/a", False)]
+    ("url", "is_ours"),
+    [
+        ("https://x.com/a/status/1", True),
+        ("https://youtu.be/a", False),
+        ("https://t.co/a#t=0.000", True),
+    ],
 )
 def test_a_photo_with_a_caption_like_ours_is_not_fetched_again(url, is_ours):
     entity = {"type": "text_link", "offset": 0, "length": 4, "url": url}
@@ -201,4 +206,46 @@ def test_only_a_message_whose_deletion_loses_nothing_is_a_bare_link(fields, is_b
 )
 def test_the_other_words_give_a_language_and_the_word_for_a_hint(text, language, word):
     update = read(text=text, entities=[{"type": "bot_command", "offset": 0, "length": 5}])
+    assert (update.subtitle_language, update.unread_word) == (language, word)
+
+
+def test_a_tables_row_keeps_its_options_with_its_link():
+    rows = [[{"text": f"{it}p"}, {"text": f"http://a.b/{it}"}] for it in (360, 720)]
+    update = read(GROUP, rich_message={"blocks": [{"type": "table", "cells": rows}]})
+
+    assert [it.side_pixels for it in update.options] == [360, 720]
+
+
+BOT = {"id": 9, "is_bot": True, "username": "our_bot"}
+
+
+@pytest.mark.parametrize(
+    ("text", "replied"),
+    [
+        ("thanks @our_bot", {"from": BOT, "video": {}}),
+        ("that is for @our_bot", {"text": "http://a.b"}),
+        ("@our_bot hello", {"text": "no link"}),
+    ],
+)
+def test_talk_about_a_bot_is_dropped(text, replied):
+    assert (
+        read(GROUP, text=text, reply_to_message={"message_id": 0, "chat": GROUP} | replied) is None
+    )
+
+
+def test_a_mention_makes_no_options_of_a_groups_talk():
+    assert read(GROUP, text="at 19:00-21:00, ask @ticket_bot http://a.b").options == ()
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "language", "word"),
+    [
+        ("/subs", "here http://a.b", "", ""),
+        ("/subs en", "http://a.b es", "es", ""),
+        ("/audio", "http://a.b 2 - 1", "", "2-1"),
+    ],
+)
+def test_the_answer_to_a_question_may_hold_talk(question, answer, language, word):
+    asked = {"message_id": 0, "chat": PRIVATE, "from": BOT, "text": f"{question}\nWhich link?"}
+    update = read(text=answer, reply_to_message=asked)
     assert (update.subtitle_language, update.unread_word) == (language, word)

@@ -40,7 +40,7 @@ def test_options_are_read_as_people_type_them(text, side_pixels, clip):
 
 @pytest.mark.parametrize("text", ["1:30-1:05", "1:30 - 1:05", "1:30- 1:05", "1:05", "999p", "hd"])
 def test_what_is_no_option_is_left_over(text):
-    assert read(f"@ {text}") == ([], text)
+    assert read(f"@ {text}") == ([], text.replace(" ", ""))
 
 
 @pytest.mark.parametrize(
@@ -75,6 +75,7 @@ def test_without_a_command_only_a_clear_range_counts(text):
 def test_with_a_command_any_range_counts_but_no_lists_numbers():
     assert read("@ 65..", is_commanded=True) == ([(0, (65, END_SECONDS))], "")
     assert read("1000 2000 @\n@ please", is_commanded=True) == ([(0, (1000, 2000))] * 2, "please")
+    assert read("1- @", is_commanded=True) == ([(0, (1, END_SECONDS))], "")
     assert read("1 - @\n2 - @", is_commanded=True)[0] == []
 
 

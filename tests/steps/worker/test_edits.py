@@ -58,11 +58,26 @@ def test_a_mended_range_loses_its_hint_and_a_new_slip_gets_another(bot, chat, si
     assert "“hd”" in seen(chat)[1][1]
 
 
-def test_a_command_that_is_added_gets_the_answer_that_talk_did_not(bot, telegram, site):
+@pytest.mark.parametrize("queues", [(), ("updates",)], ids=["ended", "open"])
+def test_a_command_that_is_added_gets_the_answer_that_talk_did_not(bot, telegram, site, queues):
     group, url = telegram.group(), site.file(b"<html><p>Words</p></html>", "article.html").url
     message = group.send(url)
-    bot.run()
+    bot.run(*queues)
     group.edit(message, f"/video {url}")
+    bot.run("updates")
     bot.run()
 
     assert "video" in only_text(group)
+
+
+def test_each_edit_leaves_only_the_hint_that_its_text_needs(bot, chat, site):
+    url, message = site.video("Cats").url, chat.send("/audio")
+    for text, hint in ((f"/audio {url} 2-1", "2-1"), ("/audio 3-1", "3-1"), ("/gif", "/gif\n")):
+        bot.run()
+        chat.edit(message, text)
+        bot.run()
+        assert hint in only_text(chat)
+
+    chat.edit(message, "never mind")
+    bot.run()
+    assert seen(chat) == []

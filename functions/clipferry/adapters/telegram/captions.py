@@ -26,7 +26,8 @@ def caption_fields(caption: Caption) -> Fields:
     # Without a title, a part still needs its link and its start, for a /clip in reply.
     needs_link = caption.needs_link or caption.start_seconds is not None
     head = lines[0] if lines and needs_link else title
-    url = caption.link and time_marks.marked(without_login(caption.link), caption.start_seconds)
+    link = without_login(caption.link)
+    url = link and time_marks.marked(link, caption.start_seconds, is_needed=caption.needs_mark)
     entities = []
     if head and url:
         entities.append(entity("text_link", head) | {"url": url})

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from clipferry.adapters.telegram import entities
+from clipferry.adapters.telegram import entities, time_marks
 from clipferry.adapters.telegram.rich_messages import as_plain
 from clipferry.adapters.telegram.wire import ExternalReply, WireMessage, WireText
 from clipferry.domain.chat.link_options import LinkOptions, Reading, is_like_a_range, read_options
@@ -42,32 +42,34 @@ def request_in(message: WireMessage) -> Request:
     is_own = not message.forward_origin or message.is_automatic_forward
     written = entities.command_in(message) if is_own else None
     prompt = _prompt_in(answered) if answered and not written else None
-    bots = entities.mentioned_bots(message.words) if is_own else ()
-    is_for_a_bot = is_own and (message.chat.type == "private" or bool(written or prompt or bots))
+    is_commanded = bool(written or prompt or message.guest_query_id)
+    is_for_a_bot = is_commanded or (is_own and message.chat.type == "private")
     source, links = _source_of_links(message, is_for_a_bot=is_for_a_bot)
-    if not (links or is_for_a_bot or message.guest_query_id):
+    bots = entities.mentioned_bots(message.words) if is_own else ()
+    if not (links or is_for_a_bot or (bots and answered)):
         return Request()
 
     layout = entities.layout_of(message)
-    reading = read_options(layout.gaps, layout.links, is_commanded=bool(written or prompt))
+    reading = read_options(layout.gaps, layout.links, is_commanded=is_commanded)
     if reading.other_words and not is_for_a_bot:
         reading = Reading(other_words=reading.other_words)
     command = written or _implied_command(message, answered, prompt, reading, has_link=bool(links))
-    words = [*reading.other_words]
+    is_call = bool(bots and answered and not links and _is_call(message, answered, reading))
+    options, words = reading
     if prompt and command:
-        reading, words = _with_prompt(reading, prompt)
-    language = likeliest_language(words) if command and command.name == "subs" else ""
+        options, words = _with_prompt(reading, prompt)
+    is_subs = command is not None and command.name == "subs"
+    language = likeliest_language(words, is_among_talk=not written) if is_subs else ""
     unread = [word for word in words if word != language]
-    hinted = [*filter(is_like_a_range, unread), *unread] if written else _mistyped(unread)
     return Request(
         command,
         tuple(links),
-        reading.options,
+        options,
         language_tag(language),
-        hinted[0][:MAX_WORD_LENGTH] if hinted and is_for_a_bot else "",
+        _word_for_hint(unread, command, is_written=bool(written)) if is_for_a_bot else "",
         tuple(entities.spoilers_in(source if links else answered or message)),
-        bots,
-        _replied(answered) if answered and (command or bots) else None,
+        bots if links or is_call else (),
+        _replied(answered) if answered and (command or is_call) else None,
         is_bare_link=not (words or command or bots or answered) and _is_one_link(message, layout),
     )
 
@@ -79,7 +81,7 @@ def opens_with_hidden_link(message: WireMessage) -> bool:
         # People often put a linked headline on a photo too, so ask for all that ours would have.
         first_line = utf16_length(message.words.partition("\n")[0])
         urls = web_links(it.url or "" for it in opening if it.length == first_line)
-        return any(map(is_on_photo_site, urls))
+        return any(is_on_photo_site(it) or time_marks.unmarked(it) != it for it in urls)
     return bool(opening) and message.has(*PLAYABLE, "photo")
 
 
@@ -98,13 +100,12 @@ def _prompt_in(answered: WireMessage) -> Command | None:
     return Command(name=found[1], addressee=addressee, arguments=found[2] or "")
 
 
-def _with_prompt(reading: Reading, prompt: Command) -> tuple[Reading, list[str]]:
-    """Adds the options and the language that the question has repeated."""
-    earlier = read_options([prompt.arguments], is_commanded=True)
+def _with_prompt(reading: Reading, prompt: Command) -> Reading:
+    """Adds the options and the language that the question has repeated. The answer's own win."""
+    earlier, options = read_options([prompt.arguments], is_commanded=True), reading.options
     if earlier.options:
-        options = [it.filled_from(earlier.options[0]) for it in reading.options]
-        reading = reading._replace(options=tuple(options) or earlier.options)
-    return reading, [*earlier.other_words, *reading.other_words]
+        options = tuple(it.filled_from(earlier.options[0]) for it in options) or earlier.options
+    return Reading(options, (*reading.other_words, *earlier.other_words))
 
 
 def _implied_command(
@@ -120,14 +121,25 @@ def _implied_command(
     if prompt and (has_link or is_only_options):
         return prompt
     # A guest's mere comment on our video comes too, and needs a mention to count.
-    is_call = message.guest_query_id and (has_link or not (answered and answered.author.is_bot))
+    is_guest = message.guest_query_id and (has_link or not (answered and answered.author.is_bot))
     is_reply = answered and is_only_options and message.chat.type == "private"
-    return Command(name="video") if is_call or is_reply else None
+    return Command(name="video") if is_guest or is_reply else None
 
 
-def _mistyped(words: list[str]) -> list[str]:
-    """Without a command, other words are talk, unless a would-be range stands alone."""
-    return words if len(words) == 1 and re.search(r"\d:\d\d\D+\d", words[0]) else []
+def _is_call(message: WireMessage, answered: WireMessage, reading: Reading) -> bool:
+    """Whether a reply that mentions a bot asks for a link, and does not just talk about the bot."""
+    if answered.author.is_bot:
+        return not reading.other_words
+    return message.words.startswith("@") and bool(_replied(answered).links)
+
+
+def _word_for_hint(unread: list[str], command: Command | None, *, is_written: bool) -> str:
+    """Beside a written command any word gets a hint, and elsewhere only a mistyped range."""
+    if command:
+        words = [*filter(is_like_a_range, unread), *(unread if is_written else ())]
+    else:  # Among talk, it may be a score or a time of day.
+        words = unread if len(unread) == 1 and re.search(r"\d:\d\d\D+\d", unread[0]) else []
+    return words[0][:MAX_WORD_LENGTH] if words else ""
 
 
 def _source_of_links(message: WireMessage, *, is_for_a_bot: bool) -> tuple[WireText, list[str]]:
@@ -157,7 +169,7 @@ def _quoted_links(quote: WireText) -> list[str]:
 def _is_one_link(message: WireMessage, layout: entities.Layout) -> bool:
     """Whether it is a member's own plain text in a group, whose one link is written out."""
     has_more = message.external_reply or message.forward_origin or message.rich_message
-    has_tone = re.search("[!?]", "".join(layout.gaps)) or any(it.url for it in message.marks)
+    has_tone = re.search("[!?;)]", "".join(layout.gaps)) or any(it.url for it in message.marks)
     is_in_group = message.chat.type in ("group", "supergroup") and not message.direct_messages_topic
     return (
         is_in_group and bool(message.text) and len(layout.links) == 1 and not (has_more or has_tone)

@@ -25,24 +25,26 @@ class _Writer:
         self.entities: list[Entity] = []
         self._units = 0
 
-    def write(self, value: Any, *, is_text: bool) -> None:
+    def write(self, value: Any, *, is_text: bool, end: str = "\n") -> None:
+        """`end` follows the text of each block."""
         if isinstance(value, str) and is_text:
             self.pieces.append(value)
             self._units += utf16_length(value)
         elif isinstance(value, list):
             for item in value:
-                self.write(item, is_text=is_text)
+                is_row = isinstance(item, list) and not is_text  # A table's row makes one line.
+                self.write(item, is_text=is_text, end=" " if is_row else end)
+                self.write("\n" if is_row else "", is_text=True)
         elif isinstance(value, dict):
-            self._write_object(value, is_block=not is_text)
+            self._write_object(value, end="" if is_text else end)
 
-    def _write_object(self, fields: dict[str, Any], *, is_block: bool) -> None:
+    def _write_object(self, fields: dict[str, Any], *, end: str) -> None:
         start, kind, url = self._units, fields.get("type"), fields.get("url")
         is_link = kind == "url" and isinstance(url, str)
         for name, value in fields.items():
             self.write(value, is_text=name in _TEXT_FIELDS)
-            is_own_line = name in _TEXT_FIELDS and (is_block or name != "text")
-            if is_own_line and not is_link:
-                self.write("\n", is_text=True)
+            if name in _TEXT_FIELDS and not is_link:
+                self.write(end if name == "text" else "\n", is_text=True)
         if is_link and self._units == start:
             self.write(f"{url}", is_text=True)
         if is_link or kind in ("spoiler", "bot_command"):

@@ -9,9 +9,9 @@ import re
 _MARK = re.compile(r"#t=(\d{1,7}\.\d{3})\Z", re.ASCII)
 
 
-def marked(link: str, start_seconds: float | None) -> str:
+def marked(link: str, start_seconds: float | None, *, is_needed: bool = False) -> str:
     """A user's link that already ends like a mark gets a true one, since only the last counts."""
-    is_needed = start_seconds or _MARK.search(link)
+    is_needed = bool(is_needed or start_seconds or _MARK.search(link))
     return f"{link}#t={start_seconds or 0:.3f}" if is_needed else link
 
 

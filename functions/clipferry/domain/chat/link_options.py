@@ -16,6 +16,7 @@ _LONGEST_RANGE = 40
 _DASH = r"[-\u2010-\u2015\u2212]"
 _CLOCK_RANGE = re.compile(rf"\d+[:hm]\S*? ?({_DASH}|\.\.|to ).*")
 _SECONDS_RANGE = re.compile(rf"\d{{1,3}}s? ?{_DASH} ?\d{{1,3}}s?")  # Four digits are a year.
+_SPACED_DASH = re.compile(rf"(?<=\d) ?({_DASH}) ?(?=\d)")  # A mistyped range is one word.
 _LIKE_A_RANGE = re.compile(rf"\d:\d|\d[hms]?{_DASH}\d")
 
 
@@ -61,7 +62,9 @@ def read_options(
     options = [LinkOptions(url=url) for url in links or [""]]
     common, other_words, first_open = LinkOptions(), list[str](), 0
     for piece in (it for it in pieces if it.text.strip()):
-        stated, rest = _read_piece(piece, is_commanded=is_commanded)
+        # Before one commanded link, `1-` cannot be the number in a list.
+        is_last = not piece.ends_at_link or (is_commanded and len(links) == 1)
+        stated, rest = _read_piece(piece.text, is_commanded=is_commanded, is_last=is_last)
         other_words += rest
         if stated.is_stated and piece.links_before == 0:
             common = common.filled_from(stated)
@@ -95,9 +98,9 @@ def _links_beside(piece: _Piece, link_lines: Sequence[int], first_open: int) -> 
     return recent
 
 
-def _read_piece(piece: _Piece, *, is_commanded: bool) -> tuple[LinkOptions, list[str]]:
+def _read_piece(text: str, *, is_commanded: bool, is_last: bool) -> tuple[LinkOptions, list[str]]:
     """Takes the first quality and the first range, and returns the other words too."""
-    words = [word for it in piece.text.split() if (word := _without_punctuation(it))]
+    words = [word for it in text.split() if (word := _without_punctuation(it))]
     options = LinkOptions()
     if quality := next(filter(None, map(_QUALITY.fullmatch, words)), None):
         words.remove(quality[0])
@@ -111,7 +114,7 @@ def _read_piece(piece: _Piece, *, is_commanded: bool) -> tuple[LinkOptions, list
             is_on_clock = _CLOCK_RANGE.fullmatch(written) is not None
             # Without a command, `we won 1-3` is a score, and `10:00 11:00` two times of day.
             is_alone = stop - start == len(words) and _SECONDS_RANGE.fullmatch(written)
-            if clip.end_seconds == END_SECONDS and (words[stop:] or piece.ends_at_link):
+            if clip.end_seconds == END_SECONDS and (words[stop:] or not is_last):
                 # In `1 - LINK` the dash is a pause, and `1:30- 1:05` is a mistyped range.
                 is_half = stop < len(words) and words[stop][0].isdigit()
                 is_meant = is_on_clock and stop - start == 1 and not is_half
@@ -119,7 +122,7 @@ def _read_piece(piece: _Piece, *, is_commanded: bool) -> tuple[LinkOptions, list
                 is_meant = bool(is_on_clock or is_commanded or is_alone)
             if is_meant:
                 return options.but(clip=clip), words[:start] + words[stop:]
-    return options, words
+    return options, _SPACED_DASH.sub(r"\1", " ".join(words)).split()
 
 
 def _without_punctuation(word: str) -> str:

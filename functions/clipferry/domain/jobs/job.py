@@ -146,6 +146,17 @@ class Job(JobState):
             return self.keeping_message()
         return self.but(is_withdrawn=True, edit_id=edit_id).failed(Reason.CANCELLED)
 
+    def reworded(self, wish: RequestOptions) -> Self:
+        """Follows an edit that kept the link, and may have added a command, a spoiler or words."""
+        if self.is_done:
+            return self
+        added = self.wish.but(
+            is_commanded=self.wish.is_commanded or wish.is_commanded,
+            is_spoiler=self.wish.is_spoiler or wish.is_spoiler,
+            sharer_name=self.wish.sharer_name and wish.sharer_name,
+        )
+        return self.but(wish=added)
+
     def keeping_message(self) -> Self:
         return self if self.is_done else self.but(wish=self.wish.but(sharer_name=""))
 

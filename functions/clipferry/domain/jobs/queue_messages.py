@@ -7,6 +7,7 @@ from pydantic import Field
 
 from clipferry.domain.chat.buttons import Text
 from clipferry.domain.chat.updates import InChat, Origin
+from clipferry.domain.jobs.stages import Status
 from clipferry.domain.operations import Probe
 from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.values import ChatId, JobId, MessageId, Queued, UserId, digest, ignorable
@@ -51,6 +52,8 @@ class Reply(InChat):
     text: Text
     is_edit: bool = False
     """Whether the text replaces the origin's message, which is then one of the bot's own."""
+    supersedes: bool = ignorable(default=False)
+    """Whether it takes the place of a reply with the same id and another text."""
 
     @classmethod
     def to(cls, origin: Origin, text: Text | str, *, purpose: str) -> Self:
@@ -82,11 +85,12 @@ class Receipt(Record):
 
     KIND = "reply"
 
-    message_id: MessageId | None = ignorable(default=None)
+    shown: Status | None = ignorable(default=None)
+    """The message of a reply that another may supersede."""
 
     @classmethod
-    def of(cls, reply_id: str, now: datetime, message_id: MessageId | None = None) -> Self:
-        return cls(id=reply_id, expires_at=now + RECORD_LIFETIME, message_id=message_id)
+    def of(cls, reply_id: str, now: datetime, shown: Status | None = None) -> Self:
+        return cls(id=reply_id, expires_at=now + RECORD_LIFETIME, shown=shown)
 
 
 class BugCount(Record):

@@ -18,7 +18,7 @@ class Stage(StrEnum):
 
 
 class Status(Stored):
-    """The job's one status message."""
+    """A message of ours that may change: a job's one status, or a hint."""
 
     message_id: MessageId
     shown: str = ""

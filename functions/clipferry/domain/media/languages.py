@@ -35,11 +35,15 @@ def language_tag(word: str) -> str:
     return named or (word if _TAG.fullmatch(word) else "")
 
 
-def likeliest_language(words: Iterable[str]) -> str:
-    """The word that most probably names a language, as `es` does in `in es please`."""
+def likeliest_language(words: Iterable[str], *, is_among_talk: bool = False) -> str:
+    """The word that most probably names a language, as `es` does in `in es please`.
+
+    Among talk, a word that is no known language counts only if it is as short as a tag.
+    """
 
     def doubt(word: str) -> tuple[bool, int]:
         base = language_tag(word).partition("-")[0]
         return base not in _NAMES, len(base)
 
-    return min(filter(language_tag, words), key=doubt, default="")
+    possible = (it for it in words if language_tag(it) and not (is_among_talk and doubt(it)[1] > 2))
+    return min(possible, key=doubt, default="")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from clipferry.domain.chat.buttons import Button, Verb
 from clipferry.domain.chat.settings import CHOICES
 from clipferry.domain.jobs.job import Job
+from clipferry.domain.links.sites import is_on_photo_site
 from clipferry.domain.media.files import Kind, Media
 from clipferry.domain.media.specs import MAX_GIF_SECONDS, MAX_ITEMS, Form
 from clipferry.domain.media.time_ranges import start_seconds_in, write_range
@@ -26,6 +27,8 @@ class Caption:
     text: str = ""
     needs_link: bool = False
     """The user's own message with the link will be deleted, so even a note must carry the link."""
+    needs_mark: bool = False
+    """A photo that comes back is known as ours by its link's site, and a short link shows none."""
     play_from_seconds: int = 0
     buttons: tuple[Button, ...] = ()
 
@@ -33,6 +36,7 @@ class Caption:
 def caption_of(job: Job, media: Media, index: int, notes: tuple[str, ...]) -> Caption:
     """The caption of the media group at this index. Only the first has the post's text."""
     is_post = job.wish.form not in (Form.AUDIO, Form.SUBTITLES) and bool(media.author or media.text)
+    is_photo = media.parcels[index].files[0].kind is Kind.PHOTO
     return Caption(
         media.title,
         job.url,
@@ -44,6 +48,7 @@ def caption_of(job: Job, media: Media, index: int, notes: tuple[str, ...]) -> Ca
         heading=(media.author or media.host) if is_post else job.wish.title,
         text=media.text if is_post and index == 0 else "",
         needs_link=bool(job.wish.sharer_name),
+        needs_mark=is_post and is_photo and not is_on_photo_site(job.url),
         play_from_seconds=_play_from_seconds(job, media, index),
         buttons=_buttons(job, media) if index == len(media.parcels) - 1 else (),
     )

@@ -54,7 +54,14 @@ def send(sender: Sender, message: Outbound, context: MessageContext) -> None:
             _show_job(sender, pacer, job, context, found)
     elif isinstance(message, Removal):
         _remove(sender, message)
-    elif not pacer.read(message.chat_id, (Receipt, message.id)).get(Receipt, message.id):
+    elif not (
+        receipt := pacer.read(message.chat_id, (Receipt, message.id)).get(Receipt, message.id)
+    ):
+        _send_once(sender, message)
+    elif (
+        isinstance(message, Reply) and receipt.shown and receipt.shown.shown != message.text.digest
+    ):
+        _take_back(sender, message.origin, receipt)
         _send_once(sender, message)
 
 
@@ -71,12 +78,8 @@ def abandon_send(sender: Sender, message: Outbound) -> None:
 def _remove(sender: Sender, removal: Removal) -> None:
     """Says why, if the video cannot be deleted. The user's own /delete may stay without a word."""
     origin = removal.origin
-    receipt = sender.table.get(Receipt, removal.reply_id) if removal.reply_id else None
-    if receipt and receipt.message_id:
-        with suppress(Refused):
-            sender.messenger.delete(origin, receipt.message_id)
-        # With the receipt expired, a later edit can get that reply again.
-        update_record(sender.table, receipt, lambda it: it.but(expires_at=sender.now()))
+    if removal.reply_id and (receipt := sender.table.get(Receipt, removal.reply_id)):
+        _take_back(sender, origin, receipt)
     for message_id in removal.message_ids:
         try:
             sender.messenger.delete(origin, message_id)
@@ -89,8 +92,16 @@ def _remove(sender: Sender, removal: Removal) -> None:
                 return
 
 
+def _take_back(sender: Sender, origin: Origin, receipt: Receipt) -> None:
+    """Deletes a reply and lets its receipt expire, so that a later edit can get it again."""
+    if receipt.shown:
+        with suppress(Refused):
+            sender.messenger.delete(origin, receipt.shown.message_id)
+        update_record(sender.table, receipt, lambda it: it.but(expires_at=sender.now()))
+
+
 def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
-    message_id = None
+    shown = None
     try:
         if isinstance(reply, SendReport):
             send_report(sender, reply)
@@ -98,11 +109,13 @@ def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
             sender.messenger.edit_text(reply.origin, reply.origin.message_id, reply.text)
         else:
             message_id = sender.messenger.send_text(reply.origin, reply.text)
+            if reply.supersedes:
+                shown = Status(message_id=message_id, shown=reply.text.digest, at=sender.now())
             if not reply.text.is_literal:  # A /verbose report is late by design, so don't time it.
                 _log_reply(reply.origin)
     except Refused as refusal:
         log_warning("reply_refused", reason=str(refusal))
-    add_if_absent(sender.table, Receipt.of(reply.id, sender.now(), message_id))
+    add_if_absent(sender.table, Receipt.of(reply.id, sender.now(), shown))
 
 
 def _show_job(

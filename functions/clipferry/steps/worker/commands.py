@@ -38,9 +38,9 @@ def handle_message(context: UpdateContext, message: MessageUpdate) -> list[Job]:
         return fetch_unasked(context, message)
     if command.name not in FORMS.keys() | known.keys():
         # In a group, an unknown command that names no bot is probably meant for another one.
-        is_ours = context.origin.is_private or command.addressee
-        hint = context.words.unknown_command if is_ours else ""
-        return fetch_unasked(context, message.but(options=(), unread_word=""), hint=hint)
+        if context.origin.is_private or command.addressee:
+            return fetch_unasked(context, message, hint=context.words.unknown_command)
+        return fetch_unasked(context, message.but(options=(), unread_word=""))
     log_event("command", command=command.name)  # An unknown name is user text, so never log it.
     if command.name in FORMS:
         return fetch_on_command(context, message, command)

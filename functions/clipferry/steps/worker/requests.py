@@ -10,13 +10,13 @@ from clipferry.domain.chat.link_options import LinkOptions, is_like_a_range
 from clipferry.domain.chat.updates import Command, MessageUpdate, Origin
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.options import RequestOptions
-from clipferry.domain.jobs.queue_messages import Removal, Reply
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE
 from clipferry.domain.media.languages import language_tag
 from clipferry.domain.media.specs import END_SECONDS, FORMS, Clip, Form
 from clipferry.domain.media.time_ranges import read_clip, write_clip
 from clipferry.steps.worker.admission import accept_jobs, options_in
 from clipferry.steps.worker.context import UpdateContext
+from clipferry.steps.worker.withdrawals import give_hint, withdraw_hint
 
 Wish = tuple[str, RequestOptions]
 
@@ -45,10 +45,9 @@ def fetch_unasked(context: UpdateContext, message: MessageUpdate, *, hint: str =
 
 def fetch_on_command(context: UpdateContext, message: MessageUpdate, command: Command) -> list[Job]:
     wishes, hint = read_command(context, message, command)
-    drafts = _fetch(context, message, wishes, hint)
-    if not (wishes or hint):
-        context.reply(_prompt(context, message, command), purpose="prompt")
-    return drafts
+    return _fetch(
+        context, message, wishes, hint if wishes or hint else _prompt(context, message, command)
+    )
 
 
 def read_command(context: UpdateContext, message: MessageUpdate, command: Command) -> Commanded:
@@ -67,12 +66,12 @@ def read_command(context: UpdateContext, message: MessageUpdate, command: Comman
         if message.links
         else _wishes_in_reply(context, message, base)
     )
-    if not wishes:
-        return Commanded()
-    if is_clip and not all(wish.clip for _, wish in wishes):
-        return Commanded(hint=context.words.clip_usage)
     # The whole video in place of a mistyped range would only waste the user's time and quota.
     is_mistyped = is_like_a_range(message.unread_word)
+    if not wishes:
+        return Commanded(hint=_word_hint(context, message) if is_mistyped else "")
+    if is_clip and not all(wish.clip for _, wish in wishes):
+        return Commanded(hint=context.words.clip_usage)
     return Commanded([] if is_mistyped else wishes, _word_hint(context, message))
 
 
@@ -129,10 +128,10 @@ def _counted_from(start_seconds: float, wish: RequestOptions) -> RequestOptions:
 
 
 def _fetch(
-    context: UpdateContext, message: MessageUpdate, wishes: Sequence[Wish], hint: str
+    context: UpdateContext, message: MessageUpdate, wishes: Sequence[Wish], hint: Text | str
 ) -> list[Job]:
     """An edited message starts only its new links, because the old ones already have jobs."""
-    origin, edit_id = context.origin, message.id if message.is_edit else 0
+    edit_id = message.id if message.is_edit else 0
     drafts = [it.but(edit_id=edit_id) for it in drafts_of(context, wishes)]
 
     def begins_again(job: Job) -> bool:
@@ -142,15 +141,16 @@ def _fetch(
         return edit_id > job.edit_id and (job.is_withdrawn or (is_unheard and is_newly_commanded))
 
     if drafts:
-        accept_jobs(context, drafts, begins_again=begins_again)
+        # An edit may come late in the hour in which further edits are read, so it deletes nothing.
+        new = [it.keeping_message() for it in drafts] if message.is_edit else drafts
+        accept_jobs(context, new, begins_again=begins_again)
     if drafts and (count := message.links_left_out):
         text = context.words.links_left_out.format(links=MAX_LINKS_PER_MESSAGE, count=count)
         context.reply(text, purpose="links_left_out")
-    reply = Reply.to(origin, hint, purpose="hint")
     if hint:
-        context.worker.outbound.send(reply)
-    elif message.is_edit:  # The edit has mended whatever an earlier hint was about.
-        context.worker.outbound.send(Removal(origin=origin, message_ids=(), reply_id=reply.id))
+        give_hint(context, hint)
+    elif message.is_edit:
+        withdraw_hint(context)
     return drafts
 
 

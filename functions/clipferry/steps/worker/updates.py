@@ -22,7 +22,7 @@ from clipferry.steps.worker.commands import handle_message
 from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.dependencies import Worker
 from clipferry.steps.worker.inline import answer_guest, answer_query, start_inline_link
-from clipferry.steps.worker.withdrawals import keep_message, withdraw_others
+from clipferry.steps.worker.withdrawals import keep_message, withdraw_hint, withdraw_others
 
 # Strangers may use these too: we store data about them, and a broadcast's list can include them.
 _FOR_ANYONE = ("forget", "unsubscribe")
@@ -41,7 +41,9 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
         answer_query(UpdateContext.read(worker, update), update)
     elif isinstance(update, MessageUpdate) and _is_not_for_us(worker, update):
         if update.is_edit:  # Most of these edit a group's talk, so they count towards no mute.
-            withdraw_others(UpdateContext.read(worker, update))
+            context = UpdateContext.read(worker, update)
+            withdraw_others(context)
+            withdraw_hint(context, only_if_sent=not update.origin.is_private)
     else:
         context = UpdateContext.read(worker, update)
         toast = _dispatch(context, update)
@@ -96,8 +98,12 @@ def _is_not_for_us(worker: Worker, message: MessageUpdate) -> bool:
         return True
     if message.written_by_bot and message.written_by_bot == responder.bot_id():
         return True
-    addressee = message.command and message.command.addressee
-    return bool(addressee) and addressee != responder.bot_username().lower()
+    addressees: tuple[str, ...]
+    if command := message.command:
+        addressees = (command.addressee,) if command.addressee else ()
+    else:  # In a group, a reply with no link of its own has come only for its mentions.
+        addressees = () if message.links or message.origin.is_private else message.mentioned_bots
+    return bool(addressees) and responder.bot_username().lower() not in addressees
 
 
 def _migrate(worker: Worker, migration: Migration) -> None:

@@ -225,7 +225,7 @@ WORDS = Words(
             "My own connection to that site is down. Your link is not at fault: try again later."
         ),
         Reason.UNSUPPORTED: "I found no video at that link, or its site is not supported.",
-        Reason.NOT_VIDEO: "That is not a video, and it has no photos that I can send.",
+        Reason.NOT_VIDEO: "That is not a video, and nothing else there fits what you asked for.",
         Reason.NOT_FOUND: "The site says that this link was not found. Check it for typos.",
         Reason.PRIVATE: "That video is private.",
         Reason.REMOVED: "That video has been removed.",

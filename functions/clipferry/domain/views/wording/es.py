@@ -228,7 +228,7 @@ WORDS = Words(
             "Mi conexión con ese sitio está caída. No es culpa del enlace: prueba más tarde."
         ),
         Reason.UNSUPPORTED: "No encontré ningún vídeo en ese enlace, o el sitio no es compatible.",
-        Reason.NOT_VIDEO: "Eso no es un vídeo, ni tiene fotos que pueda enviar.",
+        Reason.NOT_VIDEO: "Eso no es un vídeo, y no hay nada más que encaje con lo que pides.",
         Reason.NOT_FOUND: (
             "El sitio dice que ese enlace no existe. Comprueba que esté bien escrito."
         ),
