@@ -154,6 +154,8 @@ class Checks:
         deliveries = hits["outbound"] + self._ledger.count("vanished_blob")
         answers = request.pressed(Verb.ACCEPT) + request.pressed(Verb.DECLINE)
         is_new_id_dead = self._ledger.count("dead_file_id") >= 2
+        if self._ledger.removal:  # The bot rightly ignores a removed user's answer.
+            answers = [it for it in answers if it.origin.user_id != HOSTILE_ID]
         asked_at = job.question and job.question.until - QUESTION_LIFETIME
         if reason in LIMITS:  # The checks of the limits hold these to account.
             return True

@@ -5,6 +5,7 @@ from math import inf
 
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.failures import Reason
+from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.jobs.stages import Stage
 from tests.simulation.faults.crowd import BYSTANDER_ID, HOSTILE_ID
 from tests.simulation.faults.promises import require
@@ -15,7 +16,7 @@ LANES = {"standard": 3, "small": 2}
 _LANES_AT_HOME = 1
 _BYSTANDER_SECONDS = 3  # For the worker, the queues, a status message and the upload.
 _HANDOVER_SECONDS = 0.5  # From a write to the queue message that follows it.
-_STOP_SECONDS = 2.3  # A simulated resolve has a last stretch of up to 2 s that nothing stops.
+_STOP_SECONDS = 2
 
 
 class ShareChecks:
@@ -80,7 +81,9 @@ class ShareChecks:
             for it in self._links[: self._links.index(request)]
             if (it.origin.chat_id, it.origin.user_id) == (origin.chat_id, origin.user_id)
         ]
-        faults = (it for it in ledger.faults_in(origin.chat_id) if it.message.kind != "reply")
+        faults = (
+            it for it in ledger.faults_in(origin.chat_id) if not isinstance(it.message, Reply)
+        )
         if any(
             getattr(it.message, "job_id", None) in (None, request.job_id, *earlier) for it in faults
         ):

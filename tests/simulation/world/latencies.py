@@ -18,4 +18,5 @@ class Latencies(NamedTuple):
     site: Span = (0.05, 0.2)  # A redirect or a refusal.
     resolve: Span = (0.5, 2)
     fetch: Span = (0.5, 3)
+    instant: Span = (0, 0)  # The end of work whose time has passed already.
     transcoder: Span = (0.1, 0.5)

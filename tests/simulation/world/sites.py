@@ -126,10 +126,11 @@ class SiteSession:
                 self.kernel.sleep(self.kernel.draw("site"))
         with self._request(self._page_url, check) as request:
             self._receive(self.bytes_received + _PAGE_BYTES)
-            work(self.kernel, self._traits.resolve_seconds if self._traits else 0, check)
+            slow_seconds = self._traits.resolve_seconds if self._traits else 0
+            work(self.kernel, slow_seconds + self.kernel.draw("resolve"), check)
             return self.finish_resolve(request)
 
-    @remote("resolve")
+    @remote("instant")
     def finish_resolve(self, request):
         missing = None if self._post else Reason.NOT_VIDEO
         if failure := self._sites.failures.get(self._page_url, missing):
