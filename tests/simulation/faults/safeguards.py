@@ -31,7 +31,7 @@ from clipferry.steps.ports.chat import Messenger, Responder
 from clipferry.steps.ports.errors import Conflict, FileIdRejected, JobStopped
 from clipferry.steps.ports.platform import MessageContext, RecordBatch
 from clipferry.steps.scheduler import tasks
-from clipferry.steps.sender import broadcasts, deliveries, outbound, pacing
+from clipferry.steps.sender import broadcasts, deliveries, outbound, pacing, replies
 from clipferry.steps.shared import dispositions, leases
 from clipferry.steps.shared.chat_profiles import cancel_jobs
 from clipferry.steps.shared.followers import waits_for_leader
@@ -180,7 +180,7 @@ SAFEGUARDS = [
     ),
     Safeguard("sweep re-emits", tasks._revive, _drop_statement(Job.download)),
     # Records of what was sent
-    Safeguard("a reply's receipt", outbound._send_once, _drop_statement(Receipt)),
+    Safeguard("a reply's receipt", replies._send_once, _drop_statement(Receipt)),
     Safeguard(
         "a recipient's outcome",
         broadcasts.send_broadcast,

@@ -5,14 +5,12 @@ from datetime import timedelta
 from functools import partial
 
 from clipferry.domain.chat.buttons import Text
-from clipferry.domain.chat.updates import Origin
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import (
     Outbound,
     Receipt,
     Removal,
-    Reply,
     SendReport,
     ShowJob,
 )
@@ -31,14 +29,14 @@ from clipferry.steps.ports.errors import (
     UnknownRefusal,
 )
 from clipferry.steps.ports.platform import MessageContext, RecordBatch
-from clipferry.steps.sender.broadcasts import send_report
 from clipferry.steps.sender.deliveries import deliver, delivery_keys
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.sender.jobs import update_job
 from clipferry.steps.sender.pacing import Pacer
 from clipferry.steps.sender.probe import finish_probe
+from clipferry.steps.sender.replies import log_reply, remove, send_reply
 from clipferry.steps.shared.events import log_event, log_warning
-from clipferry.steps.shared.records import add_if_absent, update_record
+from clipferry.steps.shared.records import update_record
 
 MIN_PROGRESS_GAP = timedelta(seconds=3)
 
@@ -53,16 +51,10 @@ def send(sender: Sender, message: Outbound, context: MessageContext) -> None:
         if job := found.get(Job, message.job_id):
             _show_job(sender, pacer, job, context, found)
     elif isinstance(message, Removal):
-        _remove(sender, message)
-    elif not (
-        receipt := pacer.read(message.chat_id, (Receipt, message.id)).get(Receipt, message.id)
-    ):
-        _send_once(sender, message)
-    elif (
-        isinstance(message, Reply) and receipt.shown and receipt.shown.shown != message.text.digest
-    ):
-        _take_back(sender, message.origin, receipt)
-        _send_once(sender, message)
+        remove(sender, message)
+    else:
+        receipt = pacer.read(message.chat_id, (Receipt, message.id)).get(Receipt, message.id)
+        send_reply(sender, message, receipt)
 
 
 def abandon_send(sender: Sender, message: Outbound) -> None:
@@ -73,49 +65,6 @@ def abandon_send(sender: Sender, message: Outbound) -> None:
     elif isinstance(message, ShowJob) and (job := sender.table.get(Job, message.job_id)):
         job = update_record(sender.table, job, partial(Job.failed, reason=Reason.CRASHED))
         _finish(sender.paced()[0], job)
-
-
-def _remove(sender: Sender, removal: Removal) -> None:
-    """Says why, if the video cannot be deleted. The user's own /delete may stay without a word."""
-    origin = removal.origin
-    if removal.reply_id and (receipt := sender.table.get(Receipt, removal.reply_id)):
-        _take_back(sender, origin, receipt)
-    for message_id in removal.message_ids:
-        try:
-            sender.messenger.delete(origin, message_id)
-        except Refused as refusal:
-            if message_id != origin.message_id and not isinstance(refusal, MessageGone | ChatGone):
-                text = words_for(origin.language).cannot_delete
-                reply = Reply.to(origin, text, purpose="undeletable")
-                if not sender.table.get(Receipt, reply.id):
-                    _send_once(sender, reply)
-                return
-
-
-def _take_back(sender: Sender, origin: Origin, receipt: Receipt) -> None:
-    """Deletes a reply and lets its receipt expire, so that a later edit can get it again."""
-    if receipt.shown:
-        with suppress(Refused):
-            sender.messenger.delete(origin, receipt.shown.message_id)
-        update_record(sender.table, receipt, lambda it: it.but(expires_at=sender.now()))
-
-
-def _send_once(sender: Sender, reply: Reply | SendReport) -> None:
-    shown = None
-    try:
-        if isinstance(reply, SendReport):
-            send_report(sender, reply)
-        elif reply.is_edit:
-            sender.messenger.edit_text(reply.origin, reply.origin.message_id, reply.text)
-        else:
-            message_id = sender.messenger.send_text(reply.origin, reply.text)
-            if reply.supersedes:
-                shown = Status(message_id=message_id, shown=reply.text.digest, at=sender.now())
-            if not reply.text.is_literal:  # A /verbose report is late by design, so don't time it.
-                _log_reply(reply.origin)
-    except Refused as refusal:
-        log_warning("reply_refused", reason=str(refusal))
-    add_if_absent(sender.table, Receipt.of(reply.id, sender.now(), shown))
 
 
 def _show_job(
@@ -232,10 +181,5 @@ def _write_status(sender: Sender, job: Job, text: Text) -> MessageId:
                 sender.messenger.delete(job.origin, job.status.message_id)
     message_id = sender.messenger.send_text(job.origin, text)
     if job.status is None:
-        _log_reply(job.origin)
+        log_reply(job.origin)
     return message_id
-
-
-def _log_reply(origin: Origin) -> None:
-    """Logs group replies apart, because their waits for the group's pace would distort latency."""
-    log_event("reply_sent" if origin.is_private else "group_reply_sent")
