@@ -9,11 +9,7 @@ from clipferry.adapters.telemetry.traces import span
 from clipferry.adapters.ytdlp import messages
 from clipferry.adapters.ytdlp.child_channel import ChildChannel
 from clipferry.adapters.ytdlp.download import Download
-from clipferry.adapters.ytdlp.fallbacks import (
-    FirstChoices,
-    is_lesser,
-    other_sounds,
-)
+from clipferry.adapters.ytdlp.fallbacks import FirstChoices, is_lesser, other_sounds
 from clipferry.adapters.ytdlp.forecasts import Rendition
 from clipferry.adapters.ytdlp.renditions import as_post
 from clipferry.domain.failures import Reason, VideoUnavailable

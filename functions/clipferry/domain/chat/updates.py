@@ -53,6 +53,11 @@ class Origin(Stored):
         )
 
     @property
+    def is_by_chat(self) -> bool:
+        """Whether the author is the chat: a private chat, a channel or an anonymous admin."""
+        return int(self.user_id) == self.chat_id
+
+    @property
     def post(self) -> str:
         """An id for the message, which a channel's post shares with its discussion group's copy."""
         return self.inline_id or digest(*(self.copy_of or (self.chat_id, self.message_id)))

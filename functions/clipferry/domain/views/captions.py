@@ -28,7 +28,8 @@ class Caption:
     needs_link: bool = False
     """The user's own message with the link will be deleted, so even a note must carry the link."""
     needs_mark: bool = False
-    """A photo that comes back is known as ours by its link's site, and a short link shows none."""
+    """Ingress knows our own photos by the site of their hidden link. A short link names no such
+    site, so it gets a time mark to be known by instead."""
     play_from_seconds: int = 0
     buttons: tuple[Button, ...] = ()
 
@@ -59,7 +60,9 @@ def caption_notes(job: Job, media: Media) -> tuple[str, ...]:
     words, notes = words_for(job.origin.language), list(part_notes(job, media, job.parcels_sent))
     if job.parcels_sent == 0:
         is_cut = job.wish.form is Form.GIF and media.duration_seconds > MAX_GIF_SECONDS - 0.5
-        is_post = len(media.files) > MAX_ITEMS and media.most_parts == 1
+        # The note about videos names the limit of ten, which a post with photos can pass.
+        is_long_post = len(media.files) > MAX_ITEMS and media.most_parts == 1
+        past_limit = words.items_left_out if is_long_post else words.videos_left_out
         about_the_post = (
             (is_cut and job.wish.clip != job.wish.variant.clip, words.gif_limit),
             (media.has_soundtrack, words.soundtrack),
@@ -67,7 +70,7 @@ def caption_notes(job: Job, media: Media) -> tuple[str, ...]:
             (media.lacks_sound, words.lacks_sound),
             (media.is_reduced, words.reduced),
             (len(media.files) - 1 if job.origin.inline_id else 0, words.others_not_inline),
-            (media.videos_past_limit, words.items_left_out if is_post else words.videos_left_out),
+            (media.videos_past_limit, past_limit),
             (media.photos_left_out, words.photos_left_out),
             (media.items_failed, words.items_failed),
             (bool(job.wish.sharer_name), words.shared_by),

@@ -72,8 +72,7 @@ class UpdateContext:
 
     def is_by_chat_admin(self) -> bool:
         origin = self.origin
-        # In a private chat, a channel or an anonymous admin's message, the user's id is the chat's.
-        if int(origin.user_id) == origin.chat_id or self.is_by_admin:
+        if origin.is_by_chat or self.is_by_admin:
             return True
         return self.worker.responder.is_admin(origin.chat_id, origin.user_id)
 

@@ -22,7 +22,7 @@ def follow_up(context: UpdateContext, job: Job, action: Action) -> tuple[Job, st
     if not (wishes := _wishes(context, job, action) if is_offered else []):
         return job, context.words.stale_button
     # Any subscriber can press a button in a channel, and must not be able to post there by it.
-    if int(origin.user_id) == origin.chat_id and not context.is_by_chat_admin():
+    if origin.is_by_chat and not context.is_by_chat_admin():
         return job, context.words.admins_only
 
     def has_failed_before(it: Job) -> bool:

@@ -45,9 +45,9 @@ def fetch_unasked(context: UpdateContext, message: MessageUpdate, *, hint: str =
 
 def fetch_on_command(context: UpdateContext, message: MessageUpdate, command: Command) -> list[Job]:
     wishes, hint = read_command(context, message, command)
-    return _fetch(
-        context, message, wishes, hint if wishes or hint else _prompt(context, message, command)
-    )
+    if wishes or hint:
+        return _fetch(context, message, wishes, hint)
+    return _fetch(context, message, (), _prompt(context, message, command))
 
 
 def read_command(context: UpdateContext, message: MessageUpdate, command: Command) -> Commanded:
@@ -135,18 +135,20 @@ def _fetch(
     drafts = [it.but(edit_id=edit_id) for it in drafts_of(context, wishes)]
 
     def begins_again(job: Job) -> bool:
-        """A group hears of some failures only on command, which the edit may have added."""
+        """Whether the edit restores a withdrawn link, or adds the command without which a group
+        was not told of the link's failure."""
         is_newly_commanded = drafts[0].wish.is_commanded and not job.wish.is_commanded
         is_unheard = job.is_done and job.failure is not None and job.status is None
         return edit_id > job.edit_id and (job.is_withdrawn or (is_unheard and is_newly_commanded))
 
     if drafts:
-        # An edit may come late in the hour in which further edits are read, so it deletes nothing.
+        # Edits are read for only an hour after a message was sent. A job that an edit starts could
+        # outlast that hour and miss added words, so it never deletes the message.
         new = [it.keeping_message() for it in drafts] if message.is_edit else drafts
         accept_jobs(context, new, begins_again=begins_again)
-    if drafts and (count := message.links_left_out):
-        text = context.words.links_left_out.format(links=MAX_LINKS_PER_MESSAGE, count=count)
-        context.reply(text, purpose="links_left_out")
+        if count := message.links_left_out:
+            text = context.words.links_left_out.format(links=MAX_LINKS_PER_MESSAGE, count=count)
+            context.reply(text, purpose="links_left_out")
     if hint:
         give_hint(context, hint)
     elif message.is_edit:
@@ -159,7 +161,7 @@ def _prompt(context: UpdateContext, message: MessageUpdate, command: Command) ->
     origin, words = context.origin, context.words
     usage = words.clip_usage if command.name == "clip" else words.link_usage
     usage = usage.format(command=command.name)
-    if not origin.is_private and int(origin.user_id) == origin.chat_id:  # A channel cannot reply.
+    if origin.is_by_chat and not origin.is_private:  # Telegram cannot ask a channel for a reply.
         return Text.of(usage)
     asked = next(iter(message.options), LinkOptions())
     first_line = (

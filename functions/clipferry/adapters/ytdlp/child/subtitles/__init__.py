@@ -1,1 +1,1 @@
-"""Chooses and fetches a video's subtitles. Turning them into an SRT file is left to ffmpeg."""
+"""Chooses and fetches a video's subtitles. domain/media/subtitles.py makes the SRT file."""
