@@ -242,6 +242,8 @@ def test_a_mention_makes_no_options_of_a_groups_talk():
     [
         ("/subs", "here http://a.b", "", ""),
         ("/subs en", "http://a.b es", "es", ""),
+        ("/subs swedish", "here http://a.b", "swedish", ""),
+        ("/subs swe", "http://a.b", "swe", ""),
         ("/audio", "http://a.b 2 - 1", "", "2-1"),
     ],
 )

@@ -56,10 +56,14 @@ def request_in(message: WireMessage) -> Request:
     command = written or _implied_command(message, answered, prompt, reading, has_link=bool(links))
     is_call = bool(bots and answered and not links and _is_call(message, answered, reading))
     options, words = reading
+    repeated = Reading()  # What the bot's question has kept of the request.
     if prompt and command:
-        options, words = _with_prompt(reading, prompt)
-    is_subs = command is not None and command.name == "subs"
-    language = likeliest_language(words, is_among_talk=not written) if is_subs else ""
+        repeated = read_options([prompt.arguments], is_commanded=True)
+        options = _with_defaults(options, repeated.options)
+    language = ""
+    if command and command.name == "subs":
+        language = likeliest_language(words, is_among_talk=not written)
+        language = language or likeliest_language(repeated.other_words)
     unread = [word for word in words if word != language]
     return Request(
         command,
@@ -100,12 +104,13 @@ def _prompt_in(answered: WireMessage) -> Command | None:
     return Command(name=found[1], addressee=addressee, arguments=found[2] or "")
 
 
-def _with_prompt(reading: Reading, prompt: Command) -> Reading:
-    """Adds the options and the language that the question has repeated. The answer's own win."""
-    earlier, options = read_options([prompt.arguments], is_commanded=True), reading.options
-    if earlier.options:
-        options = tuple(it.filled_from(earlier.options[0]) for it in options) or earlier.options
-    return Reading(options, (*reading.other_words, *earlier.other_words))
+def _with_defaults(
+    options: tuple[LinkOptions, ...], defaults: tuple[LinkOptions, ...]
+) -> tuple[LinkOptions, ...]:
+    """The options of an answer win over those that its question has repeated."""
+    if not (options and defaults):
+        return options or defaults
+    return tuple(it.filled_from(defaults[0]) for it in options)
 
 
 def _implied_command(
