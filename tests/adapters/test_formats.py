@@ -22,8 +22,8 @@ SAMPLES = [
 ]
 # These hold names and times, where other objects hold fields.
 MAPPINGS = ("recent", "extractor_args")
-# The release that knew only format 1 never reads these types.
-LATER_TYPES = ("bugs", "home", "home_queue", "login", "outage", "trial", "usage")
+# The release that knew only format 1 left a sample of each type that it reads.
+FIRST_TYPES = {name for path in FIXTURES.glob("v1*.json") for name in json.loads(path.read_text())}
 
 
 def read(name, fields):
@@ -69,7 +69,7 @@ def test_every_type_has_a_sample_in_each_of_its_versions():
 def test_what_is_written_as_format_1_has_only_what_its_release_knows():
     """The list was made from that release's models. A new field must be declared with added_in."""
     released = set((FIXTURES / "vocabulary-1.txt").read_text().split())
-    known = {name: kind for name, kind in kinds().items() if name not in LATER_TYPES}
+    known = {name: kind for name, kind in kinds().items() if name in FIRST_TYPES}
 
     assert {word for name, kind in known.items() for word in vocabulary(kind, name)} == released
 

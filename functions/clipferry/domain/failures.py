@@ -57,7 +57,11 @@ class Reason(StrEnum):
     HOME_OFFLINE = "home_offline"
     """The site needs a home downloader, and none is online."""
     EXTRACTOR_BROKEN = "extractor_broken"
+    PROGRAM_FAILED = "program_failed"
+    """ffmpeg, ffprobe or yt-dlp cannot start, which no link can have caused."""
     BARRED = "barred"
+    TAKEN_DOWN = "taken_down"
+    """The operator has barred this one video."""
     TOO_SLOW = "too_slow"
     SITE_TOO_SLOW = "site_too_slow"
     """A resolve ran out of time, or a download fell under the least speed."""
@@ -94,7 +98,7 @@ class Reason(StrEnum):
     @property
     def type(self) -> str:
         """Whose fault it is, in few enough values to be a metric's dimension."""
-        if self in (Reason.CRASHED, Reason.STALLED, Reason.UNDELIVERABLE, Reason.UNCONFIRMED):
+        if self in _OURS:
             return "ours"
         if self in (Reason.BLOCKED, Reason.COOKIES_EXPIRED, Reason.HOME_OFFLINE):
             return "blocked"
@@ -103,6 +107,14 @@ class Reason(StrEnum):
         if self is Reason.EXTRACTOR_BROKEN:
             return "extractor_broken"
         return "site" if self.is_transient or self is Reason.SITE_TOO_SLOW else "request"
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether a good link went undelivered, which counts against the delivered share.
+
+        The rest are bad links, and refusals that a user, a chat or the operator chose.
+        """
+        return self.type != "request" or self in (Reason.TOO_SLOW, Reason.BUDGET)
 
     @property
     def depends_on_parts(self) -> bool:
@@ -120,6 +132,12 @@ class Reason(StrEnum):
         return self not in _TRANSIENT | _MENDABLE
 
 
+_OURS = frozenset(
+    {
+        *(Reason.CRASHED, Reason.PROGRAM_FAILED, Reason.STALLED),
+        *(Reason.UNDELIVERABLE, Reason.UNCONFIRMED),
+    }
+)
 _TRANSIENT = frozenset(
     {
         Reason.NETWORK,
@@ -136,7 +154,9 @@ _MENDABLE = frozenset(
         Reason.COOKIES_EXPIRED,
         Reason.HOME_OFFLINE,
         Reason.EXTRACTOR_BROKEN,
+        Reason.PROGRAM_FAILED,
         Reason.BARRED,
+        Reason.TAKEN_DOWN,
         Reason.TOO_SLOW,
         Reason.SITE_TOO_SLOW,
     }
@@ -148,7 +168,7 @@ _FINAL = frozenset(
         *(Reason.REGION, Reason.AGE, Reason.OPERATOR_ONLY, Reason.BARRED, Reason.IMAGE_LINK),
         *(Reason.NO_SOUND, Reason.NO_PICTURE, Reason.NO_SUBTITLES, Reason.CLIP_PAST_END),
         *(Reason.TOO_LARGE, Reason.TOO_MANY_PARTS, Reason.TOO_LONG, Reason.TOO_COMPLEX),
-        *(Reason.PHOTO_TOO_LARGE, Reason.SUBTITLES_UNREADABLE),
+        *(Reason.PHOTO_TOO_LARGE, Reason.SUBTITLES_UNREADABLE, Reason.TAKEN_DOWN),
     }
 )
 _ADDED_IN_2 = frozenset(
@@ -166,6 +186,8 @@ _ADDED_IN_2 = frozenset(
         Reason.PHOTO_TOO_LARGE,
         Reason.PHOTOS_OFF,
         Reason.IMAGE_LINK,
+        Reason.PROGRAM_FAILED,
+        Reason.TAKEN_DOWN,
     }
 )
 

@@ -20,6 +20,7 @@ _NO_VIDEO = {
 _SAID_ONLY_OF_VIDEOS = {
     *(Reason.PRIVATE, Reason.REGION, Reason.AGE, Reason.DRM, Reason.LIVE),
     *(Reason.TOO_LONG, Reason.TOO_MANY_PARTS, Reason.ADULT, Reason.OPERATOR_ONLY),
+    Reason.TAKEN_DOWN,
 }
 _BY_CHOICE = {Reason.CANCELLED, Reason.DECLINED, Reason.UNANSWERED}
 

@@ -258,6 +258,10 @@ WORDS = Words(
             "That site has changed, and I can't read it yet. Try again in a day."
         ),
         Reason.BARRED: "This bot's operator has switched that site off.",
+        Reason.TAKEN_DOWN: "This bot's operator has taken that video down.",
+        Reason.PROGRAM_FAILED: (
+            "A tool of mine is broken. Your link is not at fault: try again later."
+        ),
         Reason.TOO_SLOW: "That video takes too long to get. Try /clip for a part, or /audio.",
         Reason.SITE_TOO_SLOW: "That site answers too slowly, so I stopped. Try again later.",
         Reason.OPERATOR_ONLY: "That video needs a login, which only this bot's operator may use.",

@@ -263,6 +263,10 @@ WORDS = Words(
         ),
         Reason.EXTRACTOR_BROKEN: "Ese sitio ha cambiado y aún no sé leerlo. Inténtalo mañana.",
         Reason.BARRED: "El operador de este bot ha desactivado ese sitio.",
+        Reason.TAKEN_DOWN: "El operador de este bot ha retirado ese vídeo.",
+        Reason.PROGRAM_FAILED: (
+            "Una de mis herramientas falla. No es culpa del enlace: prueba más tarde."
+        ),
         Reason.TOO_SLOW: "Ese vídeo tarda demasiado. Prueba /clip para un tramo, o /audio.",
         Reason.SITE_TOO_SLOW: "Ese sitio responde demasiado lento. Inténtalo más tarde.",
         Reason.OPERATOR_ONLY: (
