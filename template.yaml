@@ -17,6 +17,11 @@ Parameters:
     AllowedPattern: '^ *(\d{1,16} *(, *\d{1,16} *){0,49})?$'
     ConstraintDescription: must be up to 50 numeric Telegram user ids, separated by commas
     Description: Telegram user ids, separated by commas. The bot tells a stranger theirs.
+  GroupMembers:
+    Type: String
+    Default: "off"
+    AllowedValues: ["off", "on"]
+    Description: With on, the members of an allowed group may also use the bot in private.
   DailyLinks:
     Type: Number
     Default: 200
@@ -51,6 +56,12 @@ Parameters:
     Default: standard
     AllowedValues: [standard, small]
     Description: Choose small on a new account, whose Lambda quota of 10 allows no reserving.
+  MaxMemoryMb:
+    Type: Number
+    Default: 3008  # The most that a new account may have, unless it is capped at 512.
+    MinValue: 512
+    MaxValue: 10240
+    Description: The downloader's memory, which no function exceeds. Choose 512 if your account caps Lambda there.
   PaceOverallPerSecond:
     Type: Number
     Default: 27
@@ -210,6 +221,7 @@ Mappings:
 
 Conditions:
   CanReserve: !Equals [!Ref Scale, standard]
+  HasDefaultMemory: !Equals [!Ref MaxMemoryMb, "3008"]
   UpdatesYtDlp: !Not [!Equals [!Ref YtDlpUpdates, "off"]]
   UsesXRay: !Equals [!Ref Traces, xray]
   Probes: !Not [!Equals [!Ref ProbeMinutes, "0"]]
@@ -225,7 +237,7 @@ Globals:
     CodeUri: functions/
     Runtime: python3.13
     Architectures: [x86_64]  # SAM does not tell a layer's makefile the architecture.
-    MemorySize: 512
+    MemorySize: 512  # The least that MaxMemoryMb allows.
     Layers: [!Ref LibrariesLayer]
     Environment:
       Variables:
@@ -350,6 +362,7 @@ Resources:
           POWERTOOLS_SERVICE_NAME: worker
           ACCESS: !Ref Access
           ADMIN_IDS: !Ref AdminIds
+          GROUP_MEMBERS: !Ref GroupMembers
           DAILY_LINKS: !Ref DailyLinks
           DAILY_BYTES: !Ref DailyBytes
           USER_SHARE_PERCENT: !Ref UserSharePercent
@@ -464,7 +477,7 @@ Resources:
       Handler: clipferry.handlers.downloader.handler
       Role: !GetAtt DownloaderRole.Arn
       Timeout: 900
-      MemorySize: 3008  # Memory buys CPU. This is the most that a new account may have.
+      MemorySize: !Ref MaxMemoryMb  # Memory buys CPU.
       EphemeralStorage: {Size: 10240}
       Layers: [!Ref MediaLayer]
       Tracing: !If [UsesXRay, Active, PassThrough]
@@ -870,7 +883,8 @@ Resources:
       Handler: clipferry.handlers.updater.handler
       Role: !GetAtt UpdaterRole.Arn
       Timeout: 280  # Less than its schedule's period, so that runs do not overlap.
-      MemorySize: 1024
+      # CloudFormation cannot compare numbers, so any other cap gets the size that fits them all.
+      MemorySize: !If [HasDefaultMemory, 1024, 512]
       Layers: [!Ref MediaLayer]
       LoggingConfig: {LogGroup: !Ref UpdaterLogs}
       EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # The next run retries.

@@ -117,7 +117,8 @@ def _sources() -> Iterator[object]:
 
 
 def _run(usage: Usage, function: str, seconds: float) -> None:
-    usage["Lambda GB-seconds"] += seconds * _FUNCTIONS[f"{function}Function"]["MemorySize"] / 1024
+    memory_mb = int(_TEMPLATE.resolve(_FUNCTIONS[f"{function}Function"]["MemorySize"]))
+    usage["Lambda GB-seconds"] += seconds * memory_mb / 1024
 
 
 def _times(factor: float, usage: Usage) -> Usage:

@@ -81,11 +81,13 @@ def _dollars(day: Any) -> float:
     for call, units in _CALLS.items():
         for unit, each in units.items():
             usage[unit] += day.calls[call] * each
-    functions = Template.load().resources("AWS::Serverless::Function")
+    template = Template.load()
+    functions = template.resources("AWS::Serverless::Function")
     for queue, name in _FUNCTIONS.items():
         function = functions[f"{name}Function"]
         disk_mb = function.get("EphemeralStorage", {"Size": 512})["Size"] - 512
-        usage["Lambda GB-seconds"] += day.seconds[queue] * function["MemorySize"] / 1024
+        memory_mb = int(template.resolve(function["MemorySize"]))
+        usage["Lambda GB-seconds"] += day.seconds[queue] * memory_mb / 1024
         usage["Lambda disk GB-seconds"] += day.seconds[queue] * disk_mb / 1024
     for unit in ("Lambda requests", "SQS requests", "X-Ray traces"):
         usage[unit] += day.invocations.total()

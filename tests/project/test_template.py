@@ -66,8 +66,17 @@ def test_small_fits_a_new_accounts_quota_and_leaves_ingress_a_slot():
     for function in FUNCTIONS.values():
         reserved = function.keys() & {"ReservedConcurrentExecutions"}
         assert small.resolve({key: function[key] for key in reserved}) == {}
-        assert function["MemorySize"] <= 3008
+        assert int(small.resolve(function["MemorySize"])) <= 3008
     assert sum(maximum("small", function) for function in FUNCTIONS.values()) < 10
+
+
+@pytest.mark.parametrize("cap_mb", [512, 1000, 1024, 3008, 10240])
+def test_no_function_asks_for_more_memory_than_the_cap_and_the_downloader_gets_it(cap_mb):
+    template = TEMPLATE.with_parameters({"MaxMemoryMb": str(cap_mb)})
+    functions = FUNCTIONS | template.resources("AWS::Lambda::Function")
+    sizes = {name: int(template.resolve(it["MemorySize"])) for name, it in functions.items()}
+
+    assert max(sizes.values()) == sizes["DownloaderFunction"] == cap_mb
 
 
 def test_records_and_blobs_outlive_the_messages_that_refer_to_them():
