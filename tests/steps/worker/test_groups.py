@@ -180,3 +180,31 @@ def test_a_channels_direct_message_is_answered_in_its_users_topic(bot, telegram,
     assert {it.reply_to_id: it.payload["direct_messages_topic"] for it in chat.bot_messages()} == {
         it.id: it.payload["direct_messages_topic"] for it in asked
     }
+
+
+def test_a_reply_that_overtakes_the_record_of_its_video_waits_for_it(bot, group, site):
+    requester = member(bot, group)
+
+    def delete_at_once(effect, arguments):
+        if effect == "send_media":
+            group.send("/delete", reply_to=videos(group)[0], by=requester)
+            bot.step("updates")
+
+    bot.stop_clock()
+    bot.after_effect = delete_at_once
+    group.send(site.video("Cats").url, by=requester)
+    bot.run()
+
+    assert seen(group) == []
+
+
+def test_a_reply_gives_up_on_a_record_that_never_comes(bot, group, site):
+    requester = member(bot, group)
+    group.send(site.video("Cats").url, by=requester)
+    bot.run()
+    bot.backend.empty_table()
+
+    group.send("/delete", reply_to=videos(group)[0], by=requester)
+    bot.run()
+
+    assert "Only the person who asked" in seen(group)[-1][1]

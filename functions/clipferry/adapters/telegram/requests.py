@@ -1,6 +1,7 @@
 """Reads what a message asks for: its command, its links wherever they stand, and their options."""
 
 import re
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from clipferry.adapters.telegram import entities, time_marks
@@ -187,7 +188,7 @@ def _replied(message: WireMessage) -> Replied:
     is_by_channel = message.chat.type == "channel" or message.is_automatic_forward
     is_delivery = (bot_id or is_by_channel) and opens_with_hidden_link(message)
     seconds = entities.time_mark_in(message) if is_delivery else 0
-    links = links or _previewed(message)
+    links, changed_at = links or _previewed(message), message.edit_date or message.date
     return Replied(
         message_id=message.message_id,
         author_id=UserId(message.author.id),
@@ -196,4 +197,5 @@ def _replied(message: WireMessage) -> Replied:
         time_mark=TimeMark(seconds=seconds, bot_id=bot_id) if seconds else None,
         via_bot_id=message.via_bot.id if message.via_bot else None,
         is_in_album=message.has("media_group_id"),
+        file_sent_at=None if message.text else datetime.fromtimestamp(changed_at, UTC),
     )

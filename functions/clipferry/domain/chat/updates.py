@@ -113,6 +113,8 @@ class Replied(Stored):
     time_mark: TimeMark | None = added_in(2, default=None)
     via_bot_id: int | None = ignorable(default=None)
     is_in_album: bool = ignorable(default=False)
+    file_sent_at: datetime | None = ignorable(default=None)
+    """When it was sent or last edited, unless it is a plain text."""
 
 
 class MessageUpdate(_Update):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Self
 
 from clipferry.domain.chat.access import DailyTotals
@@ -12,12 +12,15 @@ from clipferry.domain.chat.updates import AnyUpdate, Command, MessageUpdate, Ori
 from clipferry.domain.jobs.queue_messages import Posted, Reply
 from clipferry.domain.values import UserId
 from clipferry.domain.views.wording import Words, words_for
+from clipferry.steps.ports.errors import Defer
 from clipferry.steps.shared.chat_profiles import read_profile
 from clipferry.steps.shared.events import log_event
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.worker.dependencies import Worker
 
 ProfileChange = Callable[[ChatProfile], ChatProfile]
+
+_TIME_TO_RECORD = timedelta(seconds=10)
 
 
 def _unchanged(profile: ChatProfile) -> ChatProfile:
@@ -87,7 +90,15 @@ class UpdateContext:
         return Command(name="video") if is_ours else None
 
     def requester_of(self, replied: Replied) -> Posted | None:
-        return self.worker.table.get(Posted, Posted.key(self.origin.chat_id, replied.message_id))
+        """Raises Defer if the reply may have overtaken the record, which the sender can write only
+        once Telegram has told it the message's id."""
+        worker, sent_at = self.worker, replied.file_sent_at
+        posted = worker.table.get(Posted, Posted.key(self.origin.chat_id, replied.message_id))
+        is_new = sent_at and abs(worker.now() - sent_at) < _TIME_TO_RECORD
+        gets_record = not (self.origin.is_private and replied.links)
+        if not posted and is_new and gets_record and replied.author_id == worker.responder.bot_id():
+            raise Defer("record_due", timedelta(seconds=1))
+        return posted
 
     def record(self, *, user: ProfileChange = _unchanged, chat: ProfileChange = _unchanged) -> None:
         """Stores these changes together with the update's activity, which counts only once."""
