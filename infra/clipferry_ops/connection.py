@@ -8,12 +8,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 import boto3
 import botocore.session
 from botocore import exceptions as aws
 from botocore.config import Config
+from botocore.parsers import ResponseParserError
 
 from clipferry_ops.errors import CommandFailed
 
@@ -180,3 +182,17 @@ def aws_errors_explained() -> Iterator[None]:
         else:
             advice = "Try again."
         raise CommandFailed(f"AWS refused {error.operation_name} ({code}). {advice}") from None
+    except ResponseParserError:
+        raise CommandFailed("The answer was not from AWS. Is a proxy in the way?") from None
+    except (OSError, RuntimeError, ValueError) as error:
+        # botocore raises these for a bad setting, such as an endpoint or a credential_process.
+        if not _is_from_botocore(error):
+            raise
+        raise CommandFailed(
+            f"Your AWS settings cannot be used ({error}). Check the profile and AWS_* variables."
+        ) from None
+
+
+def _is_from_botocore(error: Exception) -> bool:
+    modules = (frame.f_globals.get("__package__") for frame, _ in walk_tb(error.__traceback__))
+    return "botocore" in modules

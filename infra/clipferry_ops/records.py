@@ -2,19 +2,43 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import time
 
 from botocore.exceptions import BotoCoreError, ClientError
+from pydantic import TypeAdapter
 
 from clipferry.adapters.aws.table import DynamoTable
-from clipferry.adapters.formats import Corrupt, NewerFormat
+from clipferry.adapters.formats import Corrupt, NewerFormat, decode
 from clipferry.steps.ports.errors import Outage
-from clipferry.steps.ports.platform import Clock
+from clipferry.steps.ports.platform import Clock, R
 from clipferry_ops.connection import Connection, aws_errors_explained
 from clipferry_ops.errors import CommandFailed
 
 
 def open_table(connection: Connection, now: Clock) -> DynamoTable:
     return DynamoTable(connection.resource("Table"), now, connection.client("dynamodb"))
+
+
+def scan(connection: Connection, kind: type[R]) -> Iterator[R | None]:
+    """Yields every unexpired record of the kind, and None for each that this release cannot read.
+
+    It reads the whole table, and AWS bills that.
+    """
+    record_format, paginator = (
+        TypeAdapter(kind),
+        connection.client("dynamodb").get_paginator("scan"),
+    )
+    pages = paginator.paginate(
+        TableName=connection.resource("Table"),
+        FilterExpression="begins_with(pk, :kind) AND expires_at > :now",
+        ExpressionAttributeValues={":kind": {"S": f"{kind.KIND}#"}, ":now": {"N": str(time())}},
+        ConsistentRead=True,
+    )
+    for item in pages.search("Items"):
+        try:
+            yield decode(record_format, item["body"]["S"]).but(revision=item["revision"]["S"])
+        except (Corrupt, NewerFormat, KeyError):
+            yield None
 
 
 @contextmanager

@@ -18,6 +18,12 @@ def is_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
+def confirm(warning: str) -> None:
+    """Raises unless somebody at a terminal agrees."""
+    if not (is_terminal() and typer.confirm(f"{warning} Go on?", err=True)):
+        raise CommandFailed(f"{warning} Nothing was changed: --yes agrees to it.")
+
+
 def secret(given: str, *, prompt: str) -> str:
     """The value itself; or for `-` what is piped in, or typed unseen."""
     if given != STDIN:
