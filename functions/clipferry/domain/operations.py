@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Literal, Self
 
 from clipferry.domain.records import NEVER, Record
-from clipferry.domain.values import MessageId, Queued
+from clipferry.domain.values import MessageId, Queued, ignorable
 
 PAUSE_ID = "all"
 BUCKET_OUTAGE_ID = "bucket"
@@ -17,10 +17,12 @@ class Probe(Queued):
     kind: Literal["probe"] = "probe"
     id: int
     at: datetime
+    is_self_test: bool = ignorable(default=False)
+    """The operator has sent it, and each function reports to the SelfTest that has its id."""
 
     @property
     def group(self) -> str:
-        return "probe"
+        return f"self-test:{self.id}" if self.is_self_test else "probe"
 
 
 class ProbeMessage(Record):

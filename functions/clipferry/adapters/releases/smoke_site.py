@@ -1,8 +1,9 @@
-"""The site on loopback that the smoke test downloads from. Nothing probes its media."""
+"""The sites on loopback that a release's smoke test and the self-test download from."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from hashlib import shake_128
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -68,10 +69,23 @@ _FILES = {
 _ALWAYS_CUT = ("cut.mp4", "video-2")
 
 
+def smoke_site() -> AbstractContextManager[str]:
+    """Gives its HOST:PORT. `/go?URL` redirects, and all under `/members/` wants the cookie.
+
+    Its media are arbitrary bytes, since nothing probes them.
+    """
+    return _serving(_FILES)
+
+
+def clip_site(clip: bytes) -> AbstractContextManager[str]:
+    """Gives its HOST:PORT. `/page` shows the clip, which is a Matroska file."""
+    page = _PLAYER.format("clip.mkv").encode()
+    return _serving({"page": ("text/html", page), "clip.mkv": ("video/x-matroska", clip)})
+
+
 @contextmanager
-def smoke_site() -> Iterator[str]:
-    """Gives its HOST:PORT. `/go?URL` redirects, and all under `/members/` wants the cookie."""
-    with ThreadingHTTPServer((HOST, 0), _Pages) as server:
+def _serving(files: Mapping[str, tuple[str, bytes]]) -> Iterator[str]:
+    with ThreadingHTTPServer((HOST, 0), partial(_Pages, files)) as server:
         Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"{HOST}:{server.server_port}"
@@ -81,6 +95,10 @@ def smoke_site() -> Iterator[str]:
 
 class _Pages(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
+
+    def __init__(self, files: Mapping[str, tuple[str, bytes]], *arguments: Any) -> None:
+        self._files = files  # First, because the base class answers the request as it is made.
+        super().__init__(*arguments)
 
     def handle(self) -> None:
         with suppress(ConnectionError):  # A child is killed with its connections open.
@@ -98,13 +116,13 @@ class _Pages(BaseHTTPRequestHandler):
             self._send(302, {"Location": unquote(url.query)})
         elif name == "enter":  # This puts the cookie's value where yt-dlp logs it.
             self._send(302, {"Location": f"{COOKIE_VALUE}/page"})
-        elif name in _FILES:
+        elif name in self._files:
             self._send_file(name)
         else:
             self._send(404, {})
 
     def _send_file(self, name: str) -> None:
-        kind, body = _FILES[name]
+        kind, body = self._files[name]
         status, start, headers = 200, 0, {"Content-Type": kind}
         if wanted := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")):
             status, start, size = 206, int(wanted[1]), len(body)

@@ -35,6 +35,7 @@ from clipferry.steps.sender.jobs import update_job
 from clipferry.steps.sender.pacing import Pacer
 from clipferry.steps.sender.probe import finish_probe
 from clipferry.steps.sender.replies import log_reply, remove, send_reply
+from clipferry.steps.sender.self_test import finish_self_test
 from clipferry.steps.shared.events import log_event, log_warning
 from clipferry.steps.shared.records import update_record
 
@@ -43,7 +44,9 @@ MIN_PROGRESS_GAP = timedelta(seconds=3)
 
 def send(sender: Sender, message: Outbound, context: MessageContext) -> None:
     sender, pacer = sender.paced()
-    if isinstance(message, Probe):
+    if isinstance(message, Probe) and message.is_self_test:
+        finish_self_test(sender, message)
+    elif isinstance(message, Probe):
         finish_probe(sender, message)
     elif isinstance(message, ShowJob):
         hinted = delivery_keys(sender, message.parcel_key) if message.parcel_key else ()
