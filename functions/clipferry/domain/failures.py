@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 from enum import StrEnum
 
-from clipferry.domain.values import Stored
+from pydantic import Field
+
+from clipferry.domain.values import Stored, Value
 
 MAX_ENTRIES_LISTED = 10
 MAX_LANGUAGES_LISTED = 30
@@ -58,7 +60,9 @@ class Reason(StrEnum):
     """The site needs a home downloader, and none is online."""
     EXTRACTOR_BROKEN = "extractor_broken"
     PROGRAM_FAILED = "program_failed"
-    """ffmpeg, ffprobe or yt-dlp cannot start, which no link can have caused."""
+    """ffmpeg, ffprobe, QuickJS or yt-dlp cannot start, which no link can have caused."""
+    LOW_MEMORY = "low_memory"
+    """No way to convert it fits in the downloader's memory."""
     BARRED = "barred"
     TAKEN_DOWN = "taken_down"
     """The operator has barred this one video."""
@@ -114,7 +118,7 @@ class Reason(StrEnum):
 
         The rest are bad links, and refusals that a user, a chat or the operator chose.
         """
-        return self.type != "request" or self in (Reason.TOO_SLOW, Reason.BUDGET)
+        return self.type != "request" or self in (Reason.TOO_SLOW, Reason.LOW_MEMORY, Reason.BUDGET)
 
     @property
     def depends_on_parts(self) -> bool:
@@ -155,6 +159,7 @@ _MENDABLE = frozenset(
         Reason.HOME_OFFLINE,
         Reason.EXTRACTOR_BROKEN,
         Reason.PROGRAM_FAILED,
+        Reason.LOW_MEMORY,
         Reason.BARRED,
         Reason.TAKEN_DOWN,
         Reason.TOO_SLOW,
@@ -187,6 +192,7 @@ _ADDED_IN_2 = frozenset(
         Reason.PHOTOS_OFF,
         Reason.IMAGE_LINK,
         Reason.PROGRAM_FAILED,
+        Reason.LOW_MEMORY,
         Reason.TAKEN_DOWN,
     }
 )
@@ -198,6 +204,16 @@ class Alternative(Stored):
     value: str
     """The entry's link, or the tag of the subtitles' language."""
     title: str = ""
+
+
+class ProgramError(Value):
+    """How a program that we ran has failed."""
+
+    program: str
+    exit_status: int | None = None
+    """It is None if the program never ran, and negative for the signal that ended it."""
+    message: str = Field(default="", repr=False)
+    """The end of its error output. It can quote the file, so it must not be logged."""
 
 
 class VideoUnavailable(Exception):
@@ -212,6 +228,7 @@ class VideoUnavailable(Exception):
         retry_after: timedelta = timedelta(),
         needed_parts: int = 0,
         alternatives: Sequence[Alternative] = (),
+        program_error: ProgramError | None = None,
     ) -> None:
         super().__init__(reason.value)
         self.reason = reason
@@ -224,6 +241,7 @@ class VideoUnavailable(Exception):
         """With TOO_MANY_PARTS, a limit on parts under which the video would arrive."""
         self.alternatives = tuple(alternatives)
         """With PLAYLIST, its first entries. With NO_SUBTITLES, the languages that there are."""
+        self.program_error = program_error
 
 
 def most_telling(failures: Sequence[Reason]) -> Reason:

@@ -5,7 +5,7 @@ from io import StringIO
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
 from clipferry.domain.media.files import Kind, Playable, Prepared, Shape
 from clipferry.domain.media.specs import Form
 from clipferry.domain.values import digest
@@ -97,9 +97,17 @@ class Blobs:
 class Transcoder:
     def __init__(self, kernel):
         self.kernel = kernel
+        self.is_broken = False
+        """ffmpeg cannot start."""
+
+    def check_programs(self):
+        if self.is_broken:
+            error = ProgramError(program="ffmpeg", exit_status=127)
+            raise VideoUnavailable(Reason.PROGRAM_FAILED, program_error=error)
 
     @remote("transcoder")
     def prepare(self, fetched, spec, *, max_duration_seconds, folder, deadline, check=None):
+        self.check_programs()
         kind, extension = _KINDS.get(spec.variant.form, (Kind.VIDEO, "mp4"))
         (source,) = fetched.sources
         (label, size_bytes), traits = source.content, source.traits

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of, site_of
 from clipferry.domain.media.files import Fetched
 from clipferry.domain.media.posts import Item, Post
@@ -78,6 +78,8 @@ class SiteClient:
         """By host."""
         self.dead_proxies, self.requests, self.bytes_served = set(), [], 0
         self.on_refusal = lambda request: None
+        self.is_broken = False
+        """yt-dlp cannot start."""
 
     def video(self, title, *, items=1, host="videos.example", **traits):
         """Publishes a post, and returns its link. Several items make an album."""
@@ -103,10 +105,15 @@ class SiteClient:
 
     fresh = current
 
-    def warm_up(self):
-        pass
+    def check_programs(self):
+        if self.is_broken:
+            error = ProgramError(program="yt-dlp", exit_status=1)
+            raise VideoUnavailable(Reason.PROGRAM_FAILED, program_error=error)
+
+    warm_up = check_programs
 
     def session(self, url, *, rules, folder, deadline, router=None):
+        self.check_programs()
         return nullcontext(SiteSession(self, url, rules, router))
 
 

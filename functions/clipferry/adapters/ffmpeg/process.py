@@ -13,6 +13,7 @@ from typing import IO, Any, Literal
 
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.full_disk import FULL_DISK_ERRNOS
+from clipferry.adapters.programs import check_program
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.streams import MAX_SOURCE_PIXELS
 
@@ -32,6 +33,10 @@ _DEMUXERS = (
 _A_DAY_IN_MICROSECONDS = 86_400_000_000
 # Since 6.1, ffmpeg exits with the negated errno.
 _FULL_DISK_STATUSES = [256 - number for number in FULL_DISK_ERRNOS]
+_CHECKS = {
+    "ffmpeg": (("-c:v", "libx264", "-threads", "1", "-f", "framecrc", "-"), b"16x16"),
+    "ffprobe": (("-show_entries", "stream=width,height", "-of", "csv"), b"16,16"),
+}
 
 
 class Lagging(Exception):
@@ -40,6 +45,13 @@ class Lagging(Exception):
     def __init__(self, needed_seconds: float) -> None:
         super().__init__(needed_seconds)
         self.needed_seconds = needed_seconds
+
+
+def check_starts(program: Program) -> None:
+    """Raises PROGRAM_FAILED unless the program can handle one frame that it draws itself."""
+    arguments, expected = _CHECKS[program]
+    frame = ("-loglevel", "error", "-f", "lavfi", "-i", "color=s=16x16:r=1:d=1")
+    check_program(program, [*frame, *arguments], prints=expected)
 
 
 def file_url(path: Path) -> str:

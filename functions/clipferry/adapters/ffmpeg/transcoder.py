@@ -14,7 +14,7 @@ from clipferry.adapters.ffmpeg.image_headers import read_image_header
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.photos import Image, as_file, as_photo
 from clipferry.adapters.ffmpeg.probing import probe
-from clipferry.adapters.ffmpeg.process import Lagging
+from clipferry.adapters.ffmpeg.process import Lagging, check_starts
 from clipferry.adapters.ffmpeg.tags import read_tags
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
 from clipferry.adapters.full_disk import owning_full_disk
@@ -52,6 +52,10 @@ class _Made:
 class FfmpegTranscoder:
     speed: float = 1
     """How quick the machine is thought to be, against the rates in domain/media/strategies.py."""
+
+    def check_programs(self) -> None:
+        check_starts("ffprobe")
+        check_starts("ffmpeg")
 
     @span("prepare")
     def prepare(

@@ -86,6 +86,13 @@ class UpdatingSiteClient:
         finally:
             self._let_go(copy)
 
+    def check_programs(self) -> None:
+        copy = self._hold_working_copy()
+        try:
+            copy.client.check_programs()
+        finally:
+            self._let_go(copy)
+
     def wait_for_check(self) -> None:
         self._check.join()
 

@@ -11,8 +11,9 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from clipferry.adapters.programs import cannot_start
 from clipferry.adapters.ytdlp.allowance import Allowance
-from clipferry.adapters.ytdlp.fork_server import ForkServer
+from clipferry.adapters.ytdlp.fork_server import PROGRAM, ForkServer
 from clipferry.adapters.ytdlp.messages import (
     MAX_LINE_BYTES,
     OVER_LIMIT,
@@ -28,7 +29,7 @@ from clipferry.adapters.ytdlp.messages import (
     Traffic,
     as_line,
 )
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
 from clipferry.domain.routes.visits import Visit
 from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS, Router, Watcher
 
@@ -57,6 +58,7 @@ class ChildChannel:
         """Why the child is gone, once it is. Every later command fails for that reason."""
         self.log: deque[str] = deque(maxlen=MAX_LOG_LINES)
         self._unread = bytearray()
+        self._has_spoken = False
         self._selector = PollSelector()
         self._selector.register(self._channel, EVENT_READ)
         self._is_overdue = Event()
@@ -140,8 +142,13 @@ class ChildChannel:
                 return None
             if len(self._unread) <= MAX_LINE_BYTES and (more := self._channel.recv(READ_BYTES)):
                 self._unread += more
+                self._has_spoken = True
                 return None
-        raise VideoUnavailable(self._end())
+        reason = self._end()
+        # A child asks for a route before it reads from any site, so no link has ended a silent one.
+        if reason is Reason.CRASHED and not self._has_spoken:
+            raise cannot_start(ProgramError(program=PROGRAM, message="Its process ended at once"))
+        raise VideoUnavailable(reason)
 
     def _expire(self) -> None:
         self._is_overdue.set()

@@ -15,7 +15,7 @@ from clipferry.domain.media.files import Fetched, Piece, Timeline
 from clipferry.domain.media.specs import Clip
 from clipferry.steps.ports.media import Watcher
 
-_FOR_ANY_COPY = (Reason.SITE_BUSY, Reason.PROXY_FAILED, Reason.CRASHED)
+_FOR_ANY_COPY = (Reason.SITE_BUSY, Reason.PROXY_FAILED, Reason.CRASHED, Reason.PROGRAM_FAILED)
 
 
 @dataclass

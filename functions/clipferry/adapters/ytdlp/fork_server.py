@@ -9,12 +9,15 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
+from clipferry.adapters.programs import cannot_run, cannot_start
 from clipferry.adapters.ytdlp.messages import FINISH_WARM_UP
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import ProgramError
 
+PROGRAM = "yt-dlp"
 ANSWER_TIMEOUT_SECONDS = 60  # The warm-up takes a few seconds of a whole core.
 
 _PING = b"?"
+_EXIT_SECONDS = 1  # Python may close its socket before it has exited.
 # Lambda's Python finds its own libraries through LD_LIBRARY_PATH.
 _PASSED_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE")
 
@@ -27,7 +30,9 @@ class ForkServer:
         self._release = release
         self._allowed_sources = tuple(allowed_sources)
         self._lock = Lock()
-        self._start()
+        self._process: subprocess.Popen[bytes] | None = None
+        with suppress(OSError):  # The first question starts it again, and reports the failure.
+            self._start()
 
     def wait_until_ready(self) -> None:
         """Until it can fork. What only web pages need may still be cold."""
@@ -49,9 +54,14 @@ class ForkServer:
             if self._is_answered(question, descriptors):
                 return
             self._stop()
-            self._start()
+            try:
+                self._start()
+            except OSError as error:
+                raise cannot_run(PROGRAM, error) from None
             if not self._is_answered(question, descriptors):
-                raise VideoUnavailable(Reason.CRASHED)
+                # Its standard error is ours, so any traceback is in the log.
+                status = self._stop(grace_seconds=_EXIT_SECONDS)
+                raise cannot_start(ProgramError(program=PROGRAM, exit_status=status))
 
     def _is_answered(self, question: bytes, descriptors: list[int]) -> bool:
         try:
@@ -84,10 +94,15 @@ class ForkServer:
                 start_new_session=True,
             )
 
-    def _stop(self) -> None:
+    def _stop(self, *, grace_seconds: float = 0) -> int | None:
+        """Returns the exit status, if there was a process."""
         self._control.close()
+        if self._process is None:
+            return None
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(grace_seconds)
         self._process.kill()
-        self._process.wait()
+        return self._process.wait()
 
 
 def bare_environment(release: Path | None) -> dict[str, str]:

@@ -50,6 +50,12 @@ EntryUrl = Annotated[str, Field(pattern=r"^(?i)https?://\S+$", max_length=MAX_EN
 Seconds = Annotated[float, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]
 
 
+class Ping(Value):
+    """A child that has started says it back."""
+
+    kind: Literal["ping"] = "ping"
+
+
 class ResolveCommand(Value):
     kind: Literal["resolve"] = "resolve"
     url: str
@@ -244,9 +250,17 @@ class Logged(Value):
     line: str = Field(max_length=MAX_LOG_LINE_CHARS, repr=False)
 
 
-ChildCommand = ResolveCommand | FetchCommand | RouteChosen
+ChildCommand = ResolveCommand | FetchCommand | RouteChosen | Ping
 ChildReply = (
-    Resolved | FetchDone | Failed | FetchProgress | Traffic | Logged | RouteWanted | LoginTried
+    Resolved
+    | FetchDone
+    | Failed
+    | FetchProgress
+    | Traffic
+    | Logged
+    | RouteWanted
+    | LoginTried
+    | Ping
 )
 COMMANDS: TypeAdapter[ChildCommand] = TypeAdapter(
     Annotated[ChildCommand, Field(discriminator="kind")]

@@ -11,6 +11,7 @@ from clipferry.adapters.ytdlp.child_channel import ChildChannel
 from clipferry.adapters.ytdlp.download import Download
 from clipferry.adapters.ytdlp.fallbacks import FirstChoices, is_lesser, other_sounds
 from clipferry.adapters.ytdlp.forecasts import Rendition
+from clipferry.adapters.ytdlp.quickjs import owning_quickjs
 from clipferry.adapters.ytdlp.renditions import as_post
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
@@ -67,7 +68,7 @@ class YtDlpSession:
         if len(self._url) > messages.MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
         self._held = resolved = self._resolve(spec, check)
-        with refusing_privately(resolved.is_restricted):
+        with owning_quickjs(resolved.page_url), refusing_privately(resolved.is_restricted):
             self._first = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
         return as_post(resolved, self._first.choices)
 
@@ -83,10 +84,11 @@ class YtDlpSession:
         download.copies = self._first.copies(index)
         download.allow(max_bytes, file_bytes=_max_file_bytes(choice.item))
         try:
-            for rendition in self._renditions(download):
-                if fetched := download.attempt(rendition, with_cover=is_sound):
-                    return self._with_facts(fetched, download, rendition)
-            raise VideoUnavailable(download.refusal)
+            with owning_quickjs(self._held.page_url if self._held else self._url):
+                for rendition in self._renditions(download):
+                    if fetched := download.attempt(rendition, with_cover=is_sound):
+                        return self._with_facts(fetched, download, rendition)
+                raise VideoUnavailable(download.refusal)
         except VideoUnavailable as failure:
             download.keep_only(())  # The next item needs the room.
             is_own_limit = choice.item.is_photo and max_bytes >= MAX_PICTURE_BYTES
@@ -177,7 +179,7 @@ class YtDlpSession:
         try:
             fresh = self._resolve(self._first.spec, lambda: watcher(0, None))
         except VideoUnavailable as failure:
-            if self._child.ending or failure.reason is Reason.CRASHED:
+            if self._child.ending or failure.reason.type == "ours":
                 raise
             return False
         self._held = fresh if self._first.is_for(fresh) else None
@@ -195,7 +197,7 @@ class YtDlpSession:
             may_list=spec.may_list,
         )
         watcher = (lambda *_: check()) if check else None
-        with owning_full_disk(self._folder):
+        with owning_full_disk(self._folder), owning_quickjs(self._url):
             return self._child.ask(command, expect=messages.Resolved, watcher=watcher)
 
 

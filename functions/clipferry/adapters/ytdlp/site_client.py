@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from clipferry.adapters.programs import CHECK_SECONDS
 from clipferry.adapters.ytdlp.allowance import Allowance, SessionLimits
 from clipferry.adapters.ytdlp.child_channel import ChildChannel
 from clipferry.adapters.ytdlp.fork_server import ForkServer
+from clipferry.adapters.ytdlp.messages import Ping
+from clipferry.adapters.ytdlp.quickjs import check_quickjs
 from clipferry.adapters.ytdlp.session import YtDlpSession
 from clipferry.domain.links.addresses import parse_endpoint
 from clipferry.domain.links.sites import SiteRule, site_of
@@ -29,6 +32,16 @@ class YtDlpSiteClient:
 
     def warm_up(self) -> None:
         self._server.warm_up()
+
+    def check_programs(self) -> None:
+        self._server.wait_until_ready()
+        deadline = datetime.now(UTC) + timedelta(seconds=CHECK_SECONDS)
+        child = ChildChannel(
+            self._server, _FirstRoutes(()), Allowance(self.limits), deadline=deadline
+        )
+        with closing(child):
+            child.ask(Ping(), expect=Ping)
+        check_quickjs()
 
     @contextmanager
     def session(

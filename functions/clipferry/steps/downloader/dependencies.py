@@ -37,6 +37,11 @@ class Downloader:
     def spec_of(self, job: Job) -> DownloadSpec:
         return job.spec(self.limits.max_upload_bytes, self.part_limits)
 
+    def check_programs(self) -> None:
+        """Raises PROGRAM_FAILED for the first one that cannot start. It uses no network."""
+        self.site_client.check_programs()
+        self.transcoder.check_programs()
+
     @contextmanager
     def open_link(
         self,

@@ -87,6 +87,9 @@ class SiteClient(Protocol):
     def warm_up(self) -> None:
         """Returns once the current release runs, and has done all that it can ahead of a link."""
 
+    def check_programs(self) -> None:
+        """Raises PROGRAM_FAILED unless a session's process and QuickJS both start."""
+
 
 class SiteRules(Protocol):
     def current(self) -> Sequence[SiteRule]:
@@ -111,3 +114,6 @@ class Transcoder(Protocol):
 
         Raises SoundMissing if `fetched.has_other_sound` and it is needed.
         """
+
+    def check_programs(self) -> None:
+        """Raises PROGRAM_FAILED unless ffprobe and ffmpeg both start."""

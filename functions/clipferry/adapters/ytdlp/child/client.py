@@ -59,7 +59,7 @@ class Page:
     look: FirstLook | None = None
 
 
-def _options(quickjs: str | None, logger: RedactingLogger) -> dict[str, Any]:
+def _options(quickjs: str, logger: RedactingLogger) -> dict[str, Any]:
     return {
         "quiet": True,
         "noprogress": True,

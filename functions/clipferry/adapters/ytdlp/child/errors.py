@@ -16,6 +16,7 @@ from clipferry.domain.links.profiles import PROFILES, traits_of
 # The first match wins, so a subclass stands before its base.
 _BY_TYPE = (
     (MemoryError, Reason.TOO_COMPLEX),
+    (ImportError, Reason.PROGRAM_FAILED),  # An extractor is imported when it is first needed.
     (IncompleteRead, Reason.INCOMPLETE),
     (utils.ContentTooShortError, Reason.INCOMPLETE),
     (TransportError, Reason.NETWORK),

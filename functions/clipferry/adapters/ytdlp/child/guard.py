@@ -25,7 +25,7 @@ class Guard:
     """
 
     def __init__(self, allowed_sources: Sequence[Endpoint]) -> None:
-        self.quickjs = shutil.which("qjs")
+        self.quickjs = shutil.which("qjs") or "qjs"  # A missing one may be installed later.
         self.refusals = 0
         """Counted, because curl and some libraries do not pass the refusal itself on."""
         self._allowed_sources = allowed_sources

@@ -40,7 +40,7 @@ class ChildSession:
         install_page_hooks()
         TRAFFIC.install(self._say)
         while not isinstance(command := self._hear(), messages.RouteChosen):
-            answer = self._answer(command)
+            answer = command if isinstance(command, messages.Ping) else self._answer(command)
             TRAFFIC.report()
             self._say(answer)
             self._client.forget_requests()

@@ -1,0 +1,33 @@
+"""Tells a QuickJS that cannot start from a refusal by YouTube, the one site that needs it.
+
+yt-dlp only warns that it could not solve the challenge. It then finds no formats, or gets a 403.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from clipferry.adapters.programs import check_program
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.links.profiles.youtube import PROFILE
+from clipferry.domain.links.sites import host_of, video_site
+
+_WITHOUT_A_SOLVER = (
+    *(Reason.NOT_VIDEO, Reason.NO_SOUND, Reason.NO_PICTURE, Reason.UNSUPPORTED, Reason.DRM),
+    *(Reason.BLOCKED, Reason.COOKIES_EXPIRED, Reason.EXTRACTOR_BROKEN, Reason.INCOMPLETE),
+)
+
+
+def check_quickjs() -> None:
+    check_program("qjs", ["-e", "console.log(6 * 7)"], prints=b"42")
+
+
+@contextmanager
+def owning_quickjs(url: str) -> Iterator[None]:
+    """Makes PROGRAM_FAILED of a failure at that link which a broken QuickJS would explain."""
+    try:
+        yield
+    except VideoUnavailable as failure:
+        sites = (video_site(failure.host), video_site(host_of(url)))
+        if failure.reason in _WITHOUT_A_SOLVER and PROFILE.domain in sites:
+            check_quickjs()
+        raise
