@@ -1,0 +1,55 @@
+"""The bot's admins: the one-time link that makes one, and taking the rights away again."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from clipferry.adapters.machine import now
+from clipferry.domain.chat.admins import LINK_LIFETIME, LINK_PREFIX, MAX_ADMINS, SECRET_BYTES
+from clipferry.steps.shared.admins import read_admins
+from clipferry.steps.shared.records import update_record
+from clipferry_ops.connection import Connection
+from clipferry_ops.errors import CommandFailed
+from clipferry_ops.records import open_table, table_errors_explained
+
+
+@dataclass(frozen=True)
+class IssuedLink:
+    url: str
+    expires_at: datetime
+
+
+def make_admin_link(connection: Connection, bot_username: str) -> IssuedLink:
+    """Voids any earlier link. Only its hash is stored, so the link cannot be shown again."""
+    table, at = open_table(connection, now), now()
+    parameter = LINK_PREFIX + secrets.token_hex(SECRET_BYTES)
+    with table_errors_explained():
+        admins = read_admins(table)
+        if len(admins.user_ids) >= MAX_ADMINS:
+            raise CommandFailed(
+                f"Links have made {MAX_ADMINS} admins, which is the most. "
+                "Take one's rights away with `clipferry admin revoke`."
+            )
+        update_record(table, admins, lambda it: it.inviting(parameter, at))
+    return IssuedLink(f"https://t.me/{bot_username}?start={parameter}", at + LINK_LIFETIME)
+
+
+def configured_admin_ids(connection: Connection) -> set[int]:
+    """Those in the stack's AdminIds, which only a deploy changes."""
+    return set(map(int, connection.parameters.get("AdminIds", "").replace(",", " ").split()))
+
+
+def admin_ids(connection: Connection) -> list[int]:
+    """Those in AdminIds, and those who have opened a link."""
+    with table_errors_explained():
+        linked = read_admins(open_table(connection, now)).user_ids
+    return sorted({*configured_admin_ids(connection), *linked})
+
+
+def revoke_admin(connection: Connection, user_id: int) -> bool:
+    """Returns whether a link had made this user an admin."""
+    table = open_table(connection, now)
+    with table_errors_explained():
+        before = read_admins(table)
+        update_record(table, before, lambda it: it.without(user_id))
+    return user_id in before.user_ids
