@@ -21,6 +21,7 @@ _TS_SYNC = b"G"
 _GIF_ENDING = b"\x00;"
 _EDGE_BYTES = 1024
 # HLS's packed audio has no timestamps, so an ID3 tag gives its first on MPEG-TS's clock.
+# A gap within such a sound cannot be seen.
 _PACKED_AUDIO_CLOCK = re.compile(
     rb"ID3.*?com\.apple\.streaming\.transportStreamTimestamp\0(.{8})", re.DOTALL
 )

@@ -99,6 +99,7 @@ def find_layers(source: list[str], *, has_alpha: bool, leash: Leash) -> Layers:
         raise VideoUnavailable(Reason.UNPLAYABLE)
     main = max(images, key=lambda it: it.is_main)
     # ffprobe does not say which image is the transparency. It is grey, and has the same outline.
+    # A mask that lacks the picture's rotation is therefore ignored. So is an animation's mask.
     masks = (
         it.label
         for it in images

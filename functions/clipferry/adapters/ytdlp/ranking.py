@@ -55,7 +55,8 @@ def rank(
     """Best first, and in the candidates' order among equals.
 
     The spec's limit on parts plays no role here. Every chat takes the first outcome within its own
-    limit from the same list, which is what lets the caches share results among them.
+    limit from the same list, which is what lets the caches share results among them. If the site's
+    sizes were wrong, a chat may share a result that keeps its limits but is not its own best.
     """
     outcomes = (it for candidate in candidates for it in _outcomes(candidate, item, spec, seconds))
     return sorted(outcomes, key=lambda outcome: outcome.drawbacks)

@@ -75,7 +75,10 @@ def reason_on_page(client: Client, error: BaseException) -> Reason:
 
 
 def _shows_a_changed_site(client: Client) -> bool:
-    """Anybody can make the generic extractor fail, or another one before its first request."""
+    """Anybody can make the generic extractor fail, or another one before its first request.
+
+    Some small sites' extractors report a made-up id as they report a changed site, and those count.
+    """
     page = client.page
     is_maintained = client.get_info_extractor(page.extractor_key).working()
     return page.extractor_key != GENERIC and page.requests > 0 and bool(is_maintained)

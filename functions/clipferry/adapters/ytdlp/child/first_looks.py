@@ -15,7 +15,10 @@ from yt_dlp.networking import Request, Response
 from clipferry.adapters.ytdlp.child.backends import as_sent
 
 HEAD_BYTES = 16 * 1024
-"""What a clip first asks of a file. It tells where the index is, and often holds it."""
+"""What a clip first asks of a file. It tells where the index is, and often holds it.
+
+A link that works only once and honours this range therefore gives the whole video, but no clip.
+"""
 HEAD_RANGE = f"bytes=0-{HEAD_BYTES - 1}"
 PHOTO_EXTENSIONS = ("jpg", "jpeg", "png", "webp", "avif", "heic", "heif", "bmp", "tif", "tiff")
 

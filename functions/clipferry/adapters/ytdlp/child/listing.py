@@ -21,7 +21,8 @@ MAX_NESTING = 3
 def begin(client: Client) -> None:
     """Raises PLAYLIST unless the link may be listed, and else starts to count its requests.
 
-    With the operator's cookies, a list such as a watch history would be their account's own.
+    With the operator's cookies, a list such as a watch history would be their account's own. A
+    feed looks like a page until it is read, so one that a site refuses to guests gives no menu.
     """
     if not client.may_list or client.routes.logins or client.routes.is_among_items:
         raise VideoUnavailable(Reason.PLAYLIST)

@@ -124,6 +124,7 @@ def _extract(client: Client, page: Page) -> Info:
     result: Info = {}
     # Many extractors look for subtitles only on request, since that takes further requests. On
     # YouTube the second option would only add machine translations, which take seconds to list.
+    # So the videos of such sites get no subtitles button, although /subs works.
     wanted = client.params["writesubtitles"] = client.variant.form is Form.SUBTITLES
     client.params["writeautomaticsub"] = wanted and page.extractor_key != "Youtube"
     try:

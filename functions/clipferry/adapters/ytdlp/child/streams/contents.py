@@ -1,6 +1,8 @@
 """Tells a whole fragment from one that a site has cut, or replaced with an error page.
 
-Only what is known to be wrong is refused. Anything unknown is left for ffmpeg to judge.
+Only what is known to be wrong is refused. Anything unknown is left for ffmpeg to judge. A
+fragment that is cut exactly between two MP4 chunks or AAC frames looks whole here, and only its
+piece's length can show the loss.
 """
 
 import re

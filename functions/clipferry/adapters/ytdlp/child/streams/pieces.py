@@ -69,7 +69,11 @@ def _due_seconds(fragment: Fragment, packets: Packets, later: Packets | None) ->
 
 
 def _from_keyframe(section: Section, transfers: Transfers) -> Section:
-    """A fragment need not begin with a keyframe. In one that ends before the clip, any will do."""
+    """A fragment need not begin with a keyframe. In one that ends before the clip, any will do.
+
+    Only MPEG-TS is measured against the playlist. With HLS in MP4, a clip is early by as much as
+    the lengths are overstated, or by a few frames if its fragment begins with no keyframe.
+    """
     is_before_clip = False
     while section.is_excerpt:
         first = section.fragments[0]

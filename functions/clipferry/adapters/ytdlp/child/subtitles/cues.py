@@ -110,7 +110,10 @@ def _origin_seconds(
 
 
 def _are_mapped_at_cues(documents: Sequence[_Document]) -> bool:
-    """If each map is of its fragment's first cue, only the video tells how late that cue is."""
+    """If each map is of its fragment's first cue, only the video tells how late that cue is.
+
+    Unless the video is MPEG-TS, such cues can be early by up to a fragment's length.
+    """
     spoken = [it for it in documents if it.cues]
     is_anchored = all(it.cues[0].start_seconds == it.local_seconds for it in spoken)
     return is_anchored and len({it.zero_seconds for it in spoken}) > 1

@@ -24,7 +24,10 @@ def as_text(document: bytes) -> str:
 
 
 def _decoded(document: bytes) -> str:
-    """As UTF-8, or as the UTF-16 or UTF-32 that a byte-order mark announces."""
+    """As UTF-8, or as the UTF-16 or UTF-32 that a byte-order mark announces.
+
+    Any other encoding is refused, since a guess could garble the text.
+    """
     try:
         return document.decode(detect_encoding(document))
     except UnicodeDecodeError:
