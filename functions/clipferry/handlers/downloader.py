@@ -1,6 +1,6 @@
 """The downloader, wired to the downloads queue."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from tempfile import gettempdir
@@ -18,6 +18,7 @@ from clipferry.adapters.aws.site_rules import SsmSiteRules
 from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.ffmpeg.transcoder import FfmpegTranscoder
 from clipferry.adapters.releases.updating_client import UpdatingSiteClient
+from clipferry.adapters.sample_site import LoopbackSampleSite
 from clipferry.adapters.telemetry.logs import handling
 from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.jobs.queue_messages import ForDownloader
@@ -27,12 +28,12 @@ from clipferry.handlers.settings import DownloaderSettings
 from clipferry.steps.downloader.dependencies import Downloader
 from clipferry.steps.downloader.downloads import abandon_download, download
 from clipferry.steps.downloader.dry_run import DryRun, try_link
-from clipferry.steps.ports.media import SiteClient
 from clipferry.steps.ports.platform import Clock
 
 
 def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
-    site_client = _site_client(settings, now)  # First, so that it warms up meanwhile.
+    # First, so that it warms up meanwhile.
+    site_client = _site_client(settings, now, "releases", settings.allowed_sources)
     return Downloader(
         limits=DownloadLimits(
             settings.max_upload_bytes, settings.max_download_bytes, settings.max_duration_seconds
@@ -45,20 +46,23 @@ def wire(settings: DownloaderSettings, now: Clock) -> Downloader:
         site_client=site_client,
         transcoder=FfmpegTranscoder(),
         scratch=machine.download_scratch,
+        sample_site=LoopbackSampleSite(partial(_site_client, settings, now, "self-test")),
         outbound=SqsQueue(settings.outbound_queue_url),
         home=SqsQueue(settings.home_queue_url),
         now=now,
     )
 
 
-def _site_client(settings: DownloaderSettings, now: Clock) -> SiteClient:
+def _site_client(
+    settings: DownloaderSettings, now: Clock, folder: str, allowed_sources: Sequence[str]
+) -> YtDlpSiteClient | UpdatingSiteClient:
     if settings.yt_dlp_updates is Channel.OFF:
-        return YtDlpSiteClient(settings.allowed_sources)
+        return YtDlpSiteClient(allowed_sources)
     return UpdatingSiteClient(
-        partial(YtDlpSiteClient, settings.allowed_sources),
+        partial(YtDlpSiteClient, allowed_sources),
         table=DynamoTable(settings.table_name, now),
         bundles=S3Bundles(settings.bucket_name),
-        root=Path(gettempdir(), "clipferry-releases"),
+        root=Path(gettempdir(), f"clipferry-{folder}"),
         now=now,
     )
 

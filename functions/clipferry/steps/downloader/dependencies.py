@@ -15,6 +15,7 @@ from clipferry.domain.media.specs import DownloadSpec
 from clipferry.steps.downloader.fetching import PostFetcher
 from clipferry.steps.ports.media import Router, SiteClient, SiteRules, Transcoder
 from clipferry.steps.ports.platform import Blobs, Clock, Queue, Scratch, Table
+from clipferry.steps.ports.self_test import SampleSite
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Downloader:
     site_client: SiteClient
     transcoder: Transcoder
     scratch: Scratch
+    sample_site: SampleSite
     outbound: Queue[Outbound]
     home: Queue[Download]
     now: Clock
