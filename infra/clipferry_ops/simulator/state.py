@@ -220,6 +220,7 @@ class GuestQuery(Query):
 class WebhookState:
     url: str
     secret: str | None
+    max_connections: int = 40
 
 
 class World:

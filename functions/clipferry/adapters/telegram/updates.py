@@ -33,7 +33,9 @@ from clipferry.domain.operations import Probe
 from clipferry.domain.strings import plain_name
 from clipferry.domain.values import ChatId, UserId
 
-UPDATE_KINDS = sorted(wire.WireUpdate.model_fields.keys() - {"update_id", "clipferry_probe"})
+UPDATE_KINDS = sorted(
+    wire.WireUpdate.model_fields.keys() - {"update_id", "clipferry_probe", "clipferry_self_test"}
+)
 
 _FILES = (*PLAYABLE, "photo", "voice", "video_note")
 _SKIP = re.compile(r"(?<![\w/])#skip\b", re.IGNORECASE)
@@ -51,6 +53,8 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
         raise UnreadableUpdate from None
     if update.clipferry_probe:
         return Probe(id=update.update_id, at=update.clipferry_probe)
+    if update.clipferry_self_test:
+        return Probe(id=update.update_id, at=now, is_self_test=True)
     head: dict[str, Any] = {"id": update.update_id, "at": now}
     if message := update.message or update.channel_post or update.guest_message:
         return _message(message, head, is_edit=False)

@@ -137,3 +137,5 @@ class WireUpdate(Value):
     my_chat_member: MemberChange | None = None
     clipferry_probe: AwareDatetime | None = None
     """The scheduler's probe, which is not a Telegram field. It too needs the webhook secret."""
+    clipferry_self_test: bool = False
+    """The operator's self-test, which also needs the webhook secret."""

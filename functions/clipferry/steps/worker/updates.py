@@ -16,6 +16,7 @@ from clipferry.domain.views.wording import words_for
 from clipferry.steps.shared.chat_profiles import read_profile
 from clipferry.steps.shared.events import log_event
 from clipferry.steps.shared.records import update_record
+from clipferry.steps.shared.self_test import arrive_at_worker
 from clipferry.steps.worker.admin import refuse_stranger
 from clipferry.steps.worker.buttons import handle_press
 from clipferry.steps.worker.commands import handle_message
@@ -30,7 +31,8 @@ _FOR_ANYONE = ("forget", "unsubscribe")
 
 def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
     if isinstance(update, Probe):
-        worker.downloads.send(update)
+        if arrive_at_worker(update, worker.table, worker.now):
+            worker.downloads.send(update)
     elif isinstance(update, Migration):
         _migrate(worker, update)
     elif isinstance(update, Membership):

@@ -59,7 +59,8 @@ def set_webhook(world: World, call: Call) -> bool:
         raise Refusal(400, "secret token contains unallowed characters")
     _remember_allowed_updates(world, call)
     delete_webhook(world, call)
-    world.webhook = WebhookState(url, secret) if url else None
+    max_connections = optional(call.params, "max_connections", int) or WebhookState.max_connections
+    world.webhook = WebhookState(url, secret, max_connections) if url else None
     return True
 
 
@@ -77,6 +78,8 @@ def get_webhook_info(world: World, call: Call) -> Json:
         "has_custom_certificate": False,
         "pending_update_count": len(world.pending_updates),
     }
+    if world.webhook:
+        info["max_connections"] = world.webhook.max_connections
     if world.allowed_updates:
         info["allowed_updates"] = world.allowed_updates
     return info | world.webhook_error

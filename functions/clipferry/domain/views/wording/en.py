@@ -262,6 +262,9 @@ WORDS = Words(
         Reason.PROGRAM_FAILED: (
             "A tool of mine is broken. Your link is not at fault: try again later."
         ),
+        Reason.LOW_MEMORY: (
+            "Converting that takes more memory than I have. /file may get you the original."
+        ),
         Reason.TOO_SLOW: "That video takes too long to get. Try /clip for a part, or /audio.",
         Reason.SITE_TOO_SLOW: "That site answers too slowly, so I stopped. Try again later.",
         Reason.OPERATOR_ONLY: "That video needs a login, which only this bot's operator may use.",

@@ -267,6 +267,9 @@ WORDS = Words(
         Reason.PROGRAM_FAILED: (
             "Una de mis herramientas falla. No es culpa del enlace: prueba más tarde."
         ),
+        Reason.LOW_MEMORY: (
+            "Convertir eso exige más memoria de la que tengo. Con /file quizá recibas el original."
+        ),
         Reason.TOO_SLOW: "Ese vídeo tarda demasiado. Prueba /clip para un tramo, o /audio.",
         Reason.SITE_TOO_SLOW: "Ese sitio responde demasiado lento. Inténtalo más tarde.",
         Reason.OPERATOR_ONLY: (
