@@ -58,7 +58,7 @@ class Job(JobState):
         if self.is_on_last_attempt:  # The last attempt died without recording an outcome.
             return self.failed(Reason.CRASHED)
         job = self.but(stage=Stage.FETCHING, attempts=self.attempts + 1, due_at=now + STALL_TIMEOUT)
-        return job.but(retry_at=None, progress=None, is_held=False)
+        return job.but(retry_at=None, progress=None, is_held=False, active_at=now)
 
     def held(self) -> Self:
         return self.but(is_held=True) if self.needs_download else self
@@ -114,6 +114,8 @@ class Job(JobState):
         if not self.needs_download:
             return self
         job = self
+        if self.stage is Stage.FETCHING and self.active_at:
+            job = job.but(download_seconds=round((now - self.active_at).total_seconds(), 1))
         if media.is_only_photos:
             job = job.screened_photos(is_image_link=media.is_image_link)
         elif not self.wish.settings.photos:
@@ -210,7 +212,8 @@ class Job(JobState):
             return self.failed(
                 Reason.UNCONFIRMED if self.unanswered_sends else Reason.UNDELIVERABLE
             )
-        counted = self.but(stage=Stage.DELIVERING, delivery_attempts=self.delivery_attempts + 1)
+        attempts = self.delivery_attempts + 1
+        counted = self.but(stage=Stage.DELIVERING, delivery_attempts=attempts, active_at=now)
         if self.stage is Stage.DELIVERING:
             # Keep the first attempt's choice between an edit and a new message. That attempt may
             # have succeeded unrecorded, and the other way would then send the video twice.
@@ -291,6 +294,9 @@ class Job(JobState):
         wait = min(age, LONGEST_WAIT - age) if self.needs_download else age
         return self.but(due_at=now + max(wait, STALL_TIMEOUT))
 
+    def counted(self) -> Self:
+        return self.but(counted_round=self.round) if self.is_done else self
+
     # Anyone's transitions.
 
     def failed(self, reason: Reason) -> Self:
@@ -298,6 +304,8 @@ class Job(JobState):
             return self
         return self.but(stage=Stage.FAILED, failure=reason)
 
-    def done(self, round_: int) -> Self:
+    def done(self, round_: int, now: datetime | None = None) -> Self:
         """Ends only the given round, since Retry can be pressed before the sender gets here."""
-        return self.but(stage=Stage.DONE) if round_ == self.round else self
+        if self.is_done or round_ != self.round:
+            return self
+        return self.but(stage=Stage.DONE, active_at=now or self.active_at)

@@ -21,6 +21,8 @@ from clipferry.domain.values import JobId, MessageId, added_in, ignorable
 
 DUE = "due"
 """The name of the index list of unfinished jobs, ordered by when the scheduler checks them."""
+ENDED = "ended"
+"""The name of the index list of finished jobs that the scheduler has yet to count, by user."""
 
 
 def due_position(at: datetime) -> str:
@@ -39,6 +41,10 @@ class JobState(Record):
     """The jobs that are shown once this one's download has ended."""
     created_at: datetime
     due_at: datetime
+    active_at: datetime | None = ignorable(default=None)
+    """When it last began a download or a send, or ended."""
+    counted_round: int = ignorable(default=0)
+    """The round that the scheduler has put in the totals."""
     round: int = 1
     """Each press of Retry starts the job again in a new round."""
     stage: Stage = Stage.QUEUED
@@ -54,6 +60,8 @@ class JobState(Record):
 
     attempts: int = 0
     """Download attempts. Each is counted before it starts, so that a crash counts too."""
+    download_seconds: float = ignorable(default=0)
+    """How long the attempt that got the media took, for the estimate of the bill."""
     retry_at: datetime | None = None
     is_held: bool = False
     """The download is waiting because the operator has paused the bot."""
@@ -118,6 +126,17 @@ class JobState(Record):
     @property
     def is_done(self) -> bool:
         return self.stage is Stage.DONE
+
+    @property
+    def is_uncounted(self) -> bool:
+        return self.is_done and self.counted_round != self.round
+
+    @property
+    def changed_at(self) -> datetime:
+        """When it ended, if it has. In a job of format 1, only its status message tells that."""
+        return max(
+            self.created_at, self.active_at or (self.status and self.status.at) or self.created_at
+        )
 
     @property
     def is_open(self) -> bool:

@@ -1,4 +1,7 @@
-"""Handles overdue jobs and feeds broadcasts. Writes are conditional, so two runs can overlap."""
+"""Handles overdue jobs, feeds broadcasts and counts ended jobs.
+
+Writes are conditional, so two runs can overlap.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,11 +11,13 @@ from clipferry.domain.broadcasts import ACTIVE, MAX_ACTIVE, Broadcast, Phase
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.job_state import DUE, due_position
 from clipferry.domain.jobs.queue_messages import Download, Outbound, Reply
+from clipferry.domain.jobs.tallies import TOTALS_ID, Totals
 from clipferry.domain.operations import PAUSE_ID, Pause
 from clipferry.domain.routes.home import HOMES_ID, Homes
 from clipferry.domain.views.broadcasts import panel
 from clipferry.domain.views.wording import words_for
 from clipferry.steps.ports.platform import Clock, Notices, Queue, Table
+from clipferry.steps.scheduler.counting import count_ended_jobs
 from clipferry.steps.scheduler.homes import report_offline_homes
 from clipferry.steps.shared.broadcasts import Broadcaster
 from clipferry.steps.shared.events import log_event
@@ -34,16 +39,18 @@ class Scheduler:
 
 def run_due_tasks(scheduler: Scheduler, deadline: datetime) -> None:
     """Work that is not done by the deadline is left for the next minute's run."""
-    now, switches = (
-        scheduler.now(),
-        scheduler.table.get_many([(Pause, PAUSE_ID), (Homes, HOMES_ID)]),
-    )
-    pause = switches.get(Pause, PAUSE_ID)
+    table, now = scheduler.table, scheduler.now()
+    found = table.get_many([(Pause, PAUSE_ID), (Homes, HOMES_ID), (Totals, TOTALS_ID)])
+    pause = found.get(Pause, PAUSE_ID)
     _sweep(scheduler, now + (deadline - now) / 3)
-    for homes in switches.all(Homes):
-        report_offline_homes(scheduler.table, scheduler.notices, homes, now)
-    if pause and pause.is_on:
-        return
+    for homes in found.all(Homes):
+        report_offline_homes(table, scheduler.notices, homes, now)
+    if not (pause and pause.is_on):
+        _advance_broadcasts(scheduler, deadline)
+    count_ended_jobs(table, found.get(Totals, TOTALS_ID) or Totals.empty(), scheduler.now, deadline)
+
+
+def _advance_broadcasts(scheduler: Scheduler, deadline: datetime) -> None:
     active = scheduler.table.listed(ACTIVE, limit=2 * MAX_ACTIVE)
     found = scheduler.table.get_many([(Broadcast, it.id) for it in active])
     for broadcast in sorted(found.all(Broadcast), key=lambda it: it.created_at):

@@ -36,8 +36,7 @@ def add_if_absent(table: Table, record: R) -> R:
         return cast(R, conflict.stored)
 
 
-def all_listed(table: Table, name: str) -> Iterator[Listed]:
-    after = ""
+def all_listed(table: Table, name: str, *, after: str = "") -> Iterator[Listed]:
     while page := table.listed(name, after=after, limit=_LISTED_PER_PAGE):
         yield from page
         after = page[-1].position

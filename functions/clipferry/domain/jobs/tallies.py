@@ -1,0 +1,172 @@
+"""What is kept of jobs for the reports: a tally of each job, and the whole bot's totals."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Self
+
+from clipferry.domain.jobs.job import Job
+from clipferry.domain.links.sites import site_of
+from clipferry.domain.records import NEVER, Listing, Record, history_of
+from clipferry.domain.values import ChatId, Stored, UserId
+
+MAX_REPORT_DAYS = 62  # On a month's last day, this still reaches the start of the month before.
+TOTALS_ID = "all"
+TOTALS_DAYS = 30
+SHARE_WINDOW = timedelta(minutes=15)
+"""The delivered share is judged over this time, as its alarm judges it."""
+LEAST_SHARE = 0.5
+LEAST_FAULTS = 3
+"""With fewer faults in the window, the share says too little to be called bad."""
+
+
+class Counts(Stored):
+    links: int = 0
+    delivered: int = 0
+    failed: int = 0
+    """It includes bad links, refusals and cancellations."""
+    faults: int = 0
+    """The failures that count against the delivered share."""
+    delivered_bytes: int = 0
+
+    @property
+    def share(self) -> float | None:
+        """The delivered share, from 0 to 1. None if there was no good link."""
+        good_links = self.delivered + self.faults
+        return self.delivered / good_links if good_links else None
+
+    @property
+    def is_bad(self) -> bool:
+        return self.faults >= LEAST_FAULTS and (self.share or 0) < LEAST_SHARE
+
+    def plus(self, other: "Counts", times: int = 1) -> Self:
+        names = Counts.model_fields
+        return self.but(**{it: getattr(self, it) + times * getattr(other, it) for it in names})
+
+
+class Tally(Record):
+    """One job without its link. It has the job's id, so a later round takes its place."""
+
+    KIND = "tally"
+    IS_CACHE = True
+
+    round: int
+    chat_id: ChatId
+    user_id: UserId
+    site: str
+    created_at: datetime
+    ended_at: datetime
+    counts: Counts
+    download_attempts: int = 0
+    download_seconds: float = 0
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        files = job.media.files if job.media and job.is_sent else ()
+        return cls(
+            id=job.id,
+            expires_at=job.created_at + timedelta(days=MAX_REPORT_DAYS + 1),
+            round=job.round,
+            chat_id=job.origin.chat_id,
+            user_id=job.origin.user_id,
+            site=site_name(job.url),
+            created_at=job.created_at,
+            ended_at=job.changed_at,
+            counts=Counts(
+                links=1,
+                delivered=int(bool(files)),
+                failed=int(job.failure is not None),
+                faults=int(job.failure is not None and job.failure.is_fault),
+                delivered_bytes=sum(file.size_bytes for file in files),
+            ),
+            download_attempts=job.attempts,
+            download_seconds=job.download_seconds,
+        )
+
+    @property
+    def listing(self) -> Listing:
+        return Listing(history_of(self.user_id), f"{self.KIND}:{self.id}")
+
+    def erased(self) -> Self:
+        """Names nobody and has expired, for a writer that cannot delete it."""
+        return self.but(chat_id=0, user_id=0, site="", expires_at=self.created_at)
+
+
+class Period(Stored):
+    start: datetime
+    counts: Counts
+
+
+class Totals(Record):
+    """The counts of ended jobs, by day in UTC and by minute. Only the scheduler writes it."""
+
+    KIND = "totals"
+    IS_CACHE = True
+
+    days: tuple[Period, ...] = ()
+    """By when the link was sent."""
+    minutes: tuple[Period, ...] = ()
+    """By when the job ended."""
+    unsaved: tuple[Tally, ...] = ()
+    """These are in the counts, but may not be stored yet. After a crash the next run stores them
+    before it counts anything else, and so no job is counted twice."""
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(id=TOTALS_ID, expires_at=NEVER)
+
+    def counting(self, tally: Tally, earlier: Tally | None, now: datetime) -> Self:
+        """`earlier` is the tally of the job's previous round, which no longer counts."""
+        days, minutes = self.days, self.minutes
+        for it, times in ((earlier, -1), (tally, 1)):
+            if it:
+                days = _added(days, midnight(it.created_at), it.counts, times)
+                minutes = _added(minutes, _minute(it.ended_at), it.counts, times)
+        return self.but(
+            days=_since(days, first_day(TOTALS_DAYS, now)),
+            minutes=_since(minutes, _minute(now - SHARE_WINDOW)),
+        )
+
+    def last_days(self, days: int, now: datetime) -> Counts:
+        """Today is the last of the days."""
+        return _sum(_since(self.days, first_day(days, now)))
+
+    def recent(self, now: datetime) -> Counts:
+        return _sum(_since(self.minutes, _minute(now - SHARE_WINDOW)))
+
+
+def site_name(url: str) -> str:
+    """A known video site has one name for all its domains. Any other goes by its host."""
+    return site_of(url, ()).domain.removeprefix("www.")
+
+
+def midnight(at: datetime) -> datetime:
+    return _minute(at).replace(hour=0, minute=0)
+
+
+def first_day(days: int, now: datetime) -> datetime:
+    return midnight(now) - timedelta(days=days - 1)
+
+
+def _minute(at: datetime) -> datetime:
+    return at.replace(second=0, microsecond=0)
+
+
+def _added(
+    periods: tuple[Period, ...], start: datetime, counts: Counts, times: int
+) -> tuple[Period, ...]:
+    if times > 0 and all(it.start != start for it in periods):
+        periods = (*periods, Period(start=start, counts=Counts()))
+    return tuple(
+        it.but(counts=it.counts.plus(counts, times)) if it.start == start else it for it in periods
+    )
+
+
+def _since(periods: Iterable[Period], start: datetime) -> tuple[Period, ...]:
+    return tuple(it for it in periods if it.start >= start)
+
+
+def _sum(periods: Iterable[Period]) -> Counts:
+    total = Counts()
+    for period in periods:
+        total = total.plus(period.counts)
+    return total
