@@ -1,4 +1,11 @@
-"""Many chats at once: each with a slow link of its own, and all with the same link."""
+"""Many chats at once: each with a slow link of its own, and all with the same link.
+
+A slow link's download stops at the middle of its file. The first round of slow links also starts
+the downloaders, and the second finds them warm.
+
+Each chat that waits for another's download asks again about once a second, with five calls to moto.
+That takes the processor from a neighbour's link, so `viral_virtual.py` repeats the comparison.
+"""
 
 import time
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""Ingress's cold start, beside the least that any function on boto3 pays."""
+"""Ingress's cold start, beside the least that any function on boto3 pays.
+
+Half of the difference is the import of pydantic, and most of the rest is our own modules.
+"""
 
 import json
 import subprocess

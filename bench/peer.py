@@ -1,4 +1,11 @@
-"""Large downloads and clips from a site as slow as real ones, beside the best peer."""
+"""Large downloads and clips from a site as slow as real ones, beside the best peer.
+
+The peer takes fragments over four connections and merges with our ffmpeg. Its time starts with the
+link in hand, and it checks and stores nothing.
+
+On DASH we are only just ahead, and fall behind on a busy machine. Ten fragments need two rounds of
+eight connections, and most of the rest goes on starting ffprobe and ffmpeg seven times.
+"""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,10 @@
-"""How long a user waits on a warm local stack and what that takes, beside the two references."""
+"""How long a user waits on a warm local stack and what that takes, beside the two references.
+
+A wait runs from the user's send to the answer in the chat. The Telegram calls are those that
+Telegram paces. The AWS calls are the functions' own, without Lambda's receives and deletes, and
+they vary with write conflicts and with refreshes of the site rules. "In moto" is the median
+processor time that moto spends on a request.
+"""
 
 from collections.abc import Sequence
 

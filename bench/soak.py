@@ -1,4 +1,8 @@
-"""Many links in many chats on the local stack, while its functions are killed at random."""
+"""Many links in many chats on the local stack, while its functions are killed at random.
+
+A duplicate needs a kill in the few milliseconds between Telegram's accepting a message and our
+record of it, so most runs show none.
+"""
 
 import os
 import signal

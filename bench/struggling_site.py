@@ -1,4 +1,8 @@
-"""Crowds at a site that answers 429, times out or is limited by a rule, in virtual time."""
+"""Crowds at a site that answers 429, times out or is limited by a rule, in virtual time.
+
+Every chat asks at the same moment. A visit is a request for a page. The calls are all those to
+DynamoDB, SQS and S3, from the update to the last message.
+"""
 
 import logging
 from collections.abc import Iterator

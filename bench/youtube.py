@@ -1,6 +1,14 @@
 """What resolving a YouTube video costs with a real player script. It reads /proc, so Linux only.
 
 Run it as `python -m bench.youtube PLAYER.js`. The script is YouTube's, so none is kept here.
+
+YouTube's media URLs must be transformed by its player script, which yt-dlp runs in QuickJS. This
+serves the given script from the YouTube stand-in, resolves videos, and counts the processor time of
+each session's process with its QuickJS. The stand-in's answers are small: a real page of 1 MB with
+107 formats adds about 0.2 s.
+
+The figures in the docs are for the player c9168c90 (2.65 MB). It and that page come from the test
+mocks of TeamNewPipe/NewPipeExtractor.
 """
 
 import os

@@ -1,4 +1,42 @@
-"""The design's promises. Each exception names the fault that forces it, and covers no more."""
+"""The design's promises. Each exception names the fault that forces it, and covers no more.
+
+1. Nothing is lost. Within 30 calm minutes each request has its whole video, or a reason that its
+   site, its routes, a limit, a press, /remove or enough faults account for. A link's jobs share
+   their attempts, and so their faults, and an outage of any length counts as one fault. There is no
+   dead letter, no job is given up as stalled, and an acknowledged Cancel or Decline holds.
+
+   A job whose message was lost waits for the sweep, as do the known links behind it. An unanswered
+   question lapses, and so does a broadcast's draft in a day's outage. A removed user's link may get
+   no job. An outage of the table hides the home downloaders' heartbeats, so a link may fail as if
+   none were online. An album loses an item that fails on the last attempt.
+
+2. Duplicates are harmless. Each reply, file and broadcast arrives once, and a Retry starts one
+   round. No status message, question, reaction or running broadcast panel is left.
+
+   One more copy is allowed for each new message that a fault kept from being recorded, or that a
+   frozen sender sent. After a vanished blob, a video's parts start over, and an unrecorded edit is
+   sent again.
+
+3. Order holds for the first replies in a private chat, and for command replies and each user's
+   videos in a group. A lost message and the known links behind it are excepted, and in a group so
+   is a video that was confirmed or fetched again.
+
+4. No chat waits. A command is answered in 1.5 s, plus 2.5 s for each of its chat's earlier sends,
+   and no worker or sender idles for 2 s. The clocks' skew is added to both. A fault in that chat or
+   on a video that it shares is excused, and so is the time in which every worker or sender is busy.
+
+5. Work is done once: one resolve a link, one fetch a video, one upload a media group.
+
+   Work may be repeated if a fault hit its function, or its site turned its session away. Outages
+   may add two more, which makes three fetches at most. One more is allowed for each Cancel, spent
+   share, lapsed refusal, Retry of a video that was too large, vanished blob, dead file_id, question
+   or fallen lease holder that forces it. A failing link has its attempts, each over the routes that
+   might help. A link that waited for a blob is resolved again if the blob proved too large, or
+   after an hour's pause or outage.
+
+6. No call exceeds Telegram's limits, and none is made while a 429 lasts. The exceptions are a
+   frozen sender, a skew over 0.1 s, and a 429 that a fault kept from being recorded.
+"""
 
 from collections import Counter, defaultdict
 from itertools import pairwise

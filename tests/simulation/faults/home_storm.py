@@ -1,4 +1,8 @@
-"""The home downloaders of one run, and the ways in which they are lost."""
+"""The home downloaders of one run, and the ways in which they are lost.
+
+One is killed, or is stopped and gives its work back as on SIGTERM, and then starts again in 2 to
+200 s or never. Or it stands still, or all its calls fail, for 2 to 300 s.
+"""
 
 from dataclasses import dataclass
 from math import inf

@@ -1,4 +1,9 @@
-"""The limits on links, bytes and time: each holds, each refusal is earned, and each is told."""
+"""The limits on links, bytes and time: each holds, each refusal is earned, and each is told.
+
+A refused link is not charged, and an accepted one is charged once. A user pays for what their
+attempts took, and no attempt starts on a spent share. A day's bytes stay within the share, one
+download, and 300 MB for each lane. The exceptions stand beside each check.
+"""
 
 from collections import Counter, defaultdict
 from math import inf

@@ -1,4 +1,13 @@
-"""What one run has besides its story and its storm: load, limits and long waits."""
+"""What one run has besides its story and its storm: load, limits and long waits.
+
+small    Scale=small, mostly with three or four slow links that fill the downloaders.
+batches  Members of a group, and one in private, send up to three links at once.
+quotas   The same, under a small DailyLinks, DailyBytes, or share of bytes or of time.
+hostile  One user sends slow or endless videos in private, in two groups and inline, beside a
+         bystander with one link. Half of the time an admin sends /remove.
+pause    The operator pauses the bot, for 2 s to a day.
+outage   One or two of the table, the bucket, sends to SQS and Telegram fail for as long.
+"""
 
 from tests.simulation.faults.story import STORAGE_CHAT_ID
 

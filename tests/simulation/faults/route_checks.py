@@ -1,4 +1,10 @@
-"""What the sites and the home downloaders are promised, as seen from the sites' own side."""
+"""What the sites and the home downloaders are promised, as seen from the sites' own side.
+
+A site is asked only over its own routes, so a home downloader never asks one that lacks `home`, and
+a link is resolved and fetched over one route. `max_parallel` holds, and no download starts while a
+Retry-After lasts. Within two minutes of the loss of a home downloader, each job has ended or a site
+has been asked again. The exceptions stand beside each check.
+"""
 
 from collections import Counter, defaultdict
 

@@ -2,6 +2,10 @@
 
 If the code changes so that an edit's selector matches no node or several, the edit fails and says
 which. An edit spells out no name from the bot's code but a stored field's, which never changes.
+
+The list does not cover the conditional writes of pace, day, receipt, outcome and broadcast records,
+or the ping that holds senders back in an outage of Telegram. Races that need several faults in one
+turn are staged in `test_late_functions.py`.
 """
 
 import ast

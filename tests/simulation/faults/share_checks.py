@@ -1,4 +1,10 @@
-"""Nobody holds the downloaders: the lanes, the bystander, known links, Cancel and /remove."""
+"""Nobody holds the downloaders: the lanes, the bystander, known links, Cancel and /remove.
+
+A user holds at most their lanes, and one downloader at home. Beside the hostile user, a bystander's
+video takes at most 3 s more than its download. In a group, a cached video is queued for the sender
+within 0.5 s of the end of its user's earlier downloads there. A downloader is free 2 s after the
+last job for its video stops wanting it. After /remove, none of the user's jobs needs a download.
+"""
 
 from collections import defaultdict
 from math import inf

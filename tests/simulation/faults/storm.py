@@ -11,17 +11,17 @@ from tests.simulation.faults.ledger import PACED_CALLS, Work
 
 # The chance at each opportunity, before the seed scales it. Some have far fewer opportunities.
 CHANCES = {
-    "crash": 0.012,
-    "throttle": 0.02,
-    "lost_reply": 0.03,
-    "freeze": 0.012,
-    "duplicate": 0.2,
-    "late": 0.1,
-    "lost_message": 0.03,
-    "flood": 0.15,
-    "site_error": 0.2,
-    "vanished_blob": 0.25,
-    "dead_file_id": 0.4,
+    "crash": 0.012,  # The function dies just before or after a call's effect. No `finally` runs.
+    "throttle": 0.02,  # A call to AWS or Telegram fails with no effect.
+    "lost_reply": 0.03,  # The call takes effect, and fails.
+    "freeze": 0.012,  # The function and its heartbeat stop, so it can outlive its lease.
+    "duplicate": 0.2,  # A message comes again, up to ten minutes later.
+    "late": 0.1,  # A message stays unseen for up to 400 s.
+    "lost_message": 0.03,  # A job's message never arrives, as when nobody redrives it.
+    "flood": 0.15,  # A chat gets 429s for 1 to 70 s.
+    "site_error": 0.2,  # A resolve or a fetch fails.
+    "vanished_blob": 0.25,  # The bucket has lost a file.
+    "dead_file_id": 0.4,  # Telegram rejects a file_id from now on.
 }
 _MOST_FAULTS = 10
 NEVER_RAISE = {"Telegram.toast", "Telegram.answer_inline", "Telegram.react"}
