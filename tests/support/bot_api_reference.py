@@ -2,6 +2,8 @@
 
 That library mirrors Telegram's reference and keeps most of its own additions keyword-only. It is
 imported by the first check that needs it, so that other tests do not pay for the import.
+
+The pinned version covers Bot API 10.0, so a user's rich message, which came in 10.1, is unchecked.
 """
 
 import inspect

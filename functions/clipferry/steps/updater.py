@@ -1,4 +1,8 @@
-"""The updater: moves the pointer to the newest yt-dlp that works here."""
+"""The updater: moves the pointer to the newest yt-dlp that works here.
+
+Failed downloads never cause a rollback. Sites break extractors far more often than releases do, and
+the downloader, which runs on strangers' bytes, must not be able to steer the pointer.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -70,7 +74,7 @@ def _follow_index(updater: Updater) -> None:
         if (move := plan(pointer)) is None:
             break
         pointer = _apply(updater, move, pointer, plan)
-    if pointer != before:
+    if pointer != before:  # A lifecycle rule would also remove the bundle that is in use.
         keep = [it.sha256 for it in (pointer.current, pointer.previous) if it]
         updater.bundles.prune(keep=keep, stored_before=updater.now() - UNUSED_BUNDLE_LIFETIME)
 

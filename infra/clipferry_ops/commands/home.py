@@ -30,7 +30,13 @@ _MAX_NAME_CHARS = 40
 _NONE_NEEDED = "A local stack needs no credentials. Run `clipferry home run --local`."
 
 app = typer.Typer(
-    no_args_is_help=True, help="Fetch from your own connection what sites refuse to AWS."
+    no_args_is_help=True,
+    help="Fetch from your own connection what sites refuse to AWS.",
+    epilog="`credentials` and `revoke` need cloudformation:DescribeStacks, "
+    "cloudformation:ListStackResources and iam:ListUsers. On user/clipferry/REGION/STACK/* they "
+    "need iam:ListAccessKeys, iam:DeleteAccessKey, iam:ListAttachedUserPolicies, "
+    "iam:DetachUserPolicy and iam:DeleteUser. `credentials` also needs iam:CreateUser, "
+    "iam:AttachUserPolicy and iam:CreateAccessKey.",
 )
 
 
@@ -57,7 +63,19 @@ def run(
     data_dir: DataDirOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Log one JSON object a line.")] = False,
 ) -> None:
-    """Run a home downloader on this machine, until it is stopped."""
+    """Run a home downloader on this machine, until it is stopped.
+
+    Without --credentials it uses your own AWS credentials, and warns of that.
+    The stack's AllowedSources do not apply here; pass --allow-source instead.
+
+    Each of the --parallel downloads takes about 180 MB of memory while idle,
+    and room in TMPDIR for a video and its conversion. Unless ffmpeg, ffprobe
+    and qjs are all on PATH, the first run installs them in ~/.cache/clipferry.
+
+    It follows the stack's limits and yt-dlp updates, and waits out any outage.
+    It exits with 1 if AWS refuses its key or does not know the stack. The clock
+    must be right, since the stack compares its heartbeat with AWS's time.
+    """
     from clipferry.steps.ports.errors import Interrupted
     from clipferry_ops.home.output import Output
     from clipferry_ops.home.stopping import interrupt_on_signals
@@ -112,7 +130,11 @@ def make_credentials(
         Path | None, typer.Option(metavar="FILE", help="Default: clipferry-home-NAME.json.")
     ] = None,
 ) -> Report:
-    """Make a key for one machine, which allows no more than the Lambda downloader's role."""
+    """Make a key for one machine, which allows no more than the Lambda downloader's role.
+
+    The key belongs to a new IAM user under /clipferry/REGION/STACK/, and does
+    not expire. The file that holds it can be read only by you.
+    """
     from clipferry_ops.connection import LocalConnection
     from clipferry_ops.home.credentials_file import new_private_file, write_credentials
     from clipferry_ops.home.users import HomeUsers
@@ -138,7 +160,11 @@ def revoke(
     name: Annotated[str | None, typer.Argument(help="As given to `home credentials`.")] = None,
     everyone: Annotated[bool, typer.Option("--all", help="Those of every machine.")] = False,
 ) -> Report:
-    """Delete a machine's key, and the IAM user that holds it."""
+    """Delete a machine's key, and the IAM user that holds it.
+
+    Revoke all before you delete the stack, because IAM does not delete a policy
+    that a user still holds.
+    """
     from clipferry_ops.connection import LocalConnection
     from clipferry_ops.home.users import HomeUsers
 

@@ -12,7 +12,13 @@ from clipferry_ops.errors import CommandFailed
 if TYPE_CHECKING:
     from clipferry_ops.connection import Connection
 
-app = typer.Typer(no_args_is_help=True, help="Give a site routes, cookies or limits, or check it.")
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Give a site routes, cookies or limits, or check it.",
+    epilog="Rules need cloudformation:DescribeStacks, and ssm:GetParametersByPath, "
+    "ssm:PutParameter and ssm:DeleteParameters on /clipferry/STACK/sites and below. The health of "
+    "routes also needs cloudformation:ListStackResources, and dynamodb:BatchGetItem on the table.",
+)
 app.command()(site_check.check)
 
 Site = Annotated[
@@ -53,7 +59,11 @@ def list_(connection: "Connection") -> Report:
 @app.command()
 @on_stack
 def show(connection: "Connection", site: Site) -> Report:
-    """Show a site's rule, without its secrets, and the health of its routes and cookies."""
+    """Show a site's rule, without its secrets, and the health of its routes and cookies.
+
+    It names the cookies that have expired or will within 7 days. The dates are
+    those of the export, even if the site has renewed a cookie since.
+    """
     from clipferry_ops.sites.site_view import read_site
     from clipferry_ops.sites.summaries import details
 
@@ -119,7 +129,22 @@ def set_(
         ),
     ] = None,
 ) -> Report:
-    """Change a site's rule. What you do not name stays as it is."""
+    """Change a site's rule. What you do not name stays as it is.
+
+    --route, --proxy and --cookies each replace their whole list, so repeat the
+    option for every value that you want to keep. --extractor-args replaces the
+    arguments of the extractor that it names.
+
+    A proxy is an http, https, socks4, socks4a, socks5 or socks5h URL. The forms
+    host:port and host:port:user:password mean HTTP. With --direct-media, media
+    that the site refuses goes through the proxy after all, as YouTube's always does.
+
+    Only the site's own cookies are stored. A Cookie header has no dates, so it
+    gives no warning of expiry. New cookies turn --shares-login off, since they
+    may be another account's.
+
+    If two people change one site at once, the later rule wins whole.
+    """
     from clipferry_ops.commands.site_inputs import read_jars, with_secrets
     from clipferry_ops.sites import settings
     from clipferry_ops.sites.changes import changed_rule

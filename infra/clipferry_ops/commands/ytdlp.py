@@ -27,7 +27,12 @@ def status(connection: "Connection") -> Report:
 def pin(
     connection: "Connection", version: Annotated[str, typer.Argument(help="Such as 2026.12.12.")]
 ) -> Report:
-    """Hold one version. It must pass the smoke test, and be newer than the layer's."""
+    """Hold one version, even a rejected one, provided that it passes the smoke test.
+
+    A version that is no newer than the layer's means the layer's copy. This
+    command does not ask the index: if the version is not there, the updater
+    logs updater_failed with the reason pin_not_on_index.
+    """
     store = _store(connection)
     store.move(lambda it: it.pin(version.strip().removeprefix("v")))
     return _report(store, _NEXT_RUN)

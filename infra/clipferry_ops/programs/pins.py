@@ -1,4 +1,7 @@
-"""Which builds of the programs we use. After a change here, run `make lock`."""
+"""Which builds of the programs we use. After a change here, run `make lock`.
+
+QuickJS solves YouTube's challenge in place of Deno, which does not fit in a function beside ffmpeg.
+"""
 
 import hashlib
 import json

@@ -1,4 +1,8 @@
-"""A package index, through its JSON simple API (PEP 691)."""
+"""A package index, through its JSON simple API (PEP 691).
+
+The hashes come from the same index as the wheels, so they catch a damaged or swapped file, and not
+a malicious release.
+"""
 
 from collections.abc import Sequence
 from hashlib import sha256
