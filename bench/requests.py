@@ -4,6 +4,11 @@ A wait runs from the user's send to the answer in the chat. The Telegram calls a
 Telegram paces. The AWS calls are the functions' own, without Lambda's receives and deletes, and
 they vary with write conflicts and with refreshes of the site rules. "In moto" is the median
 processor time that moto spends on a request.
+
+A cold downloader is not measured here. Before its first link it spends about 0.61 s of processor
+time on yt-dlp's process: 0.25 on Python and yt-dlp's imports, 0.13 on our own code with pydantic,
+0.16 on listing the extractors and compiling their patterns, and 0.07 on the generic and YouTube
+extractors and the certificate authorities. The warm-up's second stage takes another 0.7 s.
 """
 
 from collections.abc import Sequence
