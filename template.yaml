@@ -213,8 +213,9 @@ Parameters:
 
 Mappings:
   # The most instances that each queue may start. Under small they add up to 9, so that ingress
-  # has a slot, which only the updater's short runs share. Under standard the sender reserves more
-  # than its queues can start, because a throttled invocation spends one of its message's receives.
+  # has a slot, which only the scheduler's and the updater's short runs share. Under standard the
+  # sender reserves more than its queues can start, because a throttled invocation spends one of its
+  # message's receives.
   Concurrency:
     standard: {Updates: 10, Downloads: 20, Outbound: 25, Broadcasts: 8, SenderReserved: 36}
     small: {Updates: 2, Downloads: 3, Outbound: 2, Broadcasts: 2, SenderReserved: 0}
@@ -431,6 +432,10 @@ Resources:
                 Effect: Allow
                 Action: dynamodb:Query
                 Resource: !Sub ${Table.Arn}/index/lists
+              - Sid: ListOlderProfiles  # Those of the first release are in no list of the index.
+                Effect: Allow
+                Action: dynamodb:Scan
+                Resource: !GetAtt Table.Arn
               - Sid: ReadSiteRules  # A barred site's known links never reach the downloader.
                 Effect: Allow
                 Action: ssm:GetParametersByPath
@@ -613,14 +618,14 @@ Resources:
             Resource: !GetAtt Table.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*", "bugs#*", "usage#*", "outage#*"]
+                dynamodb:LeadingKeys: ["job#*", "link#*", "blob#*", "site#*", "login#*", "home#*", "trial#*", "bugs#*", "usage#*", "outage#*", "selftest#*"]
           - Sid: ReadRecordsTogether
             Effect: Allow
             Action: dynamodb:BatchGetItem
             Resource: !GetAtt Table.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["job#*", "pause#*", "link#*", "blob#*", "site#*", "login#*", "usage#*", "outage#*"]
+                dynamodb:LeadingKeys: ["job#*", "pause#*", "link#*", "blob#*", "site#*", "login#*", "usage#*", "outage#*", "bars#*"]
           - Sid: ReadSiteRules
             Effect: Allow
             Action: ssm:GetParametersByPath
@@ -839,7 +844,7 @@ Resources:
                 Resource: !GetAtt SchedulerLogs.Arn
               - Sid: KeepRecords
                 Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem]
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
               - Sid: ListRecords
                 Effect: Allow

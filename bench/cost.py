@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from functools import partial
 
 from bench.hostile_user import MOST_DOLLARS_A_DAY, worst_days
-from bench.prices import PRICES, UNITS
 from bench.report import Options, Section, verdict
 from bench.rig import HTTP, Rig, running_rig
+from clipferry_ops.prices import PRICES, UNITS
 from clipferry_ops.template import Template
 from tests.support.stack import wait_until
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from bench.prices import PRICES, UNITS
 from bench.report import Options, Section, percentile, verdict
+from clipferry_ops.prices import PRICES, UNITS
 from clipferry_ops.template import Template
 from tests.simulation.hostility import bystanders, hostile_day
 

@@ -101,7 +101,7 @@ def test_the_downloader_cannot_read_the_token_or_touch_other_records():
     (table,) = (it for it in granted if "dynamodb:PutItem" in it["Action"])
     keys = table["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]
     kinds = ["job", "link", "blob", "site", "login", "home", "trial", "bugs", "usage", "outage"]
-    assert keys == [f"{it}#*" for it in kinds]
+    assert keys == [f"{it}#*" for it in (*kinds, "selftest")]
     assert "ssm:Put" not in json.dumps(granted)
 
 

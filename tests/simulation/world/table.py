@@ -86,3 +86,8 @@ class _Found:
 
     def all(self, kind):
         return [record for (name, _), record in self._records.items() if name == kind.KIND]
+
+    def unlisted(self, kind, *, after=""):
+        """One page holds them all."""
+        names = (name for name in self.records if name[0] == kind.KIND)
+        return [it for name in names if name not in self._indexed and (it := self._live(name))], ""

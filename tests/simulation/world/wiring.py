@@ -64,6 +64,7 @@ def wire(world):
         "part_limits": PartLimits(deployment["MaxParts"], deployment["MaxPartsInGroup"]),
         "responder": world.telegram,
         "rules": rules,
+        "sample_site": None,  # Only the self-test uses it.
         "scratch": scratch,
         "share": Share.of(
             daily_bytes=deployment["DailyBytes"],
