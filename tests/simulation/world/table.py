@@ -76,6 +76,11 @@ class Table:
             insort(self._lists[listing.name], Listed(*name, listing.position), key=_POSITION)
         self._indexed[name] = (version, listing)
 
+    def unlisted(self, kind, *, after=""):
+        """One page holds them all."""
+        names = (name for name in self.records if name[0] == kind.KIND)
+        return [it for name in names if name not in self._indexed and (it := self._live(name))], ""
+
 
 class _Found:
     def __init__(self, records):
@@ -86,8 +91,3 @@ class _Found:
 
     def all(self, kind):
         return [record for (name, _), record in self._records.items() if name == kind.KIND]
-
-    def unlisted(self, kind, *, after=""):
-        """One page holds them all."""
-        names = (name for name in self.records if name[0] == kind.KIND)
-        return [it for name in names if name not in self._indexed and (it := self._live(name))], ""
