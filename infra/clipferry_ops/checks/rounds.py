@@ -5,8 +5,9 @@ from pathlib import Path
 
 import boto3
 
-from clipferry_ops.checks import account, routes, sites, telegram
+from clipferry_ops.checks import account, deploys, routes, sites, telegram
 from clipferry_ops.checks.findings import Finding, attempted, fail, ok
+from clipferry_ops.checks.self_test import check_self_test
 from clipferry_ops.connection import (
     Connection,
     aws_errors_explained,
@@ -19,7 +20,13 @@ from clipferry_ops.template import Template
 
 
 def on_aws(
-    name: str, *, region: str | None, profile: str | None, scale: str | None, is_expected: bool
+    name: str,
+    *,
+    region: str | None,
+    profile: str | None,
+    scale: str | None,
+    is_expected: bool,
+    self_test: bool,
 ) -> Iterator[Finding]:
     try:
         with aws_errors_explained():
@@ -46,15 +53,19 @@ def on_aws(
     holds_reserve = is_up and deployed == "standard"
     quota = account.check_quota(connection, scale or deployed, holds_reserve=holds_reserve)
     yield from attempted("quota", quota)
-    yield from attempted("stack", account.check_deploy(connection))
+    yield from attempted("stack", deploys.check_deploy(connection))
     url = stack.webhook_url(connection)
     yield from _in_service(connection, url, logs=None)
     yield from attempted("alarms", account.check_alarms(connection))
+    if self_test:
+        yield from attempted("self-test", check_self_test(connection))
 
 
-def on_local(data_dir: Path | None) -> Iterator[Finding]:
+def on_local(data_dir: Path | None, *, self_test: bool) -> Iterator[Finding]:
     connection = connect_to_local(data_dir)
     yield from _in_service(connection, connection.webhook_url, logs=connection.data_dir / "logs")
+    if self_test:
+        yield from attempted("self-test", check_self_test(connection))
 
 
 def _in_service(connection: Connection, url: str, *, logs: Path | None) -> Iterator[Finding]:
@@ -62,7 +73,7 @@ def _in_service(connection: Connection, url: str, *, logs: Path | None) -> Itera
     yield from attempted("secret", telegram.check_secret(connection))
     yield from telegram.check_ready(url)
     yield from attempted("telegram", telegram.check_bot(connection, None if logs else url))
-    yield from telegram.check_admins(connection)
+    yield from attempted("admins", telegram.check_admins(connection))
     yield from attempted("blocked sites", sites.check_blocks(connection, logs))
     yield from attempted("routes", routes.check_routes(connection))
     yield from attempted("cookies", sites.check_rules(connection))

@@ -7,6 +7,7 @@ from typing import Any
 import httpx
 
 from clipferry.adapters.telegram.updates import UPDATE_KINDS
+from clipferry_ops.admins import admin_ids
 from clipferry_ops.checks.findings import Finding, Level, fail, ok, warn
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
@@ -19,6 +20,7 @@ from clipferry_ops.install.bot import (
     http_client,
     shown_url,
 )
+from clipferry_ops.install.webhook import DEFAULT_CONNECTIONS, max_connections
 
 RECENT = timedelta(minutes=10)  # Telegram keeps its last error after a recovery.
 MAX_BACKLOG = 20  # A busy bot always has a few updates on their way.
@@ -49,6 +51,7 @@ def check_bot(connection: Connection, webhook_url: str | None) -> Iterator[Findi
         yield _address(info["url"], webhook_url)
         if webhook_url and info["url"] == webhook_url:
             yield _kinds(info.get("allowed_updates"))
+            yield _connections(info, max_connections(connection))
             yield _last_error(info)
         yield _backlog(info["pending_update_count"])
         yield _privacy(me)
@@ -82,13 +85,12 @@ def check_ready(webhook_url: str) -> Iterator[Finding]:
 
 
 def check_admins(connection: Connection) -> Iterator[Finding]:
-    fix = "Send the bot /start to learn your id, and deploy with AdminIds set to it."
-    if ids := connection.parameters.get("AdminIds", "").strip():
-        yield ok("admins", ids)
-    elif connection.parameters.get("Access") == "open":
-        yield warn("admins", "AdminIds is empty.", "Deploy with AdminIds set to your user id.")
-    else:
-        yield warn("admins", "AdminIds is empty, so nobody can approve users in Telegram.", fix)
+    if ids := admin_ids(connection):
+        yield ok("admins", ", ".join(map(str, ids)))
+        return
+    is_open = connection.parameters.get("Access") == "open"
+    text = "There is none." if is_open else "There is none, so nobody approves users in Telegram."
+    yield warn("admins", text, "Run `clipferry admin link`, and open the link.")
 
 
 def _reach(bot: Bot) -> Finding:
@@ -115,6 +117,17 @@ def _kinds(allowed: list[str] | None) -> Finding:
     if allowed and (missing := sorted(set(UPDATE_KINDS) - set(allowed))):
         return fail("update kinds", f"Telegram withholds {', '.join(missing)}.", _SETUP)
     return ok("update kinds", "All that the bot needs.")
+
+
+def _connections(info: Any, wanted: int) -> Finding:
+    """A deploy that changes Scale does not tell Telegram."""
+    actual = info.get("max_connections", DEFAULT_CONNECTIONS)
+    text = f"The webhook's max_connections is {actual}"
+    # A self-hosted Bot API server's default is higher than Telegram's.
+    if actual == wanted or actual > wanted == DEFAULT_CONNECTIONS:
+        return ok("connections", f"{text}.")
+    harm = "ingress may be throttled" if actual > wanted else "updates may wait needlessly"
+    return warn("connections", f"{text}, where this Scale takes {wanted}, so {harm}.", _SETUP)
 
 
 def _last_error(info: Any) -> Finding:

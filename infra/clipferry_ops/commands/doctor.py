@@ -39,6 +39,9 @@ def doctor(
     scale: Annotated[
         Scale | None, typer.Option(help="Check the quota for this Scale, not the stack's.")
     ] = None,
+    self_test: Annotated[
+        bool, typer.Option("--self-test", help="Also send a generated clip through the stack.")
+    ] = False,
     stack: StackOption = None,
     region: RegionOption = None,
     profile: ProfileOption = None,
@@ -46,22 +49,30 @@ def doctor(
     data_dir: DataDirOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Check the account, the stack and the bot, and name each fix. Changes nothing.
+    """Check the account, the stack and the bot, and name each fix. Changes no setting.
 
+    The self-test waits up to 60 s for each stage, and stops at the first that fails.
     Exits with 3 if a check fails or cannot be made. Warnings alone exit with 0.
     """
     from clipferry_ops.checks import rounds
     from clipferry_ops.checks.findings import Level, attempted
 
+    if before_deploy and self_test:
+        fail("--self-test needs a stack that runs, so it does not go with --before-deploy.")
     if not (local or data_dir):
         name = DEFAULT_STACK_NAME if stack is None else stack
         checks = rounds.on_aws(
-            name, region=region, profile=profile, scale=scale, is_expected=not before_deploy
+            name,
+            region=region,
+            profile=profile,
+            scale=scale,
+            is_expected=not before_deploy,
+            self_test=self_test,
         )
     elif stack or region or profile or scale or before_deploy:
         fail("A local stack takes no --stack, --region, --profile, --scale or --before-deploy.")
     else:
-        checks = rounds.on_local(data_dir)
+        checks = rounds.on_local(data_dir, self_test=self_test)
 
     findings = []
     for finding in attempted("stack", checks):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from clipferry_ops.connection import Connection
+from clipferry_ops.connection import Connection, LocalConnection
 from clipferry_ops.errors import CommandFailed
 
 TOKEN = "bot-token"
@@ -35,12 +35,13 @@ def describe(connection: Connection) -> Any:
 
 
 def webhook_url(connection: Connection) -> str:
-    """Of a deployed stack."""
+    if isinstance(connection, LocalConnection):
+        return connection.webhook_url
     stack = describe(connection)
     for output in stack.get("Outputs", []):
         if output["OutputKey"] == "WebhookUrl":
             return str(output["OutputValue"])
     raise CommandFailed(
         f"The stack {connection.name} ({stack['StackStatus']}) has no WebhookUrl output. "
-        "It is not clipferry's, or its deploy has not succeeded."
+        "It is not clipferry's, or its deploy has not succeeded: `clipferry doctor` says why."
     )

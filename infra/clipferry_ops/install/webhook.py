@@ -15,6 +15,11 @@ from clipferry_ops.errors import CommandFailed
 from clipferry_ops.install import stack
 from clipferry_ops.install.bot import Bot, shown_url
 
+DEFAULT_CONNECTIONS = 40  # What Telegram opens at once, unless setWebhook says otherwise.
+# Under Scale=small the queues' functions may take 9 of a new account's 10 executions. Lambda would
+# throttle every further call, and Telegram waits longer after each failure.
+SMALL_CONNECTIONS = 1
+
 
 @dataclass(frozen=True)
 class Joined:
@@ -22,6 +27,12 @@ class Joined:
     is_token_new: bool = False
     is_secret_new: bool = False
     warnings: tuple[str, ...] = ()
+    max_connections: int | None = None
+
+
+def max_connections(connection: Connection) -> int:
+    is_small = connection.parameters.get("Scale") == "small"
+    return SMALL_CONNECTIONS if is_small else DEFAULT_CONNECTIONS
 
 
 def join(
@@ -56,9 +67,11 @@ def join(
     if token != old_token:
         stack.write_secret(connection, stack.TOKEN, token)
 
-    bot.call("setWebhook", url=url, secret_token=secrets[0], allowed_updates=UPDATE_KINDS)
+    connections = max_connections(connection)
+    limit = {} if connections == DEFAULT_CONNECTIONS else {"max_connections": connections}
+    bot.call("setWebhook", url=url, secret_token=secrets[0], allowed_updates=UPDATE_KINDS, **limit)
     if stack.read_secret(connection, stack.SECRETS).split() != secrets:
         raise CommandFailed("Someone else changed the webhook secret meanwhile.")
     if len(secrets) > 1:
         stack.write_secret(connection, stack.SECRETS, secrets[0])
-    return Joined(url, token != old_token, is_secret_new, tuple(warnings))
+    return Joined(url, token != old_token, is_secret_new, tuple(warnings), connections)

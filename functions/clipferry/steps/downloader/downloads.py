@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from clipferry.domain.chat.shares import Usage
-from clipferry.domain.failures import Reason
+from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Download
 from clipferry.domain.jobs.reuse import cached_result_in, first_usable, served_from
@@ -25,12 +25,13 @@ from clipferry.steps.downloader.attempts import Attempt, wait_for_home
 from clipferry.steps.downloader.bucket import wait_for_bucket
 from clipferry.steps.downloader.dependencies import Downloader as Downloader
 from clipferry.steps.downloader.routing import SiteRouter
+from clipferry.steps.downloader.self_test import make_test_clip
 from clipferry.steps.downloader.site_records import SiteRecords
 from clipferry.steps.downloader.slots import SiteSlots
 from clipferry.steps.downloader.usage import ShareSpent, UsageMeter
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.ports.platform import MessageContext
-from clipferry.steps.shared.events import log_event
+from clipferry.steps.shared.events import log_event, log_warning
 from clipferry.steps.shared.leases import claim, wait_for
 from clipferry.steps.shared.records import update_record
 
@@ -43,9 +44,7 @@ class _NotHandedOver(Exception):
 
 def download(downloader: Downloader, message: Download | Probe, context: MessageContext) -> None:
     if isinstance(message, Probe):
-        # Lambda freezes an instance between messages, so work that is left would wait for a link.
-        downloader.site_client.warm_up()
-        downloader.outbound.send(message)
+        (make_test_clip if message.is_self_test else _pass_probe_on)(downloader, message)
         return
     found = downloader.table.get_many([(Job, message.job_id), (Pause, PAUSE_ID)])
     job, pause = found.get(Job, message.job_id), found.get(Pause, PAUSE_ID)
@@ -66,6 +65,18 @@ def download(downloader: Downloader, message: Download | Probe, context: Message
     _show(downloader, job)
     if job.needs_download and job.retry_at:
         raise Defer("retry", job.retry_at - downloader.now())
+
+
+def _pass_probe_on(downloader: Downloader, probe: Probe) -> None:
+    """Drops the probe if a program cannot start, since the alarm fires when none passes."""
+    try:
+        # Lambda freezes an instance between messages, so work that is left would wait for a link.
+        downloader.site_client.warm_up()
+        downloader.check_programs()
+    except VideoUnavailable as failure:
+        log_warning("probe_failed", reason=failure.reason.value)
+    else:
+        downloader.outbound.send(probe)
 
 
 def abandon_download(downloader: Downloader, message: Download | Probe) -> None:

@@ -132,7 +132,7 @@ def _close(sender: Sender, job: Job) -> None:
     if job.has_reaction:
         with suppress(Refused):
             sender.messenger.clear_reaction(job.origin)
-    update_job(sender.table, job, partial(Job.done, round_=job.round))
+    update_job(sender.table, job, partial(Job.done, round_=job.round, now=sender.now()))
 
 
 def _show_status(sender: Sender, job: Job) -> None:

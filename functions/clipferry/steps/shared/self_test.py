@@ -10,7 +10,7 @@ from clipferry.domain.operations import Probe
 from clipferry.domain.self_tests import SelfTest, SelfTestStage, StageResult, StoredClip
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.ports.platform import Clock, Table
-from clipferry.steps.shared.events import log_event, log_warning
+from clipferry.steps.shared.events import log_warning
 from clipferry.steps.shared.records import update_record
 
 
@@ -46,7 +46,8 @@ class SelfTestRun:
         try:
             yield
         except Exception as error:
-            self._report(stage, _describe(error))
+            log_warning("self_test_failed", stage=stage.value, reason=_reason(error))
+            self._report(stage, _reason(error) + _program_output(error))
             raise StageFailed from error
         self._report(stage)
 
@@ -54,10 +55,6 @@ class SelfTestRun:
         self.record = update_record(self.table, self.record, lambda it: it.but(clip=clip))
 
     def _report(self, stage: SelfTestStage, failure: str | None = None) -> None:
-        if failure:
-            log_warning("self_test_stage_failed", stage=stage.value, reason=failure)
-        else:
-            log_event("self_test_stage_passed", stage=stage.value)
         result = StageResult(stage=stage, ended_at=self.now(), failure=failure)
         self.record = update_record(
             self.table, self.record, lambda it: it.with_result(result, started_at=self.probe.at)
@@ -71,7 +68,14 @@ def arrive_at_worker(probe: Probe, table: Table, now: Clock) -> bool:
     )
 
 
-def _describe(error: Exception) -> str:
+def _reason(error: Exception) -> str:
     """Only our own errors' messages are known to hold no secret."""
     is_ours = isinstance(error, VideoUnavailable | Defer | WrongResult)
     return str(error) if is_ours else type(error).__name__
+
+
+def _program_output(error: Exception) -> str:
+    if not (isinstance(error, VideoUnavailable) and (failed := error.program_error)):
+        return ""
+    ending = "did not run" if failed.exit_status is None else f"exited with {failed.exit_status}"
+    return f" ({failed.program} {ending}) {failed.message}".rstrip()
