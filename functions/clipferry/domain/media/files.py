@@ -172,6 +172,8 @@ class Media(Stored):
     has_subtitles: bool = ignorable(default=False)
     sharper_side_pixels: int = ignorable(default=0)
     """The shorter side of the site's best picture, if the variant's quality has kept that out."""
+    video_id: str = ignorable(default="")
+    """All variants of one video share it, so that the operator can take them down together."""
 
     @property
     def files(self) -> list[MediaFile]:

@@ -20,6 +20,7 @@ from clipferry.domain.leases import PENDING_LIFETIME
 from clipferry.domain.links.sites import VIDEO_SITES, host_of, rule_for_host, video_site
 from clipferry.domain.links.urls import spelling
 from clipferry.domain.media import caches
+from clipferry.domain.media.bars import Bars, post_fingerprints
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post, RestrictedUnavailable
 from clipferry.domain.media.results import CachedResult, LinkAttempts
@@ -61,6 +62,7 @@ class Attempt:
     router: SiteRouter
     context: MessageContext
     meter: UsageMeter
+    bars: Bars
     post: Post | None = None
     log: Sequence[str] = ()
     _is_restricted: bool = False
@@ -174,6 +176,8 @@ class Attempt:
 
     def _screen(self, post: Post) -> None:
         """Stops before fetching if the post's metadata calls for a refusal or a confirmation."""
+        if self.bars.covers(post_fingerprints(post)):
+            raise VideoUnavailable(Reason.TAKEN_DOWN)
         downloader, options = self.downloader, self.job.wish
         seconds = downloader.limits.seconds_to_fetch(post, options.variant)
         now = downloader.now()

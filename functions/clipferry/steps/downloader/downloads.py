@@ -17,6 +17,7 @@ from clipferry.domain.jobs.shared_attempts import (
 from clipferry.domain.links.sites import site_of
 from clipferry.domain.links.urls import spelling
 from clipferry.domain.media import caches
+from clipferry.domain.media.bars import BARS_ID, Bars, link_fingerprints
 from clipferry.domain.media.results import CachedResult, LinkAttempts
 from clipferry.domain.operations import BUCKET_OUTAGE_ID, PAUSE_ID, BucketOutage, Pause, Probe
 from clipferry.domain.routes.site_state import SiteState
@@ -107,8 +108,12 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
             (SiteState, site),
             (Usage, unused.id),
             (BucketOutage, BUCKET_OUTAGE_ID),
+            (Bars, BARS_ID),
         ]
     )
+    bars = found.get(Bars, BARS_ID) or Bars()
+    if bars.covers(link_fingerprints(job.url)):
+        return update_record(table, job, partial(Job.fetch_failed, reason=Reason.TAKEN_DOWN))
     usage = None if job.wish.is_by_admin else found.get(Usage, unused.id) or unused
     records.remember(site, found.get(SiteState, site))
     entry = found.get(caches.LinkEntry, key) or caches.LinkEntry.empty(key, now())
@@ -130,7 +135,7 @@ def _obtain(downloader: Downloader, job: Job, context: MessageContext) -> Job:
             if (answer := link.answer) is None:
                 attempts = turn.attempts_in(link.entry)
                 meter = UsageMeter(downloader, usage)
-                attempt = Attempt(downloader, job, link, attempts, router, context, meter)
+                attempt = Attempt(downloader, job, link, attempts, router, context, meter, bars)
                 if turn.gives_up:
                     return attempt.give_up(Reason.SITE_BUSY)
                 return attempt.run(follows_crash=turn.follows_crash)

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
+from clipferry.domain.media.bars import video_id
 from clipferry.domain.media.caches import blob_lifetime
 from clipferry.domain.media.files import Fetched, Kind, Media, MediaFile, Prepared
 from clipferry.domain.media.groups import pack
@@ -127,6 +128,7 @@ class PostFetcher:
             has_soundtrack=post.has_soundtrack,
             has_subtitles=any(item.has_subtitles for item, _ in done),
             sharper_side_pixels=max(_sharper_side_pixels(*it, self.spec.variant) for it in done),
+            video_id=video_id(post),
         )
         return FetchResult(media, tuple(self._results(post, media, made, failures)))
 

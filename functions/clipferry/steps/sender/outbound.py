@@ -15,6 +15,7 @@ from clipferry.domain.jobs.queue_messages import (
     ShowJob,
 )
 from clipferry.domain.jobs.stages import Stage, Status
+from clipferry.domain.media.bars import BARS_ID, Bars
 from clipferry.domain.operations import Probe
 from clipferry.domain.values import MessageId
 from clipferry.domain.views.statuses import status_of, with_private_offer
@@ -50,7 +51,7 @@ def send(sender: Sender, message: Outbound, context: MessageContext) -> None:
         finish_probe(sender, message)
     elif isinstance(message, ShowJob):
         hinted = delivery_keys(sender, message.parcel_key) if message.parcel_key else ()
-        found = pacer.read(message.chat_id, (Job, message.job_id), *hinted)
+        found = pacer.read(message.chat_id, (Job, message.job_id), (Bars, BARS_ID), *hinted)
         if job := found.get(Job, message.job_id):
             _show_job(sender, pacer, job, context, found)
     elif isinstance(message, Removal):
