@@ -19,24 +19,25 @@ def open_table(connection: Connection, now: Clock) -> DynamoTable:
     return DynamoTable(connection.resource("Table"), now, connection.client("dynamodb"))
 
 
-def scan(connection: Connection, kind: type[R]) -> Iterator[R | None]:
-    """Yields every unexpired record of the kind, and None for each that this release cannot read.
+def scan(connection: Connection, *kinds: type[R]) -> Iterator[R | None]:
+    """Yields each unexpired record of these kinds, or None if this release cannot read it.
 
     It reads the whole table, and AWS bills that.
     """
-    record_format, paginator = (
-        TypeAdapter(kind),
-        connection.client("dynamodb").get_paginator("scan"),
-    )
+    formats = {kind.KIND: TypeAdapter(kind) for kind in kinds}
+    prefixes = {f":{name}": {"S": f"{name}#"} for name in formats}
+    is_wanted = " OR ".join(f"begins_with(pk, {it})" for it in prefixes)
+    paginator = connection.client("dynamodb").get_paginator("scan")
     pages = paginator.paginate(
         TableName=connection.resource("Table"),
-        FilterExpression="begins_with(pk, :kind) AND expires_at > :now",
-        ExpressionAttributeValues={":kind": {"S": f"{kind.KIND}#"}, ":now": {"N": str(time())}},
+        FilterExpression=f"({is_wanted}) AND expires_at > :now",
+        ExpressionAttributeValues={**prefixes, ":now": {"N": str(time())}},
         ConsistentRead=True,
     )
     for item in pages.search("Items"):
         try:
-            yield decode(record_format, item["body"]["S"]).but(revision=item["revision"]["S"])
+            record = decode(formats[item["pk"]["S"].partition("#")[0]], item["body"]["S"])
+            yield record.but(revision=item["revision"]["S"])
         except (Corrupt, NewerFormat, KeyError):
             yield None
 

@@ -1,0 +1,1 @@
+"""Finding what the caches hold of one video, removing it, and barring it."""
