@@ -1,20 +1,18 @@
 """The `clipferry` command. Each subcommand imports its own work, so that `--help` is quick."""
 
-import os
-import signal
-import sys
-from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from clipferry_ops.commands import (
     admin,
     broadcast,
+    cache,
     dlq,
     doctor,
     dry_run,
     home,
+    local,
     setup,
     site,
     status,
@@ -22,114 +20,57 @@ from clipferry_ops.commands import (
     usage,
     ytdlp,
 )
-from clipferry_ops.commands.base import fail
-from clipferry_ops.local.errors import CannotRun
+from clipferry_ops.commands.root import RootGroup
 
-# Typer's own tracebacks can show local variables, and one of them holds the bot token.
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(setup.setup)
-app.command()(doctor.doctor)
-app.command()(status.status)
-app.command()(trace.trace)
-app.command("try")(dry_run.try_)
-app.command()(status.pause)
-app.command()(status.resume)
-app.command()(usage.usage)
-app.add_typer(dlq.app, name="dlq")
-app.add_typer(ytdlp.app, name="ytdlp")
-app.add_typer(admin.app, name="admin")
-app.add_typer(broadcast.app, name="broadcast")
-app.add_typer(site.app, name="site")
-app.add_typer(home.app, name="home")
+_SET_UP = "Set up and move"
+_DIAGNOSE = "Find what is wrong"
+_MEND = "Mend"
+_PEOPLE = "People"
+_SITES = "Sites and videos"
 
-_STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+app = typer.Typer(
+    cls=RootGroup,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["--help", "-h"]},
+    pretty_exceptions_enable=False,  # They can show local variables, such as the bot's token.
+)
+app.command(rich_help_panel=_SET_UP)(setup.setup)
+app.command(rich_help_panel=_SET_UP)(doctor.doctor)
+app.command(rich_help_panel=_SET_UP)(local.local)
+
+app.command(rich_help_panel=_DIAGNOSE)(status.status)
+app.command(rich_help_panel=_DIAGNOSE)(trace.trace)
+app.command("try", rich_help_panel=_DIAGNOSE)(dry_run.try_)
+
+app.command(rich_help_panel=_MEND)(status.pause)
+app.command(rich_help_panel=_MEND)(status.resume)
+app.add_typer(dlq.app, name="dlq", rich_help_panel=_MEND)
+
+app.command(rich_help_panel=_PEOPLE)(usage.usage)
+app.add_typer(admin.app, name="admin", rich_help_panel=_PEOPLE)
+app.add_typer(broadcast.app, name="broadcast", rich_help_panel=_PEOPLE)
+
+app.add_typer(site.app, name="site", rich_help_panel=_SITES)
+app.add_typer(home.app, name="home", rich_help_panel=_SITES)
+app.add_typer(ytdlp.app, name="ytdlp", rich_help_panel=_SITES)
+app.add_typer(cache.app, name="cache", rich_help_panel=_SITES)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"clipferry {version('clipferry')}")
+        raise typer.Exit
 
 
 @app.callback()
-def main() -> None:
-    """Send a Telegram bot a link, get the video back."""
-
-
-@app.command()
-def local(
-    port: Annotated[
-        int,
+def main(
+    _version: Annotated[
+        bool,
         typer.Option(
-            min=0,
-            max=65535,
-            help="The chat page's port, or with BOT_TOKEN the webhook's. 0 picks a free one.",
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
         ),
-    ] = 8080,
-    data_dir: Annotated[
-        Path | None,
-        typer.Option(file_okay=False, help="For logs and scratch files. Default: a temporary one."),
-    ] = None,
-    telegram_api: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="The Bot API server for BOT_TOKEN. Default: Telegram."),
-    ] = None,
-    allow_source: Annotated[
-        list[str] | None,
-        typer.Option(metavar="HOST:PORT", help="A private address that the downloader may reach."),
-    ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="Parameter=Value", help="Overrides a template parameter."),
-    ] = None,
+    ] = False,
 ) -> None:
-    """Run the whole bot on this machine.
-
-    With BOT_TOKEN in the environment it serves that bot. Without, it serves a chat page.
-    """
-    token = os.environ.get("BOT_TOKEN", "").strip()
-    overrides = dict(map(_split_setting, settings or []))
-    if telegram_api is not None:
-        overrides["TelegramApiUrl"] = telegram_api.rstrip("/")
-    if "TelegramApiUrl" in overrides and not token:
-        fail("A Bot API server is of use only with BOT_TOKEN in the environment.")
-
-    for stop_signal in _STOP_SIGNALS:
-        signal.signal(stop_signal, _stop)
-    sys.unraisablehook = _stop_again
-    _forget_aws_settings()
-    sys.dont_write_bytecode = False  # Without bytecode, importing moto takes twice as long.
-    from clipferry_ops.template import Template, TemplateError
-
-    try:
-        template = Template.load(overrides=overrides)
-
-        from clipferry_ops.local.run import run
-
-        run(template, token=token, port=port, data_dir=data_dir, sources=allow_source or [])
-    except (CannotRun, TemplateError) as error:
-        fail(str(error))
-
-
-def _split_setting(setting: str) -> tuple[str, str]:
-    name, equals, value = setting.partition("=")
-    if not equals:
-        fail("--set takes Parameter=Value, such as Access=open.")
-    return name, value
-
-
-def _forget_aws_settings() -> None:
-    """moto and boto3 read these, and the user's real account must have no say in a local stack."""
-    for name in [name for name in os.environ if name.startswith(("AWS_", "MOTO_"))]:
-        del os.environ[name]
-    os.environ.update(AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
-
-
-def _stop(*_: object) -> NoReturn:
-    """Unwinds the main thread, which cleans up as it goes. A second signal must not cut that."""
-    for stop_signal in _STOP_SIGNALS:
-        signal.signal(stop_signal, signal.SIG_IGN)
-    sys.exit(0)
-
-
-def _stop_again(unraisable: "sys.UnraisableHookArgs") -> None:
-    """Python drops the exit if the signal comes while a finaliser runs, as is common in imports."""
-    if unraisable.exc_type is SystemExit:
-        signal.signal(signal.SIGALRM, _stop)
-        signal.setitimer(signal.ITIMER_REAL, 0.01)
-    else:
-        sys.__unraisablehook__(unraisable)
+    """Send a Telegram bot a link, get the video back."""
