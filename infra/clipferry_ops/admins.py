@@ -10,6 +10,8 @@ from clipferry.steps.shared.admins import read_admins
 from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
+from clipferry_ops.install import stack
+from clipferry_ops.install.bot import Bot, http_client
 from clipferry_ops.records import open_table, table_errors_explained
 
 
@@ -17,6 +19,13 @@ from clipferry_ops.records import open_table, table_errors_explained
 class IssuedLink:
     url: str
     expires_at: datetime
+
+
+def bot_username(connection: Connection) -> str:
+    if not (token := stack.read_secret(connection, stack.TOKEN)):
+        raise CommandFailed("The stack has no bot yet. Run `clipferry setup`.")
+    with http_client(stack.telegram_url(connection)) as http:
+        return str(Bot(http, token).call("getMe")["username"])
 
 
 def make_admin_link(connection: Connection, bot_username: str) -> IssuedLink:

@@ -7,13 +7,15 @@ from datetime import datetime
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.machine import now
 from clipferry.domain.broadcasts import ACTIVE, ENDED, MAX_ACTIVE, Broadcast, Control, Phase
-from clipferry.domain.chat.chat_profiles import AUDIENCE
+from clipferry.domain.chat.chat_profiles import AUDIENCE, UNREACHED_USERS
 from clipferry.domain.chat.pacing import bulk_rate
 from clipferry.domain.chat.updates import Origin
+from clipferry.domain.records import NEVER
 from clipferry.domain.values import ChatId
 from clipferry.domain.views.broadcasts import BroadcastProgress
 from clipferry.steps.shared.broadcasts import Broadcaster, TooManyBroadcasts, report_lines
 from clipferry.steps.shared.records import all_listed
+from clipferry.steps.shared.relisting import relist_profiles
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.records import open_table
@@ -30,9 +32,17 @@ class BroadcastStore:
         self._broadcaster = Broadcaster(self._table, queue, _rate(connection), now)
 
     def preview(self, chat_ids: Sequence[ChatId] | None) -> BroadcastProgress:
-        """Stores nothing, so a broadcast that is declined leaves no list behind."""
-        count = self._table.count(AUDIENCE) if chat_ids is None else len(chat_ids)
-        imagined = Broadcast(id="", recipients=count, created_at=now(), expires_at=now())
+        """Stores no broadcast, so one that is declined leaves no list behind."""
+        table = self._table
+        relist_profiles(table, now, deadline=NEVER)
+        if chat_ids is None:
+            count, unreachable = table.count(AUDIENCE), table.count(UNREACHED_USERS)
+        else:
+            unreached = {int(it.id) for it in all_listed(table, UNREACHED_USERS)}
+            count, unreachable = len(chat_ids), len(unreached.intersection(chat_ids))
+        imagined = Broadcast(
+            id="", recipients=count, unreachable=unreachable, created_at=now(), expires_at=now()
+        )
         return self._broadcaster.progress(imagined)
 
     def draft(

@@ -38,7 +38,9 @@ class ChatProfileStore:
         reset_usage(self._table, profile, self.now)
         return profile
 
-    def allow_all(self, ids: Sequence[int], advance: Callable[[int], None]) -> Counter[str]:
+    def allow_all(
+        self, ids: Sequence[int], advance: Callable[[int], None], *, is_dry_run: bool = False
+    ) -> Counter[str]:
         """Counts the ids as allowed, already_allowed or still_removed. A repeat writes nothing."""
         outcomes: Counter[str] = Counter()
         with table_errors_explained(), ThreadPoolExecutor(_WRITERS) as writers:
@@ -46,7 +48,7 @@ class ChatProfileStore:
                 batch = ids[start : start + _BATCH]
                 found = self._table.get_many([(ChatProfile, str(it)) for it in batch])
                 profiles = [current_profile(self._table, it, self.now, found) for it in batch]
-                outcomes.update(writers.map(self._allow, profiles))
+                outcomes.update(writers.map(_outcome if is_dry_run else self._allow, profiles))
                 advance(len(batch))
         return outcomes
 
@@ -55,6 +57,12 @@ class ChatProfileStore:
             """An old list must not let back in someone who has been removed since."""
             return it if it.standing is AccessStatus.REMOVED else it.allowed(self.now)
 
-        if update_record(self._table, profile, unless_removed).standing is AccessStatus.REMOVED:
-            return "still_removed"
-        return "already_allowed" if profile.standing is AccessStatus.ALLOWED else "allowed"
+        stored = update_record(self._table, profile, unless_removed)
+        return _outcome(stored if stored.standing is AccessStatus.REMOVED else profile)
+
+
+def _outcome(before: ChatProfile) -> str:
+    """What an import does to a profile."""
+    if before.standing is AccessStatus.REMOVED:
+        return "still_removed"
+    return "already_allowed" if before.standing is AccessStatus.ALLOWED else "allowed"

@@ -32,5 +32,7 @@ def test_the_operator_sends_to_a_list_and_gets_each_chats_status(stack):
     wait_until(is_done_after_a_minute)
 
     assert json.loads(run("status", which, "--watch", "--json"))["sent"] == 1
-    assert run("report", which) == f"chat_id,status\n{reader.id},sent\n{blocker.id},blocked\n"
+    assert run("report", which) == (
+        f"chat_id,status,reason\n{reader.id},sent,\n{blocker.id},blocked,blocked_by_user\n"
+    )
     assert seen(reader).count(("text", "News")) == 1

@@ -54,6 +54,13 @@ def test_a_list_reads_the_same_however_it_was_saved(form):
         ("123,456,789", "Line 1: .*thousands"),
         ('id,name\n"123.000",Ann', "Line 2: .*thousands"),
         ("7,Ann", "Line 1: 'Ann' .*headed id"),
+        ("1,620000001,5", "Line 1: .*no header"),
+        ("1\t620000001\t5\r\n2\t620000002\t5", "Line 1: .*no header"),
+        ('# members\n"620000001";"5"', "Line 2: .*no header"),
+        ('"1,-1001234567890"', "Line 1: .*no header"),
+        ("620000001,,2026", "Line 1: .*no header"),
+        ("620000001,1700000000\n\n620000002,1700000001", "Line 3: .*as line 1.*no header"),
+        ("1;7;5\n2;8;", "Line 2: .*no header"),
         ("7\nid\n8", "Line 2: 'id' is not an id"),
         ("id,user_id\n1,7", "Line 1: both"),
         ('name,id\n"A\nB",7\nAnn,', "Line 4: the id is missing"),
@@ -73,6 +80,13 @@ def test_a_list_reads_the_same_however_it_was_saved(form):
 def test_a_fault_is_named_with_its_place(text, message):
     with pytest.raises(CommandFailed, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["7,8,9", "7\n620000001\n9", "620000001,\n620000002,\n9,", "620000001, 777000\n9"]
+)
+def test_a_list_is_not_taken_for_a_table(text):
+    assert len(read(text).ids) == 3
 
 
 @given(

@@ -76,8 +76,12 @@ def test_each_recipient_has_its_status_in_the_report(bot, telegram, admin, chats
     admin.press(panel, "Report")
     bot.run()
     header, *rows = admin.bot_messages()[-1].path.read_text().splitlines()
-    assert header == "chat_id,status"
-    assert {f"{sent.id},sent", f"{blocked.id},blocked", f"{failed.id},failed"} < set(rows)
+    assert header == "chat_id,status,reason"
+    assert {
+        f"{sent.id},sent,",
+        f"{blocked.id},blocked,blocked_by_user",
+        f"{failed.id},failed,no_rights",
+    } < set(rows)
 
 
 def test_the_admin_is_told_of_a_report_that_cannot_be_made(bot, admin, chats):

@@ -12,7 +12,7 @@ from typing import Self
 
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.records import Listing, Record
-from clipferry.domain.values import ChatId, Queued
+from clipferry.domain.values import ChatId, Queued, ignorable
 
 ACTIVE, ENDED = "broadcasts:active", "broadcasts:ended"
 MAX_ACTIVE = 20
@@ -62,6 +62,8 @@ class Broadcast(Record):
     has_own_list: bool = False
     recipients: int
     """The count at the preview. Chats can join or leave the audience afterwards."""
+    unreachable: int | None = ignorable(default=None)
+    """At the preview, the allowed users who had not started the bot, or took no broadcasts."""
     created_at: datetime
     start_at: datetime | None = None
     panel: Origin | None = None
@@ -152,6 +154,8 @@ class DeliveryOutcome(Record):
     KIND = "outcome"
 
     fate: DeliveryStatus
+    reason: str = ignorable(default="")
+    """Why it was not sent, as a fixed word of ours. Older releases recorded none."""
 
     @property
     def listing(self) -> Listing:

@@ -80,6 +80,7 @@ class WorkerSettings(
     updates_queue_url: str
     site_rules_path: str
     access: Literal["allowlist", "open"]
+    group_members: Literal["off", "on"]
     admin_ids: Annotated[frozenset[UserId], _COMMA_SEPARATED]
     storage_chat_id: _MaybeChat
     daily_links: int

@@ -37,6 +37,7 @@ def wire(settings: WorkerSettings, now: Clock) -> Worker:
         access=AccessPolicy(
             is_open=settings.access == "open",
             admin_ids=settings.admin_ids,
+            serves_members=settings.group_members == "on",
             daily_links=settings.daily_links,
             daily_bytes=settings.daily_bytes,
         ),

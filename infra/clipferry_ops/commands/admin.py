@@ -1,6 +1,9 @@
 """`clipferry admin`: who is served, and how much."""
 
+from dataclasses import replace
 from datetime import datetime
+from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,7 +11,7 @@ import typer
 from clipferry_ops.commands import inputs
 from clipferry_ops.commands.base import Report, on_stack
 from clipferry_ops.errors import CommandFailed
-from clipferry_ops.terminal import progress_bar
+from clipferry_ops.terminal import moment, progress_bar, waiting
 
 if TYPE_CHECKING:
     from clipferry.domain.chat.chat_profiles import ChatProfile
@@ -16,9 +19,10 @@ if TYPE_CHECKING:
     from clipferry_ops.connection import Connection
 
 MAX_IMPORTED_IDS = 10_000  # Each is a conditional write from the operator's machine.
+_IDS_SHOWN = 20  # Enough to see that a dry run has read the right column.
 
 app = typer.Typer(
-    no_args_is_help=True, help="Allow, remove, limit, pace or look up users and groups."
+    no_args_is_help=True, help="List, allow, remove or limit users and groups, and make admins."
 )
 
 # A group's id is negative, and would be taken for an option. This holds while none is short.
@@ -44,6 +48,57 @@ Id = Annotated[
 ]
 
 
+class Only(StrEnum):
+    ADMIN = "admin"
+    ALLOWED = "allowed"
+    WAITING = "waiting"
+    REMOVED = "removed"
+
+
+@app.command("list")
+@on_stack
+def list_(
+    connection: "Connection",
+    only: Annotated[Only | None, typer.Option(help="Show only those with this access.")] = None,
+) -> Report:
+    """Show the admins, and who is allowed, waits for approval or was removed.
+
+    It reads the whole table, so it also finds those of whom the admins were not told.
+    """
+    from clipferry_ops.commands.admin_list import access_report
+
+    with waiting("Scanning the table"):
+        return access_report(connection, only)
+
+
+@app.command()
+@on_stack
+def link(connection: "Connection") -> Report:
+    """Make a one-time link that makes an admin of whoever opens it. It voids any earlier link."""
+    from clipferry_ops.admins import bot_username, make_admin_link
+
+    issued = make_admin_link(connection, bot_username(connection))
+    return Report(
+        {"url": issued.url, "expires_at": issued.expires_at.isoformat()},
+        notes=[
+            issued.url,
+            f"Whoever opens it first becomes an admin. It expires at {moment(issued.expires_at)}.",
+        ],
+    )
+
+
+@app.command(context_settings=_TAKES_NEGATIVES)
+@on_stack
+def revoke(connection: "Connection", who: Id) -> Report:
+    """Take away the rights that a link gave an admin. Their access as a user stays as it is."""
+    from clipferry_ops.admins import configured_admin_ids
+
+    notes = _revoke(connection, who)
+    if who in configured_admin_ids(connection):
+        raise CommandFailed(" ".join(notes))
+    return Report({"id": who, "was_admin": bool(notes)}, notes=notes or [f"{who} is not an admin."])
+
+
 @app.command(context_settings=_TAKES_NEGATIVES)
 @on_stack
 def allow(connection: "Connection", who: Id) -> Report:
@@ -55,9 +110,12 @@ def allow(connection: "Connection", who: Id) -> Report:
 @app.command(context_settings=_TAKES_NEGATIVES)
 @on_stack
 def remove(connection: "Connection", who: Id) -> Report:
-    """Stop serving a user or a group, and cancel its jobs. AdminIds are served regardless."""
+    """Stop serving a user or a group, and cancel its jobs.
+
+    An admin whom a link made loses their rights too. AdminIds are served regardless.
+    """
     store = _store(connection)
-    return _report(store.remove(who), store.now)
+    return replace(_report(store.remove(who), store.now), notes=_revoke(connection, who))
 
 
 @app.command(context_settings=_TAKES_NEGATIVES)
@@ -120,6 +178,9 @@ def lookup(connection: "Connection", who: Id) -> Report:
 def import_(
     connection: "Connection",
     file: Annotated[str, typer.Argument(help="Plain ids, CSV or JSON. - is stdin.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what it would do, and write nothing.")
+    ] = False,
 ) -> Report:
     from clipferry_ops.id_lists import read_id_list
     from clipferry_ops.records import on_failure
@@ -128,15 +189,35 @@ def import_(
         listed = read_id_list(inputs.file_text(file, what="list"), max_ids=MAX_IMPORTED_IDS)
 
     store = _store(connection)
-    with progress_bar() as bar, on_failure("Some may be imported. Repeating it is safe."):
-        task = bar.add_task("Allowing", total=len(listed.ids))
-        outcomes = store.allow_all(listed.ids, lambda done: bar.advance(task, done))
+    result = "Nothing was imported." if dry_run else "Some may be imported. Repeating it is safe."
+    with progress_bar() as bar, on_failure(result):
+        task = bar.add_task("Checking" if dry_run else "Allowing", total=len(listed.ids))
+        outcomes = store.allow_all(listed.ids, partial(bar.advance, task), is_dry_run=dry_run)
 
     counts = {name: outcomes[name] for name in ("allowed", "already_allowed", "still_removed")}
     counts["duplicates"] = listed.duplicates
     rows = [(name.replace("_", " "), f"{count:,}") for name, count in counts.items()]
     advice = "`clipferry admin allow` lets a removed id back in."
-    return Report(counts, rows, notes=[advice] if counts["still_removed"] else [])
+    notes = [advice] if counts["still_removed"] else []
+    if not dry_run:
+        return Report(counts, rows, notes=notes)
+    more = ", …" if len(listed.ids) > _IDS_SHOWN else ""
+    notes.append(f"The ids that it read: {', '.join(map(str, listed.ids[:_IDS_SHOWN]))}{more}")
+    notes.append("This was a dry run, so nothing was imported.")
+    return Report({**counts, "dry_run": True, "ids": listed.ids}, rows, notes=notes)
+
+
+def _revoke(connection: "Connection", who: int) -> list[str]:
+    """Returns what the operator should know, which is nothing if the user was no admin."""
+    from clipferry_ops.admins import admin_ids, configured_admin_ids, revoke_admin
+
+    was_linked = revoke_admin(connection, who)
+    if who in configured_admin_ids(connection):
+        return [f"{who} is in AdminIds, and stays an admin until you deploy without that id."]
+    notes = [f"{who} is no longer an admin."] if was_linked else []
+    if was_linked and not admin_ids(connection):
+        notes.append("The bot now has no admin. `clipferry admin link` makes one.")
+    return notes
 
 
 def _store(connection: "Connection") -> "ChatProfileStore":

@@ -11,6 +11,7 @@ import typer
 from clipferry_ops.commands import inputs
 from clipferry_ops.commands.base import Report, on_stack
 from clipferry_ops.errors import CommandFailed
+from clipferry_ops.terminal import waiting
 
 if TYPE_CHECKING:
     from clipferry_ops.broadcasts import BroadcastStore
@@ -53,9 +54,13 @@ def send(
     chat_ids, repeats = (None, 0) if to is None else broadcast_inputs.recipients(to)
 
     store = _store(connection)
-    preview = store.preview(chat_ids)
+    with waiting("Counting the chats"):
+        preview = store.preview(chat_ids)
     if not preview.pending:
-        raise CommandFailed("The bot knows no chats that take broadcasts. --to takes a list.")
+        raise CommandFailed(
+            "The bot knows no chats that take broadcasts. --to takes a list. "
+            + broadcast_views.unreachable_note(preview.broadcast)
+        )
     running = store.count_running()
     broadcast_views.show_preview(content, preview, start_at, repeats=repeats, running=running)
     if not yes:
@@ -130,7 +135,7 @@ def report(
         str, typer.Option(metavar="PATH", help="The file to write. - is stdout.")
     ] = inputs.STDIN,
 ) -> Report:
-    """Give each recipient's status, as CSV."""
+    """Give each recipient's status, and the reason where it was not sent, as CSV."""
     store = _store(connection)
     lines = store.report(store.get(which))
     if output == inputs.STDIN:

@@ -36,12 +36,18 @@ def show_preview(
         "",
         f"Chats: {progress.pending:,}. It will take about {progress.time_left}.",
         f"It starts at {_moment(start_at)}." if start_at else "It starts at once.",
+        unreachable_note(progress.broadcast),
     ]
     if repeats:
         lines.append(f"Repeated ids, which get it once: {repeats:,}.")
     if running:
         lines.append(f"Broadcasts already running, which go first: {running}.")
     typer.echo("\n".join(lines), err=True)
+
+
+def unreachable_note(broadcast: Broadcast) -> str:
+    count = f"Allowed users who cannot be reached: {broadcast.unreachable or 0:,}."
+    return f"{count} `clipferry admin list` says why." if broadcast.unreachable else count
 
 
 def listing(broadcasts: list[Broadcast]) -> Report:
@@ -70,6 +76,8 @@ def status_report(progress: BroadcastProgress) -> Report:
     if broadcast.start_at:
         rows.append(("starts", _moment(broadcast.start_at)))
     rows += [(name, f"{count:,}") for name, count in counts.items()]
+    if broadcast.unreachable:
+        rows.append(("allowed, but not reachable", f"{broadcast.unreachable:,}"))
     seconds_left = None
     if broadcast.is_active:
         seconds_left = int(progress.time_left.total_seconds())
@@ -125,6 +133,7 @@ def _facts(broadcast: Broadcast) -> dict[str, object]:
         "id": broadcast.id,
         "phase": broadcast.phase.value,
         "recipients": broadcast.recipients,
+        "unreachable": broadcast.unreachable,
         "created_at": broadcast.created_at.isoformat(),
         "start_at": broadcast.start_at.isoformat() if broadcast.start_at else None,
     }

@@ -203,6 +203,12 @@ class Chat:
                 self._state.admin_ids.add(user.id)
         return user
 
+    def remove_member(self, user: User) -> None:
+        """The user leaves. Telegram tells only a bot that has asked for such updates."""
+        with self._world.changed:
+            self._state.former_members[user.id] = self._state.members.pop(user.id)
+            self._state.admin_ids.discard(user.id)
+
     def add_topic(self) -> int:
         with self._world.changed:
             if not self._state.profile.get("is_forum"):

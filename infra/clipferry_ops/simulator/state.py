@@ -106,6 +106,7 @@ class ChatState:
     profile: Json  # The Bot API's Chat.
     members: dict[int, User]  # The first one owns the chat.
     admin_ids: set[int] = field(default_factory=set)
+    former_members: dict[int, User] = field(default_factory=dict)
     topic_is_open: dict[int, bool] = field(default_factory=dict)
     unfound_topic_ids: set[int] = field(default_factory=set)
     denied_rights: set[str] = field(default_factory=set)
@@ -282,6 +283,8 @@ class World:
     def member_json(self, chat: ChatState, user_id: int) -> Json:
         """The Bot API's ChatMember."""
         user = self.bot if user_id == self.bot.id else chat.members.get(user_id)
+        if user is None and user_id in chat.former_members:
+            return {"user": chat.former_members[user_id].to_json(), "status": "left"}
         if user is None:
             raise Refusal(400, "member not found")
         member = {"user": user.to_json()}

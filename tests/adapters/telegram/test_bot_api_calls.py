@@ -59,6 +59,7 @@ def test_each_method_that_the_adapter_names_is_called_as_the_reference_says(
     TelegramWebhook(BotApi(telegram.url, token), "", token).backlog()
 
     bot.sender.messenger.ping()
+    bot.worker.responder.is_group(forum.id)
 
     calls = telegram.calls()
     assert [call.method for call in calls if not call.ok] == ["getChatMember"]

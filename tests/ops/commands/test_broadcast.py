@@ -13,6 +13,7 @@ from clipferry_ops import broadcasts
 from clipferry_ops.cli import app
 from clipferry_ops.commands import broadcast_views, inputs
 from tests.support.chats import seen
+from tests.support.people import store_old_profile
 
 
 @pytest.fixture
@@ -83,6 +84,17 @@ def test_the_estimate_follows_the_stacks_parameters(run, parameters, time):
     assert f"Chats: 260. It will take about {time}." in result.stderr
 
 
+def test_the_preview_counts_allowed_users_who_cannot_be_reached(backend, telegram, run):
+    started = telegram.private_chat()
+    store_old_profile(backend, started.id, standing="allowed", active_on="2026-12-01")
+    run("import", "-", stdin="7\n8", group="admin")
+
+    assert "cannot be reached: 1." in run("send", "News", "--to", "-", stdin="7\n9").stderr
+    result = run("send", "News", "--yes", "--wait", "--json")
+    assert "cannot be reached: 2." in result.stderr
+    assert (data(result)["unreachable"], copies([started])) == (2, [1])
+
+
 def test_a_text_from_notepad_arrives_as_it_reads(run, chats):
     run("send", "-", "--yes", "--wait", stdin="*One* <b>\r\nTwo 🎉\r\n".encode("utf-16"))
     assert copies(chats, "*One* <b>\nTwo 🎉") == [1, 1]
@@ -136,12 +148,15 @@ def test_a_pause_holds_it_and_the_report_follows(bot, run, chats, tmp_path):
     assert [run("pause", which).exit_code for _ in range(2)] == [0, 0]
     bot.run()
     assert copies(chats) == [0, 0]
-    assert run("report", which).stdout.count(",pending\n") == 2
+    assert run("report", which).stdout.count(",pending,\n") == 2
 
     run("resume", which)
     assert data(run("status", which, "--watch", "--json"))["sent"] == 2
     run("report", which, "--output", path)
-    assert set(path.read_text().split()) == {"chat_id,status", *(f"{it.id},sent" for it in chats)}
+    assert set(path.read_text().split()) == {
+        "chat_id,status,reason",
+        *(f"{it.id},sent," for it in chats),
+    }
     assert "it is done" in run("cancel", which).stderr
     assert "Cannot write" in run("report", which, "--output", tmp_path).stderr
     assert run("report", which, "--json").exit_code == 1

@@ -47,6 +47,9 @@ def test_updates_and_answers_have_the_shape_that_the_reference_gives():
         telegram.group().promote_bot(can_delete_messages=False)
         forum.react(asked)
         bot.result("getChatAdministrators", forum)
+        bot.result("getChat", forum)
+        forum.remove_member(former := forum.add_member(telegram.user()))
+        assert bot.result("getChatMember", forum, user_id=former.id)["status"] == "left"
         telegram.group(basic=True).upgrade()
         telegram.private_chat().block_bot()
         reply = {"message_id": asked.id}

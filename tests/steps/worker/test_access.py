@@ -178,3 +178,17 @@ def test_a_reply_to_a_video_means_whoever_asked_for_it(bot, telegram, site, admi
     group.send("/remove", by=admin.user, reply_to=group.bot_messages()[-1])
 
     assert not is_served(bot, group, site)
+
+
+def test_the_approval_keeps_the_name_which_forget_erases_from_the_table(
+    bot, backend, telegram, admin
+):
+    stranger = telegram.private_chat(User(77, "Annabel"))
+    stranger.send("hello")
+    assert order(bot, admin, "/lookup 77").startswith("Annabel\n77: waiting")
+    stranger.send("/forget")
+    admin.press(admin.bot_messages()[0], "Approve")
+    bot.run()
+
+    assert seen(admin)[0][1].startswith("Annabel (user 77) wants to use the bot.\n77: allowed")
+    assert "Annabel" not in str(backend.items())

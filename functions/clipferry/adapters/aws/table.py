@@ -117,6 +117,19 @@ class DynamoTable:
         with outages():
             return sum(page["Count"] for page in pages)
 
+    def unlisted(self, kind: type[R], *, after: str = "") -> tuple[list[R], str]:
+        start: Any = {"ExclusiveStartKey": {"pk": {"S": after}}} if after else {}
+        with outages():
+            answer = self._client.scan(
+                TableName=self._name,
+                FilterExpression="begins_with(pk, :kind) AND attribute_not_exists(list_name)",
+                ExpressionAttributeValues={":kind": {"S": f"{kind.KIND}#"}},
+                **start,
+            )
+        found = _ItemBatch({item["pk"]["S"]: item for item in answer["Items"]}, self._read)
+        last = answer.get("LastEvaluatedKey")
+        return found.all(kind), last["pk"]["S"] if last else ""
+
     def delete(self, records: Sequence[Listed]) -> None:
         for batch in _batches(records, _KEYS_PER_WRITE):
             requests: Any = [{"DeleteRequest": {"Key": _key(it.kind, it.id)}} for it in batch]

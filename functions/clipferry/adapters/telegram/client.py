@@ -77,6 +77,15 @@ _REFUSALS: tuple[tuple[type[errors.Refused], str, re.Pattern[str]], ...] = tuple
 )
 
 
+_BLOCK_CAUSES = {
+    "blocked by the user": "blocked_by_user",
+    "deactivated": "account_deleted",
+    "initiate conversation": "not_started",
+    "kicked": "bot_removed",
+    "not a member": "bot_removed",
+}
+
+
 class BotApi:
     def __init__(
         self,
@@ -163,7 +172,8 @@ def _failure(status: int, answer: Mapping[str, Any]) -> Exception:
     if chat_id := parameters.get("migrate_to_chat_id"):
         return ChatMoved(chat_id)
     if status == 403:
-        return errors.Blocked("forbidden")
+        causes = (cause for words, cause in _BLOCK_CAUSES.items() if words in description)
+        return errors.Blocked("forbidden", next(causes, ""))
     for kind, reason, pattern in _REFUSALS:
         if pattern.search(description):
             return kind(reason)

@@ -46,6 +46,22 @@ class TelegramResponder:
             return user_id in self._admin_ids(chat_id)
         return member["status"] in ("creator", "administrator")
 
+    def is_member(self, chat_id: ChatId, user_id: UserId) -> bool:
+        try:
+            member = self._api.call("getChatMember", {"chat_id": chat_id, "user_id": user_id})
+        except Refused:
+            return False
+        if member["status"] == "restricted":  # A restriction outlasts leaving the group.
+            return bool(member["is_member"])
+        return member["status"] in ("creator", "administrator", "member")
+
+    def is_group(self, chat_id: ChatId) -> bool:
+        try:
+            chat = self._api.call("getChat", {"chat_id": chat_id})
+        except Refused:
+            return False
+        return chat["type"] in ("group", "supergroup") and not chat.get("is_direct_messages")
+
     def may_delete(self, chat_id: ChatId) -> bool:
         try:
             bot = self._api.call("getChatMember", {"chat_id": chat_id, "user_id": self.bot_id()})

@@ -15,7 +15,8 @@ from clipferry.adapters.telegram.requests import (
     writing_bot,
 )
 from clipferry.adapters.telegram.rich_messages import as_plain
-from clipferry.domain.chat.buttons import Action
+from clipferry.domain.chat.admins import with_secrets_hashed
+from clipferry.domain.chat.buttons import Action, Verb
 from clipferry.domain.chat.link_options import read_options
 from clipferry.domain.chat.updates import (
     MAX_EDIT_AGE,
@@ -37,6 +38,7 @@ UPDATE_KINDS = sorted(
     wire.WireUpdate.model_fields.keys() - {"update_id", "clipferry_probe", "clipferry_self_test"}
 )
 
+_MAX_REQUEST_LENGTH = 250  # A name, an id and a few words.
 _FILES = (*PLAYABLE, "photo", "voice", "video_note")
 _SKIP = re.compile(r"(?<![\w/])#skip\b", re.IGNORECASE)
 
@@ -48,7 +50,7 @@ class UnreadableUpdate(Exception):
 def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
     """Raises UnreadableUpdate."""
     try:
-        update = wire.WireUpdate.model_validate_json(body)
+        update = wire.WireUpdate.model_validate_json(with_secrets_hashed(body))
     except ValidationError:
         raise UnreadableUpdate from None
     if update.clipferry_probe:
@@ -62,8 +64,7 @@ def read_update(body: bytes, now: datetime) -> AnyUpdate | Probe | None:
         is_recent = now.timestamp() - message.date <= MAX_EDIT_AGE.total_seconds()
         return _message(message, head, is_edit=True) if is_recent else None
     if query := update.callback_query:
-        action = Action.read(query.data)
-        return Press(**head, origin=_query_origin(query), query_id=query.id, action=action)
+        return _press(query, head)
     if query := update.inline_query:
         return _inline_query(query, head)
     if (query := update.chosen_inline_result) and query.inline_message_id:
@@ -112,6 +113,15 @@ def _message(message: wire.WireMessage, head: dict[str, Any], *, is_edit: bool) 
         has_file=message.has(*_FILES),
         guest_query_id=message.guest_query_id,
     )
+
+
+def _press(query: wire.WireQuery, head: dict[str, Any]) -> Press:
+    action = Action.read(query.data)
+    is_approval = action is not None and action.verb is Verb.APPROVE
+    shown = (query.message.text or "") if is_approval and query.message else ""
+    request = shown.partition("\n")[0][:_MAX_REQUEST_LENGTH]
+    origin = _query_origin(query)
+    return Press(**head, origin=origin, query_id=query.id, action=action, request=request)
 
 
 def _inline_query(query: wire.WireQuery, head: dict[str, Any]) -> InlineQueryUpdate:

@@ -1,10 +1,11 @@
 """Who is served, and how much."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from typing import Self
 
+from clipferry.domain.chat.admins import Admins
 from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
 from clipferry.domain.records import Record
 from clipferry.domain.values import ChatId, UserId
@@ -25,7 +26,8 @@ class DailyTotals(Record):
 
     @classmethod
     def of(cls, now: datetime) -> Self:
-        return cls(id=now.date().isoformat(), expires_at=now + timedelta(days=35))
+        # `clipferry usage` reaches back to the start of last month.
+        return cls(id=now.date().isoformat(), expires_at=now + timedelta(days=63))
 
     @property
     def date(self) -> date:
@@ -47,16 +49,31 @@ class AccessPolicy:
     daily_links: int
     """Each user's daily quota. Here and in `daily_bytes`, 0 means no limit."""
     daily_bytes: int
+    serves_members: bool = False
+    """Whether the members of an allowed group are served in private too."""
+
+    def with_admins(self, *linked: Admins) -> Self:
+        """Adds those whom a link has made admins, who then differ in nothing from AdminIds."""
+        return replace(self, admin_ids=self.admin_ids.union(*(it.user_ids for it in linked)))
 
     def is_admin(self, user: ChatProfile) -> bool:
         return int(user.id) in self.admin_ids
 
-    def serves(self, user: ChatProfile, chat: ChatProfile) -> bool:
+    def serves(self, user: ChatProfile, chat: ChatProfile, *, is_member: bool = False) -> bool:
         if self.is_admin(user):
             return True
         if AccessStatus.REMOVED in (user.standing, chat.standing):
             return False
-        return self.is_open or chat.standing is AccessStatus.ALLOWED
+        return self.is_open or is_member or chat.standing is AccessStatus.ALLOWED
+
+    def depends_on_groups(self, user: ChatProfile) -> bool:
+        """Whether being in an allowed group decides if the user is served in private."""
+        is_decided = self.serves(user, user) or user.standing is AccessStatus.REMOVED
+        return self.serves_members and not is_decided
+
+    def keeps_name_of(self, chat: ChatProfile) -> bool:
+        """An open bot needs only the names of its admins and of those that they decided about."""
+        return not self.is_open or self.is_admin(chat) or chat.standing is not AccessStatus.STRANGER
 
     def quota_of(self, user: ChatProfile) -> int | None:
         if user.daily_links is not None:

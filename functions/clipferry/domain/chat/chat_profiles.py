@@ -7,13 +7,17 @@ from typing import Self
 
 from clipferry.domain.chat.settings import Settings
 from clipferry.domain.chat.spam import RecentActivity
-from clipferry.domain.records import Listing, Record
-from clipferry.domain.values import ChatId, JobId, Stored
+from clipferry.domain.records import NEVER, Listing, Record
+from clipferry.domain.values import ChatId, JobId, Stored, ignorable
 
 MAX_DAILY_LINKS = 2000  # Each charged link is listed in the record, which is written whole.
 AUDIENCE = "audience"
 """The name of the index list of chats that receive a broadcast to everyone."""
+UNREACHED_USERS, UNREACHED_GROUPS = "unreached:users", "unreached:groups"
+"""The names of the index lists of the allowed chats that are not in the audience."""
 IDLE_LIFETIME = timedelta(days=400)
+GROUP_SEARCH_INTERVAL = timedelta(minutes=1)
+"""How often the bot looks for one user in the allowed groups, which takes calls to Telegram."""
 _DECISION_LIFETIME = timedelta(days=36_500)
 
 
@@ -48,6 +52,17 @@ class ChatProfile(Record):
 
     # The user's or chat's activity.
     active_on: date | None = None
+    """The last day on which it wrote to the bot. A user has it only from their private chat."""
+    name: str = ignorable(default="")
+    """For the admins, who decide about it. `plain_name` has cleaned and cut it."""
+    asked_at: datetime | None = ignorable(default=None)
+    """When it was first refused as a stranger, whether or not the admins were told."""
+    is_direct_messages: bool = ignorable(default=False)
+    """A channel's direct messages have no place for a broadcast, only a topic for each user."""
+    group_id: ChatId | None = ignorable(default=None)
+    """The allowed group in which the user was last found. It is where to ask, and no proof."""
+    groups_asked_at: datetime | None = ignorable(default=None)
+    """When the user was last looked for in the allowed groups, and found in none."""
     is_known: bool = False
     """The bot has served this chat itself, not just its user in a group, and so may write there."""
     is_gone: bool = False
@@ -74,11 +89,43 @@ class ChatProfile(Record):
 
     @property
     def takes_broadcasts(self) -> bool:
-        return not (self.is_gone or self.is_opted_out or self.standing is AccessStatus.REMOVED)
+        return self.exclusion is None
+
+    @property
+    def is_in_audience(self) -> bool:
+        """A bot cannot write first. A chat that wrote before it was allowed has let it write."""
+        has_written = self.active_on is not None and not self.is_direct_messages
+        is_approved = self.standing is AccessStatus.ALLOWED and has_written
+        return (self.is_known or is_approved) and self.takes_broadcasts
+
+    @property
+    def exclusion(self) -> str | None:
+        """Why it takes no broadcasts, as the report and `clipferry admin list` name it."""
+        if self.standing is AccessStatus.REMOVED:
+            return "removed"
+        return "unsubscribed" if self.is_opted_out else "blocked" if self.is_gone else None
+
+    @property
+    def is_waiting(self) -> bool:
+        if self.standing is not AccessStatus.STRANGER:
+            return self.standing is AccessStatus.ASKED
+        # Older releases kept no name or `asked_at`, only that the chat wrote and was not served.
+        was_refused = self.active_on and not (self.is_known or self.name or self.is_direct_messages)
+        return bool(self.asked_at or was_refused)
+
+    @property
+    def admits_members(self) -> bool:
+        return self.standing is AccessStatus.ALLOWED and not (
+            self.is_gone or self.is_direct_messages
+        )
 
     @property
     def listing(self) -> Listing | None:
-        return Listing(AUDIENCE, self.id) if self.is_known and self.takes_broadcasts else None
+        if self.is_in_audience:
+            return Listing(AUDIENCE, self.id)
+        if self.standing is AccessStatus.ALLOWED and not self.moved_to:
+            return Listing(UNREACHED_USERS if self.chat_id > 0 else UNREACHED_GROUPS, self.id)
+        return None
 
     def seen(self, at: datetime) -> Self:
         """Extends the expiry in whole days, so that most updates need no write."""
@@ -111,9 +158,25 @@ class ChatProfile(Record):
         kept = (it for it in self.job_ids if it not in without)
         return self.but(job_ids=tuple(dict.fromkeys((*kept, *new))))
 
-    def asking(self) -> Self:
-        is_stranger = self.standing is AccessStatus.STRANGER
-        return self.but(standing=AccessStatus.ASKED) if is_stranger else self
+    def asking(self, at: datetime, *, are_admins_told: bool) -> Self:
+        """It stays a stranger until the admins are told, so that it can ask on another day."""
+        if self.standing is not AccessStatus.STRANGER:
+            return self
+        standing = AccessStatus.ASKED if are_admins_told else self.standing
+        return self.but(standing=standing, asked_at=self.asked_at or at)
+
+    def not_waiting(self) -> Self:
+        return self.but(standing=AccessStatus.STRANGER, asked_at=None) if self.is_waiting else self
+
+    def may_search_groups(self, now: datetime) -> bool:
+        return self.groups_asked_at is None or now - self.groups_asked_at >= GROUP_SEARCH_INTERVAL
+
+    def found_in(self, group_id: ChatId | None, now: datetime) -> Self:
+        if group_id:
+            return self.but(group_id=group_id, groups_asked_at=None)
+        # A former member leaves the audience too.
+        is_known = self.is_known and self.group_id is None
+        return self.but(group_id=None, groups_asked_at=now, is_known=is_known)
 
     def inheriting(self, old: "ChatProfile") -> Self:
         """A supergroup inherits its old group's jobs, and any access and settings that it lacks."""
@@ -125,6 +188,9 @@ class ChatProfile(Record):
             chosen=self.chosen or old.chosen,
             is_opted_out=self.is_opted_out or old.is_opted_out,
             is_known=self.is_known or old.is_known,
+            active_on=self.active_on or old.active_on,
+            name=self.name or old.name,
+            asked_at=self.asked_at or old.asked_at,
             job_ids=tuple(dict.fromkeys((*old.job_ids, *self.job_ids))),
             expires_at=max(self.expires_at, old.expires_at),
         )
@@ -143,6 +209,7 @@ class ChatProfile(Record):
             expires_at=now + timedelta(days=1) if decided == blank else self.expires_at,
             choices_made=self.choices_made,
             conduct=self.conduct,
+            groups_asked_at=self.groups_asked_at,
             charges=self.charges,
             job_ids=self.job_ids,
         )
@@ -169,3 +236,21 @@ class ChatProfile(Record):
         if self.but(**decision) == self:
             return self
         return self.but(**decision, expires_at=now + _DECISION_LIFETIME)
+
+
+class Relisting(Record):
+    """How far the profiles of older releases have been put into their index lists."""
+
+    KIND = "relisting"
+    IS_CACHE = True
+
+    cursor: str = ""
+    is_done: bool = False
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls(id="profiles", expires_at=NEVER)
+
+    def moved_to(self, cursor: str) -> Self:
+        """An empty cursor is the end of the table."""
+        return self.but(cursor=cursor, is_done=self.is_done or not cursor)

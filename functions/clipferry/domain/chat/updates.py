@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from clipferry.domain.chat.admins import LINK_PREFIX
 from clipferry.domain.chat.buttons import Action
 from clipferry.domain.chat.link_options import LinkOptions
 from clipferry.domain.operations import Probe
@@ -153,6 +154,12 @@ class MessageUpdate(_Update):
         return None if self.command.arguments in ("", INLINE_HINT) else self.command.arguments
 
     @property
+    def admin_link(self) -> str | None:
+        """The start parameter of a one-time admin link, in which ingress has hashed the secret."""
+        parameter = self.private_offer_id or ""
+        return parameter if parameter.startswith(LINK_PREFIX) and not self.is_edit else None
+
+    @property
     def act(self) -> str:
         # Leave out the update's id, since a reaction can make Telegram resend this as an edit.
         options = (it.model_dump_json() for it in self.options)
@@ -163,6 +170,8 @@ class Press(_Update):
     kind: Literal["press"] = "press"
     query_id: str
     action: Action | None = None
+    request: str = ignorable(default="")
+    """The bot's own line above an Approve button, which names who asked."""
 
 
 class InlineQueryUpdate(_Update):

@@ -48,6 +48,9 @@ def panel(progress: BroadcastProgress, words: Words, *, is_from_album: bool = Fa
         lines.append(words.broadcast_counts.format(**counts, pending=progress.pending))
         if broadcast.phase is Phase.RUNNING:
             lines.append(words.broadcast_time_left.format(time=progress.time_left))
+    # Once it has begun, the line is there only so that "done" does not hide them.
+    if broadcast.unreachable or (broadcast.unreachable == 0 and broadcast.phase is Phase.DRAFT):
+        lines.append(words.broadcast_unreachable.format(count=broadcast.unreachable))
     buttons = (
         Button.to(words.controls[control], Verb.BROADCAST, broadcast.id, control)
         for control in _CONTROLS[broadcast.phase]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from clipferry.domain.chat.buttons import Button, Text, Verb, in_rows
-from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
 from clipferry.domain.chat.settings import CHOICES, FOR_GROUPS_ONLY, Settings
 from clipferry.domain.failures import Reason
 from clipferry.domain.links.sites import VIDEO_SITES
@@ -49,17 +49,20 @@ def sites_menu(settings: Settings, words: Words) -> Text:
     return Text(words=words.site_settings, rows=(*in_rows(buttons, 2), (back,)))
 
 
-def look_up(profile: ChatProfile, words: Words, *, quota: int | None, now: datetime) -> str:
+def look_up(
+    profile: ChatProfile, words: Words, *, quota: int | None, is_admin: bool, now: datetime
+) -> str:
     summary = words.looked_up.format(
         id=profile.id,
-        standing=words.standings[profile.standing],
+        standing=words.standings[AccessStatus.ASKED if profile.is_waiting else profile.standing],
         links=len(profile.charged_on(now.date())),
         quota=words.off if quota is None else quota,
         muted=words.on if profile.conduct.is_muted(now) else words.off,
     )
-    if profile.per_minute is None:
-        return summary
-    return f"{summary}\n{words.own_pace.format(n=profile.per_minute or words.off)}"
+    lines = [profile.name, summary] if profile.name else [summary]
+    if profile.per_minute is not None:
+        lines.append(words.own_pace.format(n=profile.per_minute or words.off))
+    return "\n".join([*lines, words.is_admin] if is_admin else lines)
 
 
 def report(log: Sequence[str], post: Post | None, outcome: Media | Reason) -> Text:

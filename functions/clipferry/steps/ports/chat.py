@@ -96,6 +96,12 @@ class Responder(Protocol):
 
     def is_admin(self, chat_id: ChatId, user_id: UserId) -> bool: ...
 
+    def is_member(self, chat_id: ChatId, user_id: UserId) -> bool:
+        """False too if the platform will not say, as where members are hidden from the bot."""
+
+    def is_group(self, chat_id: ChatId) -> bool:
+        """Whether it is a group, and not a channel."""
+
     def may_delete(self, chat_id: ChatId) -> bool:
         """Whether the bot may delete other people's messages in this group."""
 

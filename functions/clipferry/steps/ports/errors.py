@@ -87,6 +87,11 @@ class ChatGone(Refused):
 class Blocked(ChatGone):
     """A user has blocked the bot or closed their account, or a group has removed the bot."""
 
+    def __init__(self, reason: str, cause: str = "") -> None:
+        super().__init__(reason)
+        self.cause = cause or reason
+        """Which of those it was, if the platform has said."""
+
 
 class NoRights(Refused):
     pass

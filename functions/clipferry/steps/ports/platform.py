@@ -50,6 +50,12 @@ class Table(Protocol):
     def count(self, name: str) -> int:
         """Counts the records in this list, with one call for each ten thousand or so."""
 
+    def unlisted(self, kind: type[R], *, after: str = "") -> tuple[list[R], str]:
+        """Scans one page of the table for the readable records of this kind that are in no list.
+
+        Also returns the `after` of the next page, which is empty at the end of the table.
+        """
+
     def delete(self, records: Sequence[Listed]) -> None: ...
 
 

@@ -28,13 +28,16 @@ def send_broadcast(sender: Sender, message: BroadcastSend) -> None:
         return  # If the broadcast is only paused, resuming it queues this recipient again.
     chat = read_profile(found, message.chat_id, sender.now())
     try:
-        status = _send(sender, broadcast, chat) if chat.takes_broadcasts else DeliveryStatus.SKIPPED
+        status, reason = _send(sender, broadcast, chat)
     except MessageGone:  # The message to copy was deleted, so every other send would fail too.
         log_warning("broadcast_source_deleted", broadcast_id=broadcast.id)
         update_record(sender.table, broadcast, lambda it: it.but(is_source_gone=True))
         return
     add_if_absent(
-        sender.table, DeliveryOutcome(id=message.key, fate=status, expires_at=broadcast.expires_at)
+        sender.table,
+        DeliveryOutcome(
+            id=message.key, fate=status, reason=reason, expires_at=broadcast.expires_at
+        ),
     )
     if status is DeliveryStatus.BLOCKED:
         update_record(sender.table, chat, lambda it: it.but(is_gone=True))
@@ -43,7 +46,10 @@ def send_broadcast(sender: Sender, message: BroadcastSend) -> None:
 def abandon_broadcast_send(sender: Sender, message: BroadcastSend) -> None:
     if broadcast := sender.table.get(Broadcast, message.broadcast_id):
         failed = DeliveryOutcome(
-            id=message.key, fate=DeliveryStatus.FAILED, expires_at=broadcast.expires_at
+            id=message.key,
+            fate=DeliveryStatus.FAILED,
+            reason="our_fault",
+            expires_at=broadcast.expires_at,
         )
         add_if_absent(sender.table, failed)
 
@@ -62,7 +68,10 @@ def send_report(sender: Sender, message: SendReport) -> None:
             sender.messenger.send_media(message.origin, [upload], Caption("", ""), replacing=None)
 
 
-def _send(sender: Sender, broadcast: Broadcast, chat: ChatProfile) -> DeliveryStatus:
+def _send(sender: Sender, broadcast: Broadcast, chat: ChatProfile) -> tuple[DeliveryStatus, str]:
+    """Returns the status, and the reason if the message was not sent."""
+    if chat.exclusion:
+        return DeliveryStatus.SKIPPED, chat.exclusion
     place = Origin.chat(chat.chat_id)
     opt_out = Button.to(words_for(chat.language).unsubscribe, Verb.UNSUBSCRIBE, "all")
     text = Text.of(broadcast.text, opt_out)
@@ -73,9 +82,9 @@ def _send(sender: Sender, broadcast: Broadcast, chat: ChatProfile) -> DeliverySt
             sender.messenger.send_text(place, text)
     except MessageGone:
         raise
-    except Blocked:
-        return DeliveryStatus.BLOCKED
+    except Blocked as refusal:
+        return DeliveryStatus.BLOCKED, refusal.cause
     except Refused as refusal:
         log_warning("dispatch_refused", broadcast_id=broadcast.id, reason=str(refusal))
-        return DeliveryStatus.FAILED
-    return DeliveryStatus.SENT
+        return DeliveryStatus.FAILED, str(refusal)
+    return DeliveryStatus.SENT, ""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from clipferry.domain.broadcasts import (
@@ -21,7 +22,7 @@ from clipferry.domain.broadcasts import (
     Phase,
     outcomes_of,
 )
-from clipferry.domain.chat.chat_profiles import AUDIENCE
+from clipferry.domain.chat.chat_profiles import AUDIENCE, UNREACHED_USERS
 from clipferry.domain.chat.updates import Origin
 from clipferry.domain.values import ChatId
 from clipferry.domain.views.broadcasts import BroadcastProgress
@@ -68,6 +69,7 @@ class Broadcaster:
             text=content if isinstance(content, str) else "",
             has_own_list=chat_ids is not None,
             recipients=self.table.count(AUDIENCE) if chat_ids is None else len(chat_ids),
+            unreachable=self.table.count(UNREACHED_USERS) if chat_ids is None else None,
             created_at=now,
             start_at=start_at,
             expires_at=now + LIFETIME,
@@ -145,12 +147,26 @@ def report_lines(table: Table, broadcast: Broadcast) -> Iterator[str]:
     ):
         pending.update(it.chat_id for it in _pending(table, broadcast, page))
         position = page[-1].position
-    yield "chat_id,status\n"
+    yield "chat_id,status,reason\n"
     for status in DeliveryStatus:
-        for outcome in all_listed(table, outcomes_of(broadcast.id, status)):
-            pending.discard(int(outcome.position))
-            yield f"{outcome.position},{status}\n"
-    yield from (f"{chat_id},pending\n" for chat_id in sorted(pending))
+        for chat_id, reason in _reasons(table, broadcast, status):
+            pending.discard(chat_id)
+            yield f"{chat_id},{status},{reason}\n"
+    yield from (f"{chat_id},pending,\n" for chat_id in sorted(pending))
+
+
+def _reasons(
+    table: Table, broadcast: Broadcast, status: DeliveryStatus
+) -> Iterator[tuple[int, str]]:
+    """The index holds no reasons, so the records are read too, except those of the many sent."""
+    listed = all_listed(table, outcomes_of(broadcast.id, status))
+    if status is DeliveryStatus.SENT:
+        yield from ((int(it.position), "") for it in listed)
+        return
+    while page := list(islice(listed, _RECIPIENTS_PER_STEP)):
+        found = table.get_many([(DeliveryOutcome, it.id) for it in page]).all(DeliveryOutcome)
+        reasons = {it.id: it.reason for it in found}
+        yield from ((int(it.position), reasons.get(it.id) or "not_recorded") for it in page)
 
 
 def _send_to(broadcast: Broadcast, recipient: Recipient) -> BroadcastSend:

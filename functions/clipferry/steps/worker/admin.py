@@ -6,7 +6,7 @@ from clipferry.domain.chat.access import read_peer_id
 from clipferry.domain.chat.buttons import Action, Button, Text, Verb
 from clipferry.domain.chat.chat_profiles import MAX_DAILY_LINKS, AccessStatus, ChatProfile
 from clipferry.domain.chat.pacing import MAX_PER_MINUTE
-from clipferry.domain.chat.updates import MessageUpdate, Origin
+from clipferry.domain.chat.updates import MessageUpdate, Origin, Press
 from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.views.menus import look_up
 from clipferry.domain.views.wording import Words, words_for
@@ -23,7 +23,9 @@ def refuse_stranger(context: UpdateContext, message: MessageUpdate) -> None:
         lines = [words.offer_not_served] if message.private_offer_id else []
         context.reply("\n".join([*lines, words.stranger.format(id=context.origin.user_id)]))
     if context.chat.standing is AccessStatus.STRANGER and not context.worker.access.is_open:
-        _ask_admins(context, message.chat_name)
+        # Mark the chat as asked only after queuing the notices, so that a crash cannot lose them.
+        are_told = _ask_admins(context, message.chat_name)
+        context.record(chat=lambda it: it.asking(message.at, are_admins_told=are_told))
 
 
 def approve(context: UpdateContext, action: Action) -> str | None:
@@ -36,7 +38,10 @@ def approve(context: UpdateContext, action: Action) -> str | None:
     allowed = update_record(worker.table, profile, partial(ChatProfile.allowed, now=worker.now()))
     place = Origin.chat(allowed.chat_id, allowed.language or context.origin.language)
     worker.outbound.send(Reply.to(place, words_for(place.language).welcome, purpose="welcome"))
-    context.revise(Text.of(_describe(context, allowed)), purpose="approved")
+    # The request stays above the result, since the profile has no name after a /forget.
+    request = context.update.request if isinstance(context.update, Press) else ""
+    result = _describe(context, allowed.but(name="") if request else allowed)
+    context.revise(Text.of(f"{request}\n{result}".strip()), purpose="approved")
     return context.words.please_wait if profile.standing is AccessStatus.ALLOWED else None
 
 
@@ -44,11 +49,12 @@ def admin_help(words: Words) -> str:
     return words.admin_help.format(most=MAX_DAILY_LINKS, fastest=MAX_PER_MINUTE)
 
 
-def _ask_admins(context: UpdateContext, name: str) -> None:
+def _ask_admins(context: UpdateContext, name: str) -> bool:
+    """Returns False if they have had the day's requests. `clipferry admin list` shows the rest."""
     worker, chat_id = context.worker, context.origin.chat_id
     day = update_record(worker.table, context.day, lambda it: it.with_request(chat_id))
     if chat_id not in day.requests:
-        return
+        return False
     admin_ids = sorted(worker.access.admin_ids)
     admins = worker.table.get_many([(ChatProfile, str(it)) for it in admin_ids])
     for admin_id in admin_ids:
@@ -59,13 +65,13 @@ def _ask_admins(context: UpdateContext, name: str) -> None:
         button = Button.to(words.approve, Verb.APPROVE, str(chat_id))
         text = Text.of(asks.format(name=name, id=chat_id).strip(), button)
         worker.outbound.send(Reply.to(place, text, purpose=f"request:{chat_id}"))
-    # Mark the chat as asked only after queuing the notices, so that a crash cannot lose them.
-    context.record(chat=ChatProfile.asking)
+    return True
 
 
 def _describe(context: UpdateContext, profile: ChatProfile) -> str:
-    quota = context.worker.access.quota_of(profile) if profile.chat_id > 0 else profile.daily_links
-    return look_up(profile, context.words, quota=quota, now=context.worker.now())
+    access, now = context.worker.access, context.worker.now()
+    quota = access.quota_of(profile) if profile.chat_id > 0 else profile.daily_links
+    return look_up(profile, context.words, quota=quota, is_admin=access.is_admin(profile), now=now)
 
 
 def _decide(context: UpdateContext, message: MessageUpdate) -> None:

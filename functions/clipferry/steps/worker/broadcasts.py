@@ -1,14 +1,20 @@
 """Broadcasts in the chat: the admin's command and buttons, and /subscribe and /unsubscribe."""
 
+from datetime import timedelta
+
 from clipferry.domain.broadcasts import MAX_ACTIVE, MAX_LEAD, Broadcast, Control, read_start
 from clipferry.domain.chat.buttons import Action
 from clipferry.domain.chat.updates import MessageUpdate
 from clipferry.domain.jobs.queue_messages import SendReport
 from clipferry.domain.values import digest
 from clipferry.domain.views.broadcasts import panel
+from clipferry.steps.ports.errors import Defer
 from clipferry.steps.shared.broadcasts import TooManyBroadcasts
 from clipferry.steps.shared.records import update_record
+from clipferry.steps.shared.relisting import relist_profiles
 from clipferry.steps.worker.context import UpdateContext
+
+_TIME_TO_RELIST = timedelta(seconds=6)  # It leaves the worker time to count the audience.
 
 
 def preview(context: UpdateContext, message: MessageUpdate) -> None:
@@ -18,6 +24,9 @@ def preview(context: UpdateContext, message: MessageUpdate) -> None:
     if message.replied is None or (when and start_at is None):
         context.reply(context.words.broadcast_usage.format(days=MAX_LEAD.days))
         return
+    now = context.worker.now
+    if not relist_profiles(context.worker.table, now, deadline=now() + _TIME_TO_RELIST):
+        raise Defer("relisting", timedelta(seconds=1))
     source = origin.but(message_id=message.replied.message_id)
     draft = broadcaster.draft(digest(origin.post)[:8], source, start_at=start_at)
     progress = broadcaster.progress(draft)

@@ -18,16 +18,16 @@ from clipferry.domain.jobs.lanes import MAX_OPEN_JOBS
 from clipferry.domain.jobs.queue_messages import Removal
 from clipferry.domain.links.urls import MAX_LINKS_PER_MESSAGE
 from clipferry.domain.media.specs import FORMS, MAX_GIF_SECONDS
-from clipferry.domain.records import history_of
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.shared.events import log_event
-from clipferry.steps.shared.records import all_listed
+from clipferry.steps.shared.history import erase_history
 from clipferry.steps.worker.admin import ADMIN_COMMANDS, admin_help
 from clipferry.steps.worker.broadcasts import preview, subscribe
 from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.private_offers import take_private_offer
 from clipferry.steps.worker.requests import fetch_on_command, fetch_unasked
 from clipferry.steps.worker.settings import show_settings
+from clipferry.steps.worker.stats import show_stats
 
 
 def handle_message(context: UpdateContext, message: MessageUpdate) -> list[Job]:
@@ -89,7 +89,7 @@ def _delete(context: UpdateContext, message: MessageUpdate) -> None:
 
 def _forget(context: UpdateContext, message: MessageUpdate) -> None:
     table, now = context.worker.table, context.worker.now()
-    table.delete(list(all_listed(table, history_of(context.origin.user_id))))
+    erase_history(table, context.origin.user_id)
     context.record(user=lambda it: it.forgotten(now))
     context.is_counted = False  # Otherwise the next write would store the user's language again.
     if context.may_reply:
@@ -105,4 +105,4 @@ _COMMANDS: dict[str, Callable[[UpdateContext, MessageUpdate], None]] = {
     "subscribe": lambda context, _: context.reply(subscribe(context, is_wanted=True)),
     "unsubscribe": lambda context, _: context.reply(subscribe(context, is_wanted=False)),
 }
-_FOR_ADMINS = {**ADMIN_COMMANDS, "broadcast": preview}
+_FOR_ADMINS = {**ADMIN_COMMANDS, "broadcast": preview, "stats": show_stats}

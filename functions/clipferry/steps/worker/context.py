@@ -1,11 +1,12 @@
 """The context of one update: who acted, in which chat, and on which day."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Self
 
 from clipferry.domain.chat.access import DailyTotals
+from clipferry.domain.chat.admins import ADMINS_ID, Admins
 from clipferry.domain.chat.buttons import Text
 from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.domain.chat.updates import AnyUpdate, Command, MessageUpdate, Origin, Replied
@@ -37,14 +38,17 @@ class UpdateContext:
     day: DailyTotals
     is_counted: bool = True
     """Whether writes also store the user's language and spam count, and the chat's activity."""
+    is_member: bool = False
+    """Whether Telegram has just said that the user of a private chat is in an allowed group."""
 
     @classmethod
     def read(cls, worker: Worker, update: AnyUpdate) -> Self:
         now, ids = worker.now(), (update.origin.user_id, update.origin.chat_id)
         day = DailyTotals.of(now)
         found = worker.table.get_many(
-            [*((ChatProfile, str(it)) for it in ids), (DailyTotals, day.id)]
+            [*((ChatProfile, str(it)) for it in ids), (DailyTotals, day.id), (Admins, ADMINS_ID)]
         )
+        worker = replace(worker, access=worker.access.with_admins(*found.all(Admins)))
         user, chat = (read_profile(found, it, now) for it in ids)
         return cls(worker, update, user, chat, found.get(DailyTotals, day.id) or day)
 
@@ -58,7 +62,7 @@ class UpdateContext:
 
     @property
     def is_served(self) -> bool:
-        return self.worker.access.serves(self.user, self.chat)
+        return self.worker.access.serves(self.user, self.chat, is_member=self.is_member)
 
     @property
     def may_reply(self) -> bool:
@@ -127,14 +131,19 @@ class UpdateContext:
         self.worker.outbound.send(Reply.to(self.origin, text, purpose=purpose).but(is_edit=True))
 
     def _with_chat_activity(self, chat: ChatProfile) -> ChatProfile:
-        is_written_here = isinstance(self.update, MessageUpdate) and not self.update.guest_query_id
-        if not self.is_counted or not is_written_here or self.is_muted:
+        update = self.update
+        if not isinstance(update, MessageUpdate) or update.guest_query_id:  # Not written here.
             return chat
-        return chat.seen(self.update.at).but(
-            active_on=max(self.update.at.date(), chat.active_on or date.min),
+        if not self.is_counted or self.is_muted:
+            return chat
+        name = update.chat_name if self.worker.access.keeps_name_of(chat) else ""
+        is_direct_messages = chat.is_direct_messages or bool(self.origin.direct_topic_id)
+        return chat.seen(update.at).but(
+            active_on=max(update.at.date(), chat.active_on or date.min),
+            name=name or chat.name,
+            is_direct_messages=is_direct_messages,
             is_gone=False,
-            # A channel's direct messages have no place for a broadcast, only a topic for each user.
-            is_known=chat.is_known or (self.is_served and not self.origin.direct_topic_id),
+            is_known=chat.is_known or (self.is_served and not is_direct_messages),
         )
 
     def _with_user_activity(self, user: ChatProfile) -> ChatProfile:
@@ -144,4 +153,9 @@ class UpdateContext:
         user = user.seen(update.at).but(language=update.origin.language)
         if self.is_by_admin:
             return user
+        # A press does not count, because a channel's subscribers can press its buttons too.
+        has_written = isinstance(update, MessageUpdate) and update.origin.user_id > 0
+        is_in_group = has_written and not update.origin.is_private and self.chat.admits_members
+        if is_in_group and self.worker.access.depends_on_groups(user):
+            user = user.but(group_id=user.group_id or self.chat.chat_id)
         return user.but(conduct=user.conduct.after(update.act, update.at))

@@ -1,5 +1,6 @@
 """The worker: decides whether an update is served, and who handles it."""
 
+from clipferry.domain.chat.admins import ADMINS_ID, Admins
 from clipferry.domain.chat.spam import MUTE_TIME
 from clipferry.domain.chat.updates import (
     AnyUpdate,
@@ -12,17 +13,20 @@ from clipferry.domain.chat.updates import (
 )
 from clipferry.domain.jobs.queue_messages import Reply
 from clipferry.domain.operations import Probe
+from clipferry.domain.values import UserId
 from clipferry.domain.views.wording import words_for
 from clipferry.steps.shared.chat_profiles import read_profile
 from clipferry.steps.shared.events import log_event
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.shared.self_test import arrive_at_worker
 from clipferry.steps.worker.admin import refuse_stranger
+from clipferry.steps.worker.admin_link import open_admin_link
 from clipferry.steps.worker.buttons import handle_press
 from clipferry.steps.worker.commands import handle_message
 from clipferry.steps.worker.context import UpdateContext
 from clipferry.steps.worker.dependencies import Worker
 from clipferry.steps.worker.inline import answer_guest, answer_query, start_inline_link
+from clipferry.steps.worker.members import check_membership
 from clipferry.steps.worker.withdrawals import keep_message, withdraw_hint, withdraw_others
 
 # Strangers may use these too: we store data about them, and a broadcast's list can include them.
@@ -40,7 +44,9 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
         update_record(worker.table, chat, lambda it: it.but(is_gone=update.is_gone))
     elif isinstance(update, InlineQueryUpdate):
         # Each keystroke sends an inline query, so these do not count towards a mute.
-        answer_query(UpdateContext.read(worker, update), update)
+        context = UpdateContext.read(worker, update)
+        check_membership(context)
+        answer_query(context, update)
     elif isinstance(update, MessageUpdate) and _is_not_for_us(worker, update):
         if update.is_edit:  # Most of these edit a group's talk, so they count towards no mute.
             context = UpdateContext.read(worker, update)
@@ -59,12 +65,17 @@ def handle_update(worker: Worker, update: AnyUpdate | Probe) -> None:
 def apologise(worker: Worker, update: AnyUpdate | Probe) -> None:
     """Tells the user that their message failed, before its update becomes a dead letter."""
     if isinstance(update, MessageUpdate) and not update.is_edit_without_request:
-        # Read no record, since a broken record may be the cause. A group therefore gets the
-        # apology only if the bot's settings alone show that it is served.
-        access, origin = worker.access, update.origin
-        if origin.is_private or access.is_open or origin.user_id in access.admin_ids:
+        # Read no profile, since a broken one may be the cause. A group therefore gets the apology
+        # only if the bot is open or an admin wrote.
+        origin = update.origin
+        if origin.is_private or worker.access.is_open or origin.user_id in _admin_ids(worker):
             text = words_for(origin.language).our_fault
             worker.outbound.send(Reply.to(origin, text, purpose="apology"))
+
+
+def _admin_ids(worker: Worker) -> frozenset[UserId]:
+    linked = worker.table.get_many([(Admins, ADMINS_ID)]).all(Admins)
+    return worker.access.with_admins(*linked).admin_ids
 
 
 def _dispatch(context: UpdateContext, update: MessageUpdate | Press | InlineChoice) -> str | None:
@@ -74,9 +85,12 @@ def _dispatch(context: UpdateContext, update: MessageUpdate | Press | InlineChoi
         if isinstance(update, MessageUpdate) and update.is_edit:
             keep_message(context)
         return context.words.please_wait
+    check_membership(context)
     if isinstance(update, MessageUpdate):
         if update.guest_query_id:
             answer_guest(context, update)
+        elif update.admin_link:
+            open_admin_link(context, update.admin_link)
         elif context.is_served or (update.command and update.command.name in _FOR_ANYONE):
             wanted = handle_message(context, update)
             if update.is_edit and not update.private_offer_id:

@@ -17,6 +17,7 @@ METHODS: dict[str, Callable[[World, Call], object]] = {
     "editMessageMedia": editing.edit_message_media,
     "editMessageReplyMarkup": editing.edit_message_reply_markup,
     "editMessageText": editing.edit_message_text,
+    "getChat": interactions.get_chat,
     "getChatAdministrators": interactions.get_chat_administrators,
     "getChatMember": interactions.get_chat_member,
     "getMe": bot.get_me,

@@ -104,6 +104,16 @@ def set_message_reaction(world: World, call: Call) -> bool:
     return True
 
 
+def get_chat(world: World, call: Call) -> Json:
+    """The Bot API's ChatFullInfo, with no more than it requires."""
+    gifts = ("unlimited_gifts", "limited_gifts", "unique_gifts", "gifts_from_channels")
+    return access.reachable_chat(world, call).profile | {
+        "accent_color_id": 0,
+        "max_reaction_count": 11,
+        "accepted_gift_types": dict.fromkeys((*gifts, "premium_subscription"), False),
+    }
+
+
 def get_chat_member(world: World, call: Call) -> Json:
     chat = access.reachable_chat(world, call)
     user_id = required(call.params, "user_id", int)

@@ -103,15 +103,22 @@ class Words:
     group_asks: str
     approve: str
     welcome: str
+    admin_welcome: str
+    admin_link_stale: str
+    is_admin: str
     admin_help: str
     looked_up: str
     own_pace: str
     probe: str
+    stats: str
+    stats_counts: str
+    stats_share: str
 
     # Broadcasts
     broadcast_usage: str
     broadcast: str
     broadcast_preview: str
+    broadcast_unreachable: str
     broadcast_album: str
     broadcast_starts: str
     broadcast_counts: str

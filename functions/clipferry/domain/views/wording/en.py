@@ -134,6 +134,11 @@ WORDS = Words(
     group_asks="{name} (chat {id}) wants to use the bot.",
     approve="Approve",
     welcome="You can use me now. Send a link to a video.",
+    admin_welcome="You are now an admin of this bot.",
+    admin_link_stale=(
+        "That admin link has been used or has expired. Ask the bot's operator for a new one."
+    ),
+    is_admin="An admin, who is served whatever else is decided.",
     admin_help=(
         "For admins. Instead of an id, reply to the user, or send it in the group.\n"
         "/allow ID\n"
@@ -142,6 +147,7 @@ WORDS = Words(
         "/release ID: lift its limit and mute, and reset today's count\n"
         "/pace ID N: messages a minute, up to {fastest}; or none, or default\n"
         "/lookup ID\n"
+        "/stats: links, deliveries and failures\n"
         "/broadcast, as a reply: send that message to all"
     ),
     looked_up="{id}: {standing}\nDaily limit: {quota}\nCounted today: {links}\nMuted: {muted}",
@@ -151,6 +157,10 @@ WORDS = Words(
     ),
     broadcast="Broadcast {id}: {phase}",
     broadcast_preview="Chats: {count}. It will take about {time}.",
+    broadcast_unreachable=(
+        "Allowed users who cannot be reached: {count}. A user must have started the bot, and "
+        "not have blocked it or unsubscribed."
+    ),
     broadcast_album=(
         "That message is part of an album. Only this one item will be sent, not the whole album."
     ),
@@ -164,6 +174,12 @@ WORDS = Words(
     unsubscribed="No more announcements here. /subscribe brings them back.",
     subscribed="You'll get announcements here. /unsubscribe stops them.",
     probe="Self-check passed at {at} UTC.",
+    stats=(
+        "Last {minutes} min: {recent}\nToday (UTC): {today}\nLast {days} days: {month}\n"
+        "Chats that get broadcasts: {chats}"
+    ),
+    stats_counts="links {links}, delivered {delivered} ({size} MB), failed {failed}.",
+    stats_share="Of the good links, {percent}% arrived.",
     own_pace="Messages a minute: {n}",
     command_menu={
         "video": "Get the video from a link",

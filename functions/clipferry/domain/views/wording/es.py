@@ -133,6 +133,11 @@ WORDS = Words(
     group_asks="{name} (chat {id}) quiere usar el bot.",
     approve="Aprobar",
     welcome="Ya puedes usarme. Envía el enlace de un vídeo.",
+    admin_welcome="Ahora eres administrador de este bot.",
+    admin_link_stale=(
+        "Ese enlace de administrador ya se usó o ha caducado. Pide otro al operador del bot."
+    ),
+    is_admin="Es administrador, y se le atiende se decida lo que se decida.",
     admin_help=(
         "Para administradores. En vez de un id, responde al usuario o envíalo en el grupo.\n"
         "/allow ID\n"
@@ -141,6 +146,7 @@ WORDS = Words(
         "/release ID: quita su límite y su silencio, y reinicia el recuento de hoy\n"
         "/pace ID N: mensajes por minuto, hasta {fastest}; o none, o default\n"
         "/lookup ID\n"
+        "/stats: enlaces, entregas y fallos\n"
         "/broadcast, como respuesta: envía ese mensaje a todos"
     ),
     looked_up=(
@@ -153,6 +159,10 @@ WORDS = Words(
     ),
     broadcast="Difusión {id}: {phase}",
     broadcast_preview="Chats: {count}. Tardará unos {time}.",
+    broadcast_unreachable=(
+        "Usuarios permitidos a los que no se puede llegar: {count}. Hace falta que hayan "
+        "iniciado el bot y que no lo hayan bloqueado ni se hayan dado de baja."
+    ),
     broadcast_album=(
         "Ese mensaje es parte de un álbum. Solo se enviará este elemento, no el álbum entero."
     ),
@@ -167,6 +177,12 @@ WORDS = Words(
     unsubscribed="No habrá más anuncios aquí. /subscribe los reactiva.",
     subscribed="Recibirás anuncios aquí. /unsubscribe los detiene.",
     probe="Autocomprobación superada el {at} UTC.",
+    stats=(
+        "Últimos {minutes} min: {recent}\nHoy (UTC): {today}\nÚltimos {days} días: {month}\n"
+        "Chats que reciben difusiones: {chats}"
+    ),
+    stats_counts="enlaces {links}, entregados {delivered} ({size} MB), fallidos {failed}.",
+    stats_share="Llegó el {percent}% de los enlaces válidos.",
     own_pace="Mensajes por minuto: {n}",
     command_menu={
         "video": "Obtener el vídeo de un enlace",
