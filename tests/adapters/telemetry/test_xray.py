@@ -37,3 +37,24 @@ def test_spans_reach_the_daemon_as_linked_segments_without_an_errors_text(daemon
     assert parents == [None, ingress["id"], worker["id"]]
     assert (call["type"], call["error"], "type" in worker) == ("subsegment", True, False)
     assert "planted" not in "".join(datagrams)
+
+
+def segment_from(daemon):
+    return json.loads(daemon.recv(65_000).decode().partition("\n")[2])
+
+
+def test_a_span_that_no_invocations_span_holds_is_no_subsegment(daemon):
+    with traces.following(traces.TraceContext.new()), traces.span("call"):
+        pass
+    traces._exporter().flush()
+
+    assert not segment_from(daemon).keys() & {"type", "parent_id"}
+
+
+def test_an_invocation_that_is_not_sampled_sends_nothing(daemon, monkeypatch):
+    for name, flag in (("unsampled", 0), ("sampled", 1)):
+        monkeypatch.setenv("_X_AMZN_TRACE_ID", f"Root=1-0-0;Parent=0;Sampled={flag};Lineage=1")
+        with traces.invocation_span(name), traces.span(f"{name} call"):
+            pass
+
+    assert [segment_from(daemon)["name"] for _ in range(2)] == ["sampled call", "sampled"]

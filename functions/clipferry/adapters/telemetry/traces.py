@@ -67,7 +67,7 @@ def invocation_span(name: str) -> Iterator[None]:
         with following(parent.but(span_id=span_id)), _span(name, parent, span_id, is_entry=True):
             yield
     finally:
-        if exporter := _exporter():
+        if exporter := _sampled_exporter():
             exporter.flush()  # Lambda freezes every thread once the handler returns.
 
 
@@ -80,7 +80,7 @@ def span(name: str) -> Iterator[None]:
 
 
 def report_ingress(trace: TraceContext, *, queued_at: float) -> None:
-    if (exporter := _exporter()) and trace.span_id and trace.received_at:
+    if (exporter := _sampled_exporter()) and trace.span_id and trace.received_at:
         times = (trace.received_at, max(queued_at, trace.received_at))
         exporter.record("ingress", (trace.trace_id, None, trace.span_id), times, is_entry=True)
 
@@ -94,9 +94,16 @@ def _span(name: str, parent: TraceContext, span_id: str, *, is_entry: bool) -> I
         error = type(raised).__name__  # Not its message, which may quote anything.
         raise
     finally:
-        if exporter := _exporter():
+        if exporter := _sampled_exporter():
             ids = (parent.trace_id, parent.span_id, span_id)
             exporter.record(name, ids, (started_at, time()), is_entry=is_entry, error=error)
+
+
+def _sampled_exporter() -> "Exporter | None":
+    """Lambda runs X-Ray's daemon only for sampled invocations, and each queue passes on ingress's
+    choice. A span of any other might arrive without its parent."""
+    is_unsampled = "Sampled=0" in os.environ.get("_X_AMZN_TRACE_ID", "")
+    return None if is_unsampled and os.environ.get("TRACES") == "xray" else _exporter()
 
 
 @cache

@@ -41,8 +41,9 @@ def _segment(span: ReadableSpan) -> dict[str, object]:
     }
     if span.parent:
         segment["parent_id"] = f"{span.parent.span_id:016x}"
-    if span.kind is SpanKind.INTERNAL:
-        segment["type"] = "subsegment"
+        # X-Ray drops a subsegment without a parent, so such a span goes as a segment.
+        if span.kind is SpanKind.INTERNAL:
+            segment["type"] = "subsegment"
     if error := (span.attributes or {}).get("error.type"):
         segment |= {"error": True, "metadata": {"default": {"error": error}}}
     return segment
