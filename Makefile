@@ -59,9 +59,10 @@ lint: packages ## Check style, formatting, types and the direction of imports
 	$(RUN) mypy functions infra scripts $(wildcard bench)
 	$(RUN) lint-imports
 
-# Validation needs a region to check against, but no account.
+# Validation needs no account. SAM checks one region, and cfn-lint all, since their types differ.
 build: packages ## Build for Lambda, then check that the result fits and delivers a video
 	$(SAM) validate --lint --region us-east-1
+	$(WITH_SAM) cfn-lint template.yaml --regions ALL_REGIONS
 	$(UV) tool run checkov==$(CHECKOV_VERSION) --config-file .checkov.yaml
 	$(SAM) build
 	$(RUN) python -m scripts.check_size

@@ -226,11 +226,36 @@ Conditions:
   UpdatesYtDlp: !Not [!Equals [!Ref YtDlpUpdates, "off"]]
   UsesXRay: !Equals [!Ref Traces, xray]
   Probes: !Not [!Equals [!Ref ProbeMinutes, "0"]]
+  HasNoProbe: !Equals [!Ref ProbeMinutes, "0"]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasAlarmUrl: !Not [!Equals [!Ref AlarmUrl, ""]]
   HasNoticeEmail: !Not [!Equals [!Ref NoticeEmail, ""]]
   HasNoticeUrl: !Not [!Equals [!Ref NoticeUrl, ""]]
   HasBudget: !Not [!Equals [!Ref MonthlyBudgetUsd, "0"]]
+  # CloudFormation has AWS::Budgets::Budget only in these regions. One Or takes at most ten.
+  RegionHasBudgetType: !Or
+    - !Or
+      - !Equals [!Ref AWS::Region, ap-northeast-1]
+      - !Equals [!Ref AWS::Region, ap-northeast-2]
+      - !Equals [!Ref AWS::Region, ap-south-1]
+      - !Equals [!Ref AWS::Region, ap-southeast-1]
+      - !Equals [!Ref AWS::Region, ap-southeast-2]
+      - !Equals [!Ref AWS::Region, ca-central-1]
+      - !Equals [!Ref AWS::Region, cn-north-1]
+      - !Equals [!Ref AWS::Region, cn-northwest-1]
+      - !Equals [!Ref AWS::Region, eu-central-1]
+    - !Or
+      - !Equals [!Ref AWS::Region, eu-west-1]
+      - !Equals [!Ref AWS::Region, eu-west-2]
+      - !Equals [!Ref AWS::Region, eu-west-3]
+      - !Equals [!Ref AWS::Region, me-south-1]
+      - !Equals [!Ref AWS::Region, sa-east-1]
+      - !Equals [!Ref AWS::Region, us-east-1]
+      - !Equals [!Ref AWS::Region, us-east-2]
+      - !Equals [!Ref AWS::Region, us-west-1]
+      - !Equals [!Ref AWS::Region, us-west-2]
+  HasNativeBudget: !And [!Condition HasBudget, !Condition RegionHasBudgetType]
+  HasCustomBudget: !And [!Condition HasBudget, !Not [!Condition RegionHasBudgetType]]
   IsProd: !Equals [!Ref Stage, prod]
 
 Globals:
@@ -271,6 +296,7 @@ Resources:
       Handler: clipferry.handlers.ingress.handler
       Role: !GetAtt IngressRole.Arn
       Timeout: 10
+      Tracing: !If [UsesXRay, Active, PassThrough]  # Untraced, it would queue each update as not sampled.
       LoggingConfig: {LogGroup: !Ref IngressLogs}
       Environment:
         Variables:
@@ -296,6 +322,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref TracesPolicy]
       Policies:
         - PolicyName: ingress
           PolicyDocument:
@@ -968,7 +995,7 @@ Resources:
     Type: AWS::DynamoDB::Table
     # checkov:skip=CKV_AWS_28:It is on in prod.
     # checkov:skip=CKV_AWS_119:DynamoDB's own key encrypts it, and ours would bill while idle.
-    DeletionPolicy: !If [IsProd, Retain, Delete]
+    DeletionPolicy: !If [IsProd, RetainExceptOnCreate, Delete]  # A failed first deploy leaves nothing.
     UpdateReplacePolicy: !If [IsProd, Retain, Delete]
     Properties:
       PointInTimeRecoverySpecification:
@@ -1107,28 +1134,50 @@ Resources:
   PagesEmail:
     Type: AWS::SNS::Subscription
     Condition: HasAlarmEmail
+    DependsOn: AlarmsSettled
     Properties: {TopicArn: !Ref PagesTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
 
   PagesUrl:
     Type: AWS::SNS::Subscription
     Condition: HasAlarmUrl
+    DependsOn: AlarmsSettled
     Properties: {TopicArn: !Ref PagesTopic, Protocol: https, Endpoint: !Ref AlarmUrl}
+
+  # SQS may leave a deferred message out of a queue's age, so each function reports WaitSeconds itself.
 
   UpdatesAgeAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        Users get no answer: an update has waited over a minute. Check the worker's log for
+        Users get no answer: an update has waited over two minutes. Check the worker's log for
         message_failed and message_deferred, then its throttles.
         Runbook: docs/runbook.md#updates-wait
-      Namespace: AWS/SQS
-      MetricName: ApproximateAgeOfOldestMessage
-      Dimensions: [{Name: QueueName, Value: !GetAtt UpdatesQueue.QueueName}]
-      Statistic: Maximum
-      Period: 60
-      EvaluationPeriods: 2
+      Metrics:
+        - Id: seconds  # SQS sees a worker that does not run, sooner than the probe would.
+          Label: Seconds that an update has waited
+          ReturnData: true
+          Expression: IF(FILL(reported, 0) > FILL(queued, 0), FILL(reported, 0), FILL(queued, 0))
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 480
+            Metric:
+              Namespace: clipferry
+              MetricName: WaitSeconds
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: worker}]
+        - Id: queued
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 480
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateAgeOfOldestMessage
+              Dimensions: [{Name: QueueName, Value: !GetAtt UpdatesQueue.QueueName}]
+      EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
-      Threshold: 60
+      Threshold: 120
       TreatMissingData: notBreaching
       AlarmActions: [!Ref PagesTopic]
       OKActions: [!Ref PagesTopic]
@@ -1140,12 +1189,12 @@ Resources:
         Videos do not arrive: a link has waited over three hours. Check with clipferry status
         whether the bot was left paused, then the downloader's log for message_deferred.
         Runbook: docs/runbook.md#downloads-wait
-      Namespace: AWS/SQS
-      MetricName: ApproximateAgeOfOldestMessage
-      Dimensions: [{Name: QueueName, Value: !GetAtt DownloadsQueue.QueueName}]
+      Namespace: clipferry
+      MetricName: WaitSeconds
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: downloader}]
       Statistic: Maximum
-      Period: 60
-      EvaluationPeriods: 2
+      Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+      EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 10800  # A job may wait two hours in its lane, then make three attempts of 15 minutes.
       TreatMissingData: notBreaching
@@ -1159,14 +1208,52 @@ Resources:
         Replies and videos do not arrive: one has waited over 30 minutes. Check the sender's log for
         message_deferred, whose reason tells a revoked token from an outage or a flood wait.
         Runbook: docs/runbook.md#replies-wait
-      Namespace: AWS/SQS
-      MetricName: ApproximateAgeOfOldestMessage
-      Dimensions: [{Name: QueueName, Value: !GetAtt OutboundQueue.QueueName}]
+      Namespace: clipferry
+      MetricName: WaitSeconds
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: sender}]
       Statistic: Maximum
-      Period: 60
-      EvaluationPeriods: 2
+      Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+      EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 1800  # At a group's pace, that is 570 messages queued for one chat.
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  QueuesUnreadAlarm:  # A function that does not run reports no wait. The probe usually pages for that.
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasNoProbe
+    Properties:
+      AlarmDescription: >-
+        Videos do not arrive: SQS holds a link for three hours, or a reply for 30 minutes. Check on
+        the dashboard which queue is ageing, and its function's errors and throttles.
+        Runbook: docs/runbook.md#the-probe-is-silent
+      Metrics:
+        - Id: late
+          Label: Queues that are late
+          ReturnData: true
+          Expression: IF(FILL(downloads, 0) > 10800, 1, 0) + IF(FILL(outbound, 0) > 1800, 1, 0)
+        - Id: downloads
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateAgeOfOldestMessage
+              Dimensions: [{Name: QueueName, Value: !GetAtt DownloadsQueue.QueueName}]
+        - Id: outbound
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 300
+            Metric:
+              Namespace: AWS/SQS
+              MetricName: ApproximateAgeOfOldestMessage
+              Dimensions: [{Name: QueueName, Value: !GetAtt OutboundQueue.QueueName}]
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
       TreatMissingData: notBreaching
       AlarmActions: [!Ref PagesTopic]
       OKActions: [!Ref PagesTopic]
@@ -1175,33 +1262,22 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        Users find the bot slow: for 15 minutes, over one private reply in twenty took 30 seconds.
+        Users find the bot slow: in 10 of 15 minutes, over one private reply in twenty took 30 seconds.
         Check on the dashboard which queue is ageing, and the 429s.
         Runbook: docs/runbook.md#replies-are-slow
       Metrics:
-        - Id: seconds  # A few replies make no percentile.
+        - Id: seconds
           Label: Seconds to a reply, p95
           ReturnData: true
-          Expression: IF(replies >= 5, slowest, 0)
-        - Id: slowest
-          ReturnData: false
           MetricStat:
             Stat: p95
-            Period: 300
+            Period: 60
             Metric:
               Namespace: clipferry
               MetricName: ReplySeconds
               Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
-        - Id: replies
-          ReturnData: false
-          MetricStat:
-            Stat: SampleCount
-            Period: 300
-            Metric:
-              Namespace: clipferry
-              MetricName: ReplySeconds
-              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
-      EvaluationPeriods: 3
+      EvaluationPeriods: 15
+      DatapointsToAlarm: 10  # So a few slow replies page nobody.
       ComparisonOperator: GreaterThanThreshold
       Threshold: 30  # One chat's burst of links is answered at one a second.
       TreatMissingData: notBreaching
@@ -1212,50 +1288,41 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        Users get errors in place of videos: over a tenth of requests fail by a fault of ours. Check
-        the logs for message_failed and job_failed, and whether a deploy came just before.
+        Users get errors in place of videos: under 90% of good links were delivered in 15 minutes.
+        Check which sites fail, and why, with clipferry failures.
         Runbook: docs/runbook.md#requests-fail
       Metrics:
-        - Id: percent  # A bug can fail requests before any job exists, so the total can be 0.
-          Label: Percent of requests that fail
+        - Id: percent  # A few faults make no share. `clipferry status` judges it in the same way.
+          Label: Percent of good links that are delivered
           ReturnData: true
-          Expression: IF(failed >= 5, 100 * failed / IF(total > failed, total, failed), 0)
-        - Id: failed  # A message meets its bug five times before it is set aside.
+          Expression: IF(failed >= 5, 100 * sent / (sent + failed), 100)
+        - Id: failed
           ReturnData: false
-          Expression: FILL(ours, 0) + FILL(bugs, 0) / 5
-        - Id: total
+          Expression: FILL(faults, 0)
+        - Id: sent
           ReturnData: false
-          Expression: FILL(finished, 0)
-        - Id: ours
-          ReturnData: false
-          MetricStat:
-            Stat: Sum
-            Period: 900
-            Metric:
-              Namespace: clipferry
-              MetricName: Errors
-              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: type, Value: ours}]
-        - Id: bugs
+          Expression: FILL(delivered, 0)
+        - Id: faults
           ReturnData: false
           MetricStat:
             Stat: Sum
             Period: 900
             Metric:
               Namespace: clipferry
-              MetricName: Errors
-              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: type, Value: bug}]
-        - Id: finished
+              MetricName: Faults
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+        - Id: delivered
           ReturnData: false
           MetricStat:
             Stat: Sum
             Period: 900
             Metric:
               Namespace: clipferry
-              MetricName: JobsFinished
+              MetricName: Delivered
               Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
       EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 10
+      ComparisonOperator: LessThanThreshold
+      Threshold: 90
       TreatMissingData: notBreaching
       AlarmActions: [!Ref PagesTopic]
       OKActions: [!Ref PagesTopic]
@@ -1314,7 +1381,26 @@ Resources:
       EvaluationPeriods: 3
       ComparisonOperator: LessThanThreshold
       Threshold: 1
-      TreatMissingData: breaching  # Silence is the symptom.
+      TreatMissingData: breaching  # Silence is the symptom. Until setup, the scheduler reports 0 seconds.
+      AlarmActions: [!Ref PagesTopic]
+      OKActions: [!Ref PagesTopic]
+
+  SchedulerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Broadcasts stop, and lost jobs are not queued again: the scheduler failed three times in five
+        minutes. Check its log for invocation_failed, an import error or a timeout.
+        Runbook: docs/runbook.md#the-scheduler-fails
+      Namespace: AWS/Lambda  # Lambda also counts a crash on import and a timeout, which we cannot.
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref SchedulerFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 2  # The next minute makes up for a run or two.
+      TreatMissingData: notBreaching
       AlarmActions: [!Ref PagesTopic]
       OKActions: [!Ref PagesTopic]
 
@@ -1327,11 +1413,13 @@ Resources:
   NoticesEmail:
     Type: AWS::SNS::Subscription
     Condition: HasNoticeEmail
+    DependsOn: AlarmsSettled
     Properties: {TopicArn: !Ref NoticesTopic, Protocol: email, Endpoint: !Ref NoticeEmail}
 
   NoticesUrl:
     Type: AWS::SNS::Subscription
     Condition: HasNoticeUrl
+    DependsOn: AlarmsSettled
     Properties: {TopicArn: !Ref NoticesTopic, Protocol: https, Endpoint: !Ref NoticeUrl}
 
   DeadLettersAlarm:
@@ -1434,12 +1522,12 @@ Resources:
         Users do not get a broadcast: a recipient has waited over 30 minutes. Check the sender's log
         for message_deferred from the broadcast sender.
         Runbook: docs/runbook.md#a-broadcast-has-stalled
-      Namespace: AWS/SQS
-      MetricName: ApproximateAgeOfOldestMessage
-      Dimensions: [{Name: QueueName, Value: !GetAtt BroadcastsQueue.QueueName}]
+      Namespace: clipferry
+      MetricName: WaitSeconds
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: broadcast sender}]
       Statistic: Maximum
-      Period: 60
-      EvaluationPeriods: 2
+      Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+      EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 1800  # Two minutes' worth is queued, and it yields to replies.
       TreatMissingData: notBreaching
@@ -1451,14 +1539,32 @@ Resources:
     Condition: UpdatesYtDlp
     Properties:
       AlarmDescription: >-
-        Users feel nothing yet, but sites will break as yt-dlp ages: a release was rejected or could
-        not be fetched. Check clipferry ytdlp status, then the updater's log for updater_failed.
+        Users feel nothing yet, but sites will break as yt-dlp ages: the updater crashed, or a release
+        was rejected or not fetched. Check clipferry ytdlp status, then the updater's log.
         Runbook: docs/runbook.md#the-updater-fails
-      Namespace: clipferry
-      MetricName: UpdaterFailed
-      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 3600
+      Metrics:
+        - Id: total  # Only Lambda counts a crash on import or a timeout.
+          Label: Failures of the updater
+          ReturnData: true
+          Expression: FILL(reported, 0) + FILL(crashes, 0)
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 3600
+            Metric:
+              Namespace: clipferry
+              MetricName: UpdaterFailed
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+        - Id: crashes
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 3600
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Errors
+              Dimensions: [{Name: FunctionName, Value: !Ref UpdaterFunction}]
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0  # A rejected release is reported only once.
@@ -1468,18 +1574,30 @@ Resources:
 
   Budget:
     Type: AWS::Budgets::Budget
-    Condition: HasBudget
+    Condition: HasNativeBudget
     DependsOn: NoticesPolicy
     Properties:
       Budget:
         BudgetType: COST
         TimeUnit: MONTHLY
         BudgetLimit: {Amount: !Ref MonthlyBudgetUsd, Unit: USD}
+        CostTypes: {IncludeCredit: false}  # Or it would read $0 while a new account's credits last.
       NotificationsWithSubscribers:  # Each threshold is a percentage.
         - Notification: {NotificationType: ACTUAL, ComparisonOperator: GREATER_THAN, Threshold: 80}
           Subscribers: [{SubscriptionType: SNS, Address: !Ref NoticesTopic}]
         - Notification: {NotificationType: FORECASTED, ComparisonOperator: GREATER_THAN, Threshold: 100}
           Subscribers: [{SubscriptionType: SNS, Address: !Ref NoticesTopic}]
+
+  CustomBudget:  # The same budget, through the Budgets API, which serves every region.
+    Type: Custom::Budget
+    Condition: HasCustomBudget
+    DependsOn: NoticesPolicy
+    Properties:
+      ServiceToken: !GetAtt DeployFunction.Arn
+      ServiceTimeout: 660  # Above the function's timeout.
+      AccountId: !Ref AWS::AccountId
+      Amount: !Ref MonthlyBudgetUsd
+      TopicArn: !Ref NoticesTopic
 
   NoticesPolicy:  # It replaces the topic's default policy, so it must let the alarms in too.
     Type: AWS::SNS::TopicPolicy
@@ -1496,78 +1614,168 @@ Resources:
             Resource: !Ref NoticesTopic
             Condition: {StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}}
 
+  # ---- Deploy: what CloudFormation cannot do by itself.
+
+  # A new alarm announces its first state, and the probe's finds the 15 minutes before it silent. So
+  # the first deploy waits until all are OK, and nobody is subscribed before then.
+  AlarmsSettled:
+    Type: Custom::AlarmsSettled
+    Properties:
+      ServiceToken: !GetAtt DeployFunction.Arn
+      ServiceTimeout: 660
+      AlarmNames:
+        - !Ref UpdatesAgeAlarm
+        - !Ref DownloadsAgeAlarm
+        - !Ref OutboundAgeAlarm
+        - !Ref LatencyAlarm
+        - !Ref FailureRateAlarm
+        - !Ref SiteDownAlarm
+        - !Ref WebhookBacklogAlarm
+        - !Ref SchedulerErrorsAlarm
+        - !If [Probes, !Ref ProbeAlarm, !Ref QueuesUnreadAlarm]
+
+  DeployFunction:
+    Type: AWS::Lambda::Function  # No part of the bot: neither Globals nor the local stack applies.
+    # checkov:skip=CKV_AWS_115:A new account's quota allows no reserving.
+    # checkov:skip=CKV_AWS_116:CloudFormation reports its failure.
+    # checkov:skip=CKV_AWS_117:It needs the internet, and a NAT gateway bills while idle.
+    Properties:
+      Code: functions/
+      Handler: clipferry.handlers.deploy.handler
+      Runtime: python3.13
+      Architectures: [x86_64]
+      Layers: [!Ref LibrariesLayer]
+      Role: !GetAtt DeployRole.Arn
+      MemorySize: 512
+      Timeout: 600  # It waits for the alarms for up to eight minutes of this.
+      LoggingConfig: {LogGroup: !Ref DeployLogs}
+
+  DeployRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Sid: RunOnLambda, Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: deploy
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DeployLogs.Arn
+              - Sid: WatchAlarms
+                Effect: Allow
+                Action: cloudwatch:DescribeAlarms
+                Resource: !Sub arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:*
+              - Sid: KeepBudget
+                Effect: Allow
+                Action: budgets:ModifyBudget
+                Resource: !Sub arn:${AWS::Partition}:budgets::${AWS::AccountId}:budget/clipferry-*
+
+  DeployLogs:
+    Type: AWS::Logs::LogGroup
+    # checkov:skip=CKV_AWS_158:Logs hold no secret or user's text, and a key bills while idle.
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
   # ---- Dashboard: what users feel, then the queues, the traffic and the outside world.
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
     Properties:
-      DashboardBody: !Sub |
-        {"widgets": [
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Seconds from update to reply", "region": "${AWS::Region}", "stat": "p95", "period": 300, "metrics": [
-              ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
-              ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p95", "label": "p95"}],
-              ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Seconds from update to video", "region": "${AWS::Region}", "stat": "p95", "period": 300, "metrics": [
-              ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
-              ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p95", "label": "p95"}],
-              ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Errors by type", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              [{"expression": "SEARCH('{clipferry,stack,type} MetricName=\"Errors\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Age of the oldest message, seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
-              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${UpdatesQueue.QueueName}", {"label": "updates"}],
-              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${DownloadsQueue.QueueName}", {"label": "downloads"}],
-              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${OutboundQueue.QueueName}", {"label": "outbound"}],
-              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${BroadcastsQueue.QueueName}", {"label": "broadcasts"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Queue depth", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${UpdatesQueue.QueueName}", {"label": "updates"}],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DownloadsQueue.QueueName}", {"label": "downloads"}],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${OutboundQueue.QueueName}", {"label": "outbound"}],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${BroadcastsQueue.QueueName}", {"label": "broadcasts"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Dead letters", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${UpdatesDeadLetters.QueueName}", {"label": "updates"}],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DownloadsDeadLetters.QueueName}", {"label": "downloads"}],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${OutboundDeadLetters.QueueName}", {"label": "outbound"}],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${BroadcastsDeadLetters.QueueName}", {"label": "broadcasts"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Jobs and cache hits", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              ["clipferry", "JobsBegun", "stack", "${AWS::StackName}"],
-              ["clipferry", "JobsFinished", "stack", "${AWS::StackName}"],
-              ["clipferry", "CacheHits", "stack", "${AWS::StackName}"]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Bytes", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              ["clipferry", "BytesFetched", "stack", "${AWS::StackName}"],
-              ["clipferry", "BytesUploaded", "stack", "${AWS::StackName}"]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Active chats a day", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              ["clipferry", "ActiveChats", "stack", "${AWS::StackName}", {"period": 86400}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Commands", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              [{"expression": "SEARCH('{clipferry,stack,command} MetricName=\"Commands\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "429s by method", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              [{"expression": "SEARCH('{clipferry,stack,method} MetricName=\"FloodWaits\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Retries by method", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              [{"expression": "SEARCH('{clipferry,stack,method} MetricName=\"Retries\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Blocked, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"SiteBlocked\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}],
-              ["clipferry", "SiteDown", "stack", "${AWS::StackName}"]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Broken extractors and profiles, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
-              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ExtractorBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}],
-              [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ProfileBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
-          {"type": "metric", "width": 8, "height": 6, "properties": {
-            "title": "Probe seconds and webhook backlog", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
-              ["clipferry", "ProbeSeconds", "stack", "${AWS::StackName}"],
-              ["clipferry", "WebhookBacklog", "stack", "${AWS::StackName}", {"yAxis": "right"}]]}}
-        ]}
+      DashboardBody: !Sub
+        - |
+          {"widgets": [
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Delivered share, percent", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                [{"expression": "100 * FILL(delivered, 0) / (FILL(delivered, 0) + FILL(faults, 0))", "label": "share"}],
+                ["clipferry", "Delivered", "stack", "${AWS::StackName}", {"id": "delivered", "yAxis": "right"}],
+                ["clipferry", "Faults", "stack", "${AWS::StackName}", {"id": "faults", "yAxis": "right"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Seconds from update to reply", "region": "${AWS::Region}", "stat": "p95", "period": 300, "metrics": [
+                ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
+                ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p95", "label": "p95"}],
+                ["clipferry", "ReplySeconds", "stack", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Seconds from update to video", "region": "${AWS::Region}", "stat": "p95", "period": 300, "metrics": [
+                ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p50", "label": "p50"}],
+                ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p95", "label": "p95"}],
+                ["clipferry", "VideoSeconds", "stack", "${AWS::StackName}", {"stat": "p99", "label": "p99"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Errors by type", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                [{"expression": "SEARCH('{clipferry,stack,type} MetricName=\"Errors\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Errors by function", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                ["AWS/Lambda", "Errors", "FunctionName", "${IngressFunction}", {"label": "ingress"}],
+                ["AWS/Lambda", "Errors", "FunctionName", "${WorkerFunction}", {"label": "worker"}],
+                ["AWS/Lambda", "Errors", "FunctionName", "${DownloaderFunction}", {"label": "downloader"}],
+                ["AWS/Lambda", "Errors", "FunctionName", "${SenderFunction}", {"label": "sender"}],
+                ["AWS/Lambda", "Errors", "FunctionName", "${SchedulerFunction}", {"label": "scheduler"}],
+                ["AWS/Lambda", "Errors", "FunctionName", "${UpdaterName}", {"label": "updater"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Throttles by function", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                ["AWS/Lambda", "Throttles", "FunctionName", "${IngressFunction}", {"label": "ingress"}],
+                ["AWS/Lambda", "Throttles", "FunctionName", "${WorkerFunction}", {"label": "worker"}],
+                ["AWS/Lambda", "Throttles", "FunctionName", "${DownloaderFunction}", {"label": "downloader"}],
+                ["AWS/Lambda", "Throttles", "FunctionName", "${SenderFunction}", {"label": "sender"}],
+                ["AWS/Lambda", "Throttles", "FunctionName", "${SchedulerFunction}", {"label": "scheduler"}],
+                ["AWS/Lambda", "Throttles", "FunctionName", "${UpdaterName}", {"label": "updater"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Age of the oldest message, seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+                ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${UpdatesQueue.QueueName}", {"label": "updates"}],
+                ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${DownloadsQueue.QueueName}", {"label": "downloads"}],
+                ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${OutboundQueue.QueueName}", {"label": "outbound"}],
+                ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${BroadcastsQueue.QueueName}", {"label": "broadcasts"}],
+                [{"expression": "SEARCH('{clipferry,stack,consumer} MetricName=\"WaitSeconds\" stack=\"${AWS::StackName}\"', 'Maximum', 300)"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Queue depth", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${UpdatesQueue.QueueName}", {"label": "updates"}],
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DownloadsQueue.QueueName}", {"label": "downloads"}],
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${OutboundQueue.QueueName}", {"label": "outbound"}],
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${BroadcastsQueue.QueueName}", {"label": "broadcasts"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Dead letters", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${UpdatesDeadLetters.QueueName}", {"label": "updates"}],
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DownloadsDeadLetters.QueueName}", {"label": "downloads"}],
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${OutboundDeadLetters.QueueName}", {"label": "outbound"}],
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${BroadcastsDeadLetters.QueueName}", {"label": "broadcasts"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Jobs and cache hits", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                ["clipferry", "JobsBegun", "stack", "${AWS::StackName}"],
+                ["clipferry", "JobsFinished", "stack", "${AWS::StackName}"],
+                ["clipferry", "CacheHits", "stack", "${AWS::StackName}"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Bytes", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                ["clipferry", "BytesFetched", "stack", "${AWS::StackName}"],
+                ["clipferry", "BytesUploaded", "stack", "${AWS::StackName}"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Active chats a day", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                ["clipferry", "ActiveChats", "stack", "${AWS::StackName}", {"period": 86400}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Commands", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                [{"expression": "SEARCH('{clipferry,stack,command} MetricName=\"Commands\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "429s by method", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                [{"expression": "SEARCH('{clipferry,stack,method} MetricName=\"FloodWaits\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Retries by method", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                [{"expression": "SEARCH('{clipferry,stack,method} MetricName=\"Retries\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Blocked, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"SiteBlocked\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}],
+                ["clipferry", "SiteDown", "stack", "${AWS::StackName}"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Broken extractors and profiles, by site", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+                [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ExtractorBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}],
+                [{"expression": "SEARCH('{clipferry,stack,site} MetricName=\"ProfileBroken\" stack=\"${AWS::StackName}\"', 'Sum', 300)"}]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Probe seconds and webhook backlog", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+                ["clipferry", "ProbeSeconds", "stack", "${AWS::StackName}"],
+                ["clipferry", "WebhookBacklog", "stack", "${AWS::StackName}", {"yAxis": "right"}]]}}
+          ]}
+        - UpdaterName: !If [UpdatesYtDlp, !Ref UpdaterFunction, "off"]
 
 Outputs:
   WebhookUrl:
@@ -1585,6 +1793,10 @@ Outputs:
   NoticesTopicArn:
     Description: Subscribe to this topic to get the alarms that can wait.
     Value: !Ref NoticesTopic
+  BudgetStatus:
+    Condition: HasCustomBudget
+    Description: Whether the budget was made. This region needs the Budgets API for it.
+    Value: !GetAtt CustomBudget.Status
   DashboardUrl:
     Description: The CloudWatch dashboard.
     Value: !Sub https://console.aws.amazon.com/cloudwatch/home?region=${AWS::Region}#dashboards:name=${Dashboard}

@@ -12,7 +12,7 @@ from scripts.lambda_python import lambda_python
 from scripts.lambda_runtime import UV_TARGET
 
 # botocore describes every service of AWS. A client for one that is not named here cannot be made.
-AWS_SERVICES = {"dynamodb", "s3", "sns", "sqs", "ssm", "sts"}
+AWS_SERVICES = {"budgets", "cloudwatch", "dynamodb", "s3", "sns", "sqs", "ssm", "sts"}
 
 
 def build_libraries(layer: Path) -> None:

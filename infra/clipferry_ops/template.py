@@ -26,7 +26,7 @@ class Template:
     document: Mapping[str, Any]
     parameters: Mapping[str, str]
     # What only a running stack knows, by name: `AWS::Region`, `Table`, `Table.Arn`.
-    references: Mapping[str, str] = field(default_factory=dict)
+    references: Mapping[str, str] = field(default_factory=lambda: {"AWS::Region": "us-east-1"})
     chosen: frozenset[str] = frozenset()  # The parameters that were not left at their defaults.
 
     @classmethod
@@ -89,6 +89,12 @@ class Template:
                 return as_text(left) == as_text(right)
             case "Not", [condition]:
                 return not condition
+            case "And", conditions:
+                return all(conditions)
+            case "Or", conditions:
+                return any(conditions)
+            case "Condition", str(name):
+                return self._holds(name)
             case "Join", [separator, parts]:
                 return separator.join(map(as_text, parts))
         raise TemplateError(f"The local stack cannot read this use of Fn::{function}.")

@@ -175,9 +175,12 @@ def test_only_prod_keeps_anything_and_it_can_be_restored(environment, kept):
     resources = template.document["Resources"]
     recovery = resources["Table"]["Properties"]["PointInTimeRecoverySpecification"]
 
-    for policy in ("DeletionPolicy", "UpdateReplacePolicy"):
+    # A table that a failed first deploy has made holds nothing, and is not kept.
+    keeping = {"DeletionPolicy": "RetainExceptOnCreate", "UpdateReplacePolicy": "Retain"}
+    for policy, value in keeping.items():
         counts = template.resolve({name: it.get(policy) for name, it in resources.items()})
-        assert [name for name in counts if counts[name] == "Retain"] == kept
+        left = {name: it for name, it in counts.items() if it not in (None, "Delete")}
+        assert left == dict.fromkeys(kept, value)
     assert template.resolve(recovery) == {"PointInTimeRecoveryEnabled": bool(kept)}
 
 
@@ -195,3 +198,28 @@ def test_whatever_writes_to_the_bucket_is_deleted_before_it_is_emptied():
 def test_a_budget_is_made_only_when_asked_for():
     assert not TEMPLATE.resources("AWS::Budgets::Budget")
     assert TEMPLATE.with_parameters({"MonthlyBudgetUsd": "5"}).resources("AWS::Budgets::Budget")
+
+
+@pytest.mark.parametrize(
+    ("region", "kind"),
+    [
+        ("us-east-1", "AWS::Budgets::Budget"),
+        ("ap-south-1", "AWS::Budgets::Budget"),
+        ("eu-north-1", "Custom::Budget"),
+        ("a-new-region-1", "Custom::Budget"),
+    ],
+)
+def test_each_region_gets_one_budget_of_a_type_that_it_has(region, kind):
+    def kinds(dollars):
+        template = TEMPLATE.with_references({"AWS::Region": region})
+        template = template.with_parameters({"MonthlyBudgetUsd": dollars})
+        return [it for it in ("AWS::Budgets::Budget", "Custom::Budget") if template.resources(it)]
+
+    assert (kinds("5"), kinds("0")) == ([kind], [])
+
+
+@pytest.mark.parametrize("name", ["Ingress", "Worker", "Downloader", "Sender"])
+def test_each_function_on_a_links_way_is_traced(name):
+    role = TEMPLATE.resources("AWS::IAM::Role")[f"{name}Role"]
+    assert TEMPLATE.resolve(FUNCTIONS[f"{name}Function"]["Tracing"]) == "Active"
+    assert {"Ref": "TracesPolicy"} in role["ManagedPolicyArns"]

@@ -1,7 +1,7 @@
 """Each alarm fires in its fault and recovers after it. None fires during a healthy wait."""
 
-from contextlib import ExitStack
 from datetime import timedelta
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
@@ -17,8 +17,8 @@ from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.operations import Probe
 from clipferry.steps.ports.errors import Outage
 from clipferry.steps.updater import Updater, update
-from tests.simulation.watch import Watch
-from tests.simulation.world import Latencies, World
+from tests.simulation.watch import watched_worlds
+from tests.simulation.world import Latencies
 from tests.simulation.world.world import ADMIN_ID
 
 MINUTE, HOUR = 60, 3600
@@ -27,12 +27,7 @@ KNOWN_HOST, PROXY = "vimeo.com", "http://proxy.example:8080"
 
 @pytest.fixture
 def start(monkeypatch):
-    with ExitStack() as cleanup:
-
-        def start(**options):
-            world = cleanup.enter_context(World(0, **options))
-            return world, Watch(world, monkeypatch)
-
+    with watched_worlds(monkeypatch) as start:
         yield start
 
 
@@ -117,6 +112,34 @@ def test_stuck_downloads_page(start):
     assert_fires_then_recovers(watch, {"DownloadsAge"}, within=3 * HOUR + 3 * MINUTE)
 
 
+@pytest.mark.parametrize(
+    ("queue", "probe_minutes", "minutes", "firing"),
+    [
+        ("updates", 5, 4, {"UpdatesAge"}),
+        ("downloads", 5, 16, {"Probe"}),
+        ("outbound", 5, 16, {"Probe"}),
+        ("downloads", 0, 182, {"QueuesUnread"}),
+        ("outbound", 0, 32, {"QueuesUnread"}),
+    ],
+)
+def test_a_function_that_is_not_invoked_pages(start, queue, probe_minutes, minutes, firing):
+    world, watch = start(ProbeMinutes=probe_minutes)
+    world.run(5 * MINUTE)
+    (source,) = (it for it in world.sources if it.name == queue)
+    source.closed_until = float("inf")
+    ask(world, 1)
+    world.run(minutes * MINUTE)
+    assert watch.firing() == firing
+
+
+def test_replies_that_wait_out_a_long_outage_keep_their_alarm_firing(start):
+    world, watch = start(ProbeMinutes=0)
+    watch.fail("Telegram.", Outage("down"), source="outbound")
+    world.say(10, command="help")
+    world.run(4 * HOUR)
+    assert all(watch.cloudwatch.states(watch.alarms["OutboundAge"], world.seconds)[31:])
+
+
 def test_a_revoked_token_silences_the_probe_and_then_ages_the_replies(start):
     world, watch = start()
     world.run(MINUTE)
@@ -149,16 +172,21 @@ def test_crashes_page_when_they_are_both_many_and_common(start, good, bad, firin
 
 
 @pytest.mark.parametrize(("messages", "firing"), [(1, set()), (5, {"FailureRate"})])
-def test_a_bug_pages_though_no_job_finishes_but_not_for_one_message(start, messages, firing):
+def test_a_bug_pages_though_no_job_finishes_but_not_for_one_message(
+    start, monkeypatch, messages, firing
+):
     world, watch = start()
+    monkeypatch.setattr("clipferry.adapters.aws.consumer.now", world.kernel.now)
+    sent_at_ms = int(world.kernel.now().timestamp() * 1000)
     queue = SimpleNamespace(hide=lambda *_: None, send_body=lambda *_, **__: None)
     ports = (queue, queue, timedelta(seconds=30), world.table)
     consumer = FifoConsumer("worker", TypeAdapter(Probe), lambda *_: 1 / 0, id, *ports)
     context = SimpleNamespace(get_remaining_time_in_millis=lambda: 15_000)
     body = encode(Probe(id=1, at=world.kernel.now()))
-    for receives in list(range(1, MAX_RECEIVES_WITH_BUG + 1)) * messages:
-        attributes = {"ApproximateReceiveCount": receives, "SentTimestamp": 0}
-        record = {"messageId": "1", "receiptHandle": "1", "body": body, "attributes": attributes}
+    for number, receives in product(range(messages), range(1, MAX_RECEIVES_WITH_BUG + 1)):
+        attributes = {"ApproximateReceiveCount": receives, "SentTimestamp": sent_at_ms}
+        record = {"messageId": str(number), "receiptHandle": "1", "body": body}
+        record["attributes"] = attributes
         consumer.consume({"Records": [record]}, context)
     assert_fires_then_recovers(watch, firing, within=MINUTE)
 
@@ -175,8 +203,10 @@ def test_a_webhook_backlog_pages_once_it_lasts(start):
     ("reason", "name"),
     [(Reason.BLOCKED, "SiteBlocked"), (Reason.EXTRACTOR_BROKEN, "ExtractorBroken")],
 )
-def test_a_site_that_fails_raises_only_its_notice(start, reason, name):
+def test_a_site_that_fails_among_many_good_videos_raises_only_its_notice(start, reason, name):
     world, watch = start()
+    ask(world, 55)
+    world.settle()
     watch.fail("SiteSession.finish_resolve", VideoUnavailable(reason))
     ask(world, 6)
     assert_fires_then_recovers(watch, {name}, within=2 * MINUTE)
@@ -292,3 +322,44 @@ def test_an_index_that_is_down_raises_the_updaters_notice(start):
     index, now = SimpleNamespace(wheels=wheels), world.kernel.now
     update(Updater("stable", this_build(), world.table, index, None, None, None, now))
     assert_fires_then_recovers(watch, {"UpdaterFailed"}, within=MINUTE)
+
+
+def test_one_crash_of_the_updater_raises_its_notice(start):
+    _, watch = start()
+    watch.world.run(1)
+    watch.count_crash("UpdaterFunction")
+    assert_fires_then_recovers(watch, {"UpdaterFailed"}, within=MINUTE)
+
+
+@pytest.mark.parametrize(("crashes", "firing"), [(2, set()), (3, {"SchedulerErrors"})])
+def test_a_scheduler_that_keeps_crashing_pages(start, crashes, firing):
+    world, watch = start()
+    for _ in range(crashes):
+        world.run(MINUTE)
+        watch.count_crash("SchedulerFunction")
+    assert_fires_then_recovers(watch, firing, within=MINUTE)
+
+
+def test_a_new_stack_is_quiet_before_setup_and_after_it(start):
+    world, watch = start()
+    watch.has_token = False
+    watch.fail("Telegram.", Outage("aws_ParameterNotFound"))
+    world.run(HOUR)
+    watch.has_token = True
+    watch.mend()
+    world.run(HOUR)
+    assert watch.ever_fired() == set()
+
+
+@pytest.mark.parametrize("fault", ["bad token", "no schedule", "deleted token"])
+def test_a_stack_pages_after_setup_though_no_probe_has_ever_passed(start, fault):
+    world, watch = start()
+    watch.has_token = False
+    watch.fail("Telegram.", Outage("token_rejected"))
+    world.run(20 * MINUTE)
+    watch.has_token, watch.is_scheduled = True, fault != "no schedule"
+    world.run(MINUTE)
+    watch.has_token = fault != "deleted token"
+    watch.start_scheduler()
+    world.run(14 * MINUTE)
+    assert watch.firing() == {"Probe"}

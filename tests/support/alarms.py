@@ -27,13 +27,14 @@ _STATISTICS = {
 }
 
 
-def deployed(**parameters):
-    """The template, where a queue or a topic is called by its logical id."""
+def deployed(region="us-east-1", **parameters):
+    """The template, where a queue, a topic or a function is called by its logical id."""
     template = Template.load(overrides=parameters)
     return template.with_references(
-        {"AWS::StackName": "local", "AWS::Region": "us-east-1"}
+        {"AWS::StackName": "local", "AWS::Region": region}
         | {f"{name}.QueueName": name for name in template.resources("AWS::SQS::Queue")}
         | {name: name for name in template.resources("AWS::SNS::Topic")}
+        | {name: name for name in template.resources("AWS::Serverless::Function")}
     )
 
 

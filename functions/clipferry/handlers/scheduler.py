@@ -18,7 +18,7 @@ from clipferry.adapters.telemetry.logs import handling
 from clipferry.handlers.settings import SchedulerSettings
 from clipferry.steps.ports.platform import Clock
 from clipferry.steps.scheduler.tasks import Scheduler, run_due_tasks
-from clipferry.steps.scheduler.webhook import check_webhook
+from clipferry.steps.scheduler.webhook import SetupWatch, check_webhook
 from clipferry.steps.shared.broadcasts import Broadcaster
 
 _TIME_FOR_LAST_STEP = timedelta(seconds=10)
@@ -38,15 +38,17 @@ def wire(settings: SchedulerSettings, now: Clock) -> Scheduler:
 
 
 @cache
-def _ports() -> tuple[SchedulerSettings, Scheduler, TelegramWebhook]:
+def _ports() -> tuple[SchedulerSettings, Scheduler, TelegramWebhook, SetupWatch]:
     settings = SchedulerSettings.read()
-    api = BotApi(settings.telegram_api_url, SsmSecret(settings.bot_token_name))
+    scheduler, token = wire(settings, machine.now), SsmSecret(settings.bot_token_name)
+    api = BotApi(settings.telegram_api_url, token)
     webhook = TelegramWebhook(api, settings.webhook_url, SsmSecret(settings.webhook_secret_name))
-    return settings, wire(settings, machine.now), webhook
+    return settings, scheduler, webhook, SetupWatch(scheduler.table, token.is_stored)
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:
     with handling(handler="scheduler"):
-        settings, scheduler, webhook = _ports()
-        check_webhook(webhook, probe_minutes=settings.probe_minutes, now=machine.now())
+        settings, scheduler, webhook, setup = _ports()
+        if not setup.excuse_probe():
+            check_webhook(webhook, probe_minutes=settings.probe_minutes, now=machine.now())
         run_due_tasks(scheduler, deadline_of(context) - _TIME_FOR_LAST_STEP)

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import httpx
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import ClientError
 
 from clipferry.adapters.aws.clients import BULK, error_code, new_client
+from clipferry.adapters.aws.custom_resources import answer_request
 
 _TIME_TO_ANSWER_MS = 120_000  # A page whose calls all time out, and then the answer.
-_MAX_REASON_LENGTH = 500  # The whole answer may have 4,096 bytes.
 
 
 class NotEmptied(Exception):
@@ -17,19 +16,11 @@ class NotEmptied(Exception):
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:
-    answer = {key: event[key] for key in ("StackId", "RequestId", "LogicalResourceId")}
-    # A new id would make CloudFormation delete the old one, and so empty the bucket on an update.
-    answer["PhysicalResourceId"] = event.get("PhysicalResourceId", event["LogicalResourceId"])
-    try:
+    def work() -> None:
         if event["RequestType"] == "Delete":
             _empty(event["ResourceProperties"]["BucketName"], context)
-    except Exception as error:  # noqa: BLE001 - without an answer, the stack hangs.
-        answer |= {"Status": "FAILED", "Reason": repr(error)[:_MAX_REASON_LENGTH]}
-    else:
-        answer["Status"] = "SUCCESS"
-    # The address is signed for an empty content type. If this raises, Lambda runs us again.
-    response = httpx.put(event["ResponseURL"], json=answer, headers={"Content-Type": ""})
-    response.raise_for_status()
+
+    answer_request(event, work)
 
 
 def _empty(bucket: str, context: LambdaContext) -> None:

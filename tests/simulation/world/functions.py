@@ -15,6 +15,13 @@ _SHARE_OF_TIME_FOR_WORK = 0.9
 _FIRST_BEAT_SECONDS = 1
 BEATS_PER_LEASE = 3
 _SECONDS_TO_REPORT_TIMEOUT = dispositions.TIME_TO_REPORT_TIMEOUT.total_seconds()
+_CONSUMERS = {  # What the handlers call the consumer of each queue.
+    "updates": "worker",
+    "downloads": "downloader",
+    "outbound": "sender",
+    "broadcasts": "broadcast sender",
+    "home": "home",
+}
 
 
 class EventSource:
@@ -88,7 +95,7 @@ class EventSource:
         envelope = receipt.envelope
         return dispositions.run_step(
             step,
-            dispositions.Receive(receipt.receives, self._age_of(receipt)),
+            dispositions.Receive(receipt.receives, self._age_of(receipt), _CONSUMERS[self.name]),
             count_bug=partial(dispositions.count_bug, self._table, envelope.id, self._kernel.now),
             abandon=partial(self._abandon, envelope.message),
             dead_letter=partial(self.queue.dead_letter, envelope.message),

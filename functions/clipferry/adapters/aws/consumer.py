@@ -89,7 +89,7 @@ class FifoConsumer(Generic[M]):
         with handling(trace, handler=self.name, **keys), invocation_span(self.name):
             if self.follows_ingress and receives == 1:
                 report_ingress(trace, queued_at=sent_at)
-            run = partial(self._dispose, record, dispositions.Receive(receives, age))
+            run = partial(self._dispose, record, dispositions.Receive(receives, age, self.name))
             with _before_timeout(context, partial(self._count_timeout, record, run)):
                 wait = run(partial(self._run, context, record, age)).wait
             log_event("message_handled", duration_ms=round((monotonic() - started) * 1000))

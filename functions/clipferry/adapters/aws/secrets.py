@@ -32,6 +32,16 @@ class SsmSecret:
         """For when the value did not work: the operator may just have changed it."""
         return self._no_older_than(_MIN_AGE_SECONDS)
 
+    def is_stored(self) -> bool:
+        """Raises Outage if Parameter Store cannot say."""
+        try:
+            self.get()
+        except Outage as outage:
+            if outage.reason == _DELETED:
+                return False
+            raise
+        return True
+
     def _no_older_than(self, seconds: float) -> str:
         if monotonic() - self._read_at > seconds and monotonic() - self._failed_at > _REST_SECONDS:
             try:

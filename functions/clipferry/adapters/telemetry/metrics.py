@@ -2,11 +2,13 @@
 
 import logging
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
 from clipferry.adapters.telemetry.traces import seconds_since_update
+from clipferry.domain.failures import Reason
 
 NAMESPACE = "clipferry"
 
@@ -44,15 +46,21 @@ METRICS = {
     "release_fell_back": Metric("ReleaseFellBack"),
     "webhook_checked": Metric("WebhookBacklog", field="pending"),
     "probe_passed": Metric("ProbeSeconds", MetricUnit.Seconds, "seconds"),
+    "setup_awaited": Metric("ProbeSeconds", MetricUnit.Seconds, "seconds"),
+    "message_waiting": Metric("WaitSeconds", MetricUnit.Seconds, "seconds", dimension="consumer"),
 }
+# The delivered share is Delivered / (Delivered + Faults). Neither counts a bad link.
+DELIVERED, FAULTS = Metric("Delivered"), Metric("Faults")
 # An alarm cannot add up a dimension's values, so these are also counted without it.
 _ALSO_IN_TOTAL = ("SiteBlocked", "ExtractorBroken")
 
 
 class MetricsHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if (metric := METRICS.get(record.msg)) is None:
-            return
+        for metric in _metrics_of(record):
+            self._count(metric, record)
+
+    def _count(self, metric: Metric, record: logging.LogRecord) -> None:
         value: float | None = 1
         if metric.field:
             value = getattr(record, metric.field)
@@ -64,6 +72,18 @@ class MetricsHandler(logging.Handler):
             _print(metric, value, **{metric.dimension: str(getattr(record, metric.dimension))})
         if not metric.dimension or metric.name in _ALSO_IN_TOTAL:
             _print(metric, value)
+
+
+def _metrics_of(record: logging.LogRecord) -> Iterator[Metric]:
+    if record.msg in METRICS:
+        yield METRICS[record.msg]
+    match record.msg, vars(record):
+        case "job_finished", {"is_delivered": True}:
+            yield DELIVERED
+        case "job_failed" | "job_refused", {"reason": Reason(is_fault=True)}:
+            yield FAULTS
+        case "message_dead_lettered", _:  # A bug can fail a request without ending any job.
+            yield FAULTS
 
 
 def _print(metric: Metric, value: float, **dimensions: str) -> None:

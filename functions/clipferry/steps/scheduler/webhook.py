@@ -1,11 +1,40 @@
 """Checks the webhook from outside: it posts the probe, and reads Telegram's backlog."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 
+from clipferry.domain.first_setup import FIRST_SETUP_ID, FirstSetup
 from clipferry.domain.operations import Probe
 from clipferry.steps.ports.chat import Webhook
 from clipferry.steps.ports.errors import Defer, Refused
+from clipferry.steps.ports.platform import Table
 from clipferry.steps.shared.events import log_event, log_warning
+from clipferry.steps.shared.records import add_if_absent
+
+
+@dataclass
+class SetupWatch:
+    """Keeps the probe's alarm quiet on a new stack, until `clipferry setup` has stored a token."""
+
+    table: Table
+    has_token: Callable[[], bool]
+    _is_set_up: bool = False
+
+    def excuse_probe(self) -> bool:
+        """Returns whether there is no bot to check yet. If so, it tells the alarm as much."""
+        if self._is_set_up:
+            return False
+        try:
+            if self.table.get(FirstSetup, FIRST_SETUP_ID) is None:
+                if not self.has_token():
+                    log_event("setup_awaited", seconds=0)
+                    return True
+                add_if_absent(self.table, FirstSetup())
+            self._is_set_up = True
+        except Defer as outage:  # An outage must not pass for a new stack.
+            log_warning("setup_check_failed", reason=outage.reason)
+        return False
 
 
 def check_webhook(webhook: Webhook, *, probe_minutes: int, now: datetime) -> None:

@@ -20,5 +20,5 @@ def update_job(table: Table, job: Job, rule: Callable[[Job], Job]) -> Job:
     if job.is_done and not was_done:
         if job.failure:
             log_event("job_failed", job_id=job.id, reason=job.failure, type=job.failure.type)
-        log_event("job_finished", job_id=job.id)
+        log_event("job_finished", job_id=job.id, is_delivered=job.is_sent)
     return job

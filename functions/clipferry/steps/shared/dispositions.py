@@ -13,11 +13,14 @@ from clipferry.steps.shared.records import update_record
 
 TIME_TO_REPORT_TIMEOUT = timedelta(seconds=3)
 """A step that still runs this long before its function's timeout counts as having met a bug."""
+LEAST_REPORTED_WAIT = timedelta(minutes=1)
+"""No alarm looks at a shorter wait, and a metric is billed for each hour in which it has data."""
 
 
 class Receive(NamedTuple):
     number: int
     message_age: timedelta
+    consumer: str = "unnamed"
 
 
 class Disposition(NamedTuple):
@@ -47,6 +50,7 @@ def run_step(
     describe_bug: Callable[[Exception], dict[str, object]],
 ) -> Disposition:
     """The user is told before a message is dead-lettered. An outage on the way defers it."""
+    _report_wait(receive, receive.message_age)
     try:
         if (bug := _bug_in(step)) is None:
             return Disposition()
@@ -59,8 +63,15 @@ def run_step(
     except Defer as deferral:
         wait = max(deferral.wait(receive.message_age), least_delay(receive.number))
         log_event("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
+        _report_wait(receive, receive.message_age + wait)  # A flood wait may hide it for hours.
         return Disposition(wait=wait)
     return Disposition(is_dead=True)
+
+
+def _report_wait(receive: Receive, wait: timedelta) -> None:
+    """The age alarms read this, since SQS's own age may leave out a message that was deferred."""
+    if wait >= LEAST_REPORTED_WAIT:
+        log_event("message_waiting", consumer=receive.consumer, seconds=round(wait.total_seconds()))
 
 
 def _bug_in(work: Callable[[], None]) -> Exception | None:
