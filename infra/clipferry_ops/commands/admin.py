@@ -172,7 +172,13 @@ def lookup(connection: "Connection", who: Id) -> Report:
 
 @app.command(
     "import",
-    help=f"Allow a list of up to {MAX_IMPORTED_IDS:,} ids. Those who were removed stay removed.",
+    help=(
+        f"Allow a list of up to {MAX_IMPORTED_IDS:,} ids. Those who were removed stay removed.\n\n"
+        "Plain ids stand on lines of their own, or between commas, semicolons or tabs. A # starts "
+        "a comment. A table needs a header with one column named id, chat_id or user_id. JSON is a "
+        "list of ids, or of objects with one of those keys. A fault is named by its line, and "
+        "nothing is written. If an import is cut short, run it again."
+    ),
 )
 @on_stack
 def import_(

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Send one message to many chats, and follow it.")
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `send` and `list` print it.")]
-_WAITS = "Show its progress until it ends. Exits 3 if sends failed, and 4 if it is cancelled."
+_WAITS = (
+    "Show its progress until it ends. Exits 3 if a send failed or nobody got it, 4 if it is "
+    "cancelled, and 130 on Ctrl-C, which does not stop it."
+)
 
 
 @app.command()

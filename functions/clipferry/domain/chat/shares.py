@@ -1,4 +1,8 @@
-"""Each user's daily share of the downloaders, and how much of it they have used."""
+"""Each user's daily share of the downloaders, and how much of it they have used.
+
+A user is an id. Telegram does not say who speaks as a channel, so each channel has a share of its
+own, as a second account would, and must be removed by its own id.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
