@@ -13,7 +13,7 @@ from clipferry_ops.terminal import one_line
 
 _ORDER = ("admin", "allowed", "removed", "waiting")  # What needs a decision ends up in view.
 _NOT_REACHED = {
-    "not_started": "has not started the bot",
+    "not_started": "has not written to the bot",
     "unsubscribed": "has unsubscribed",
     "blocked": "has blocked or removed the bot",
     "removed": "was removed",
