@@ -211,7 +211,7 @@ class ProgramError(Value):
 
     program: str
     exit_status: int | None = None
-    """It is None if the program never ran, and negative for the signal that ended it."""
+    """It is None if the program never ran or we stopped it, and negative after a signal."""
     message: str = Field(default="", repr=False)
     """The end of its error output. It can quote the file, so it must not be logged."""
 

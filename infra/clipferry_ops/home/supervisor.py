@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from clipferry.adapters.machine import WORKERS_VARIABLE
 from clipferry_ops.connection import aws_errors_explained
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.home.access import Access, brief_clients
@@ -39,6 +40,7 @@ def supervise(
         while _settings(heartbeat) is None:  # Until then there may be no network to install from.
             time.sleep(0.05)
         own = _own_variables(access, sources, _program_dirs(output))
+        own[WORKERS_VARIABLE] = str(parallel)
         while True:
             settings = _settings(heartbeat)
             assert settings

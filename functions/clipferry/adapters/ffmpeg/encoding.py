@@ -31,7 +31,8 @@ _CHEAP_FRAMES = 60 * USUAL_FRAMES_PER_SECOND
 def write(plan: Plan, strategy: EncodingStrategy, folder: Path, *, leash: Leash) -> list[Path]:
     """The parts, in order, in a folder that was empty. Can raise Lagging."""
     seek_seconds = _seek_seconds(plan)
-    arguments = input_options(plan, seek_seconds)
+    threads = leash.capacity.threads
+    arguments = [*input_options(plan, seek_seconds, threads=threads), "-threads", str(threads)]
     if plan.picture:
         arguments += _picture_options(plan, plan.picture.stream, strategy)
     arguments += _sound_options(plan, strategy)
@@ -47,7 +48,11 @@ def write(plan: Plan, strategy: EncodingStrategy, folder: Path, *, leash: Leash)
 def join(plan: Plan, folder: Path, *, leash: Leash) -> Path:
     """Puts streams that came apart into one file, as they are."""
     output = _output(EncodingStrategy(part_bytes=0), folder, plan.joined_extension)
-    run("ffmpeg", [*input_options(plan, plan.start_seconds), "-c", "copy", *output], leash=leash)
+    run(
+        "ffmpeg",
+        [*input_options(plan, plan.start_seconds, threads=1), "-c", "copy", *output],
+        leash=leash,
+    )
     return next(folder.iterdir())
 
 

@@ -23,11 +23,13 @@ from clipferry.domain.media.image_formats import (
 _JPEG_MARKER = re.compile(rb"\xff([^\x00\xff])")
 _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JPEG_USUAL_FRAMES = (0xC0, 0xC1, 0xC2)  # Huffman-coded and lossy, in one scan or in several.
+_JPEG_PROGRESSIVE = 0xC2
 _JPEG_EXIF, _JPEG_SCAN, _JPEG_END = 0xE1, 0xDA, b"\xff\xd9"
 _EXIF_OPENING = b"Exif\0\0"
 _TIFF_WIDTH, _TIFF_HEIGHT, _TIFF_COMPRESSION, _TIFF_ORIENTATION = 256, 257, 259, 274
 _TIFF_JPEG_COMPRESSIONS = (6, 7)
 _TIFF_SHORT = 3
+_PNG_DEPTH = 24  # Where the bits of a sample stand.
 _BMP_OLDEST_HEADER_BYTES = 12
 _HEIF_INDEX_BYTES = 1_000_000
 _HEIF_SIZE = re.compile(rb"\0\0\0\x14ispe\0{4}(.{8})", re.DOTALL)
@@ -51,6 +53,12 @@ class ImageHeader:
     """ffmpeg would make a black picture of it, and report no error."""
     has_alpha_image: bool = False
     """AVIF and HEIC keep transparency in a second image."""
+    frame_bytes_per_pixel: float = 4
+    """Its memory once it is decoded, with the copy that turns it upright."""
+    coefficient_bytes_per_pixel: float = 0
+    """What the decoder of a progressive JPEG holds besides, at whatever size it decodes."""
+    can_decode_smaller: bool = False
+    """The decoder can halve its sides, up to three times."""
 
 
 def read_image_header(path: Path) -> ImageHeader | None:
@@ -66,7 +74,7 @@ def read_image_header(path: Path) -> ImageHeader | None:
 
 
 def _jpeg(data: mmap, _: Path) -> ImageHeader:
-    start, frame, is_upright = 2, None, True
+    start, frame, samples, is_upright = 2, None, 0.0, True
     for _count in range(MAX_ELEMENTS):
         if not (found := _JPEG_MARKER.search(data, start)):
             break
@@ -74,6 +82,7 @@ def _jpeg(data: mmap, _: Path) -> ImageHeader:
         (length,) = struct.unpack_from(">H", data, start)
         if marker in _JPEG_FRAMES:
             frame = marker, *struct.unpack_from(">BHHB", data, start + 2)
+            samples = _jpeg_samples(data[start + 9 : start + length : 3])
         elif marker == _JPEG_EXIF and data[start + 2 : start + 8] == _EXIF_OPENING:
             is_upright &= _is_upright(data[start + 8 : start + length])
         elif marker == _JPEG_SCAN and frame:
@@ -84,9 +93,18 @@ def _jpeg(data: mmap, _: Path) -> ImageHeader:
                 # The search starts here, because a thumbnail in the header has an end of its own.
                 is_cut_off=data.find(_JPEG_END, start) < 0,
                 is_plain_jpeg=is_usual and is_upright,
+                frame_bytes_per_pixel=samples * (2 if bits > 8 else 1) * (1 if is_upright else 2),
+                coefficient_bytes_per_pixel=2 * samples if kind == _JPEG_PROGRESSIVE else 0,
+                can_decode_smaller=is_usual,
             )
         start += length
     raise VideoUnavailable(Reason.INCOMPLETE if start >= len(data) else Reason.UNPLAYABLE)
+
+
+def _jpeg_samples(factors: bytes) -> float:
+    """The samples in a pixel. Each channel has one byte, with its density across and down."""
+    densities = [(it >> 4) * (it & 0xF) for it in factors]
+    return sum(densities) / max([1, *densities])
 
 
 def _is_upright(exif: bytes) -> bool:
@@ -101,6 +119,7 @@ def _tiff(data: mmap, _: Path) -> ImageHeader:
     return ImageHeader(
         *("tiff", "tiff_pipe", tags.get(_TIFF_WIDTH, 0), tags.get(_TIFF_HEIGHT, 0)),
         is_misread=tags.get(_TIFF_COMPRESSION) in _TIFF_JPEG_COMPRESSIONS,
+        frame_bytes_per_pixel=8,
     )
 
 
@@ -129,6 +148,7 @@ def _png(data: mmap, _: Path) -> ImageHeader:
     return ImageHeader(
         *("png", "apng" if is_animation else "png_pipe", width, height),
         is_cut_off=b"IEND" not in kinds and start + 8 > len(data),
+        frame_bytes_per_pixel=8 if data[_PNG_DEPTH : _PNG_DEPTH + 1] == b"\x10" else 4,
         may_move=is_animation,
     )
 
@@ -173,6 +193,7 @@ def _heif(data: mmap, path: Path) -> ImageHeader:
         is_cut_off=read_framing(path).is_cut_off,
         may_move=may_move(data[:SIGNATURE_BYTES]),
         has_alpha_image=bool(_HEIF_ALPHA.search(index)),
+        frame_bytes_per_pixel=6,  # Its tiles and the whole, at up to 10 bits.
     )
 
 

@@ -1,17 +1,20 @@
-"""What ends the programs of one piece of work: its deadline, or the caller's word."""
+"""What ends the programs of one piece of work: its deadline, its memory, or the caller's word."""
 
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from threading import Event
 from typing import TypeVar
 
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.adapters import machine
+from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
+from clipferry.domain.media.capacity import Capacity
 from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS, Check
 
-_AT_ONCE = 2  # The downloader has two cores.
+_AT_ONCE = 2  # A downloader of the default size has two cores.
 
 T = TypeVar("T")
 
@@ -20,7 +23,18 @@ T = TypeVar("T")
 class Leash:
     deadline: datetime
     check: Check | None = None
+    capacity: Capacity = field(default_factory=machine.capacity)
+    programs_at_once: int = 1
+    last_error: ProgramError | None = None
+    """The latest complaint of a program, which may explain a later refusal."""
+    is_short_of_memory: bool = False
+    """The work has left something out, or made it smaller, to fit the memory."""
     _next_check: float = 0
+
+    @property
+    def memory_bytes(self) -> int:
+        """For one program."""
+        return self.capacity.program_bytes // self.programs_at_once
 
     @property
     def seconds_left(self) -> float:
@@ -44,9 +58,11 @@ class Leash:
             if is_over.is_set():
                 raise CancelledError
 
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
+        at_once = min(_AT_ONCE, self.capacity.threads, len(works) or 1)
+        own = partial(replace, self, check=check, programs_at_once=at_once)
+        with ThreadPoolExecutor(at_once) as pool:
             try:
-                futures = [pool.submit(work, Leash(self.deadline, check)) for work in works]
+                futures = [pool.submit(work, own()) for work in works]
                 for future in futures:
                     while not future.done():
                         wait([future], self.pull())

@@ -1,20 +1,20 @@
 """Runs ffmpeg and ffprobe on strangers' bytes, with few rights and on a leash."""
 
-import os
-import shutil
+import re
+import signal
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from io import BufferedReader, RawIOBase
+from io import BufferedReader
 from pathlib import Path
-from selectors import EVENT_READ, PollSelector
-from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-from typing import IO, Any, Literal
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, Literal
 
 from clipferry.adapters.ffmpeg.leash import Leash
+from clipferry.adapters.ffmpeg.watching import WatchedProcess
 from clipferry.adapters.full_disk import FULL_DISK_ERRNOS
-from clipferry.adapters.programs import check_program
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.adapters.programs import cannot_run, check_program, find_program
+from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
 from clipferry.domain.media.streams import MAX_SOURCE_PIXELS
 
 Program = Literal["ffmpeg", "ffprobe"]
@@ -33,6 +33,8 @@ _DEMUXERS = (
 _A_DAY_IN_MICROSECONDS = 86_400_000_000
 # Since 6.1, ffmpeg exits with the negated errno.
 _FULL_DISK_STATUSES = [256 - number for number in FULL_DISK_ERRNOS]
+_KILLED_UNDER_A_SHELL = 128 + signal.SIGKILL
+_NO_MEMORY = re.compile(r"Cannot allocate memory|malloc of size \d+ failed|pthread_create.* failed")
 _CHECKS = {
     "ffmpeg": (("-c:v", "libx264", "-threads", "1", "-f", "framecrc", "-"), b"16x16"),
     "ffprobe": (("-show_entries", "stream=width,height", "-of", "csv"), b"16,16"),
@@ -104,26 +106,29 @@ def run_paced(arguments: Sequence[str], *, media_seconds: float, leash: Leash) -
 @contextmanager
 def running(program: Program, arguments: Sequence[str], *, leash: Leash) -> Iterator[IO[bytes]]:
     """The program's output, as it comes. Leaving the block raises if the program failed."""
-    executable = shutil.which(program)
-    if executable is None:
-        raise FileNotFoundError(f"{program} is not on PATH")
+    command = [find_program(program), "-loglevel", "error"]
+    if program == "ffmpeg":  # It would count the machine's cores, and not our share of them.
+        threads = str(leash.capacity.threads)
+        command += ["-filter_threads", threads, "-filter_complex_threads", threads]
     leash.pull()
-
-    # Our environment holds credentials, and the program's messages quote the file.
-    command = [executable, "-loglevel", "quiet", *arguments]
-    with Popen(command, env={}, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL) as process:
-        assert process.stdout is not None
+    try:
+        # Our environment holds credentials.
+        process = Popen([*command, *arguments], env={}, stdin=DEVNULL, stdout=PIPE, stderr=PIPE)
+    except OSError as error:
+        raise cannot_run(program, error) from None
+    with process:
         try:
-            yield BufferedReader(_LeashedPipe(process.stdout.fileno(), leash))
-            process.stdout.close()
-            while process.returncode is None:
-                timeout_seconds = leash.pull()
-                with suppress(TimeoutExpired):
-                    process.wait(timeout_seconds)
+            watched = WatchedProcess(process, program, leash)
+            yield BufferedReader(watched)
+            outcome = watched.wait()
         finally:
             process.kill()
-    if process.returncode != 0:
-        raise VideoUnavailable(_reason(process.returncode))
+    if outcome.exit_status or outcome.message:
+        leash.last_error = outcome
+    if outcome.exit_status or not watched.has_printed:
+        check_starts(program)  # The file is to blame only if the program works without it.
+    if outcome.exit_status:
+        raise VideoUnavailable(_reason(outcome), program_error=outcome)
 
 
 @contextmanager
@@ -136,23 +141,22 @@ def unless_undecodable() -> Iterator[None]:
             raise
 
 
-class _LeashedPipe(RawIOBase):
-    """Pulls the leash for as long as it is read, whether or not the program prints anything."""
-
-    def __init__(self, descriptor: int, leash: Leash) -> None:
-        self._descriptor, self._leash = descriptor, leash
-        self._selector = PollSelector()
-        self._selector.register(descriptor, EVENT_READ)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._selector.select(self._leash.pull()):
-            pass
-        return os.readv(self._descriptor, [buffer])
+@contextmanager
+def unless_short_of_memory(leash: Leash) -> Iterator[None]:
+    """Ends the block quietly if it does not fit the memory, and notes that on the leash."""
+    try:
+        yield
+    except VideoUnavailable as failure:
+        if failure.reason is not Reason.LOW_MEMORY:
+            raise
+        leash.is_short_of_memory = True
 
 
-def _reason(status: int) -> Reason:
-    is_killed = status < 0  # By a signal, such as the kernel's when memory runs out.
-    return Reason.CRASHED if is_killed or status in _FULL_DISK_STATUSES else Reason.UNPLAYABLE
+def _reason(error: ProgramError) -> Reason:
+    status = error.exit_status or 0
+    # A signal is not the file's doing. The kernel sends one when the machine's memory runs out.
+    if status < 0 or status == _KILLED_UNDER_A_SHELL or status in _FULL_DISK_STATUSES:
+        return Reason.CRASHED
+    # ffprobe says the same of a damaged header that declares an absurd size.
+    is_refused_memory = error.program == "ffmpeg" and _NO_MEMORY.search(error.message)
+    return Reason.LOW_MEMORY if is_refused_memory else Reason.UNPLAYABLE

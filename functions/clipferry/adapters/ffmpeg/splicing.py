@@ -6,6 +6,7 @@ one is copied, and only the others are encoded.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from shutil import copyfileobj
 
@@ -15,6 +16,8 @@ from clipferry.adapters.ffmpeg.inputs import input_options
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe
 from clipferry.adapters.ffmpeg.process import running
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.ladder import SMALLER_SIDES
 from clipferry.domain.media.plans import MAX_LATE_SECONDS, Plan
 from clipferry.domain.media.strategies import Encoding, Preset
 from clipferry.domain.media.streams import AudioStream, Source, VideoStream
@@ -31,19 +34,21 @@ def splice(sections: Sequence[Plan], path: Path, *, has_picture: bool, leash: Le
     """A section that lacks the picture or the sound gets black or silence."""
     pictures = [it.picture.stream for it in sections if it.picture and has_picture]
     sounds = [it.sound.stream for it in sections if it.sound]
-    size = main_size(map(_size_and_length, pictures)) if pictures else None
+    encoding = _encoding(sections, pictures, leash) if pictures else None
+    threads = leash.capacity.threads
     sound = max(sounds, key=lambda it: it.duration_seconds or 0, default=None)
     position: float = _FIRST_TIMESTAMP
     with path.open("wb") as joined:
         for section in map(_trimmed, sections):
-            section = section if size else replace(section, picture=None)
-            arguments = input_options(section, section.start_seconds)
-            arguments += _picture_options(section, size) if size else []
+            section = section if encoding else replace(section, picture=None)
+            arguments = input_options(section, section.start_seconds, threads=threads)
+            arguments += ["-threads", str(threads)]
+            arguments += _picture_options(section, encoding) if encoding else []
             arguments += _sound_options(section, sound) if sound else []
             arguments += ["-ss", "0", "-t", f"{section.seconds:.6f}"] if section.clip else []
             arguments += ["-output_ts_offset", f"{position:.6f}", "-muxdelay", "0"]
             # Each section's picture has the first id, whichever stream ffmpeg puts first.
-            arguments += _stream_ids(section, has_both=bool(size and sound))
+            arguments += _stream_ids(section, has_both=bool(encoding and sound))
             arguments += ["-mpegts_flags", "initial_discontinuity", "-f", "mpegts", "-"]
             with running("ffmpeg", arguments, leash=leash) as output:
                 copyfileobj(output, joined)
@@ -53,6 +58,34 @@ def splice(sections: Sequence[Plan], path: Path, *, has_picture: bool, leash: Le
         source = replace(source, picture=replace(source.picture, changes_parameters=True))
     start_seconds = _trimmed(sections[0]).start_seconds + source.first_timestamp - _FIRST_TIMESTAMP
     return replace(source, start_seconds=start_seconds)
+
+
+def _encoding(sections: Sequence[Plan], pictures: Sequence[VideoStream], leash: Leash) -> Encoding:
+    """The main section's size, or a smaller one if the others cannot be brought to it in memory."""
+    size = main_size(map(_size_and_length, pictures))
+    main = next(it for it in pictures if it.encoded_size(_ANY_SIDE) == size)
+    for side, preset in product((_ANY_SIDE, *SMALLER_SIDES), Preset):
+        encoding = Encoding(
+            size=main.encoded_size(side),
+            preset=preset,
+            max_bits_per_second=_UNCAPPED_BITS,
+            buffer_bits=_UNCAPPED_BITS,
+        )
+        tracks = (it.picture for it in sections if not _is_copied(it, encoding.size))
+        encoded = (it.stream if it else None for it in tracks)
+        threads = leash.capacity.threads
+        peaks = (encoding.memory_bytes(it, threads=threads) for it in encoded)
+        if max(peaks, default=0) <= leash.memory_bytes:
+            leash.is_short_of_memory |= encoding.size != size
+            return encoding
+    raise VideoUnavailable(Reason.LOW_MEMORY)
+
+
+def _is_copied(section: Plan, size: tuple[int, int]) -> bool:
+    if section.picture is None or not section.picture.can_be_copied:
+        return False
+    picture = section.picture.stream
+    return (picture.width, picture.height) == size and not picture.rotation_degrees
 
 
 def _size_and_length(picture: VideoStream) -> tuple[tuple[int, int], float]:
@@ -69,20 +102,14 @@ def _trimmed(section: Plan) -> Plan:
     return replace(section, start_seconds=start, seconds=end - start)
 
 
-def _picture_options(section: Plan, size: tuple[int, int]) -> list[str]:
-    encoding = Encoding(
-        size=size,
-        preset=Preset.VERYFAST,
-        max_bits_per_second=_UNCAPPED_BITS,
-        buffer_bits=_UNCAPPED_BITS,
-    )
+def _picture_options(section: Plan, encoding: Encoding) -> list[str]:
+    size = encoding.size
     if section.picture is None:
         rate = _BLACK_FRAMES_PER_SECOND
         black = f"color=s={size[0]}x{size[1]}:r={rate}:d={section.seconds:.6f}[black]"
         return ["-filter_complex", black, "-map", "[black]", *x264_options(encoding, rate)]
     picture = section.picture.stream
-    is_alike = (picture.width, picture.height) == size and not picture.rotation_degrees
-    if section.picture.can_be_copied and is_alike:
+    if _is_copied(section, size):
         return ["-c:v", "copy"]
     return [
         *filter_options(replace(picture, changes_size=True), size, fill_rate=None),

@@ -33,7 +33,7 @@ def read_tags(path: Path, *, leash: Leash) -> Tags:
         return Tags()
     except VideoUnavailable as failure:
         if failure.reason not in (Reason.UNPLAYABLE, Reason.CRASHED, Reason.TOO_SLOW):
-            raise  # It is the caller's check that raised it.
+            raise  # The tags are not the cause.
         return Tags()
     # Ogg tags its streams. Elsewhere a stream's title is a label, such as "Stereo".
     is_ogg = report.format.format_name == "ogg"

@@ -11,7 +11,8 @@ from clipferry.adapters.ffmpeg.image_headers import read_image_header
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe_image
 from clipferry.adapters.ffmpeg.process import file_url, reading, run, unless_undecodable
-from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.capacity import decoding_bytes
 from clipferry.domain.media.streams import Source, VideoStream
 
 MAX_SIDE = 320  # Telegram's limit. At this size even pure noise stays within its 200 kB.
@@ -52,9 +53,10 @@ def _best_frame(video: Source, folder: Path, leash: Leash) -> Path | None:
     seconds = picture.duration_seconds or video.duration_seconds
     # A keyframe costs one frame's decoding, and usually does. An exact moment can cost hundreds.
     seeks = [["-threads", "1", "-noaccurate_seek", "-ss", f"{seconds * 0.1:.3f}"]]
-    seeks += [["-ss", f"{seconds * share:.3f}"] for share in _LATER_MOMENTS]
+    threads = ["-threads", str(leash.capacity.threads)]
+    seeks += [[*threads, "-ss", f"{seconds * share:.3f}"] for share in _LATER_MOMENTS]
     frames = []
-    for seek in [*seeks, []]:  # In MPEG-TS, every seek may land after the only keyframe.
+    for seek in [*seeks, threads]:  # In MPEG-TS, every seek may land after the only keyframe.
         if frame := _grab([*seek, *reading(video.path)], picture, folder, leash):
             frames.append(frame)
             if frame.contrast >= ENOUGH_CONTRAST:
@@ -86,6 +88,8 @@ def _demuxer(cover: Path) -> str | None:
 
 def _grab(source: list[str], picture: VideoStream, folder: Path, leash: Leash) -> _Frame | None:
     """Saves one frame, and measures a tiny grey copy of it in the same run."""
+    if decoding_bytes(picture, threads=1) > leash.memory_bytes:
+        raise VideoUnavailable(Reason.LOW_MEMORY)
     target = folder / f"{uuid4().hex}.jpg"
     scale = min(1, MAX_SIDE / max(picture.displayed_size))
     width, height = (max(1, round(side * scale)) for side in picture.displayed_size)

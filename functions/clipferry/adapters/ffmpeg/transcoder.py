@@ -3,28 +3,32 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from math import inf
 from pathlib import Path
 from tempfile import mkdtemp
 
+from clipferry.adapters import machine
 from clipferry.adapters.ffmpeg.assembling import assemble
 from clipferry.adapters.ffmpeg.encoding import join, write
 from clipferry.adapters.ffmpeg.image_headers import read_image_header
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.photos import Image, as_file, as_photo
 from clipferry.adapters.ffmpeg.probing import probe
-from clipferry.adapters.ffmpeg.process import Lagging, check_starts
+from clipferry.adapters.ffmpeg.process import Lagging, check_starts, unless_short_of_memory
 from clipferry.adapters.ffmpeg.tags import read_tags
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
 from clipferry.adapters.full_disk import owning_full_disk
 from clipferry.adapters.telemetry.traces import span
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.capacity import Capacity
 from clipferry.domain.media.files import Fetched, Kind, Playable, Prepared, Shape, Tags
 from clipferry.domain.media.ladder import (
     SizeBudget,
     choose_strategy,
     fewest_parts,
+    is_held_back,
     is_limited_by_parts,
 )
 from clipferry.domain.media.plans import Plan, plan_for
@@ -34,6 +38,7 @@ from clipferry.domain.media.stretching import is_stretched
 from clipferry.domain.media.subtitles import MAX_SUBTITLE_BYTES, as_srt
 from clipferry.domain.media.timelines import check_result
 from clipferry.steps.ports.media import Check
+from clipferry.steps.shared.events import log_event
 
 MAX_TRIES = 5  # Each is planned from how the last one missed, so a second nearly always fits.
 
@@ -51,7 +56,8 @@ class _Made:
 @dataclass(frozen=True)
 class FfmpegTranscoder:
     speed: float = 1
-    """How quick the machine is thought to be, against the rates in domain/media/strategies.py."""
+    """How quick a core is thought to be, against the rates in domain/media/strategies.py."""
+    capacity: Capacity = field(default_factory=machine.capacity)
 
     def check_programs(self) -> None:
         check_starts("ffprobe")
@@ -69,14 +75,16 @@ class FfmpegTranscoder:
         check: Check | None = None,
     ) -> Prepared:
         """Leaves the sources as they are, and adds to the folder only what it returns."""
-        leash, path = Leash(deadline, check), fetched.sources[0]
-        with _workspace(folder) as workspace:
+        leash, path = Leash(deadline, check, self.capacity), fetched.sources[0]
+        with _explaining(leash), _workspace(folder) as workspace:
             if spec.variant.form is Form.SUBTITLES:
                 return _subtitles(path, spec, workspace)
             if fetched.is_photo and (header := read_image_header(path)):
                 image = Image(path, header)
-                return self._image(image, spec, max_duration_seconds, workspace, leash)
-            return self._streams(fetched, spec, max_duration_seconds, workspace, leash)
+                prepared = self._image(image, spec, max_duration_seconds, workspace, leash)
+            else:
+                prepared = self._streams(fetched, spec, max_duration_seconds, workspace, leash)
+        return replace(prepared, is_short_of_memory=leash.is_short_of_memory)
 
     def _image(
         self, image: Image, spec: DownloadSpec, max_seconds: float, workspace: Path, leash: Leash
@@ -90,9 +98,10 @@ class FfmpegTranscoder:
                     animation = Fetched((image.path,), loops=True)
                     return self._streams(animation, spec, max_seconds, inner, leash)
             except VideoUnavailable as failure:
-                if failure.reason not in (Reason.NOT_VIDEO, Reason.UNPLAYABLE):
+                if failure.reason not in (Reason.NOT_VIDEO, Reason.UNPLAYABLE, Reason.LOW_MEMORY):
                     raise
-                is_file = failure.reason is Reason.UNPLAYABLE  # Otherwise it has only one frame.
+                leash.is_short_of_memory |= failure.reason is Reason.LOW_MEMORY
+                is_file = failure.reason is not Reason.NOT_VIDEO  # Otherwise it has only one frame.
         send = as_file if is_file else as_photo
         return send(image, workspace, max_bytes=spec.max_file_bytes, leash=leash)
 
@@ -105,6 +114,7 @@ class FfmpegTranscoder:
         leash: Leash,
     ) -> Prepared:
         sources = assemble(fetched, spec, workspace, max_seconds=max_seconds, leash=leash)
+        is_spliced_smaller = leash.is_short_of_memory
         plan = plan_for(
             sources, spec.variant, max_duration_seconds=max_seconds, loops=fetched.loops
         )
@@ -121,7 +131,7 @@ class FfmpegTranscoder:
         is_mute = not any(it.sound for it in sources)
         return Prepared(
             tuple(parts),
-            made.is_reduced,
+            made.is_reduced or is_spliced_smaller,
             plan.tags or Tags(),
             is_limited=made.is_limited,
             fewest_parts=made.fewest_parts,
@@ -139,7 +149,11 @@ class FfmpegTranscoder:
 
     def _fitted(self, plan: Plan, spec: DownloadSpec, workspace: Path, leash: Leash) -> _Made:
         budget = SizeBudget(
-            part_bytes=spec.max_file_bytes, max_parts=spec.max_parts, speed=self.speed
+            part_bytes=spec.max_file_bytes,
+            max_parts=spec.max_parts,
+            speed=self.speed * self.capacity.speed,
+            memory_bytes=leash.memory_bytes,
+            threads=self.capacity.threads,
         )
         first_budget, is_limited = budget, False
         for _ in range(MAX_TRIES):
@@ -153,9 +167,20 @@ class FfmpegTranscoder:
             except Lagging as lag:
                 budget = budget.after_lag(strategy, plan, needed_seconds=lag.needed_seconds)
                 reason = Reason.TOO_SLOW
+            except VideoUnavailable as failure:
+                if failure.reason is not Reason.LOW_MEMORY:
+                    raise
+                budget, reason = budget.after_running_out(strategy, plan), failure.reason
+                leash.last_error = failure.program_error
             else:
                 largest_bytes = max(map(_size, paths))
                 if largest_bytes <= spec.max_file_bytes:
+                    ample = replace(
+                        budget, memory_bytes=inf, speed=budget.speed / self.capacity.speed
+                    )
+                    leash.is_short_of_memory |= is_held_back(
+                        strategy, plan, ample, seconds_left=seconds_left
+                    )
                     return _Made(
                         [_probe_result(path, leash) for path in paths],
                         is_reduced=strategy.is_reduced or strategy.was_capped(largest_bytes),
@@ -168,6 +193,24 @@ class FfmpegTranscoder:
                 reason = Reason.TOO_LARGE
             shutil.rmtree(folder)
         raise VideoUnavailable(reason)
+
+
+@contextmanager
+def _explaining(leash: Leash) -> Iterator[None]:
+    """Gives a refusal the latest error of a program, which we may have passed over at the time."""
+    try:
+        yield
+    except VideoUnavailable as failure:
+        if failure.reason in (Reason.UNPLAYABLE, Reason.INCOMPLETE, Reason.LOW_MEMORY):
+            failure.program_error = failure.program_error or leash.last_error
+        if error := failure.program_error:
+            log_event(
+                "conversion_failed",
+                reason=failure.reason,
+                program=error.program,
+                exit_status=error.exit_status,
+            )
+        raise
 
 
 @contextmanager
@@ -206,8 +249,9 @@ def _probe_result(path: Path, leash: Leash) -> Source:
         return probe(path, leash=leash)
     except VideoUnavailable as failure:
         # The source was whole, so fetching it again would give the same.
-        is_broken = failure.reason is Reason.INCOMPLETE
-        raise VideoUnavailable(Reason.UNPLAYABLE if is_broken else failure.reason) from None
+        if failure.reason is Reason.INCOMPLETE:
+            raise VideoUnavailable(Reason.UNPLAYABLE) from None
+        raise
 
 
 def _playables(
@@ -219,12 +263,20 @@ def _playables(
     leash: Leash,
 ) -> list[Playable]:
     if plan.kind is Kind.AUDIO:
-        cover = make_thumbnail(cover, sources, workspace, leash=leash)
+        cover = _optional_thumbnail(cover, sources, workspace, leash)
         return [_audio(result, cover) for result in results]
     if plan.kind is Kind.DOCUMENT:
-        cover = make_thumbnail(cover, results, workspace, leash=leash)
+        cover = _optional_thumbnail(cover, results, workspace, leash)
         return [Playable(it.path, plan.kind, it.extension, Shape(), cover) for it in results]
     return [_video(result, plan, workspace, leash) for result in results]
+
+
+def _optional_thumbnail(
+    cover: Path | None, sources: list[Source], workspace: Path, leash: Leash
+) -> Path | None:
+    with unless_short_of_memory(leash):
+        return make_thumbnail(cover, sources, workspace, leash=leash)
+    return None
 
 
 def _audio(result: Source, cover: Path | None) -> Playable:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from clipferry.adapters.ytdlp.messages import Traffic
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.capacity import MAX_SESSION_BYTES, MIB
 
-MIB = 1024 * 1024
 # Beside its files an item brings headers, playlists and a cover.
 MARGIN_SHARE = 0.05
 MARGIN_BYTES = MIB
@@ -50,8 +50,8 @@ class SessionLimits:
     """In one stream. A day of two-second fragments is 43,200."""
     cpu_seconds: float = 10
     """For a resolve, or between two blocks of a download. QuickJS's time is not in it."""
-    memory_bytes: int = 512 * MIB
-    """Beyond what the child starts with."""
+    memory_bytes: int = MAX_SESSION_BYTES
+    """Beyond what the child starts with. A downloader with little memory allows less."""
 
 
 @dataclass

@@ -3,7 +3,8 @@
 yt-dlp only warns that it could not solve the challenge. It then finds no formats, or gets a 403.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from clipferry.adapters.programs import check_program
@@ -15,6 +16,7 @@ _WITHOUT_A_SOLVER = (
     *(Reason.NOT_VIDEO, Reason.NO_SOUND, Reason.NO_PICTURE, Reason.UNSUPPORTED, Reason.DRM),
     *(Reason.BLOCKED, Reason.COOKIES_EXPIRED, Reason.EXTRACTOR_BROKEN, Reason.INCOMPLETE),
 )
+_OUT_OF_MEMORY = re.compile(r"QuickJS process \(returncode: (-9\)|1\): .*out of memory)")
 
 
 def check_quickjs() -> None:
@@ -22,12 +24,14 @@ def check_quickjs() -> None:
 
 
 @contextmanager
-def owning_quickjs(url: str) -> Iterator[None]:
-    """Makes PROGRAM_FAILED of a failure at that link which a broken QuickJS would explain."""
+def owning_quickjs(url: str, log: Iterable[str]) -> Iterator[None]:
+    """Makes ours of a failure at that link which QuickJS explains. The log is yt-dlp's."""
     try:
         yield
     except VideoUnavailable as failure:
         sites = (video_site(failure.host), video_site(host_of(url)))
         if failure.reason in _WITHOUT_A_SOLVER and PROFILE.domain in sites:
             check_quickjs()
+            if any(map(_OUT_OF_MEMORY.search, log)):
+                raise VideoUnavailable(Reason.LOW_MEMORY) from None
         raise

@@ -1,6 +1,7 @@
 """The function's side of one link: it chooses what to fetch, and what to try in its place."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -68,7 +69,7 @@ class YtDlpSession:
         if len(self._url) > messages.MAX_URL_CHARS:
             raise VideoUnavailable(Reason.UNSUPPORTED)
         self._held = resolved = self._resolve(spec, check)
-        with owning_quickjs(resolved.page_url), refusing_privately(resolved.is_restricted):
+        with self._owning_quickjs(), refusing_privately(resolved.is_restricted):
             self._first = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
         return as_post(resolved, self._first.choices)
 
@@ -84,7 +85,7 @@ class YtDlpSession:
         download.copies = self._first.copies(index)
         download.allow(max_bytes, file_bytes=_max_file_bytes(choice.item))
         try:
-            with owning_quickjs(self._held.page_url if self._held else self._url):
+            with self._owning_quickjs():
                 for rendition in self._renditions(download):
                     if fetched := download.attempt(rendition, with_cover=is_sound):
                         return self._with_facts(fetched, download, rendition)
@@ -132,6 +133,9 @@ class YtDlpSession:
             is_fallback=latest.fetched.is_fallback or (may_come_later and len(rendition) == 1),
             has_other_sound=bool(latest.other_sounds),
         )
+
+    def _owning_quickjs(self) -> AbstractContextManager[None]:
+        return owning_quickjs(self._held.page_url if self._held else self._url, self._child.log)
 
     def _with_facts(self, fetched: Fetched, download: Download, rendition: Rendition) -> Fetched:
         index = download.index
@@ -197,7 +201,7 @@ class YtDlpSession:
             may_list=spec.may_list,
         )
         watcher = (lambda *_: check()) if check else None
-        with owning_full_disk(self._folder), owning_quickjs(self._url):
+        with owning_full_disk(self._folder), self._owning_quickjs():
             return self._child.ask(command, expect=messages.Resolved, watcher=watcher)
 
 

@@ -116,6 +116,8 @@ class Prepared:
     """It is a video whose source has no sound."""
     source_side_pixels: int = 0
     """The shorter side of the video as it was fetched."""
+    is_short_of_memory: bool = False
+    """A downloader with more memory would have made something better."""
 
 
 class MediaFile(Stored):

@@ -1,4 +1,4 @@
-"""The ladder: encoding strategies, best first, that fit the upload limit and finish in time.
+"""The ladder: encoding strategies, best first, that fit the limits on size, time and memory.
 
 A limit on parts only removes strategies, and never reorders or alters the others. The caches rely
 on that when they share one result among chats with different limits.
@@ -8,9 +8,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, product
-from math import sqrt
+from math import inf, sqrt
 
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.capacity import decoding_bytes
 from clipferry.domain.media.plans import Plan
 from clipferry.domain.media.specs import MAX_PARTS
 from clipferry.domain.media.strategies import Encoding, EncodingStrategy, Preset
@@ -36,6 +37,8 @@ class SizeBudget:
     part_bytes: float
     max_parts: int
     speed: float = 1  # How fast this machine works, where 1 is what `work_seconds` assumes.
+    memory_bytes: float = inf  # For ffmpeg.
+    threads: int = 1
 
     def after_overshoot(self, strategy: EncodingStrategy, *, times: float) -> "SizeBudget":
         """Shrinks the budget after a part was `times` the limit, which rules out that strategy."""
@@ -45,6 +48,15 @@ class SizeBudget:
         self, strategy: EncodingStrategy, plan: Plan, *, needed_seconds: float
     ) -> "SizeBudget":
         return replace(self, speed=strategy.work_seconds(plan) / needed_seconds)
+
+    def after_running_out(self, strategy: EncodingStrategy, plan: Plan) -> "SizeBudget":
+        """Rules out a strategy that took more memory than was expected, and those near it."""
+        expected_bytes = strategy.memory_bytes(plan, threads=self.threads)
+        if not (strategy.encoding and plan.picture):
+            return replace(self, memory_bytes=0)
+        # Only the encoder's part can be saved, since every encoding decodes the same picture.
+        source_bytes = decoding_bytes(plan.picture.stream, threads=self.threads)
+        return replace(self, memory_bytes=(source_bytes + expected_bytes) / 2)
 
 
 @dataclass(frozen=True)
@@ -56,12 +68,14 @@ class _SoundChoice:
 
 def choose_strategy(plan: Plan, budget: SizeBudget, *, seconds_left: float) -> EncodingStrategy:
     """Raises TOO_MANY_PARTS if more parts would do. Otherwise it raises TOO_LARGE if nothing fits,
-    and TOO_SLOW if nothing that fits can finish."""
+    LOW_MEMORY if more memory would do, and TOO_SLOW if nothing that fits can finish."""
     for strategy in timely_strategies(plan, budget, seconds_left=seconds_left):
         return strategy
     unlimited = replace(budget, max_parts=_COUNTLESS_PARTS)
     if others := list(strategies_by_limit(plan, unlimited, seconds_left=seconds_left)):
         raise VideoUnavailable(Reason.TOO_MANY_PARTS, needed_parts=others[-1].parts)
+    if any(timely_strategies(plan, replace(budget, memory_bytes=inf), seconds_left=seconds_left)):
+        raise VideoUnavailable(Reason.LOW_MEMORY)
     raise VideoUnavailable(Reason.TOO_SLOW if any(_ladder(plan, budget)) else Reason.TOO_LARGE)
 
 
@@ -70,7 +84,10 @@ def timely_strategies(
 ) -> Iterator[EncodingStrategy]:
     """Every strategy that fits and can finish, best first."""
     most_seconds = seconds_left * WORK_SHARE * budget.speed
-    return (it for it in _ladder(plan, budget) if it.work_seconds(plan) <= most_seconds)
+    for strategy in _ladder(plan, budget):
+        has_room = strategy.memory_bytes(plan, threads=budget.threads) <= budget.memory_bytes
+        if has_room and strategy.work_seconds(plan) <= most_seconds:
+            yield strategy
 
 
 def strategies_by_limit(
@@ -89,6 +106,18 @@ def is_limited_by_parts(plan: Plan, budget: SizeBudget, *, seconds_left: float) 
     unlimited = replace(budget, max_parts=MAX_PARTS)
     best = next(timely_strategies(plan, unlimited, seconds_left=seconds_left), None)
     return best is not None and best.parts > budget.max_parts
+
+
+def is_held_back(
+    strategy: EncodingStrategy, plan: Plan, ample: SizeBudget, *, seconds_left: float
+) -> bool:
+    """Whether the budget of a larger machine would give another picture size, or other parts."""
+
+    def outline(it: EncodingStrategy) -> object:
+        return it.encoding and it.encoding.size, it.parts
+
+    best = next(timely_strategies(plan, ample, seconds_left=seconds_left), strategy)
+    return outline(best) != outline(strategy)
 
 
 def fewest_parts(plan: Plan, budget: SizeBudget) -> int:

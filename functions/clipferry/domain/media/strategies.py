@@ -1,9 +1,15 @@
-"""One way to carry out a plan, and how long it would take."""
+"""One way to carry out a plan, and the time and memory that it would take."""
 
 from dataclasses import dataclass
 from enum import Enum
 
+from clipferry.domain.media.capacity import (
+    PROGRAM_BASE_BYTES,
+    RGB_FILTER_BYTES_PER_PIXEL,
+    decoding_bytes,
+)
 from clipferry.domain.media.plans import Plan
+from clipferry.domain.media.streams import VideoStream
 
 # What one core does in a second, rounded down from the measurements in docs/media.md.
 COPIED_BITS = 400e6
@@ -12,15 +18,20 @@ DECODED_OTHER_PIXELS = 80e6
 TONE_MAPPED_PIXELS = 40e6
 ENCODED_SOUND_SECONDS = 40
 
+_ENCODER_BYTES_PER_PIXEL_AND_THREAD = 20
+
 
 class Preset(Enum):
     """The x264 presets, slowest first. Slower ones would save few bytes while a user waits."""
 
-    VERYFAST = 70e6, 1
-    SUPERFAST = 110e6, 1.3
-    ULTRAFAST = 250e6, 2
+    VERYFAST = 70e6, 1, 78
+    SUPERFAST = 110e6, 1.3, 55
+    ULTRAFAST = 250e6, 2, 19
 
-    def __init__(self, pixels_per_second: float, bit_rate_factor: float) -> None:
+    def __init__(
+        self, pixels_per_second: float, bit_rate_factor: float, bytes_per_pixel: int
+    ) -> None:
+        self.bytes_per_pixel = bytes_per_pixel  # Its memory on one thread, mostly for look-ahead.
         self.pixels_per_second = pixels_per_second
         self.bit_rate_factor = (
             bit_rate_factor  # The bits that it needs for equal quality, where VERYFAST is 1.
@@ -35,6 +46,15 @@ class Encoding:
     preset: Preset
     max_bits_per_second: int
     buffer_bits: int  # How far the encoder may run ahead of the cap.
+
+    def memory_bytes(self, picture: VideoStream | None, *, threads: int) -> float:
+        """The peak of an ffmpeg that encodes that picture, or one that it draws itself."""
+        per_pixel = self.preset.bytes_per_pixel
+        per_pixel += _ENCODER_BYTES_PER_PIXEL_AND_THREAD * (threads - 1)
+        if picture and (picture.hdr or not picture.pixel_format.startswith("yuv")):
+            per_pixel += RGB_FILTER_BYTES_PER_PIXEL
+        source_bytes = decoding_bytes(picture, threads=threads) if picture else PROGRAM_BASE_BYTES
+        return source_bytes + self.size[0] * self.size[1] * per_pixel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +75,11 @@ class EncodingStrategy:
     def was_capped(self, largest_bytes: int) -> bool:
         """Whether the result came so near its cap that the cap probably lowered the quality."""
         return self.encoding is not None and largest_bytes > 0.75 * self.part_bytes
+
+    def memory_bytes(self, plan: Plan, *, threads: int) -> float:
+        if self.encoding and plan.picture:
+            return self.encoding.memory_bytes(plan.picture.stream, threads=threads)
+        return PROGRAM_BASE_BYTES
 
     def work_seconds(self, plan: Plan) -> float:
         work = self.part_bytes * self.parts * 8 / COPIED_BITS if self.encoding is None else 0

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.bars import video_id
 from clipferry.domain.media.caches import blob_lifetime
@@ -50,6 +50,8 @@ class PostFetcher:
     bytes_stored: int = 0
     """The files' sizes. Each is added before its store begins, which may get far and then fail."""
     has_fallen_back: bool = False
+    program_error: ProgramError | None = None
+    """Of the latest item that a program failed on."""
     _item_bytes: int = 0
     """What the items have used of the link's limit. The resolve has a small limit of its own, so
     that a page's bytes cannot push a file that fits over this one."""
@@ -87,7 +89,10 @@ class PostFetcher:
             try:
                 item, prepared = self._prepare(post, index, shares)
             except VideoUnavailable as failure:
-                if may_retry(failure.reason) or len(post.items) == 1:
+                self.program_error = failure.program_error or self.program_error
+                # A program that cannot start would fail the other items too, after their fetch.
+                is_hopeless = failure.reason is Reason.PROGRAM_FAILED
+                if is_hopeless or may_retry(failure.reason) or len(post.items) == 1:
                     raise
                 failures.append(failure.reason)
                 needed_parts.append(failure.needed_parts)
@@ -138,6 +143,8 @@ class PostFetcher:
         if not all(reason.is_lasting for reason in failures):
             return
         is_lacking = media.items_failed or self.has_fallen_back
+        # The operator may add memory, and a home downloader may have more.
+        is_lacking = is_lacking or any(it.is_short_of_memory for it in done)
         until = media.stored_at + (BRIEF_LIFETIME if is_lacking else blob_lifetime(post))
         is_limited = any(it.is_limited for it in done)
         is_limited |= any(reason.depends_on_parts for reason in failures)
@@ -171,7 +178,7 @@ class PostFetcher:
 
     def _other_copy(self, post: Post, index: int, reason: Reason) -> Fetched | None:
         """A photo's original may be too large, cut off, or an error message under status 200."""
-        if not post.items[index].is_photo or reason in (Reason.CRASHED, Reason.TOO_SLOW):
+        if not post.items[index].is_photo or reason.type == "ours" or reason is Reason.TOO_SLOW:
             return None
         return self._fetch(partial(self.session.fetch_other_copy, index))
 
