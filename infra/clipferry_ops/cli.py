@@ -6,6 +6,7 @@ import typer
 
 from clipferry_ops.commands import (
     admin,
+    backup,
     broadcast,
     cache,
     dlq,
@@ -36,6 +37,8 @@ app = typer.Typer(
 )
 app.command(rich_help_panel=_SET_UP)(setup.setup)
 app.command(rich_help_panel=_SET_UP)(doctor.doctor)
+app.command(rich_help_panel=_SET_UP)(backup.backup)
+app.command(rich_help_panel=_SET_UP)(backup.restore)
 app.command(rich_help_panel=_SET_UP)(local.local)
 
 app.command(rich_help_panel=_DIAGNOSE)(status.status)

@@ -75,7 +75,7 @@ class RuleStore:
             raise CommandFailed(f"At most {MAX_SITES} sites can have a rule. Remove one first.")
         name, pointer = old.name if old else f"{self._path}/{rule.domain}", None
         # Even a small secret goes in parts: a parameter that is overwritten keeps its history.
-        if _holds_secret(rule):
+        if holds_secret(rule):
             parts = split(rule)
             if len(parts) > MAX_PARTS:
                 raise CommandFailed("The rule is too large. Clear its cookies or its arguments.")
@@ -117,6 +117,6 @@ class RuleStore:
             self._ssm.delete_parameters(Names=names[start : start + _DELETES_PER_CALL])
 
 
-def _holds_secret(rule: SiteRule) -> bool:
+def holds_secret(rule: SiteRule) -> bool:
     has_proxy = rule.proxy or any(route.proxy for route in routes_of(rule))
     return bool(has_proxy or rule.cookies or rule.more_cookies or rule.extractor_args)

@@ -1,0 +1,1 @@
+"""Carrying a stack's people, settings and site rules to another stack, through a file."""
