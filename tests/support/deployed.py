@@ -80,6 +80,17 @@ class Deployed:
         return answer and (AWSResponse("", 200, {}, None), answer)
 
 
+def new_table(dynamodb):
+    key = {"AttributeName": "pk"}
+    dynamodb.create_table(
+        TableName="records",
+        KeySchema=[key | {"KeyType": "HASH"}],
+        AttributeDefinitions=[key | {"AttributeType": "S"}],
+        BillingMode="PAY_PER_REQUEST",
+    )
+    return "records"
+
+
 @contextmanager
 def _own_account(monkeypatch):
     """Plain mock_aws would wipe moto's state, which the other tests in this process share."""

@@ -22,18 +22,7 @@ from clipferry_ops.local.loopback import LoopbackServer, Response
 from clipferry_ops.simulator import TelegramSimulator
 from clipferry_ops.sites import summaries
 from tests.support.bot_api import BareBot
-from tests.support.deployed import deployed_stack
-
-
-def new_table(dynamodb):
-    key = {"AttributeName": "pk"}
-    dynamodb.create_table(
-        TableName="records",
-        KeySchema=[key | {"KeyType": "HASH"}],
-        AttributeDefinitions=[key | {"AttributeType": "S"}],
-        BillingMode="PAY_PER_REQUEST",
-    )
-    return "records"
+from tests.support.deployed import deployed_stack, new_table
 
 
 @pytest.fixture

@@ -25,7 +25,14 @@ def make_test_clip(downloader: Downloader, probe: Probe) -> None:
     run = SelfTestRun.reach(SelfTestStage.DOWNLOADER, probe, downloader.table, downloader.now)
     if run is None:
         return
-    with suppress(StageFailed), downloader.scratch() as folder:
+    with suppress(StageFailed):
+        if run.record.clip is None:  # Otherwise this message is a repeat.
+            _store_clip(downloader, run)
+        downloader.outbound.send(probe)
+
+
+def _store_clip(downloader: Downloader, run: SelfTestRun) -> None:
+    with downloader.scratch() as folder:
         with run.stage(SelfTestStage.CLIP):
             clip = downloader.sample_site.generate(folder, _deadline(downloader))
         with run.stage(SelfTestStage.YT_DLP):
@@ -34,9 +41,10 @@ def make_test_clip(downloader: Downloader, probe: Probe) -> None:
             video = _encode(downloader, fetched, folder)
         with run.stage(SelfTestStage.S3_WRITE):
             # A prefix of its own, so that the sender cannot read an earlier self-test's clip.
-            key = downloader.blobs.put(f"blobs/self-test{probe.id}", video.path, video.thumbnail)
+            key = downloader.blobs.put(
+                f"blobs/self-test{run.probe.id}", video.path, video.thumbnail
+            )
         run.note_stored(StoredClip(key=key, sha256=sha256(video.path.read_bytes()).hexdigest()))
-        downloader.outbound.send(probe)
 
 
 def _fetch(downloader: Downloader, clip: Path, folder: Path) -> Fetched:
