@@ -51,9 +51,10 @@ def doctor(
 ) -> None:
     """Check the account, the stack and the bot, and name each fix. Changes no setting.
 
-    It cannot see whether inline feedback is on, nor a cap on memory before a deploy has met it.
-    The self-test waits up to 60 s for each stage, and stops at the first that fails.
-    Exits with 3 if a check fails or cannot be made. Warnings alone exit with 0.
+    It cannot see whether inline feedback is on, nor a cap on memory before a
+    deploy has met it. The self-test waits up to 60 s for each stage, and stops
+    at the first that fails. Exits with 3 if a check fails or cannot be made.
+    Warnings alone exit with 0.
     """
     from clipferry_ops.checks import rounds
     from clipferry_ops.checks.findings import Level, attempted

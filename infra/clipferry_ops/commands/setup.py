@@ -33,14 +33,16 @@ def setup(
 ) -> Report:
     """Join the bot to the stack, test both, and print a link that makes an admin.
 
-    It stores the token, and registers the webhook, menu and description. It is safe to repeat.
-    The token comes from BOT_TOKEN, else from stdin or a prompt. With none, the stored one stays.
+    It stores the token, and registers the webhook, menu and description. It is
+    safe to repeat. The token comes from BOT_TOKEN, else from stdin or a prompt.
+    With none, the stored one stays.
 
-    A description that you wrote stays. If you write one later, run setup again: it removes its own
-    translations, which would hide your text. To get the bot's own back, clear yours first.
+    A description that you wrote stays. If you write one later, run setup again:
+    it removes its own translations, which would hide your text. To get the
+    bot's own back, clear yours first.
 
-    The self-test waits up to 60 s for each stage. Exits with 3 if a stage fails or does not answer,
-    or if the subscription or the link cannot be made.
+    The self-test waits up to 60 s for each stage. Exits with 3 if a stage fails
+    or does not answer, or if the subscription or the link cannot be made.
     """
     from clipferry_ops.connection import LocalConnection
     from clipferry_ops.install import stack
