@@ -4,6 +4,7 @@
 UV_VERSION := 0.13.15
 SAM_VERSION := 1.170.0
 CHECKOV_VERSION := 3.4.5
+CFN_LINT_VERSION := 1.58.0
 
 UV := .tools/uv-$(UV_VERSION)/bin/uv
 RUN := $(UV) run --no-sync
@@ -62,7 +63,7 @@ lint: packages ## Check style, formatting, types and the direction of imports
 # Validation needs no account. SAM checks one region, and cfn-lint all, since their types differ.
 build: packages ## Build for Lambda, then check that the result fits and delivers a video
 	$(SAM) validate --lint --region us-east-1
-	$(WITH_SAM) cfn-lint template.yaml --regions ALL_REGIONS
+	$(UV) tool run cfn-lint==$(CFN_LINT_VERSION) template.yaml --regions ALL_REGIONS
 	$(UV) tool run checkov==$(CHECKOV_VERSION) --config-file .checkov.yaml
 	$(SAM) build
 	$(RUN) python -m scripts.check_size

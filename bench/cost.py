@@ -80,7 +80,7 @@ def _measure(rig: Rig, acts: Sequence[Callable[[], object]]) -> Usage:
             _run(usage, event["handler"].title(), event["duration_ms"] / 1000)
             is_ingress = event["handler"] == "ingress"
             usage["HTTP API requests"] += is_ingress
-            usage["X-Ray traces"] += 1  # Ours for the update, and Lambda's for each consumer.
+            usage["X-Ray traces"] += 1 + is_ingress  # Lambda's for each, and ours for the update.
     return _times(1 / len(acts), usage)
 
 
