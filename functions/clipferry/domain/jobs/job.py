@@ -7,11 +7,12 @@ no harm.
 from datetime import datetime, timedelta
 from typing import Self
 
+from clipferry.domain.chat.settings import Settings
 from clipferry.domain.chat.updates import MAX_EDIT_AGE, Origin
 from clipferry.domain.failures import Alternative, Reason
 from clipferry.domain.jobs.job_state import JobState
 from clipferry.domain.jobs.options import RequestOptions
-from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME
+from clipferry.domain.jobs.queue_messages import DELETABLE_TIME, RECORD_LIFETIME
 from clipferry.domain.jobs.retries import (
     LONGEST_WAIT,
     MAX_DELIVERY_ATTEMPTS,
@@ -189,7 +190,7 @@ class Job(JobState):
         return self.but(wish=options).reopened(now) if is_next else self
 
     def reopened(self, now: datetime) -> Self:
-        """Starts a failed job again, after a press of Retry or the operator's redrive."""
+        """Starts a failed job again, as a press of Retry does."""
         if self.failure is None:
             return self
         fresh = self.new(self.origin, self.url, self.wish, now).model_copy(update=self.model_extra)
@@ -200,6 +201,19 @@ class Job(JobState):
             round=self.round + 1,
             status=self.status,
         )
+
+    def forgotten(self) -> Self:
+        return self.but(is_forgotten=True)
+
+    # The operator's transitions.
+
+    def requeued(self, now: datetime, settings: Settings) -> Self:
+        """Starts a failed job again. Its message may have gained words since, so that stays."""
+        if self.failure is None:
+            return self
+        wish = self.wish.but(settings=settings, sharer_name="")
+        job = self.but(wish=wish).reopened(now)
+        return job.but(first_asked_at=self.asked_at, is_forgotten=self.is_forgotten)
 
     # The sender's transitions.
 
@@ -218,8 +232,12 @@ class Job(JobState):
             # Keep the first attempt's choice between an edit and a new message. That attempt may
             # have succeeded unrecorded, and the other way would then send the video twice.
             return counted
-        is_quick = now - self.created_at <= MAX_AGE_FOR_EDIT and len(self.media.files) == 1
-        is_edit = self.status is not None and (is_quick or self.origin.inline_id is not None)
+        # Nobody is watching a job that the operator has retried, so its video is a new message too,
+        # unless the status has grown too old to delete.
+        age = now - self.asked_at
+        suits_edit = age >= DELETABLE_TIME if self.first_asked_at else age <= MAX_AGE_FOR_EDIT
+        suits_edit = suits_edit and len(self.media.files) == 1
+        is_edit = self.status is not None and (suits_edit or self.origin.inline_id is not None)
         # Words that were added to an older message would have gone unseen, so it is not deleted.
         job = counted if now - self.created_at < MAX_EDIT_AGE else counted.keeping_message()
         return job.but(replaces_status=is_edit)

@@ -41,6 +41,8 @@ class JobState(Record):
     """The jobs that are shown once this one's download has ended."""
     created_at: datetime
     due_at: datetime
+    first_asked_at: datetime | None = ignorable(default=None)
+    """It is set if the operator began this round, and `created_at` is then when they did."""
     active_at: datetime | None = ignorable(default=None)
     """When it last began a download or a send, or ended."""
     counted_round: int = ignorable(default=0)
@@ -55,6 +57,8 @@ class JobState(Record):
     """The update of the last edit that began or withdrew it. An older edit changes nothing."""
     is_withdrawn: bool = added_in(2, default=False)
     """Its link was edited out of the message, so it leaves no status behind."""
+    is_forgotten: bool = ignorable(default=False)
+    """Its user sent /forget while it was unfinished. It is counted for nobody, and not retried."""
     is_offered_in_private: bool = added_in(2, default=False)
     """Its group allows too few parts, and the members may have it in private instead."""
 
@@ -87,6 +91,8 @@ class JobState(Record):
 
     @property
     def listing(self) -> Listing:
+        if self.is_uncounted:
+            return Listing(ENDED, f"{self.origin.user_id}:{self.id}")
         if self.is_done:
             return Listing(history_of(self.origin.user_id), self.id)
         return Listing(DUE, f"{due_position(self.due_at)}:{self.id}")
@@ -130,6 +136,10 @@ class JobState(Record):
     @property
     def is_uncounted(self) -> bool:
         return self.is_done and self.counted_round != self.round
+
+    @property
+    def asked_at(self) -> datetime:
+        return self.first_asked_at or self.created_at
 
     @property
     def changed_at(self) -> datetime:

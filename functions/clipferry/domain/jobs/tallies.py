@@ -10,12 +10,13 @@ from clipferry.domain.records import NEVER, Listing, Record, history_of
 from clipferry.domain.values import ChatId, Stored, UserId
 
 MAX_REPORT_DAYS = 62  # On a month's last day, this still reaches the start of the month before.
+NOBODY = 0  # The chat and the user in the tally of a job that /forget has overtaken.
 TOTALS_ID = "all"
 TOTALS_DAYS = 30
 SHARE_WINDOW = timedelta(minutes=15)
 """The delivered share is judged over this time, as its alarm judges it."""
-LEAST_SHARE = 0.5
-LEAST_FAULTS = 3
+LEAST_SHARE = 0.9
+LEAST_FAULTS = 5
 """With fewer faults in the window, the share says too little to be called bad."""
 
 
@@ -66,8 +67,8 @@ class Tally(Record):
             id=job.id,
             expires_at=job.created_at + timedelta(days=MAX_REPORT_DAYS + 1),
             round=job.round,
-            chat_id=job.origin.chat_id,
-            user_id=job.origin.user_id,
+            chat_id=ChatId(NOBODY) if job.is_forgotten else job.origin.chat_id,
+            user_id=UserId(NOBODY) if job.is_forgotten else job.origin.user_id,
             site=site_name(job.url),
             created_at=job.created_at,
             ended_at=job.changed_at,
@@ -88,7 +89,7 @@ class Tally(Record):
 
     def erased(self) -> Self:
         """Names nobody and has expired, for a writer that cannot delete it."""
-        return self.but(chat_id=0, user_id=0, site="", expires_at=self.created_at)
+        return self.but(chat_id=NOBODY, user_id=NOBODY, site="", expires_at=self.created_at)
 
 
 class Period(Stored):

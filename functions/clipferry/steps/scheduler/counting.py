@@ -51,4 +51,5 @@ def _mark(table: Table, job: Job, tally: Tally) -> None:
         table.save(job.counted())  # Not update_record, which would bring a deleted job back.
     except Conflict as conflict:
         if conflict.stored is None:
-            table.save(tally.erased())
+            with suppress(Conflict):  # /forget has deleted the tally too.
+                table.save(tally.erased())
