@@ -1,11 +1,11 @@
-"""One queue's dead letters: a look at them, and their way back."""
+"""One queue's dead letters: a look at them, their way back, and their removal."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -21,6 +21,8 @@ from clipferry.domain.values import Queued
 from clipferry.steps.ports.platform import Listed
 from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
+from clipferry_ops.errors import CommandFailed
+from clipferry_ops.job_queues import JobQueues
 from clipferry_ops.queues import Depth, QueueName
 from clipferry_ops.records import open_table
 
@@ -32,6 +34,10 @@ _FORMATS: dict[QueueName, Any] = {
 }
 _MESSAGES_PER_RECEIVE = 10  # SQS's limit.
 _HIDDEN_SECONDS = 120  # If the command is killed, what it held comes back after this.
+_MAX_SEARCHED = 1000  # They are all held at once, and must be let go within _HIDDEN_SECONDS.
+_LEAST_ID_CHARS = 6
+
+T = TypeVar("T")
 
 
 class RedriveResult(StrEnum):
@@ -58,36 +64,59 @@ class DeadLetters:
     def __init__(self, connection: Connection, queue: QueueName) -> None:
         self._sqs, self._table = connection.client("sqs"), open_table(connection, now)
         self._url = connection.resource(queue.dead_letters_id)
-        self._queues = {
-            it: SqsQueue(connection.resource(it.logical_id), self._sqs) for it in QueueName
-        }
-        self._source, self._format = self._queues[queue], TypeAdapter[Any](_FORMATS[queue])
+        self._source = SqsQueue(connection.resource(queue.logical_id), self._sqs)
+        self._job_queues, self._format = JobQueues(connection), TypeAdapter[Any](_FORMATS[queue])
 
     def count(self) -> int:
         return Depth.read(self._sqs, self._url).total
 
     def peek(self, limit: int) -> list[Letter]:
-        """Deletes nothing. While we hold some of a group, FIFO hides the rest of that group."""
+        with self._holding(limit) as held:
+            return [*held.values()]
+
+    def drop(self, ids: Collection[str]) -> list[Letter]:
+        """Deletes nothing unless it finds them all. The others stay in their order."""
+        starts = [it.strip(" \t\r\n,'\"").lower() for it in ids]
+        with self._holding(_MAX_SEARCHED) as held:
+            named = {it.id: it for it in (_named(start, held.values()) for start in starts)}
+            for letter in named.values():
+                self._delete(letter)
+                del held[letter.id]
+        return [*named.values()]
+
+    def drop_first(self, limit: int) -> Iterator[Letter]:
+        """Not PurgeQueue, which may also delete what is set aside during the next minute."""
+        return self._consume(limit, lambda letter: letter)
+
+    def redrive(self, limit: int) -> Iterator[RedriveResult]:
+        return self._consume(limit, self._revive)
+
+    @contextmanager
+    def _holding(self, limit: int) -> Iterator[dict[str, Letter]]:
+        """While we hold some of a group, FIFO hides the rest of that group."""
         held: dict[str, Letter] = {}
         try:
             while len(held) < limit and (batch := self._receive(limit - len(held))):
                 held |= {letter.id: letter for letter in batch}
+            yield held
         finally:
             self._release([*held.values()])
-        return [*held.values()]
 
-    def redrive(self, limit: int) -> Iterator[RedriveResult]:
+    def _consume(self, limit: int, handle: Callable[[Letter], T]) -> Iterator[T]:
         """A letter is deleted last, so a failure loses nothing, and a second run is harmless."""
         while limit > 0 and (batch := self._receive(limit)):
             limit -= len(batch)
             try:
                 while batch:
-                    result = self._revive(batch[0])
-                    self._sqs.delete_message(QueueUrl=self._url, ReceiptHandle=batch[0].receipt)
+                    result = handle(batch[0])
+                    self._delete(batch[0])
                     del batch[0]
                     yield result
             finally:
                 self._release(batch)
+
+    def _delete(self, letter: Letter) -> None:
+        self._sqs.delete_message(QueueUrl=self._url, ReceiptHandle=letter.receipt)
 
     def _revive(self, letter: Letter) -> RedriveResult:
         if isinstance(letter.message, Download | ShowJob):
@@ -104,11 +133,7 @@ class DeadLetters:
         job = update_record(self._table, stored, _reopened_if_our_fault)
         if job.is_done:
             return RedriveResult.OBSOLETE
-        # As in Worker.advance: the status goes first, and a group's download has none.
-        if not job.needs_download or job.origin.is_private or job.status:
-            self._queues[QueueName.OUTBOUND].send(job.show)
-        if job.needs_download:
-            self._queues[QueueName.DOWNLOADS].send(job.download)
+        self._job_queues.advance(job)
         return RedriveResult.REOPENED if job.round > stored.round else RedriveResult.SENT
 
     def _make_pending(self, message: BroadcastSend) -> bool:
@@ -153,4 +178,18 @@ class DeadLetters:
 
 
 def _reopened_if_our_fault(job: Job) -> Job:
-    return job.reopened(now()) if job.failure in (Reason.CRASHED, Reason.STALLED) else job
+    is_wanted = job.failure in (Reason.CRASHED, Reason.STALLED) and not job.is_withdrawn
+    return job.requeued(now(), job.wish.settings) if is_wanted else job
+
+
+def _named(start: str, letters: Collection[Letter]) -> Letter:
+    is_long_enough = len(start) >= _LEAST_ID_CHARS
+    found = [it for it in letters if is_long_enough and it.id.lower().startswith(start)]
+    if len(found) > 1:
+        raise CommandFailed(f"Several ids begin with {start}, so nothing was dropped.")
+    if not found:
+        raise CommandFailed(
+            f"No dead letter in sight has the id {start}, so nothing was dropped. "
+            "Take the id from `clipferry dlq show` of this queue."
+        )
+    return found[0]

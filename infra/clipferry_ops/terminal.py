@@ -1,7 +1,7 @@
 """What reaches the operator's terminal. Titles, logs and messages must not be able to steer it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -30,6 +30,18 @@ def size(size_bytes: int) -> str:
     from rich.filesize import decimal
 
     return decimal(size_bytes)
+
+
+def percent(share: float | None) -> str:
+    """Rounds down, so that 100% means all."""
+    return "-" if share is None else f"{int(round(share * 100, 6))}%"
+
+
+def aligned(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    """A table that never folds a cell, so that a link or an id can be copied whole."""
+    cells = [[printable(one_line(it)) for it in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def progress_bar(*columns: "str | ProgressColumn") -> "Progress":

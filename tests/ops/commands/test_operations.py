@@ -131,6 +131,30 @@ def test_show_admits_what_fifo_hides_and_redrive_reaches_it_in_order(operator):
     assert [it.body for it in operator.bot.queued] == bodies
 
 
+def test_a_drop_takes_one_letter_from_the_middle_of_its_group(operator):
+    for body in ("first", "poison", "last"):
+        operator.bury("updates", body)
+    poison = operator.run("dlq", "show", "updates", "--limit=2").splitlines()[2].split()[0]
+
+    assert "nothing was dropped" in operator.run("dlq", "drop", "updates", poison, "0", exits=1)
+    dropped = operator.data("dlq", "drop", "updates", poison[:8].upper())
+    assert [it["body"] for it in dropped["messages"]] == ["poison"]
+    left = operator.data("dlq", "show", "updates", "--limit=2")["messages"]
+    assert [it["body"] for it in left] == ["first", "last"]
+
+
+def test_a_whole_queue_is_dropped_only_when_asked_and_confirmed(operator):
+    for number in range(12):
+        operator.bury("updates", f"junk {number}")
+    operator.bury("outbound", "another queue's")
+
+    assert "--all" in operator.run("dlq", "drop", "updates", exits=1)
+    assert "Nothing was changed" in operator.run("dlq", "drop", "updates", "--all", exits=1)
+    assert operator.data("dlq", "drop", "updates", "--all", "--yes")["dropped"] == 12
+    counts = operator.data("dlq", "list")
+    assert (counts["updates"], counts["outbound"]) == (0, 1)
+
+
 @pytest.mark.parametrize(
     ("phase", "fate"), [(Phase.RUNNING, DeliveryStatus.SENT), (Phase.DONE, DeliveryStatus.FAILED)]
 )
