@@ -12,6 +12,7 @@ from clipferry_ops.commands import (
     dlq,
     doctor,
     dry_run,
+    failures,
     home,
     local,
     setup,
@@ -42,11 +43,13 @@ app.command(rich_help_panel=_SET_UP)(backup.restore)
 app.command(rich_help_panel=_SET_UP)(local.local)
 
 app.command(rich_help_panel=_DIAGNOSE)(status.status)
+app.command(rich_help_panel=_DIAGNOSE)(failures.failures)
 app.command(rich_help_panel=_DIAGNOSE)(trace.trace)
 app.command("try", rich_help_panel=_DIAGNOSE)(dry_run.try_)
 
 app.command(rich_help_panel=_MEND)(status.pause)
 app.command(rich_help_panel=_MEND)(status.resume)
+app.command(rich_help_panel=_MEND)(failures.retry)
 app.add_typer(dlq.app, name="dlq", rich_help_panel=_MEND)
 
 app.command(rich_help_panel=_PEOPLE)(usage.usage)
