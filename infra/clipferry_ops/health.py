@@ -1,12 +1,15 @@
 """A stack's vital signs. Those that come from CloudWatch are None on the local stack."""
 
 from datetime import datetime, timedelta
+from typing import Self
 
 from pydantic import BaseModel
 
 from clipferry.adapters.machine import now
 from clipferry.domain.chat.access import DailyTotals
+from clipferry.domain.jobs.tallies import SHARE_WINDOW, Counts
 from clipferry.domain.operations import PAUSE_ID, Pause
+from clipferry.steps.shared.totals import read_stats
 from clipferry_ops.broadcasts import BroadcastStore
 from clipferry_ops.connection import Connection, LocalConnection, aws_errors_explained
 from clipferry_ops.errors import CommandFailed
@@ -35,9 +38,28 @@ class Alarm(BaseModel):
     description: str
 
 
+class DeliveredShare(BaseModel):
+    delivered: int
+    faults: int
+    share: float | None
+
+    @classmethod
+    def of(cls, counts: Counts) -> Self:
+        return cls(delivered=counts.delivered, faults=counts.faults, share=counts.share)
+
+
+class Deliveries(BaseModel):
+    recent_minutes: int
+    recent: DeliveredShare
+    today: DeliveredShare
+    is_bad: bool
+    """Only the recent share decides that."""
+
+
 class Health(BaseModel):
     stack: str
     queues: dict[QueueName, QueueHealth]
+    deliveries: Deliveries
     alarms: list[Alarm] | None
     paused_since: datetime | None
     ytdlp: str
@@ -53,9 +75,8 @@ class Health(BaseModel):
     @property
     def is_well(self) -> bool:
         has_dead_letters = any(it.dead_letters for it in self.queues.values())
-        return not (
-            self.alarms or has_dead_letters or any(it.is_recently_down for it in self.sites)
-        )
+        has_site_down = any(it.is_recently_down for it in self.sites)
+        return not (self.alarms or self.deliveries.is_bad or has_dead_letters or has_site_down)
 
 
 def read_health(connection: Connection) -> Health:
@@ -79,9 +100,16 @@ def read_health(connection: Connection) -> Health:
     except CommandFailed as error:  # Whoever is on call may not be allowed to read the secrets.
         rules, rules_error = None, str(error)
     sites, homes = read_sites(table, rules, now())
+    stats = read_stats(table, now())
     return Health(
         stack=connection.name,
         queues=queues,
+        deliveries=Deliveries(
+            recent_minutes=SHARE_WINDOW // timedelta(minutes=1),
+            recent=DeliveredShare.of(stats.recent),
+            today=DeliveredShare.of(stats.today),
+            is_bad=stats.recent.is_bad,
+        ),
         alarms=firing_alarms(connection) if has_cloudwatch else None,
         paused_since=pause.since if pause and pause.is_on else None,
         ytdlp=ReleaseStore(connection).in_use(),

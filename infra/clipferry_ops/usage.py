@@ -1,77 +1,123 @@
-"""Who used the bot, and how much. No index lists jobs by day, so this scans the table."""
+"""Who used the bot, how much, and at what cost. No index lists jobs by day, so this scans."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
-from pydantic import BaseModel, TypeAdapter
-
-from clipferry.adapters.formats import Corrupt, NewerFormat, decode
 from clipferry.adapters.machine import now
 from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.tallies import Tally
+from clipferry_ops import costs
 from clipferry_ops.connection import Connection
-from clipferry_ops.records import open_table
+from clipferry_ops.records import open_table, scan
+
+COUNTS = ("links", "delivered", "failed", "delivered_bytes")
+"""The bytes include known videos, which cost no upload."""
+GROUPINGS = {"chats": "chat_id", "users": "user_id", "sites": "site"}
+METHOD = (
+    "The estimate prices each link's typical calls, its downloader time and its uploads, and the "
+    "idle stack, at us-east-1's list prices. It leaves out commands, broadcasts and taxes."
+)
 
 
-class ChatUsage(BaseModel):
-    chat_id: int
-    links: int = 0
-    delivered: int = 0
-    failed: int = 0
-    delivered_bytes: int = 0
-    """Also of known videos, which cost no upload."""
+@dataclass
+class Row:
+    counts: Counter[str] = field(default_factory=Counter)
+    dollars: float = 0
 
-    def count(self, job: Job) -> None:
-        self.links += 1
-        if job.media and job.is_sent:
-            self.delivered += 1
-            self.delivered_bytes += sum(file.size_bytes for file in job.media.files)
-        elif job.failure is not None:
-            self.failed += 1
+    def add(self, tally: Tally, dollars: float) -> None:
+        self.counts.update({name: getattr(tally.counts, name) for name in COUNTS})
+        self.dollars += dollars
+
+    @property
+    def data(self) -> dict[str, int]:
+        return {name: self.counts[name] for name in COUNTS}
 
 
-class Usage(BaseModel):
-    chats: list[ChatUsage]
-    """The busiest first."""
-    uploaded_bytes: dict[str, int]
+@dataclass
+class Usage:
+    start: datetime
+    end: datetime
+    total: Row = field(default_factory=Row)
+    groups: dict[str, dict[object, Row]] = field(default_factory=dict)
+    """For each of GROUPINGS, with the busiest first."""
+    uploaded_bytes: dict[str, int] = field(default_factory=dict)
     """By day, oldest first."""
-    unreadable_jobs: int
+    dollars: dict[str, float] = field(default_factory=dict)
+    unreadable_jobs: int = 0
+
+    @property
+    def data(self) -> dict[str, Any]:
+        rows = {
+            name: [{GROUPINGS[name]: key, **row.data} for key, row in group.items()]
+            for name, group in self.groups.items()
+        }
+        shares = {
+            name: {key: round(row.dollars, 6) for key, row in group.items()}
+            for name, group in self.groups.items()
+        }
+        return {
+            "start": self.start.isoformat(),
+            "end": self.end.isoformat(),
+            "total": self.total.data,
+            **rows,
+            "uploaded_bytes": self.uploaded_bytes,
+            "dollars": {name: round(it, 6) for name, it in self.dollars.items()} | shares,
+            "method": METHOD,
+            "unreadable_jobs": self.unreadable_jobs,
+        }
 
 
-def read_usage(connection: Connection, *, days: int) -> Usage:
-    """The days are in UTC, and today is the last of them."""
-    today = now().replace(hour=0, minute=0, second=0, microsecond=0)
-    starts = [today - timedelta(days=back) for back in reversed(range(days))]
-    chats: dict[int, ChatUsage] = {}
-    unreadable = 0
-    for job in _jobs(connection):
-        if job is None:
-            unreadable += 1
-        elif job.created_at >= starts[0]:
-            chat_id = job.origin.chat_id
-            chats.setdefault(chat_id, ChatUsage(chat_id=chat_id)).count(job)
-    return Usage(
-        chats=sorted(chats.values(), key=lambda it: (-it.links, it.chat_id)),
-        uploaded_bytes=_uploaded_bytes(connection, starts),
-        unreadable_jobs=unreadable,
-    )
+def read_usage(connection: Connection, start: datetime, end: datetime) -> Usage:
+    """Counts the links that were sent in this time. Both ends are midnights in UTC."""
+    usage, estimator = Usage(start, end), costs.Estimator(connection.parameters)
+    groups: dict[str, dict[object, Row]] = {name: defaultdict(Row) for name in GROUPINGS}
+    units: costs.Units = {}
+    for tally in _tallies(connection):
+        if tally is None:
+            usage.unreadable_jobs += 1
+        elif start <= tally.created_at < end:
+            used = estimator.of_job(tally)
+            units, dollars = costs.total(units, used), costs.dollars(used)
+            usage.total.add(tally, dollars)
+            for name, key in GROUPINGS.items():
+                groups[name][getattr(tally, key)].add(tally, dollars)
+    for name, group in groups.items():
+        usage.groups[name] = dict(
+            sorted(group.items(), key=lambda it: (-it[1].counts["links"], it[0]))
+        )
+    usage.uploaded_bytes = _uploaded_bytes(connection, start, end)
+
+    # The daily totals also have repeated uploads, and those of the links that /forget has erased.
+    uploads = costs.of_uploads(sum(usage.uploaded_bytes.values()))
+    units |= {unit: max(amount, units.get(unit, 0)) for unit, amount in uploads.items()}
+    elapsed = min(end, now()) - start
+    standing = estimator.standing(elapsed)
+    both = costs.total(units, standing)
+    usage.dollars = {
+        "total": costs.dollars(both),
+        "links": costs.dollars(units),
+        "standing": costs.dollars(standing),
+        "with_free_tier": costs.dollars(both, free_months=elapsed / costs.MONTH),
+    }
+    return usage
 
 
-def _jobs(connection: Connection) -> Iterator[Job | None]:
-    job_format, paginator = TypeAdapter(Job), connection.client("dynamodb").get_paginator("scan")
-    for page in paginator.paginate(
-        TableName=connection.resource("Table"),
-        FilterExpression="begins_with(pk, :kind)",
-        ExpressionAttributeValues={":kind": {"S": f"{Job.KIND}#"}},
-    ):
-        for item in page["Items"]:
-            try:
-                yield decode(job_format, item["body"]["S"])
-            except (Corrupt, NewerFormat, KeyError):
-                yield None
+def _tallies(connection: Connection) -> Iterator[Tally | None]:
+    """A stored job speaks for itself, since it may be unfinished, retried or never counted."""
+    job_ids = set[str]()
+    for job in scan(connection, Job):
+        if job:
+            job_ids.add(job.id)
+        yield Tally.of(job) if job else None
+    yield from (it for it in scan(connection, Tally) if it is None or it.id not in job_ids)
 
 
-def _uploaded_bytes(connection: Connection, starts: list[datetime]) -> dict[str, int]:
-    ids = [DailyTotals.of(start).id for start in starts]
+def _uploaded_bytes(connection: Connection, start: datetime, end: datetime) -> dict[str, int]:
+    midnights = (start + timedelta(days=day) for day in range((end - start).days))
+    ids = [DailyTotals.of(it).id for it in midnights]
     found = open_table(connection, now).get_many([(DailyTotals, it) for it in ids]).all(DailyTotals)
     return dict.fromkeys(ids, 0) | {day.id: day.bytes_uploaded for day in found}

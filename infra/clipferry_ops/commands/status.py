@@ -3,16 +3,20 @@
 from typing import TYPE_CHECKING
 
 from clipferry_ops.commands.base import EXIT_TROUBLE, Report, on_stack
-from clipferry_ops.terminal import moment, size, waiting
+from clipferry_ops.terminal import moment, percent, size, waiting
 
 if TYPE_CHECKING:
     from clipferry_ops.connection import Connection
-    from clipferry_ops.health import Health
+    from clipferry_ops.health import DeliveredShare, Health
 
 
 @on_stack
 def status(connection: "Connection") -> Report:
-    """Show queues, alarms and sites. Exits with 3 on an alarm, a dead letter or a site down."""
+    """Show the delivered share, queues, alarms and sites.
+
+    It exits with 3 on a bad share, an alarm, a dead letter, or a site that failed within the hour
+    and has no working route. `taken` counts messages that are being worked on or are deferred.
+    """
     from clipferry_ops.health import read_health
 
     with waiting("Asking"):
@@ -63,6 +67,11 @@ def _switch(connection: "Connection", *, is_on: bool) -> Report:
     return Report({"is_paused": after.is_on, "was_paused": before.is_on}, notes=[note])
 
 
+def _share(it: "DeliveredShare") -> str:
+    good_links = it.delivered + it.faults
+    return f"{percent(it.share)} ({it.delivered:,} of {good_links:,})" if good_links else "no links"
+
+
 def _notes(health: "Health") -> list[str]:
     from clipferry_ops.health import PROBE_WINDOW
     from clipferry_ops.sites.health_views import health_lines
@@ -70,7 +79,11 @@ def _notes(health: "Health") -> list[str]:
     paused, probed = health.paused_since, health.last_probe_at
     no_probe = f"none passed in {PROBE_WINDOW.total_seconds() / 3600:g} hours"
     firing = "a local stack has none" if health.alarms is None else f"{len(health.alarms)} firing"
+    deliveries = health.deliveries
+    verdict = " That is bad: see `clipferry failures`." if deliveries.is_bad else ""
     facts = {
+        "delivered": f"{_share(deliveries.recent)} in {deliveries.recent_minutes} minutes, "
+        f"{_share(deliveries.today)} today.{verdict}",
         "alarms": firing,
         "paused": f"since {moment(paused)}" if paused else "no",
         "yt-dlp": health.ytdlp,

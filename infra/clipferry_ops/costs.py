@@ -1,0 +1,109 @@
+"""Estimates the AWS bill from what the jobs record, the template's sizes and list prices.
+
+It leaves out commands, broadcasts, waits in a queue, taxes and proxies. It takes every download for
+one on Lambda, although a home downloader's time is free.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import timedelta
+
+from clipferry.domain.jobs.tallies import Tally
+from clipferry_ops.prices import PRICES
+from clipferry_ops.queues import QueueName
+from clipferry_ops.template import Template
+
+Units = dict[str, float]
+"""Amounts, by their names in PRICES."""
+
+MONTH = timedelta(days=30)
+_GB = 1e9
+_STORED_MONTHS = 0.5  # S3 keeps a video for 15 days.
+_UNTIMED_ATTEMPT_SECONDS = 5  # An assumption for failed attempts, and for jobs of format 1.
+
+# These are round figures, near what `make bench` measures for a known link and for a new one.
+_LINK = {
+    "HTTP API requests": 1,
+    "Lambda requests": 3,
+    "Lambda GB-seconds": 0.2,
+    "SQS requests": 6,
+    "DynamoDB write units": 25,
+    "DynamoDB read units": 20,
+    "logs GB": 4000 / _GB,
+    "X-Ray traces": 3,
+}
+_ATTEMPT = {
+    "Lambda requests": 2,
+    "Lambda GB-seconds": 0.6,  # The sender's, for the status and the upload.
+    "SQS requests": 9,
+    "DynamoDB write units": 40,
+    "DynamoDB read units": 20,
+    "S3 writes": 1,
+    "S3 reads": 1,
+    "logs GB": 4000 / _GB,
+    "X-Ray traces": 2,
+}
+_IDLE_MINUTE = {
+    "Lambda requests": 1.5,
+    "Lambda GB-seconds": 0.4,
+    "SQS requests": 15 * len(QueueName),  # Lambda polls a queue with five waits of 20 s at once.
+    "DynamoDB read units": 6,
+    "logs GB": 3000 / _GB,
+    "X-Ray traces": 0.5,
+}
+_METRICS_IN_USE = 10  # An assumption. A series is billed only for the hours in which it has data.
+
+
+class Estimator:
+    def __init__(self, parameters: Mapping[str, str]) -> None:
+        self._template = Template.load()
+        memory_mb = parameters.get("MaxMemoryMb", self._template.parameters["MaxMemoryMb"])
+        self._downloader_gb = int(memory_mb) / 1024
+
+    def of_job(self, tally: Tally) -> Units:
+        attempts, timed = tally.download_attempts, tally.download_seconds
+        seconds = timed + max(attempts - bool(timed), 0) * _UNTIMED_ATTEMPT_SECONDS
+        uploaded_bytes = tally.counts.delivered_bytes if attempts else 0
+        return total(
+            _LINK,
+            _times(attempts, _ATTEMPT),
+            {"Lambda GB-seconds": seconds * self._downloader_gb},
+            of_uploads(uploaded_bytes),
+        )
+
+    def standing(self, span: timedelta) -> Units:
+        """What the stack uses in this time even if nobody writes to the bot."""
+        alarms = self._template.resources("AWS::CloudWatch::Alarm").values()
+        monthly = {
+            "alarm metrics": sum(
+                sum("MetricStat" in it for it in alarm.get("Metrics", [])) or 1 for alarm in alarms
+            ),
+            "custom metrics": _METRICS_IN_USE,
+            "dashboards": len(self._template.resources("AWS::CloudWatch::Dashboard")),
+        }
+        minutes = span / timedelta(minutes=1)
+        return total(_times(minutes, _IDLE_MINUTE), _times(span / MONTH, monthly))
+
+
+def of_uploads(size_bytes: int) -> Units:
+    return {"egress GB": size_bytes / _GB, "S3 GB-months": size_bytes / _GB * _STORED_MONTHS}
+
+
+def total(*parts: Mapping[str, float]) -> Units:
+    units: Units = defaultdict(float)
+    for part in parts:
+        for unit, amount in part.items():
+            units[unit] += amount
+    return units
+
+
+def dollars(units: Mapping[str, float], *, free_months: float = 0) -> float:
+    """`free_months` is how much of the monthly free tier goes toward them."""
+    return sum(
+        max(amount - free_months * PRICES[unit].free, 0) * PRICES[unit].dollars
+        for unit, amount in units.items()
+    )
+
+
+def _times(factor: float, units: Mapping[str, float]) -> Units:
+    return {unit: factor * amount for unit, amount in units.items()}
