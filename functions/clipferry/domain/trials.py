@@ -8,7 +8,7 @@ from pydantic import Field
 from clipferry.domain.jobs.queue_messages import Download
 from clipferry.domain.media.specs import Form
 from clipferry.domain.records import Record
-from clipferry.domain.values import Queued
+from clipferry.domain.values import JobId, Queued, added_in
 
 TRIAL_LIFETIME = timedelta(hours=1)
 
@@ -21,6 +21,8 @@ class HomeTrial(Queued):
     url: str
     form: Form = Form.VIDEO
     is_quick: bool = False
+    job_id: JobId | None = added_in(2, default=None)
+    """The job whose options are used in place of the form."""
 
     @property
     def group(self) -> str:

@@ -68,10 +68,15 @@ class DryRunner:
             raise HomeOffline("No home downloader is online. Start one with `clipferry home run`.")
         if self._silence:  # Otherwise `site check` would wait as long again for each site.
             raise self._silence
-        form, is_quick = dry_run.variant.form, dry_run.is_quick
-        trial = HomeTrial(id=uuid4().hex, url=dry_run.url, form=form, is_quick=is_quick)
+        trial = HomeTrial(
+            id=uuid4().hex,
+            url=dry_run.url,
+            form=dry_run.variant.form,
+            is_quick=dry_run.is_quick,
+            job_id=dry_run.job_id,
+        )
         SqsQueue(self._connection.resource("HomeQueue"), self._sqs).send(trial)
-        answer = self._wait_for(trial, QUICK_HOME_WAIT if is_quick else HOME_WAIT)
+        answer = self._wait_for(trial, QUICK_HOME_WAIT if trial.is_quick else HOME_WAIT)
         self._table.delete([Listed(TrialResult.KIND, trial.id, position="")])
         return _read(answer.result)
 

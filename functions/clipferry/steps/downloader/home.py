@@ -20,7 +20,10 @@ def work_at_home(
         download(downloader, message, context)
     elif context.message_age < TRIAL_LIFETIME:
         dry_run = DryRun(
-            url=message.url, variant=Variant(form=message.form), is_quick=message.is_quick
+            url=message.url,
+            variant=Variant(form=message.form),
+            is_quick=message.is_quick,
+            job_id=message.job_id,
         )
         result = try_link(downloader, dry_run, context.deadline).model_dump_json()
         expires_at = downloader.now() + TRIAL_LIFETIME
