@@ -9,7 +9,7 @@ import pytest
 
 from clipferry.adapters.ytdlp.child.shared_texts import MAX_ENTRIES
 from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
-from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.failures import Reason, VideoUnavailable
 from tests.support.sessions import fetch, resolve
 from tests.support.stand_ins.web import html
 from tests.support.stand_ins.youtube import PLAYER_SCRIPTS, YouTube
@@ -149,3 +149,24 @@ def test_a_script_from_outside_the_players_folder_is_not_kept(download, youtube,
     download()
 
     assert (len(upload.requests), forms()) == (2, ["player", "player"])
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("exit 127", Reason.PROGRAM_FAILED),
+        ('[ "$1" = --script ] && kill -KILL $$; exec "{real}" "$@"', Reason.LOW_MEMORY),
+    ],
+)
+def test_a_quickjs_that_fails_is_not_the_videos_fault(
+    download, quickjs_folder, monkeypatch, script, reason
+):
+    stand_in = quickjs_folder / "qjs"
+    working = stand_in.read_text()
+    stand_in.write_text("#!/bin/sh\n" + script.format(real=shutil.which("qjs")))
+    monkeypatch.setenv("PATH", str(quickjs_folder), prepend=os.pathsep)
+    try:
+        with pytest.raises(VideoUnavailable, match=reason):
+            download()
+    finally:
+        stand_in.write_text(working)

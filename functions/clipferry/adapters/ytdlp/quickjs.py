@@ -1,6 +1,7 @@
 """Tells a QuickJS that cannot start from a refusal by YouTube, the one site that needs it.
 
-yt-dlp only warns that it could not solve the challenge. It then finds no formats, or gets a 403.
+yt-dlp only warns that it could not solve the challenge. It then finds no formats, gets a 403,
+or asks as a client that needs no solver, to which YouTube says that many videos are unavailable.
 """
 
 import re
@@ -15,6 +16,7 @@ from clipferry.domain.links.sites import host_of, video_site
 _WITHOUT_A_SOLVER = (
     *(Reason.NOT_VIDEO, Reason.NO_SOUND, Reason.NO_PICTURE, Reason.UNSUPPORTED, Reason.DRM),
     *(Reason.BLOCKED, Reason.COOKIES_EXPIRED, Reason.EXTRACTOR_BROKEN, Reason.INCOMPLETE),
+    *(Reason.REMOVED, Reason.NOT_FOUND, Reason.PRIVATE, Reason.AGE),
 )
 _OUT_OF_MEMORY = re.compile(r"QuickJS process \(returncode: (-9\)|1\): .*out of memory)")
 
