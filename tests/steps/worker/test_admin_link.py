@@ -45,7 +45,7 @@ def test_whoever_opens_it_approves_broadcasts_and_has_no_limits(bot, telegram, s
     answer(bot, admin, video.url)
     answer(bot, group, video.url)
     assert titles(admin) + titles(group) == ["Cats", "Cats"]
-    assert "Chats that get broadcasts: 3" in answer(bot, admin, "/stats")
+    assert "links 2, delivered 2" in answer(bot, admin, "/stats")
     assert "don't know that command" in answer(bot, stranger, "/stats")
 
 
