@@ -21,7 +21,7 @@ _GB = 1e9
 _STORED_MONTHS = 0.5  # S3 keeps a video for 15 days.
 _UNTIMED_ATTEMPT_SECONDS = 5  # An assumption for failed attempts, and for jobs of format 1.
 
-# These are round figures, near what `make bench` measures for a known link and for a new one.
+# These are round figures, from the calls of a known link and a new one on the local stack.
 _LINK = {
     "HTTP API requests": 1,
     "Lambda requests": 3,
@@ -35,8 +35,8 @@ _LINK = {
 _ATTEMPT = {
     "Lambda requests": 2,
     "Lambda GB-seconds": 0.6,  # The sender's, for the status and the upload.
-    "SQS requests": 9,
-    "DynamoDB write units": 40,
+    "SQS requests": 11,
+    "DynamoDB write units": 45,
     "DynamoDB read units": 20,
     "S3 writes": 1,
     "S3 reads": 1,

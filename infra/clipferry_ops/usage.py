@@ -19,7 +19,8 @@ COUNTS = ("links", "delivered", "failed", "delivered_bytes")
 GROUPINGS = {"chats": "chat_id", "users": "user_id", "sites": "site"}
 METHOD = (
     "The estimate prices each link's typical calls, its downloader time and its uploads, and the "
-    "idle stack, at us-east-1's list prices. It leaves out commands, broadcasts and taxes."
+    "idle stack for the whole period, at us-east-1's list prices. It leaves out commands, "
+    "broadcasts and taxes."
 )
 
 

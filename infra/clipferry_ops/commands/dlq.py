@@ -71,9 +71,10 @@ def redrive(
 ) -> Report:
     """Send dead letters back, and reopen the jobs that they ended. Deploy the fix first.
 
-    A job that crashed or stalled begins again, and an unfinished one gets its next step.
-    The letter of a job or a broadcast that has ended otherwise is dropped as obsolete.
-    An interrupted run loses nothing, but what it held stays hidden for two minutes.
+    A job that crashed or stalled begins again, and an unfinished one gets its
+    next step. The letter of a job or a broadcast that has ended otherwise is
+    dropped as obsolete. An interrupted run loses nothing, but what it held stays
+    hidden for two minutes.
     """
     from clipferry_ops.dead_letters import DeadLetters, RedriveResult
 
@@ -112,7 +113,8 @@ def drop(
 ) -> Report:
     """Discard dead letters for good, so that the alarm can fire for the next one.
 
-    --json has their bodies. An id is looked for among the first 1,000 letters that are in sight.
+    --json has their bodies. An id is looked for among the first 1,000 letters
+    that are in sight.
     """
     from clipferry_ops.dead_letters import DeadLetters
 

@@ -59,8 +59,8 @@ def failures(
 ) -> Report:
     """List recent failures, the latest first, and sum them up by site.
 
-    Links that their users cancelled or declined are left out, unless --reason names that.
-    It scans the whole table, and AWS bills the reads.
+    Links that their users cancelled or declined are left out, unless --reason
+    names that. It scans the whole table, and AWS bills the reads.
     """
     from clipferry.adapters.machine import now
     from clipferry.domain.chat.access import read_peer_id
@@ -101,12 +101,12 @@ def retry(
 ) -> Report:
     """Retry the jobs that failed by our fault since a given time. Mend the cause first.
 
-    Ours are crashed, program_failed, stalled and undeliverable. An unconfirmed video may have
-    arrived, so only --reason unconfirmed retries it.
+    Ours are crashed, program_failed, stalled and undeliverable. An unconfirmed
+    video may have arrived, so only --reason unconfirmed retries it.
 
-    It skips what the chat no longer wants or has since received, so it is safe to repeat.
-    No quota is charged again, but the limits on open links and the daily shares hold.
-    It exits with 3 if those leave some jobs for a later run.
+    It skips what the chat no longer wants or has since received, so it is safe to
+    repeat. No quota is charged again, but the limits on open links and the daily
+    shares hold. It exits with 3 if those leave some jobs for a later run.
     """
     from clipferry.adapters.machine import now
     from clipferry.domain.jobs.job import Job

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 def status(connection: "Connection") -> Report:
     """Show the delivered share, queues, alarms and sites.
 
-    It exits with 3 on a bad share, an alarm, a dead letter, or a site that failed within the hour
-    and has no working route. `taken` counts messages that are being worked on or are deferred.
+    It exits with 3 on a bad share, an alarm, a dead letter, or a site that failed
+    within the hour and has no working route. `taken` counts messages that are
+    being worked on or are deferred.
     """
     from clipferry_ops.health import read_health
 

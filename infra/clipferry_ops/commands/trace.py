@@ -24,8 +24,8 @@ def trace(
 ) -> Report:
     """Show a job, and then every log line of its request, in order.
 
-    Those are the lines of the updates that name the job, so the message's other links appear too.
-    It scans the table, and filters each function's log twice.
+    Those are the lines of the updates that name the job, so the message's other
+    links appear too. It scans the table, and filters each function's log twice.
     """
     from clipferry_ops.logs import MAX_LINES
     from clipferry_ops.traces import line_text, read_trace

@@ -34,9 +34,10 @@ def usage(
 ) -> Report:
     """Count a month's links and bytes by chat, user and site, and estimate the bill.
 
-    A link counts once, by how it last ended. `failed` includes refused and cancelled links, and
-    `bytes` includes known videos, which cost no upload. What /forget has erased is not counted.
-    It scans the whole table twice, and AWS bills the reads.
+    A link counts once, by how it last ended. `failed` includes refused and
+    cancelled links, and `bytes` includes known videos, which cost no upload. What
+    /forget has erased is not counted. It scans the whole table twice, and AWS
+    bills the reads.
     """
     from clipferry_ops.usage import read_usage
 
