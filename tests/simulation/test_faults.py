@@ -26,6 +26,7 @@ KEPT_SEEDS = {
     483: "a removed user's job, whose update had crashed, was left for the sweep",
     552: "a reaction stayed when a repeated update found the link known",
     994: "a link that came at the same moment as /remove was downloaded",
+    1465: "the checks took it for a loss that a site which served nobody ended a waiting link",
     1561: "a video that was too large for a group was fetched again for its short link",
     1766: "a late sender discarded media that had been fetched again",
     2299: "a repeated update told a user again of the share that a download had spent",

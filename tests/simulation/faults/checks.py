@@ -39,7 +39,7 @@
 """
 
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from math import inf
 
 from clipferry.domain.broadcasts import DRAFT_LIFETIME, Broadcast, Control, Phase
@@ -51,6 +51,7 @@ from clipferry.domain.jobs.retries import MAX_ATTEMPTS, MAX_DELIVERY_ATTEMPTS, M
 from clipferry.domain.leases import PENDING_LIFETIME
 from clipferry.domain.links.sites import host_of
 from clipferry.domain.media.results import BRIEF_LIFETIME
+from clipferry.domain.routes.traffic import LONGEST_OWN_PAUSE, LONGEST_PAUSE
 from clipferry.domain.views.statuses import explanation
 from clipferry.domain.views.wording import words_for
 from tests.simulation.faults.crowd import HOSTILE_ID
@@ -200,7 +201,9 @@ class Checks:
         if reason is request.video.failure or reason in self._route_failures(request):
             return True
         return {
-            Reason.SITE_BUSY: self._has_used_attempts(request) or self._is_always_busy(request),
+            Reason.SITE_BUSY: self._has_used_attempts(request)
+            or self._is_always_busy(request)
+            or self._has_waited_on_a_site_that_serves_nobody(request),
             Reason.TOO_MANY_PARTS: not request.pieces,
             Reason.CANCELLED: request.pressed(Verb.CANCEL)
             or (self._ledger.removal and request.origin.user_id == HOSTILE_ID),
@@ -240,6 +243,19 @@ class Checks:
     def _is_always_busy(self, request):
         hosts = map(host_of, (request.url, request.video.urls[0]))
         return any(self._world.sites.servers[it].most_at_once == 0 for it in hosts)
+
+    def _has_waited_on_a_site_that_serves_nobody(self, request):
+        """Other links' 429s then end a job without a visit of its own: see Traffic.is_hopeless."""
+        host, ended = host_of(request.video.urls[0]), self._ledger.job_seconds[request.job_id][-1]
+        visits = [
+            it for it in self._world.sites.requests if it.host == host and it.seconds <= ended
+        ]
+        refused = takewhile(lambda it: it.refusal, reversed(visits))
+        if not (busy := [it.seconds for it in refused if it.refusal is Reason.SITE_BUSY]):
+            return False
+        asked_seconds = self._world.sites.servers[host].retry_after_seconds
+        paused_until = max(busy) + max(asked_seconds, LONGEST_OWN_PAUSE.total_seconds())
+        return paused_until - max(min(busy), request.seconds) > LONGEST_PAUSE.total_seconds()
 
     def _broadcast_arrives_once(self):
         if self._story.broadcast is None:
