@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -31,7 +32,7 @@ assert not handler({"Records": [record]}, context)["batchItemFailures"]
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit, and has /proc")
 def test_a_4k_video_is_encoded_and_delivered_in_512_mb(bot, site, new_queue, tmp_path):
     """The kernel limits each process, and the test kills the function, as Lambda would, if they
-    pass 512 MB together. Planned for the default memory, this encode does not fit."""
+    pass 512 MB together."""
     film = media.make(tmp_path / "a.mkv", "-c:v mpeg4 -c:a flac", picture="color=s=3840x2160:r=20")
     link, chat = site.file(film, "film.mkv"), bot.telegram.private_chat()
     chat.send(link.url)
@@ -64,3 +65,4 @@ def test_a_4k_video_is_encoded_and_delivered_in_512_mb(bot, site, new_queue, tmp
     [video] = videos(chat)
     picture, sound = media.streams(video.path)
     assert (picture["codec_name"], picture["height"], sound["codec_name"]) == ("h264", 1080, "aac")
+    assert b" threads=1 " in Path(video.path).read_bytes()  # x264 writes its options in the stream.
