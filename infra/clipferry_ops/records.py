@@ -61,7 +61,7 @@ def table_errors_explained() -> Iterator[None]:
 def on_failure(advice: str) -> Iterator[None]:
     """Adds to a failure's message what became of the command's work."""
     try:
-        with table_errors_explained():
+        with aws_errors_explained(), table_errors_explained():
             yield
     except CommandFailed as error:
         raise CommandFailed(f"{error} {advice}") from None

@@ -22,6 +22,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import from_json
 
 from clipferry.adapters.aws.site_rules import MAX_PARTS, PART_BYTES, split
 from clipferry.adapters.formats import Corrupt, NewerFormat, decode, encode
@@ -30,7 +31,7 @@ from clipferry.domain.chat.admins import MAX_ADMINS
 from clipferry.domain.chat.chat_profiles import MAX_DAILY_LINKS, ChatProfile
 from clipferry.domain.chat.pacing import MAX_PER_MINUTE
 from clipferry.domain.links.sites import MAX_JARS, MAX_ROUTES, SiteRule
-from clipferry.domain.media.bars import Bar
+from clipferry.domain.media.bars import MAX_SHOWN_LINK_CHARS, Bar
 from clipferry.domain.routes.routes import DIRECT, HOME, Route
 from clipferry.domain.values import Stored, UserId
 from clipferry_ops.errors import CommandFailed
@@ -40,6 +41,7 @@ MAX_FILE_MB = 128
 MAX_PEOPLE = 200_000  # A profile takes about 300 bytes of the file.
 
 _PROFILE, _RULE = TypeAdapter(ChatProfile), TypeAdapter(SiteRule)
+_SHOWN_LINK = re.compile(f"[!-~]{{1,{MAX_SHOWN_LINK_CHARS}}}")
 _MAX_RECORD_BYTES = 100_000  # Far above any real profile, and within an item's 400 kB.
 
 
@@ -50,6 +52,13 @@ def _decoded(kind: TypeAdapter[Any], value: object) -> object:
         raise ValueError("a field is missing, or has the wrong type") from None
     except NewerFormat:
         raise ValueError("it has an unknown value, perhaps from a newer release") from None
+
+
+def _checked_bar(bar: Bar) -> Bar:
+    is_sound = all(re.fullmatch("[0-9a-f]{16}", it) for it in bar.fingerprints)
+    if bar.model_extra or not (bar.fingerprints and is_sound and _SHOWN_LINK.fullmatch(bar.link)):
+        raise ValueError("its link or its fingerprints have been changed")
+    return bar
 
 
 def _checked_profile(profile: ChatProfile) -> ChatProfile:
@@ -105,7 +114,7 @@ class Backup(BaseModel):
     site_rules: tuple[_Rule, ...]
     sites_without_secrets: tuple[str, ...]
     """The sites whose proxies, cookies or extractor arguments were left out."""
-    barred_videos: tuple[Bar, ...]
+    barred_videos: tuple[Annotated[Bar, AfterValidator(_checked_bar)], ...]
     secrets: dict[SecretName, _Secret] | None = Field(repr=False)
     """None unless secrets were asked for."""
 
@@ -125,11 +134,10 @@ def _refuse_repeats(names: Iterable[str]) -> None:
 def read_backup(text: str) -> Backup:
     """Checks all of it."""
     try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        fields = from_json(text)  # Unlike json's, it refuses half a character, and deep nesting.
+    except ValueError as error:
         raise CommandFailed(
-            f"The file is not valid JSON{where}. It was cut short, or is no backup."
+            f"The file is not valid JSON ({error}). It was cut short, or is no backup."
         ) from None
     version = fields.get("clipferry_backup") if isinstance(fields, dict) else None
     if not isinstance(version, int):

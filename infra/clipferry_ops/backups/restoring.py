@@ -35,6 +35,8 @@ class Restore:
         self._profiles = {it.id: it for it in scan(connection, ChatProfile) if it}
         self.people = [it for it in backup.people if self._changes_profile(it)]
 
+        self.readmitted = [it.id for it in self.people if self._readmits(it)]
+
         self._rules = {it.rule.domain: it.rule for it in self._store.all() if not it.is_unreadable}
         wanted = map(self._rule_from, backup.site_rules)
         self.site_rules = [it for it in wanted if it != self._rules.get(it.domain)]
@@ -75,13 +77,18 @@ class Restore:
 
     def advice(self) -> Iterator[str]:
         """What is left for the operator to do."""
-        lacking = self._backup.sites_without_secrets
+        people, lacking = self._backup.people, self._backup.sites_without_secrets
+        if expired := sum(it.expires_at <= now() for it in people):
+            yield f"{expired:,} of its users and groups have expired since, and are left out."
+        records = (*people, *self._backup.site_rules)
+        if unknown := sorted({name for it in records for name in it.model_extra or ()}):
+            yield f"These fields mean nothing to this release: {', '.join(unknown[:10])}."
         if sites := [
             it for it in lacking if it not in self._rules or not holds_secret(self._rules[it])
         ]:
             yield (
-                f"The backup lacks the secrets of {', '.join(sites)}. Set their proxies, cookies "
-                "or extractor arguments with `clipferry site set`, or back up --with-secrets."
+                f"The backup lacks the secrets of {', '.join(sites)}, so they are now asked with "
+                "no proxy or login. Use `clipferry site set`, or back up --with-secrets."
             )
         for name, value in (self._backup.secrets or {}).items():
             if self._stored[name] not in ("", value):
@@ -97,6 +104,11 @@ class Restore:
     def _changes_profile(self, saved: ChatProfile) -> bool:
         current = self._profiles.get(saved.id)
         return saved.expires_at > now() and (not current or _restored(saved, current) != current)
+
+    def _readmits(self, saved: ChatProfile) -> bool:
+        current = self._profiles.get(saved.id)
+        is_removed = current is not None and current.standing is AccessStatus.REMOVED
+        return is_removed and saved.standing is AccessStatus.ALLOWED
 
     def _write(self, saved: ChatProfile) -> None:
         # A blank that is about to expire is no profile's equal, so the rule is sure to change it.

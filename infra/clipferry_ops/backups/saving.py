@@ -61,11 +61,8 @@ def write_backup(path: Path, backup: Backup) -> None:
     read_backup(text)  # The day of the restore is too late to learn that a record does not pass.
     try:
         path = path.expanduser().resolve()
-        if path.exists() and not _may_replace(path, backup):
-            raise CommandFailed(
-                f"{path} exists, and is no backup of this stack. Give another name. "
-                "To read it, use `clipferry restore`."
-            )
+        if path.exists() and (obstacle := _why_not_replace(path, backup)):
+            raise CommandFailed(f"{path} exists, and {obstacle}. Give another name.")
         with TemporaryDirectory(dir=path.parent) as folder:
             staged = Path(folder, "backup")
             staged.touch(mode=0o600)
@@ -76,14 +73,17 @@ def write_backup(path: Path, backup: Backup) -> None:
         raise CommandFailed(f"Cannot write {path}: {cause}.") from None
 
 
-def _may_replace(path: Path, new: Backup) -> bool:
+def _why_not_replace(path: Path, new: Backup) -> str | None:
     """Otherwise `backup`, typed for `restore` on a new stack, would destroy the only copy."""
-    if not path.is_file():
-        return False
-    with suppress(CommandFailed):
-        text = file_text(str(path), what="backup", max_mb=MAX_FILE_MB)
-        return not text or read_backup(text).table == new.table
-    return False
+    if path.is_file():
+        if not path.stat().st_size:
+            return None
+        with suppress(CommandFailed):
+            old = read_backup(file_text(str(path), what="backup", max_mb=MAX_FILE_MB))
+            if old.table == new.table:
+                loses_secrets = old.secrets is not None and new.secrets is None
+                return "holds secrets that this backup would lack" if loses_secrets else None
+    return "is no backup of this stack"
 
 
 def _lasting_part(profile: ChatProfile) -> ChatProfile:

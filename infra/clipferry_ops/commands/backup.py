@@ -82,21 +82,22 @@ def restore(
         saved = read_backup(inputs.file_text(file, what="backup", max_mb=MAX_FILE_MB))
         plan = Restore(connection, saved)
     changes, advice = plan.changes, [*map(one_line, plan.advice())]
-    data = {"changed": changes, "advice": advice}
+    data = {"changed": changes, "readmitted": plan.readmitted, "advice": advice}
+    shown = ", ".join(plan.readmitted[:10]) + (" and more" if plan.readmitted[10:] else "")
+    warnings = [f"It allows again some who are removed here: {shown}."] if shown else []
     if not any(changes.values()):
         return Report(data, notes=["The stack has all that the backup holds.", *advice])
     if not yes:
         counts = ", ".join(f"{label} {count}" for label, count in _rows(changes) if count != "0")
-        inputs.confirm(
-            f"The backup of {moment(saved.made_at)} changes the stack {connection.name}: {counts}."
-        )
+        what = f"The backup of {moment(saved.made_at)} changes the stack {connection.name}"
+        inputs.confirm(" ".join([f"{what}: {counts}.", *warnings]))
     with (
         on_failure("It is safe to run restore again."),
         progress_bar("Restoring", BarColumn(), MofNCompleteColumn()) as bar,
     ):
         task = bar.add_task("", total=len(plan.people))
         plan.run(lambda count: bar.advance(task, count))
-    return Report(data, rows=_rows(changes), notes=["Restored.", *advice])
+    return Report(data, rows=_rows(changes), notes=["Restored.", *warnings, *advice])
 
 
 def _rows(counts: dict[str, int]) -> list[tuple[str, str]]:

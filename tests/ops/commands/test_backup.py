@@ -127,6 +127,7 @@ def test_a_restore_keeps_what_the_backup_says_nothing_about(bot, operator, file)
         operator.run("admin", *command)
     operator.parameters["DailyLinks"] = "1"
 
+    assert "allows again some who are removed here: 7." in operator.run("restore", file, exits=1)
     assert "DailyLinks=200" in operator.run("restore", file, "--yes")
     profiles = [table.get(ChatProfile, it) for it in "5678"]
     assert {it.standing for it in profiles} == {AccessStatus.ALLOWED}
@@ -145,6 +146,7 @@ def test_a_file_is_checked_whole_before_anything_is_written(bot, operator, file)
     def changed(**fields):
         return json.dumps(saved | fields)
 
+    bar = {"link": "https://a.example/", "at": saved["made_at"], "fingerprints": ["0" * 16]}
     many = [{"v": 1, "domain": f"{n}.example"} for n in range(51)]
     for damaged, cause in [
         (text[: len(text) // 2], "cut short"),
@@ -161,6 +163,8 @@ def test_a_file_is_checked_whole_before_anything_is_written(bot, operator, file)
         (changed(site_rules=[rule | {"domain": "../bot-token"}]), "no host name"),
         (changed(site_rules=[rule | {"routes": ["hush"]}]), "a route is neither"),
         (changed(site_rules=[rule | {"max_parallel": "hush"}]), "site_rules entry 1"),
+        (changed(people=[person | {"name": "\ud800"}]), "not valid JSON"),
+        (changed(barred_videos=[bar | {"link": "a" * 500_000}]), "barred_videos entry 1"),
         (changed(site_rules=many), "At most 50"),
         (changed(secrets={"webhook-secret": "hush"}), "secrets"),
     ]:
@@ -176,7 +180,8 @@ def test_a_file_is_checked_whole_before_anything_is_written(bot, operator, file)
 
 def test_a_backup_replaces_only_an_earlier_one_of_its_stack(operator, file):
     operator.run("backup", file)
-    operator.run("backup", file)
+    operator.run("backup", file, "--with-secrets")
+    assert "holds secrets" in operator.run("backup", file, exits=1)
 
     for other in (file.read_text().replace(operator.resources["Table"], "Older"), "my notes"):
         file.write_text(other)
@@ -193,3 +198,17 @@ def test_a_backup_says_what_it_could_not_read(bot, operator, file):
     missing = operator.data("backup", file, exits=3)["unreadable"]
 
     assert missing == ["the rule for example.com", "1 of the users and groups"]
+
+
+def test_a_restore_says_what_it_could_not_use(operator, file):
+    operator.run("backup", file)
+    people = [
+        {"v": 1, "id": "5", "expires_at": "2020-01-01T00:00:00Z"},
+        {"v": 1, "id": "6", "expires_at": "9000-01-01T00:00:00Z", "Standing": "allowed"},
+    ]
+    edited = json.dumps(json.loads(file.read_text()) | {"people": people})
+
+    output = operator.run("restore", "-", "--yes", stdin=edited)
+
+    assert "1 of its users and groups have expired" in output
+    assert "mean nothing to this release: Standing." in output
