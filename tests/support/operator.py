@@ -60,3 +60,14 @@ def operator_of(bot, folder):
             yield operator
         finally:
             operator.remove_rules()
+
+
+def store_as_format_1(bot):
+    """That release gave media no video id."""
+
+    def without_ids(fields):
+        return {name: value for name, value in fields.items() if name != "video_id"}
+
+    for item in bot.backend.items():
+        item["body"]["S"] = json.dumps(json.loads(item["body"]["S"], object_hook=without_ids))
+        bot.backend.aws.client("dynamodb").put_item(TableName=bot.backend.table, Item=item)

@@ -12,11 +12,13 @@ from itertools import product
 from clipferry.adapters.machine import now
 from clipferry.domain.chat.settings import CHOICES
 from clipferry.domain.jobs.job import Job
+from clipferry.domain.links.sites import host_of, video_site
 from clipferry.domain.media.bars import link_fingerprints, media_fingerprints, post_fingerprints
 from clipferry.domain.media.caches import BlobEntry, LinkEntry, MediaEntry, blob_key, link_key
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post
 from clipferry.domain.media.specs import DownloadSpec, Form, Variant
+from clipferry.domain.media.titles import title_of
 from clipferry.domain.records import Record
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import scan
@@ -62,6 +64,12 @@ class _Mention:
     def fingerprints(self) -> set[str]:
         return {it for media in self.media for it in media_fingerprints(media)}
 
+    @cached_property
+    def signs(self) -> set[str]:
+        """Between two links to one video, format 1 may have left nothing in common but a title."""
+        titles = (_titles(it.host, it.title) for it in self.media if not it.video_id)
+        return self.names.union(self.ids, self.fingerprints, *titles)
+
 
 class Search:
     """For one command: it scans the table once."""
@@ -79,10 +87,11 @@ class Search:
         if post:
             known |= self._link_keys(post.page_url)
             known.add(folder_of(blob_key(post, self._spec(Variant()))))
+        titles = _titles(host_of(post.page_url), title_of(post)) if post else set()
         # A stranger's link can lead to this video today and to another tomorrow. A removal that
         # follows it only costs the other video its cache, but a bar must not spread that way.
         certain = self._following(known, lambda it: it.ids)
-        related = self._following(known, self._every_clue)
+        related = self._following(known | titles, self._every_clue)
         media = {
             tuple(file.key for file in it.files): it for mention in related for it in mention.media
         }
@@ -97,14 +106,15 @@ class Search:
         """Each mention that is found gives clues to more, until there are no new ones."""
         known = set(start)
         while True:
-            found = [it for it in self._mentions if known & (it.names | it.ids | it.fingerprints)]
+            found = [it for it in self._mentions if known & it.signs]
             if (learnt := known.union(*map(clues, found))) == known:
                 return found
             known = learnt
 
     def _every_clue(self, mention: _Mention) -> set[str]:
         link_keys = self._link_keys(mention.url) if mention.url else set()
-        return mention.names | mention.ids | mention.fingerprints | link_keys
+        titles = (_titles(it.host, it.title) for it in mention.media)
+        return mention.signs.union(link_keys, *titles)
 
     def _mention(self, record: Record) -> _Mention:
         if isinstance(record, Job):
@@ -121,6 +131,11 @@ class Search:
 
     def _spec(self, variant: Variant) -> DownloadSpec:
         return DownloadSpec(variant=variant, max_file_bytes=self._max_file_bytes)
+
+
+def _titles(host: str, title: str) -> set[str]:
+    """Elsewhere than on a video site, a title is often just a file's name."""
+    return {f"{site}: {title}"} if (site := video_site(host)) else set()
 
 
 def folder_of(blob_id: str) -> str:

@@ -1,10 +1,11 @@
 """`clipferry cache`: what is held of a video, and how to take it down."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from clipferry_ops.commands.base import Report, on_stack
+from clipferry_ops.commands.base import EXIT_TROUBLE, Report, on_stack
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.terminal import moment, one_line, size, waiting
 
@@ -43,7 +44,11 @@ def remove(
 ) -> Report:
     """Remove a video's variants, bytes and file_ids, under all of its links. Safe to repeat.
 
-    Messages that the bot has sent stay in their chats. Without --bar, a link fetches it anew.
+    A link to one item of a post takes the whole post. Messages that the bot has sent stay in their
+    chats. Without --bar, a link fetches it anew. With it, a copy at another address is refused only
+    if its bytes are the same, and stays in S3 until it expires or you run this again.
+
+    Exits with 3 if neither the table nor the site says which video the link means.
     """
     from clipferry.adapters.machine import now
     from clipferry_ops.cache.bars import add_bars, new_bar
@@ -57,7 +62,8 @@ def remove(
     with on_failure("It is safe to run this again."), waiting("Removing"):
         holdings = Holdings(connection, video)
         holdings.remove()
-    return _report(connection, video, holdings, "Removed", notes)
+    report = _report(connection, video, holdings, "Removed", notes)
+    return replace(report, exit_code=EXIT_TROUBLE if notes else 0)
 
 
 @app.command()

@@ -1,16 +1,15 @@
 """`clipferry cache`: a video is taken down under every spelling, and no other with it."""
 
-import json
 from datetime import UTC, datetime
 
 import pytest
 
 from clipferry.adapters.formats import encode
-from clipferry.domain.media.bars import MAX_BARS, MAX_FINGERPRINTS, Bars
+from clipferry.domain.media.bars import MAX_BARS, MAX_FINGERPRINTS, Bars, link_fingerprints
 from clipferry_ops.cache.bars import new_bar, with_bars
 from clipferry_ops.errors import CommandFailed
 from tests.support.chats import ask, only_text, seen, titles, uploads
-from tests.support.operator import operator_of
+from tests.support.operator import operator_of, store_as_format_1
 
 TAKEN_DOWN = "has taken that video down"
 
@@ -29,17 +28,6 @@ def held(bot):
     keys = {it["pk"]["S"] for it in backend.items()}
     entries = {it for it in keys if it.startswith(("link#", "blob#", "upload#"))}
     return entries | {it["Key"] for it in objects}
-
-
-def store_as_format_1(bot):
-    """That release gave media no video id."""
-
-    def without_ids(fields):
-        return {name: value for name, value in fields.items() if name != "video_id"}
-
-    for item in bot.backend.items():
-        item["body"]["S"] = json.dumps(json.loads(item["body"]["S"], object_hook=without_ids))
-        bot.backend.aws.client("dynamodb").put_item(TableName=bot.backend.table, Item=item)
 
 
 @pytest.mark.parametrize("age", ["new", "format 1", "forgotten"])
@@ -106,6 +94,18 @@ def test_a_bar_stops_the_same_bytes_from_another_address(bot, site, operator):
     operator.run("cache", "remove", video.url, "--bar")
 
     assert TAKEN_DOWN in only_text(ask(bot, f"{video.url}?again=1"))
+    assert TAKEN_DOWN in only_text(ask(bot, site.post("Both", site.video("Dogs"), video)))
+
+
+def test_a_bar_holds_inline_for_what_is_still_cached(bot, telegram, site, operator):
+    """So it is after a restore, or a removal that was cut short."""
+    ask(bot, video := site.video("Cats"))
+    bot.worker.table.save(Bars().adding(new_bar(video.url, link_fingerprints(video.url))))
+
+    query = telegram.group().inline_query(video.url)
+    bot.run()
+
+    assert query.results == []
 
 
 def test_a_bar_stops_a_video_that_is_already_on_its_way(bot, telegram, site, operator):
@@ -134,7 +134,7 @@ def test_a_bar_does_not_spread_through_a_link_that_has_led_to_two_videos(bot, si
 def test_a_link_that_its_site_refuses_is_barred_all_the_same(bot, site, operator):
     gone = site.status(404)
 
-    assert "may have been missed" in operator.run("cache", "remove", gone.url, "--bar")
+    assert "may have been missed" in operator.run("cache", "remove", gone.url, "--bar", exits=3)
     assert TAKEN_DOWN in only_text(ask(bot, gone))
 
 

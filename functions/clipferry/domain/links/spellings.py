@@ -24,6 +24,12 @@ def canonical(url: str) -> str:
     return _rewritten(url, profile.spellings)
 
 
+def whole_post(url: str) -> str:
+    """The canonical link, without the part that picks one item of its post."""
+    link, suffix = canonical(url), _profile_of(url).item_suffix
+    return re.sub(f"{suffix}$", "", link) if suffix else link
+
+
 def for_guests(url: str) -> str:
     """Where a canonical link's media can be had without a login."""
     return _rewritten(url, _profile_of(url).guest_spellings)

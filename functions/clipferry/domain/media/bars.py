@@ -9,6 +9,7 @@ from collections.abc import Set
 from datetime import datetime
 from typing import Self
 
+from clipferry.domain.links.spellings import whole_post
 from clipferry.domain.links.urls import normalise, web_links
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post
@@ -42,6 +43,9 @@ class Bars(Record):
     def covers(self, fingerprints: Set[str]) -> bool:
         return any(bar.covers(fingerprints) for bar in self.videos)
 
+    def covers_result(self, url: str, media: Media) -> bool:
+        return self.covers(link_fingerprints(url) | media_fingerprints(media))
+
     @property
     def is_over_limit(self) -> bool:
         fingerprints = sum(len(bar.fingerprints) for bar in self.videos)
@@ -66,7 +70,8 @@ def video_id(post: Post) -> str:
 
 
 def link_fingerprints(*urls: str) -> set[str]:
-    return {_fingerprint("link", normalise(url)) for url in web_links(urls)}
+    """A link to one item stands for its post, whose own link would deliver that item too."""
+    return {_fingerprint("link", normalise(whole_post(url))) for url in web_links(urls)}
 
 
 def post_fingerprints(post: Post) -> set[str]:
@@ -74,11 +79,11 @@ def post_fingerprints(post: Post) -> set[str]:
 
 
 def media_fingerprints(media: Media) -> set[str]:
-    found = {media.video_id} - {""}
-    # Unrelated posts share a soundtrack or a line of subtitles, but not all of their pictures.
-    if any(file.shape.width for file in media.files):
-        found.add(_fingerprint("bytes", *(file.key.rpartition("/")[2] for file in media.files)))
-    return found
+    """Unrelated posts share a soundtrack or one slide, so only a video's bytes count alone."""
+    pictured = [it for it in media.files if it.shape.width and it.part == 1]
+    groups = [[it] for it in pictured if not it.is_photo] + [[it for it in pictured if it.is_photo]]
+    hashes = ([file.key.rpartition("/")[2] for file in group] for group in groups if group)
+    return {media.video_id, *(_fingerprint("bytes", *it) for it in hashes)} - {""}
 
 
 def _fingerprint(*parts: str) -> str:

@@ -13,7 +13,7 @@ from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import DELETABLE_TIME, LINK_MEMORY, Posted
 from clipferry.domain.jobs.retries import delivery_retry_delay
 from clipferry.domain.jobs.stages import Stage
-from clipferry.domain.media.bars import BARS_ID, Bars, link_fingerprints, media_fingerprints
+from clipferry.domain.media.bars import BARS_ID, Bars
 from clipferry.domain.media.caches import FILE_ID_LIFETIME, SentFile, UploadEntry, upload_key
 from clipferry.domain.media.files import Media, MediaFile
 from clipferry.domain.values import digest
@@ -40,11 +40,7 @@ def deliver(sender: Sender, job: Job, context: MessageContext, found: RecordBatc
     """
     table, bars = sender.table, found.get(Bars, BARS_ID)
     # The downloader cannot see a bar that came during its download, or one on the bytes alone.
-    if (
-        bars
-        and job.media
-        and bars.covers(link_fingerprints(job.url) | media_fingerprints(job.media))
-    ):
+    if bars and job.media and bars.covers_result(job.url, job.media):
         return update_record(table, job, partial(Job.failed, reason=Reason.TAKEN_DOWN))
     job = update_record(table, job, partial(Job.delivering, now=sender.now()))
     if job.stage is not Stage.DELIVERING or job.is_sent or job.media is None:

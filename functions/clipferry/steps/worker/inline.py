@@ -13,6 +13,7 @@ from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.options import RequestOptions
 from clipferry.domain.jobs.reuse import cached_result_in, served_from
 from clipferry.domain.jobs.stages import Stage
+from clipferry.domain.media.bars import BARS_ID, Bars
 from clipferry.domain.media.caches import LinkEntry, UploadEntry, upload_key
 from clipferry.domain.media.specs import FORMS
 from clipferry.domain.views.captions import caption_of, part_notes
@@ -97,7 +98,9 @@ def _uploaded_results(context: UpdateContext, url: str, wish: RequestOptions) ->
         return []
     media = result.media
     keys = [upload_key(worker.responder.bot_id(), media_group.key) for media_group in media.parcels]
-    found = worker.table.get_many([(UploadEntry, key) for key in keys])
+    found = worker.table.get_many([(UploadEntry, key) for key in keys] + [(Bars, BARS_ID)])
+    if (bars := found.get(Bars, BARS_ID)) and bars.covers_result(url, media):
+        return []
     results = []
     for index, key in enumerate(keys):
         upload = found.get(UploadEntry, key)

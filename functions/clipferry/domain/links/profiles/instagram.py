@@ -17,6 +17,7 @@ PROFILE = SiteProfile(
         rf"{_POST}{_CODE}": r"https://www.instagram.com/p/\1/",
         rf"instagr\.am/(?:p|tv|reels?)/{_CODE}": r"https://www.instagram.com/p/\1/",
     },
+    item_suffix=r"\?img_index=\d+",
     refused_links={
         rf"instagram\.com/(?!share/)[\w.]+/(reels|tagged){END}": Reason.PLAYLIST,
         # Instagram lists no profile or tag for a guest, and asking would only count as a block.

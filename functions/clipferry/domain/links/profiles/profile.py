@@ -63,6 +63,8 @@ class SiteProfile:
 
     That link is also the cache key, so it must keep all that chooses the media.
     """
+    item_suffix: str | None = None
+    """A pattern for the end of such a link that picks one item of its post."""
     guest_spellings: Mapping[str, str] = field(default_factory=dict)
     """Further rewriting, which applies only while the bot has no login at the site."""
     refused_links: Mapping[str, Reason] = field(default_factory=dict)

@@ -19,6 +19,7 @@ PROFILE = SiteProfile(
         rf"{_STATUS}{_ID}{_ITEM}([1-9])(?!\d)": r"https://x.com/i/status/\1/video/\2",
         rf"{_STATUS}{_ID}(?!{_ITEM}\d)": r"https://x.com/i/status/\1",
     },
+    item_suffix=r"/video/\d",
     refused_links={
         # No tweet has such an id, or such an item.
         rf"{_STATUS}(?!{_ID}({_ITEM}[1-9])?\?)": Reason.NOT_FOUND,
