@@ -105,7 +105,7 @@ def test_a_bar_holds_inline_for_what_is_still_cached(bot, telegram, site, operat
     query = telegram.group().inline_query(video.url)
     bot.run()
 
-    assert query.results == []
+    assert query.wait_for_results() == []
 
 
 def test_a_bar_stops_a_video_that_is_already_on_its_way(bot, telegram, site, operator):
