@@ -28,6 +28,8 @@ class Reason(StrEnum):
     NOT_VIDEO = "not_video"
     """An article, a photo post or a slideshow."""
     NOT_FOUND = "not_found"
+    UNKNOWN_HOST = "unknown_host"
+    """DNS knows no such name, and it is not that of a known video site."""
     PRIVATE = "private"
     REMOVED = "removed"
     REGION = "region"
@@ -118,7 +120,7 @@ class Reason(StrEnum):
 
         The rest are bad links, and refusals that a user, a chat or the operator chose.
         """
-        return self.type != "request" or self in (Reason.TOO_SLOW, Reason.LOW_MEMORY, Reason.BUDGET)
+        return self.type != "request" or self in (Reason.TOO_SLOW, Reason.BUDGET)
 
     @property
     def depends_on_parts(self) -> bool:
@@ -138,7 +140,7 @@ class Reason(StrEnum):
 
 _OURS = frozenset(
     {
-        *(Reason.CRASHED, Reason.PROGRAM_FAILED, Reason.STALLED),
+        *(Reason.CRASHED, Reason.PROGRAM_FAILED, Reason.LOW_MEMORY, Reason.STALLED),
         *(Reason.UNDELIVERABLE, Reason.UNCONFIRMED),
     }
 )
@@ -194,6 +196,7 @@ _ADDED_IN_2 = frozenset(
         Reason.PROGRAM_FAILED,
         Reason.LOW_MEMORY,
         Reason.TAKEN_DOWN,
+        Reason.UNKNOWN_HOST,
     }
 )
 

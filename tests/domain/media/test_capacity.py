@@ -80,7 +80,7 @@ def test_what_cannot_be_decoded_in_the_memory_is_refused_for_that():
     with pytest.raises(VideoUnavailable, match=Reason.LOW_MEMORY):
         choose_strategy(plan(7680, 4320, seconds=1), budget(512), seconds_left=800)
 
-    assert Reason.LOW_MEMORY.is_fault
+    assert (Reason.LOW_MEMORY.is_fault, Reason.LOW_MEMORY.type) == (True, "ours")
     assert not Reason.LOW_MEMORY.is_lasting
 
 

@@ -178,7 +178,9 @@ class PostFetcher:
 
     def _other_copy(self, post: Post, index: int, reason: Reason) -> Fetched | None:
         """A photo's original may be too large, cut off, or an error message under status 200."""
-        if not post.items[index].is_photo or reason.type == "ours" or reason is Reason.TOO_SLOW:
+        # A smaller copy may fit the memory, but no copy mends our other faults.
+        is_ours = reason.type == "ours" and reason is not Reason.LOW_MEMORY
+        if not post.items[index].is_photo or is_ours or reason is Reason.TOO_SLOW:
             return None
         return self._fetch(partial(self.session.fetch_other_copy, index))
 
