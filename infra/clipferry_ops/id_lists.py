@@ -13,16 +13,10 @@ from itertools import islice
 
 from clipferry.domain.chat.access import read_peer_id
 from clipferry_ops.errors import CommandFailed
+from clipferry_ops.headerless_tables import Columns
 
 MAX_HEADER_LINE = 50  # A report has a title and a few notes above its header.
 _MAX_QUOTED_LENGTH = 40
-_SMALL_NUMBER = (
-    100_000  # Beside real ids, a number below this is a row's number, a count or a year.
-)
-_NAME_THE_COLUMN = (
-    "Put a header above it that names one column id, chat_id or user_id, "
-    "or put each id on a line of its own."
-)
 
 _ID_NAMES = {"id", "ids", "chatid", "chatids", "userid", "userids", "telegramid"}
 _DELIMITERS = ",;\t"
@@ -146,24 +140,13 @@ def _in_lines(text: str) -> Iterator[_Entry]:
 
 def _in_plain_list(lines: Iterator[str]) -> Iterator[_Entry]:
     """Refuses a table that has no header, since nothing says which of its columns holds the ids."""
-    first_of_width: dict[int, int] = {}
+    columns = Columns()
     for number, line in enumerate(lines, start=1):
         values = _values(line)
         yield from ((number, it) for it in values)
-        if len(values) < 2:
-            continue
-        sizes = [abs(peer_id) for it in values if (peer_id := _id_in(it))]
-        if min(sizes) < _SMALL_NUMBER <= max(sizes):
-            raise CommandFailed(
-                f"Line {number}: it looks like a row of a table with no header, because "
-                f"{min(sizes)} is too small for an id. {_NAME_THE_COLUMN}"
-            )
-        width = len(re.split(f"[{_DELIMITERS}]", line.partition("#")[0]))  # With its empty cells.
-        if (first := first_of_width.setdefault(width, number)) != number:
-            raise CommandFailed(
-                f"Line {number}: it has as many columns as line {first}, so this looks like a "
-                f"table with no header. {_NAME_THE_COLUMN}"
-            )
+        if len(values) > 1:
+            columns.add(number, [peer_id for it in values if (peer_id := _id_in(it))])
+    columns.check()
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -1,5 +1,6 @@
 import csv
 import io
+import textwrap
 
 import pytest
 from hypothesis import given
@@ -59,7 +60,15 @@ def test_a_list_reads_the_same_however_it_was_saved(form):
         ('# members\n"620000001";"5"', "Line 2: .*no header"),
         ('"1,-1001234567890"', "Line 1: .*no header"),
         ("620000001,,2026", "Line 1: .*no header"),
-        ("620000001,1700000000\n\n620000002,1700000001", "Line 3: .*as line 1.*no header"),
+        ("620000001,1700000000\n\n620000002,1700000001", "Line 3: .*no header.*column 2 .*times"),
+        ("620000001,1700000000\n620000002,1700000001,250000", "no header.*times"),
+        ("620000001,1700000000,\n7620000002,1700000001", "no header.*times"),
+        ("620000001,1700000000\n620000002", "Line 1: .*times.*line of its own"),
+        ("1700000000000;620000001", "column 1 .*times"),
+        ("620000001,20261201", "column 2 .*dates"),
+        ("620000001,52428800\n620000002,1048576", "column 2 .*sizes"),
+        ("620000001,15551234567\n620000002,447700900123", "column 2 .*phone"),
+        ("620000001,-1001234567890\n620000002,-1001234567890", "column 2 .*groups"),
         ("1;7;5\n2;8;", "Line 2: .*no header"),
         ("7\nid\n8", "Line 2: 'id' is not an id"),
         ("id,user_id\n1,7", "Line 1: both"),
@@ -87,6 +96,29 @@ def test_a_fault_is_named_with_its_place(text, message):
 )
 def test_a_list_is_not_taken_for_a_table(text):
     assert len(read(text).ids) == 3
+
+
+@pytest.mark.parametrize("width", [23, 40, 79])
+@pytest.mark.parametrize("step", [1, 271_828_183])
+def test_a_wrapped_list_is_a_list(width, step):
+    ids = (*(620_000_001 + step * it for it in range(30)), GROUP)
+
+    assert read(textwrap.fill(", ".join(map(str, ids)), width)).ids == ids
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "620000001,620000002,\n620000003,620000004,\n",
+        "620000001,620000002 # a\n-1001234567890,-1001234567891 # groups",
+        "-1001234567890;-1001234567891\n-1001234567892;-1001234567893",
+        "620000001,1700000000,7620000002,-1001234567890",
+        "11,12\n13,14",
+        "100001,100002\n100003,-1001234567890",
+    ],
+)
+def test_several_ids_on_each_line_are_a_list(text):
+    assert len(read(text).ids) == 4
 
 
 @given(

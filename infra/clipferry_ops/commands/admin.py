@@ -174,10 +174,14 @@ def lookup(connection: "Connection", who: Id) -> Report:
     "import",
     help=(
         f"Allow a list of up to {MAX_IMPORTED_IDS:,} ids. Those who were removed stay removed.\n\n"
-        "Plain ids stand on lines of their own, or between commas, semicolons or tabs. A # starts "
-        "a comment. A table needs a header with one column named id, chat_id or user_id. JSON is a "
-        "list of ids, or of objects with one of those keys. A fault is named by its line, and "
-        "nothing is written. If an import is cut short, run it again."
+        "Plain ids stand on lines of their own, or between commas, semicolons or tabs, on any "
+        "number of lines. A # starts a comment. JSON is a list of ids, or of objects with an id, "
+        "chat_id or user_id.\n\n"
+        "A table needs a header with one column of such a name. Lines with no header are refused "
+        "if they look like a table: a number under 100,000 stands beside an id, or one column "
+        "holds only times, counts or groups. One id on each line is always taken.\n\n"
+        "A fault is named by its line, and nothing is written. If an import is cut short, run it "
+        "again."
     ),
 )
 @on_stack

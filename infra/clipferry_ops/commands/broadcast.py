@@ -37,7 +37,11 @@ def send(
     ] = None,
     to: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="Plain ids, CSV or JSON. Default: all known chats."),
+        typer.Option(
+            metavar="PATH",
+            help="Plain ids, CSV with a header, or JSON, as `admin import --help` describes. "
+            "Default: all known chats.",
+        ),
     ] = None,
     at: Annotated[
         str | None, typer.Option(metavar="WHEN", help="+2h30m, or '2027-01-31 18:00' in UTC.")
