@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from clipferry.adapters.machine import now
+from clipferry.domain.chat.access import AccessPolicy
 from clipferry.domain.chat.admins import LINK_LIFETIME, LINK_PREFIX, MAX_ADMINS, SECRET_BYTES
+from clipferry.domain.values import UserId
 from clipferry.steps.shared.admins import read_admins
 from clipferry.steps.shared.records import update_record
 from clipferry_ops.connection import Connection
@@ -13,6 +15,7 @@ from clipferry_ops.errors import CommandFailed
 from clipferry_ops.install import stack
 from clipferry_ops.install.bot import Bot, http_client
 from clipferry_ops.records import open_table, table_errors_explained
+from clipferry_ops.template import Template
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,18 @@ def admin_ids(connection: Connection) -> list[int]:
     with table_errors_explained():
         linked = read_admins(open_table(connection, now)).user_ids
     return sorted({*configured_admin_ids(connection), *linked})
+
+
+def access_policy(connection: Connection) -> AccessPolicy:
+    """The policy that the stack's worker follows."""
+    given = {**Template.load().parameters, **connection.parameters}
+    return AccessPolicy(
+        is_open=given["Access"] == "open",
+        admin_ids=frozenset(map(UserId, admin_ids(connection))),
+        serves_members=given["GroupMembers"] == "on",
+        daily_links=int(given["DailyLinks"]),
+        daily_bytes=int(given["DailyBytes"]),
+    )
 
 
 def revoke_admin(connection: Connection, user_id: int) -> bool:

@@ -15,7 +15,8 @@ from clipferry.domain.values import ChatId
 from clipferry.domain.views.broadcasts import BroadcastProgress
 from clipferry.steps.shared.broadcasts import Broadcaster, TooManyBroadcasts, report_lines
 from clipferry.steps.shared.records import all_listed
-from clipferry.steps.shared.relisting import relist_profiles
+from clipferry.steps.shared.relisting import refresh_audience
+from clipferry_ops.admins import access_policy
 from clipferry_ops.connection import Connection
 from clipferry_ops.errors import CommandFailed
 from clipferry_ops.records import open_table
@@ -24,7 +25,7 @@ from clipferry_ops.template import Template
 
 class BroadcastStore:
     def __init__(self, connection: Connection) -> None:
-        self._table = open_table(connection, now)
+        self._connection, self._table = connection, open_table(connection, now)
         url = connection.resources.get("BroadcastsQueue")
         if not url:
             raise CommandFailed(f"The stack {connection.name} has no broadcasts queue. Deploy it.")
@@ -34,7 +35,7 @@ class BroadcastStore:
     def preview(self, chat_ids: Sequence[ChatId] | None) -> BroadcastProgress:
         """Stores no broadcast, so one that is declined leaves no list behind."""
         table = self._table
-        relist_profiles(table, now, deadline=NEVER)
+        refresh_audience(table, access_policy(self._connection), now, deadline=NEVER)
         if chat_ids is None:
             count, unreachable = table.count(AUDIENCE), table.count(UNREACHED_USERS)
         else:

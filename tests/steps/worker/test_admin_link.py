@@ -9,7 +9,7 @@ from clipferry.domain.views.wording import LANGUAGES
 from clipferry.steps.shared.admins import read_admins
 from clipferry.steps.worker import admin_link
 from tests.support.chats import ask, only_text, press, seen, titles
-from tests.support.people import start_command
+from tests.support.people import start_command, store_old_profile
 
 WELCOME, STALE = "now an admin", "has been used or has expired"
 
@@ -132,3 +132,19 @@ def test_stats_speak_the_admins_language(bot, telegram, language):
     nothing = words.stats_counts.format(links=0, delivered=0, size="0.0", failed=0)
     assert answer(bot, admin, "/stats").count(nothing) == 3
     assert "/stats" in words.admin_help
+
+
+def test_one_who_asked_before_there_was_an_admin_is_announced_at_their_next_message(bot, start):
+    stranger, admin = ask(bot, "hello"), ask(bot, start)
+    answer(bot, stranger, "hello")
+
+    assert f"(user {stranger.id}) wants" in seen(admin)[-1][1]
+
+
+def test_it_lifts_a_removal_and_a_later_one_says_how_to_revoke(bot, backend, telegram, start):
+    admin = telegram.private_chat()
+    store_old_profile(backend, admin.id, standing="removed")
+    answer(bot, admin, start)
+
+    assert "Chats: 1." in answer(bot, admin, "/broadcast", reply_to=admin.send("News"))
+    assert f"clipferry admin revoke {admin.id}" in answer(bot, admin, f"/remove {admin.id}")

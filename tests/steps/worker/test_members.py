@@ -4,9 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from clipferry.adapters.aws.table import DynamoTable
 from clipferry.adapters.telegram.responder import TelegramResponder
+from clipferry.domain.chat.chat_profiles import ChatProfile
 from clipferry.steps.worker.members import MAX_GROUPS_ASKED
 from clipferry_ops.simulator import Refusal
+from tests.steps.test_broadcasts import copies, finish, preview
 from tests.support.chats import member, seen, titles
 from tests.support.people import store_old_profile
 
@@ -121,3 +124,45 @@ def test_telegrams_statuses(answer, is_member):
     responder = TelegramResponder(SimpleNamespace(call=lambda *_: answer))
 
     assert responder.is_member(-1, 1) is is_member
+
+
+@pytest.mark.parametrize(
+    ("change", "count", "received"),
+    [("remove", 3, [0, 1, 1]), ("off", 2, [0, 0, 1]), ("remove_later", 4, [0, 1, 1])],
+)
+def test_a_broadcast_passes_over_former_members(bot, telegram, change, count, received):
+    admin, groups = telegram.private_chat(), [telegram.group(), telegram.group()]
+    bot.configure(Access="allowlist", AdminIds=admin.id, GroupMembers="on")
+    for group in groups:
+        admin.send(f"/allow {group.id}")
+    users = [member(bot, it) for it in (*groups, groups[0])]
+    assert all(is_served(bot, it) for it in users)
+    admin.send(f"/allow {users[2].id}")
+    if change == "remove":
+        admin.send(f"/remove {groups[0].id}")
+    elif change == "off":
+        bot.configure(Access="allowlist", AdminIds=admin.id, GroupMembers="off")
+    panel = preview(bot, admin)
+    assert f"Chats: {count}." in panel.text
+    if change == "remove_later":
+        admin.send(f"/remove {groups[0].id}")
+    admin.press(panel, "Send")
+    finish(bot)
+
+    assert copies([telegram.private_chat(it) for it in users]) == received
+
+
+def test_only_the_first_stranger_causes_a_scan(bot, telegram, group, monkeypatch):
+    assert not is_served(bot, telegram.user())
+    monkeypatch.setattr(DynamoTable, "unlisted", lambda *_, **__: pytest.fail("It scanned again."))
+
+    assert not is_served(bot, telegram.user())
+
+
+def test_one_who_was_refused_stops_waiting_once_a_group_lets_them_in(bot, telegram, group):
+    user = telegram.user()
+    assert not is_served(bot, user)
+    group.send("/help", by=user)
+
+    assert is_served(bot, user)
+    assert not bot.worker.table.get(ChatProfile, str(user.id)).is_waiting

@@ -13,6 +13,9 @@ from clipferry.domain.values import ChatId, JobId, Stored, ignorable
 MAX_DAILY_LINKS = 2000  # Each charged link is listed in the record, which is written whole.
 AUDIENCE = "audience"
 """The name of the index list of chats that receive a broadcast to everyone."""
+MEMBERS = "~"
+"""Begins the positions of those who are in the audience only through a group. They stand last, by
+group, so that a group's members are found without reading the rest."""
 UNREACHED_USERS, UNREACHED_GROUPS = "unreached:users", "unreached:groups"
 """The names of the index lists of the allowed chats that are not in the audience."""
 IDLE_LIFETIME = timedelta(days=400)
@@ -120,7 +123,15 @@ class ChatProfile(Record):
         )
 
     @property
+    def relies_on_group(self) -> ChatId | None:
+        """The group through which the user is served, if no admin has decided about them."""
+        is_decided = self.standing in (AccessStatus.ALLOWED, AccessStatus.REMOVED)
+        return None if is_decided else self.group_id
+
+    @property
     def listing(self) -> Listing | None:
+        if self.is_in_audience and self.relies_on_group:
+            return Listing(AUDIENCE, f"{MEMBERS}{self.group_id}:{self.id}")
         if self.is_in_audience:
             return Listing(AUDIENCE, self.id)
         if self.standing is AccessStatus.ALLOWED and not self.moved_to:
@@ -168,12 +179,17 @@ class ChatProfile(Record):
     def not_waiting(self) -> Self:
         return self.but(standing=AccessStatus.STRANGER, asked_at=None) if self.is_waiting else self
 
+    def made_admin(self) -> Self:
+        """The operator's link overrules an earlier removal, which would keep broadcasts away."""
+        standing = self.standing if self.standing is AccessStatus.ALLOWED else AccessStatus.STRANGER
+        return self.but(standing=standing, asked_at=None, group_id=None)
+
     def may_search_groups(self, now: datetime) -> bool:
         return self.groups_asked_at is None or now - self.groups_asked_at >= GROUP_SEARCH_INTERVAL
 
     def found_in(self, group_id: ChatId | None, now: datetime) -> Self:
         if group_id:
-            return self.but(group_id=group_id, groups_asked_at=None)
+            return self.not_waiting().but(group_id=group_id, groups_asked_at=None)
         # A former member leaves the audience too.
         is_known = self.is_known and self.group_id is None
         return self.but(group_id=None, groups_asked_at=now, is_known=is_known)

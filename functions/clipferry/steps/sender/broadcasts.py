@@ -12,7 +12,7 @@ from clipferry.steps.ports.chat import Caption, FileUpload
 from clipferry.steps.ports.errors import Blocked, MessageGone, Refused
 from clipferry.steps.sender.dependencies import Sender
 from clipferry.steps.shared.broadcasts import report_lines
-from clipferry.steps.shared.chat_profiles import read_profile
+from clipferry.steps.shared.chat_profiles import group_of, read_profile
 from clipferry.steps.shared.events import log_warning
 from clipferry.steps.shared.records import add_if_absent, update_record
 
@@ -72,6 +72,10 @@ def _send(sender: Sender, broadcast: Broadcast, chat: ChatProfile) -> tuple[Deli
     """Returns the status, and the reason if the message was not sent."""
     if chat.exclusion:
         return DeliveryStatus.SKIPPED, chat.exclusion
+    # The preview has dropped former members, but a group can be removed after it.
+    is_there_as_member = chat.relies_on_group and not broadcast.has_own_list
+    if is_there_as_member and not group_of(sender.table, chat, sender.now()):
+        return DeliveryStatus.SKIPPED, "removed"
     place = Origin.chat(chat.chat_id)
     opt_out = Button.to(words_for(chat.language).unsubscribe, Verb.UNSUBSCRIBE, "all")
     text = Text.of(broadcast.text, opt_out)

@@ -22,6 +22,12 @@ def current_profile(
     return read_profile(table, profile.moved_to, now) if profile.moved_to else profile
 
 
+def group_of(table: Table, user: ChatProfile, now: datetime) -> ChatProfile | None:
+    """The group in which the user was last found, provided that it still admits its members."""
+    group = current_profile(table, user.group_id, now) if user.group_id else None
+    return group if group and group.admits_members else None
+
+
 def cancel_jobs(table: Table, profile: ChatProfile) -> list[Job]:
     """Returns the jobs, oldest first. Each one's downloader notices, and stops."""
     found = {it.id: it for it in table.get_many([(Job, it) for it in profile.job_ids]).all(Job)}

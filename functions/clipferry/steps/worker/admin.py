@@ -50,8 +50,13 @@ def admin_help(words: Words) -> str:
 
 
 def _ask_admins(context: UpdateContext, name: str) -> bool:
-    """Returns False if they have had the day's requests. `clipferry admin list` shows the rest."""
+    """Returns False if there is no admin yet, or they have had the day's requests.
+
+    The chat's next message then tries again, and `clipferry admin list` shows it meanwhile.
+    """
     worker, chat_id = context.worker, context.origin.chat_id
+    if not worker.access.admin_ids:
+        return False
     day = update_record(worker.table, context.day, lambda it: it.with_request(chat_id))
     if chat_id not in day.requests:
         return False
@@ -90,7 +95,10 @@ def _decide(context: UpdateContext, message: MessageUpdate) -> None:
             context.worker.advance(job)
     elif name == "release":
         reset_usage(table, profile, now)
-    context.reply(_describe(context, profile))
+    lines = [_describe(context, profile)]
+    if name == "remove" and context.worker.access.is_admin(profile):
+        lines.append(context.words.how_to_revoke.format(id=profile.id))
+    context.reply("\n".join(lines))
 
 
 def _target_id(context: UpdateContext, message: MessageUpdate, arguments: list[str]) -> int | None:

@@ -24,5 +24,5 @@ def open_admin_link(context: UpdateContext, hashed: str) -> None:
         return
     log_event("admin_link_opened")
     context.worker = replace(worker, access=worker.access.with_admins(admins))
-    context.record(user=ChatProfile.not_waiting)
+    context.record(user=ChatProfile.made_admin)
     context.reply(f"{words.admin_welcome}\n\n{admin_help(words)}")

@@ -11,7 +11,7 @@ from clipferry.domain.views.broadcasts import panel
 from clipferry.steps.ports.errors import Defer
 from clipferry.steps.shared.broadcasts import TooManyBroadcasts
 from clipferry.steps.shared.records import update_record
-from clipferry.steps.shared.relisting import relist_profiles
+from clipferry.steps.shared.relisting import refresh_audience
 from clipferry.steps.worker.context import UpdateContext
 
 _TIME_TO_RELIST = timedelta(seconds=6)  # It leaves the worker time to count the audience.
@@ -24,8 +24,8 @@ def preview(context: UpdateContext, message: MessageUpdate) -> None:
     if message.replied is None or (when and start_at is None):
         context.reply(context.words.broadcast_usage.format(days=MAX_LEAD.days))
         return
-    now = context.worker.now
-    if not relist_profiles(context.worker.table, now, deadline=now() + _TIME_TO_RELIST):
+    table, access, now = context.worker.table, context.worker.access, context.worker.now
+    if not refresh_audience(table, access, now, deadline=now() + _TIME_TO_RELIST):
         raise Defer("relisting", timedelta(seconds=1))
     source = origin.but(message_id=message.replied.message_id)
     draft = broadcaster.draft(digest(origin.post)[:8], source, start_at=start_at)

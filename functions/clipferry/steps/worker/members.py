@@ -10,7 +10,7 @@ from datetime import timedelta
 from clipferry.domain.chat.chat_profiles import AUDIENCE, UNREACHED_GROUPS, ChatProfile
 from clipferry.domain.values import ChatId
 from clipferry.steps.ports.errors import Defer
-from clipferry.steps.shared.chat_profiles import current_profile
+from clipferry.steps.shared.chat_profiles import group_of
 from clipferry.steps.shared.records import update_record
 from clipferry.steps.shared.relisting import relist_profiles
 from clipferry.steps.worker.context import UpdateContext
@@ -29,14 +29,15 @@ def check_membership(context: UpdateContext) -> None:
         return
     if user.conduct.bars(context.update.act, context.update.at):
         return
-    if user.group_id:
-        group = current_profile(worker.table, user.group_id, now)
-        if group.admits_members and _is_in(context, group):
-            context.is_member = True
-            return
-    elif not user.may_search_groups(now):
+    group = group_of(worker.table, user, now)
+    if group and _is_in(context, group):
+        group_id = user.group_id
+    elif user.may_search_groups(now):
+        group_id = _find_group(context)
+    elif user.group_id:
+        group_id = None
+    else:
         return
-    group_id = _find_group(context) if user.may_search_groups(now) else None
     context.user = context.chat = update_record(
         worker.table, user, lambda it: it.found_in(group_id, now)
     )

@@ -106,6 +106,7 @@ class Words:
     admin_welcome: str
     admin_link_stale: str
     is_admin: str
+    how_to_revoke: str
     admin_help: str
     looked_up: str
     own_pace: str

@@ -139,6 +139,10 @@ WORDS = Words(
         "That admin link has been used or has expired. Ask the bot's operator for a new one."
     ),
     is_admin="An admin, who is served whatever else is decided.",
+    how_to_revoke=(
+        "To end their rights, run this in a terminal: clipferry admin revoke {id}\n"
+        "If they are in AdminIds, deploy without their id."
+    ),
     admin_help=(
         "For admins. Instead of an id, reply to the user, or send it in the group.\n"
         "/allow ID\n"

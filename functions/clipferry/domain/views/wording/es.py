@@ -138,6 +138,10 @@ WORDS = Words(
         "Ese enlace de administrador ya se usó o ha caducado. Pide otro al operador del bot."
     ),
     is_admin="Es administrador, y se le atiende se decida lo que se decida.",
+    how_to_revoke=(
+        "Para quitarle los derechos, ejecuta en una terminal: clipferry admin revoke {id}\n"
+        "Si está en AdminIds, despliega sin su id."
+    ),
     admin_help=(
         "Para administradores. En vez de un id, responde al usuario o envíalo en el grupo.\n"
         "/allow ID\n"
