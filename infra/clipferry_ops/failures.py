@@ -10,8 +10,10 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from clipferry.adapters.machine import now
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs.job import Job
+from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME
 from clipferry.domain.jobs.tallies import Counts, Tally, site_name
 from clipferry.domain.links.sites import host_of, is_within
 from clipferry_ops.errors import CommandFailed
@@ -19,7 +21,7 @@ from clipferry_ops.errors import CommandFailed
 BY_CHOICE = frozenset({Reason.CANCELLED, Reason.DECLINED, Reason.UNANSWERED})
 """The user did not want the video after all, so nothing went wrong."""
 
-_PASSWORD = re.compile(r"^(\w+://[^/?#:]*:)[^/?#]*@")
+_LOGIN = re.compile(r"^(\w+://)[^/?#]*@")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class Selection:
     reasons: Collection[Reason]
     site: str | None = None
     chat_id: int | None = None
+
+    @property
+    def kept_since(self) -> datetime:
+        """The start of the time that a report can speak for, since older jobs have expired."""
+        return max(self.since, now() - RECORD_LIFETIME)
 
     def covers(self, job: Job) -> bool:
         """Whether the job is of this time, site and chat, however it ended."""
@@ -117,7 +124,7 @@ def list_failures(jobs: Iterable[Job | None], selection: Selection, *, limit: in
         for site, found in reasons.items()
     )
     return Failures(
-        since=selection.since,
+        since=selection.kept_since,
         total=len(failures),
         failures=sorted(failures, key=lambda it: it.at, reverse=True)[:limit],
         sites=sorted(sites, key=lambda it: (-it.failed, it.site)),
@@ -126,8 +133,8 @@ def list_failures(jobs: Iterable[Job | None], selection: Selection, *, limit: in
 
 
 def shown_link(url: str) -> str:
-    """Hides a password in the link, since on-call's terminal ends up in tickets."""
-    return _PASSWORD.sub(r"\1***@", url)
+    """Hides the login, whose name can be a token, since on-call's terminal ends up in tickets."""
+    return _LOGIN.sub(r"\1***@", url)
 
 
 def read_site(text: str | None) -> str | None:

@@ -6,18 +6,17 @@ from datetime import datetime
 from enum import StrEnum
 
 from clipferry.adapters.machine import now
-from clipferry.domain.chat.access import AccessPolicy, DailyTotals
-from clipferry.domain.chat.chat_profiles import ChatProfile
+from clipferry.domain.chat.access import DailyTotals
+from clipferry.domain.chat.chat_profiles import AccessStatus, ChatProfile
 from clipferry.domain.chat.shares import Share, Usage
 from clipferry.domain.failures import Reason
 from clipferry.domain.jobs import lanes
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.links.urls import normalise
-from clipferry.domain.values import UserId
 from clipferry.steps.ports.errors import Conflict
-from clipferry.steps.shared.admins import read_admins
-from clipferry.steps.shared.chat_profiles import current_profile
+from clipferry.steps.shared.chat_profiles import current_profile, group_of
 from clipferry.steps.shared.records import update_record
+from clipferry_ops.admins import access_policy
 from clipferry_ops.connection import Connection
 from clipferry_ops.failures import BY_CHOICE, Selection
 from clipferry_ops.job_queues import JobQueues
@@ -33,6 +32,7 @@ class Outcome(StrEnum):
     WITHDRAWN = "withdrawn"
     FORGOTTEN = "forgotten"
     REMOVED = "removed"
+    NOT_ALLOWED = "not_allowed"
     CHAT_GONE = "chat_gone"
     CANCELLED = "cancelled"
     RECEIVED = "received"
@@ -55,13 +55,7 @@ class Retry:
         self._selection, self._is_dry = selection, is_dry
         template = Template.load()
         given = {**template.parameters, **connection.parameters}
-        named_admins = (UserId(int(it)) for it in given["AdminIds"].replace(",", " ").split())
-        self._access = AccessPolicy(
-            is_open=True,  # The link was accepted, so only a removal since then ends the claim.
-            admin_ids=frozenset((*named_admins, *read_admins(self._table).user_ids)),
-            daily_links=0,  # A link was charged when it was sent, and is not charged again.
-            daily_bytes=int(given["DailyBytes"]),
-        )
+        self._access = access_policy(connection)
         self._share = Share.of(
             daily_bytes=int(given["DailyBytes"]),
             percent=int(given["UserSharePercent"]),
@@ -129,8 +123,11 @@ class Retry:
             return Outcome.WITHDRAWN
         if job.is_forgotten:
             return Outcome.FORGOTTEN
-        if not self._access.serves(user, chat):
-            return Outcome.REMOVED
+        may_be_member = job.origin.is_private and self._access.depends_on_groups(user)
+        is_member = may_be_member and group_of(self._table, user, now()) is not None
+        if not self._access.serves(user, chat, is_member=is_member):
+            is_removed = AccessStatus.REMOVED in (user.standing, chat.standing)
+            return Outcome.REMOVED if is_removed else Outcome.NOT_ALLOWED
         if chat.is_gone and not job.origin.inline_id:
             return Outcome.CHAT_GONE
         # A group that has become a supergroup has had two ids.

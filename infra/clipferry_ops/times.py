@@ -24,6 +24,10 @@ _UNIX_TIME = re.compile(r"@?(\d{10})(?:\d{3}|\.\d+)?")
 # After a year, and in the times that `failures` and `trace` print, the month comes first.
 _MONTH_BEFORE_DAY = re.compile(r"\d{4}|\d\d-\d\d \d\d:\d\d:\d\d")
 _DAYS_BACK = {"today": 0, "yesterday": 1}
+_WEEKDAY = re.compile(r"(?:last )?([a-z]+),?( \d\d?(?::\d\d| ?[ap]m).*)?")
+# dateutil would take a bare 2 for a day of this month, and 1h30 or 1,000s for a time of today.
+_NO_TIME = re.compile(rf"\W*(?:\d{{1,7}}(?:[.,]\d+)?|[\d.,' ]+(?:{'|'.join(_UNIT_OF)})(?![a-z]).*)")
+_HALF_YEAR = timedelta(days=183)
 _MAX_CHARS = 100
 
 
@@ -71,10 +75,20 @@ def _read(text: str, now: datetime) -> datetime:
     word, _, clock = text.partition(" ")
     if word in _DAYS_BACK:
         return _parse(clock or "0:00", midnight(now) - timedelta(days=_DAYS_BACK[word]))
-    # dateutil would take a bare 2 for a day of this month, and 1h30 for a time of today.
-    if re.fullmatch(r"\W*\d{1,7}(?:[.,]\d+)?|[\d ]+[hms][\d hms]*", text):
+    today, named = midnight(now), _WEEKDAY.fullmatch(text)
+    if named and (weekday := parser.parserinfo().weekday(named[1])) is not None:
+        return _parse(named[2] or "0:00", today - timedelta(days=(now.weekday() - weekday) % 7))
+    if _NO_TIME.fullmatch(text):
         raise ValueError
-    return _parse(text, midnight(now))
+    # What the text leaves out comes from the default. A time alone is today's, and a month alone
+    # begins on its first day.
+    since, first = _parse(text, today), today.replace(day=1)
+    long_ago = datetime(2000, 3 if now.month == 1 else 1, 1, tzinfo=UTC)
+    if since.date() == today.date() and _parse(text, long_ago).date() == long_ago.date():
+        return since
+    since = _parse(text, first)
+    # A date with no year is the nearest one, so that a mistaken zone does not reach back a year.
+    return _parse(text, first.replace(year=now.year - 1)) if since - now > _HALF_YEAR else since
 
 
 def _parse(text: str, day: datetime) -> datetime:

@@ -9,7 +9,8 @@ from typing import Any
 from clipferry.adapters.machine import now
 from clipferry.domain.chat.access import DailyTotals
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.tallies import Tally
+from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME
+from clipferry.domain.jobs.tallies import Tally, midnight
 from clipferry_ops import costs
 from clipferry_ops.connection import Connection
 from clipferry_ops.records import open_table, scan
@@ -19,8 +20,8 @@ COUNTS = ("links", "delivered", "failed", "delivered_bytes")
 GROUPINGS = {"chats": "chat_id", "users": "user_id", "sites": "site"}
 METHOD = (
     "The estimate prices each link's typical calls, its downloader time and its uploads, and the "
-    "idle stack for the whole period, at us-east-1's list prices. It leaves out commands, "
-    "broadcasts and taxes."
+    "idle stack for as much of the period as it has existed, at us-east-1's list prices. It "
+    "leaves out commands, broadcasts and taxes."
 )
 
 
@@ -49,6 +50,8 @@ class Usage:
     """By day, oldest first."""
     dollars: dict[str, float] = field(default_factory=dict)
     unreadable_jobs: int = 0
+    incomplete_before: datetime | None = None
+    """Links sent before this may have expired uncounted, under a release that kept no tallies."""
 
     @property
     def data(self) -> dict[str, Any]:
@@ -69,6 +72,7 @@ class Usage:
             "dollars": {name: round(it, 6) for name, it in self.dollars.items()} | shares,
             "method": METHOD,
             "unreadable_jobs": self.unreadable_jobs,
+            "incomplete_before": self.incomplete_before and self.incomplete_before.isoformat(),
         }
 
 
@@ -77,10 +81,13 @@ def read_usage(connection: Connection, start: datetime, end: datetime) -> Usage:
     usage, estimator = Usage(start, end), costs.Estimator(connection.parameters)
     groups: dict[str, dict[object, Row]] = {name: defaultdict(Row) for name in GROUPINGS}
     units: costs.Units = {}
+    first_link_at = now()
     for tally in _tallies(connection):
         if tally is None:
             usage.unreadable_jobs += 1
-        elif start <= tally.created_at < end:
+            continue
+        first_link_at = min(first_link_at, tally.created_at)
+        if start <= tally.created_at < end:
             used = estimator.of_job(tally)
             units, dollars = costs.total(units, used), costs.dollars(used)
             usage.total.add(tally, dollars)
@@ -95,16 +102,26 @@ def read_usage(connection: Connection, start: datetime, end: datetime) -> Usage:
     # The daily totals also have repeated uploads, and those of the links that /forget has erased.
     uploads = costs.of_uploads(sum(usage.uploaded_bytes.values()))
     units |= {unit: max(amount, units.get(unit, 0)) for unit, amount in uploads.items()}
-    elapsed = min(end, now()) - start
-    standing = estimator.standing(elapsed)
+    began, ended = max(start, min(_created_at(connection), first_link_at)), min(end, now())
+    counted_from = min(first_link_at, now() - RECORD_LIFETIME)
+    if began < min(midnight(counted_from), ended):
+        usage.incomplete_before = counted_from
+    standing = estimator.standing(max(ended - began, timedelta()))
     both = costs.total(units, standing)
     usage.dollars = {
         "total": costs.dollars(both),
         "links": costs.dollars(units),
         "standing": costs.dollars(standing),
-        "with_free_tier": costs.dollars(both, free_months=elapsed / costs.MONTH),
+        "with_free_tier": costs.dollars(both, free_months=(ended - start) / costs.MONTH),
     }
     return usage
+
+
+def _created_at(connection: Connection) -> datetime:
+    """The table is as old as its stack, and a local stack has one too."""
+    answer = connection.client("dynamodb").describe_table(TableName=connection.resource("Table"))
+    created_at: datetime = answer["Table"]["CreationDateTime"]
+    return created_at
 
 
 def _tallies(connection: Connection) -> Iterator[Tally | None]:

@@ -40,12 +40,31 @@ def test_a_time_is_read_however_it_is_typed(meant):
         *((it, "Cannot read") for it in ("", "2", "1h30", "soon", "2030-02-30", "999999999w")),
         ("01/02/2030", "2030-01-02 or 2030-02-01"),
         ("2030-03-20 10:30 CST", "CST"),
-        ("13:00", "future"),
+        *((it, "Cannot read") for it in ("1,000s", "1,000 seconds", "1.125h", "1 000 min ago")),
+        *((it, "future") for it in ("13:00", "Mar 20 13:00", "wed 13:00", "2030-12-31")),
     ],
 )
 def test_a_time_that_is_unclear_is_refused_with_its_cause(text, cause):
     with pytest.raises(CommandFailed, match=cause):
         read_since(text, NOW)
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("12-31 23:00:00", "2026-12-31 23:00"),
+        ("Dec 31", "2026-12-31 00:00"),
+        ("Jan 2", "2027-01-02 00:00"),
+        ("friday", "2027-01-01 00:00"),
+        ("last Sun 6pm", "2026-12-27 18:00"),
+        ("Saturday", "2027-01-02 00:00"),
+        ("2026-12", "2026-12-01 00:00"),
+        ("december", "2026-12-01 00:00"),
+        ("january", "2027-01-01 00:00"),
+    ],
+)
+def test_what_a_time_leaves_out_is_taken_from_the_past(text, meant):
+    assert f"{read_since(text, datetime(2027, 1, 2, 12, tzinfo=UTC)):%F %H:%M}" == meant
 
 
 def test_a_month_is_read_however_it_is_typed():
@@ -73,8 +92,9 @@ def test_a_reference_is_read_however_it_is_pasted():
         read_reference("(ref 1a2b3c4d) (ref 5a2b3c4d)")
 
 
-def test_a_site_goes_by_any_of_its_domains_and_a_link_shows_no_password():
+def test_a_site_goes_by_any_of_its_domains_and_a_link_shows_no_login():
     for text in ("YouTube.com", "youtu.be", " https://m.youtube.com/watch?v=1"):
         assert read_site(text) == "youtube.com"
-    assert shown_link("https://me:p@ss@a.example/x@y") == "https://me:***@a.example/x@y"
+    assert shown_link("https://me:p@ss@a.example/x@y") == "https://***@a.example/x@y"
+    assert shown_link("https://tok3n@a.example/a") == "https://***@a.example/a"
     assert shown_link("https://a.example:81/@me") == "https://a.example:81/@me"

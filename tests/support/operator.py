@@ -21,6 +21,7 @@ class Operator:
         self.bot, self.folder, backend = bot, folder, bot.backend
         self.resources = {"Table": backend.table, "Bucket": backend.bucket}
         self.parameters = {name: as_text(it) for name, it in backend.template.parameters.items()}
+        self.parameters["Access"] = "open"  # As the Pipeline is deployed.
 
     def run(self, *arguments, stdin=None, exits=0):
         aws = self.bot.backend.aws

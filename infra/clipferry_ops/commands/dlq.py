@@ -104,7 +104,7 @@ def drop(
     queue: Queue,
     ids: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ID]...", help="From `dlq show`. Its first 6 characters will do."),
+        typer.Argument(metavar="ID", help="From `dlq show`. Its first 6 characters will do."),
     ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Drop all of the queue's dead letters. It asks first.")

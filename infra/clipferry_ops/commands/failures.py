@@ -1,6 +1,7 @@
 """`clipferry failures`, and `clipferry retry` for when their cause is mended."""
 
 from collections import Counter
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +12,7 @@ from clipferry_ops.terminal import aligned, moment, percent, progress_bar, waiti
 
 if TYPE_CHECKING:
     from clipferry_ops.connection import Connection
-    from clipferry_ops.failures import Failures
+    from clipferry_ops.failures import Failures, Selection
 
 Since = Annotated[
     str,
@@ -33,6 +34,7 @@ _EXPLANATIONS = {
     "withdrawn": "the link was edited out of its message",
     "forgotten": "the user has sent /forget",
     "removed": "an admin has removed the user or the chat",
+    "not_allowed": "the chat is not on the allowlist",
     "chat_gone": "the chat has blocked or removed the bot",
     "cancelled": "the link was sent again, and cancelled",
     "received": "the chat has had the video since",
@@ -80,7 +82,7 @@ def failures(
         found = list_failures(scan(connection, Job), selection, limit=limit)
     return Report(
         found.model_dump(mode="json"),
-        notes=[*_failure_lines(found), *_unreadable(found.unreadable_jobs)],
+        notes=[*_failure_lines(found), *_expired(selection), *_unreadable(found.unreadable_jobs)],
         exit_code=EXIT_TROUBLE if found.unreadable_jobs else 0,
     )
 
@@ -104,9 +106,10 @@ def retry(
     Ours are crashed, program_failed, stalled and undeliverable. An unconfirmed
     video may have arrived, so only --reason unconfirmed retries it.
 
-    It skips what the chat no longer wants or has since received, so it is safe to
-    repeat. No quota is charged again, but the limits on open links and the daily
-    shares hold. It exits with 3 if those leave some jobs for a later run.
+    It skips chats that are no longer served, and what a chat no longer wants or has
+    since received, so it is safe to repeat. No quota is charged again, but the
+    limits on open links and the daily shares hold. It exits with 3 if those leave
+    some jobs for a later run.
     """
     from clipferry.adapters.machine import now
     from clipferry.domain.jobs.job import Job
@@ -136,14 +139,14 @@ def retry(
     notes = [*aligned(("reference", "reason", "outcome", "link"), rows), ""] if rows else []
     notes.append(
         f"{'Would retry' if dry_run else 'Retried'} {retried:,} of {len(results):,} "
-        f"that failed since {moment(selection.since)}."
+        f"that failed since {moment(selection.kept_since)}."
     )
     notes += [f"Skipped {count:,}: {_EXPLANATIONS[it]}." for it, count in counts.items()]
     if run.other_faults:
         notes.append(f"{run.other_faults:,} failed by other faults: see --all-faults and --reason.")
     return Report(
         {
-            "since": selection.since.isoformat(),
+            "since": selection.kept_since.isoformat(),
             "is_dry_run": dry_run,
             "retried": retried,
             "left": left,
@@ -152,7 +155,7 @@ def retry(
             "unreadable_jobs": run.unreadable,
             "jobs": [it.model_dump(mode="json") | {"outcome": outcome} for it, outcome in results],
         },
-        notes=[*notes, *_unreadable(run.unreadable)],
+        notes=[*notes, *_expired(selection), *_unreadable(run.unreadable)],
         exit_code=EXIT_TROUBLE if left or run.unreadable else 0,
     )
 
@@ -182,6 +185,14 @@ def _failure_lines(found: "Failures") -> list[str]:
         "",
         f"Failures since {moment(found.since)}: {found.total:,}.{more}",
     ]
+
+
+def _expired(selection: "Selection") -> list[str]:
+    from clipferry.domain.jobs.queue_messages import RECORD_LIFETIME
+
+    note = f"Jobs are kept for {RECORD_LIFETIME.days} days, so this reaches no further back."
+    # The scan takes time, which alone must not bring the note to `--since 15d`.
+    return [note] if selection.kept_since - selection.since > timedelta(minutes=15) else []
 
 
 def _unreadable(count: int) -> list[str]:

@@ -23,7 +23,7 @@ def check(
     sites: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SITE_OR_LINK]...",
+            metavar="SITE_OR_LINK",
             help="Sites, or links of your own. Default: a sample from each big site.",
             show_default=False,
         ),

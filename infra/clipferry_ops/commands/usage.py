@@ -90,6 +90,11 @@ def _lines(found: "Usage", top: int) -> list[str]:
         f"With AWS's lasting free tier: ${dollars['with_free_tier']:,.2f}.",
         METHOD,
     ]
+    if found.incomplete_before:
+        lines.append(
+            f"No link is on record before {found.incomplete_before:%Y-%m-%d}. If the stack then "
+            "ran a release that kept no tallies, its links have expired uncounted."
+        )
     if found.unreadable_jobs:
         lines.append(f"Jobs left out as unreadable: {found.unreadable_jobs:,}.")
     return lines

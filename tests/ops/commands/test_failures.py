@@ -1,6 +1,6 @@
 """On-call finds what has failed, looks at one job, and retries what was our fault."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -8,7 +8,7 @@ from clipferry.domain.chat.shares import Usage
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.lanes import MAX_LANES, MAX_OPEN_JOBS
 from clipferry.steps.shared.records import update_record
-from tests.support.chats import ask, only_text, seen, titles
+from tests.support.chats import ask, member, only_text, seen, titles
 from tests.support.on_call import crash, crash_open_jobs, hand_to_bot, on_call_for
 
 RETRY = ("retry", "--since", "1h")
@@ -161,3 +161,26 @@ def test_a_retry_keeps_a_users_lanes_open_links_and_share(bot, telegram, operato
     assert len({it.group for it in bot.queued if it.queue == "downloads"}) == MAX_LANES
     operator.run("admin", "remove", greedy.id)
     assert table.get(Job, first.id).failure == "cancelled"
+
+
+def test_a_retry_skips_those_whom_the_allowlist_no_longer_serves(bot, telegram, operator):
+    group = telegram.group()
+    chats = [telegram.private_chat(it) for it in (None, None, member(bot, group))]
+    jobs = [crash(bot, it, "https://example.com/v") for it in chats]
+    for chat in (chats[1], group):
+        operator.run("admin", "allow", chat.id)
+    bot.configure(Access="allowlist", GroupMembers="on")
+    chats[2].send("hello")
+    bot.run()
+
+    for members, last in (("on", "retried"), ("off", "not_allowed")):
+        operator.parameters |= {"Access": "allowlist", "GroupMembers": members}
+        found = outcomes(operator.data(*RETRY, "--dry-run"))
+        assert [found[it.id] for it in jobs] == ["not_allowed", "retried", last]
+
+
+def test_a_window_is_no_longer_than_jobs_last(bot, operator):
+    assert "kept for 15 days" in operator.run("failures", "--since=30d")
+    assert "kept for" not in operator.run("failures", "--since=15d")
+    since = datetime.fromisoformat(operator.data("retry", "--since=30d")["since"])
+    assert (bot.now() - since).days == 15

@@ -156,3 +156,14 @@ def test_status_is_bad_while_too_few_good_links_are_delivered(
     assert operator.data("status", exits=3)["deliveries"]["recent"]["faults"] == LEAST_FAULTS
     later = bot.now() + SHARE_WINDOW + timedelta(minutes=1)
     assert read_stats(bot.worker.table, later).recent == Counts()
+
+
+def test_the_idle_cost_and_the_doubt_about_old_links_begin_with_the_stack(
+    bot, operator, monkeypatch
+):
+    new = operator.data("usage")
+    assert (new["dollars"]["total"] < 0.05, new["incomplete_before"]) == (True, None)
+
+    monkeypatch.setattr("clipferry_ops.usage._created_at", lambda _: bot.now() - timedelta(days=90))
+    assert "expired uncounted" in operator.run("usage")
+    assert "expired uncounted" not in operator.run("usage", "--days=15")
