@@ -20,14 +20,17 @@ _MEMBERS_PER_PAGE = 100
 
 def refresh_audience(table: Table, access: AccessPolicy, now: Clock, *, deadline: datetime) -> bool:
     """Comes before a preview counts the audience. Returns False if it must be called again."""
-    is_relisted = relist_profiles(table, now, deadline=deadline)
+    is_relisted = relist_profiles(table, now, deadline=deadline, stores_one_page=False)
     return is_relisted and _drop_former_members(table, access, now, deadline)
 
 
-def relist_profiles(table: Table, now: Clock, *, deadline: datetime) -> bool:
+def relist_profiles(
+    table: Table, now: Clock, *, deadline: datetime, stores_one_page: bool = True
+) -> bool:
     """Returns whether it has finished. If not, the next call goes on from where this one stopped.
 
-    The table is gone through only once, since any stranger's message can lead here.
+    The table is gone through only once, since any stranger's message can lead here. A preview
+    need not store that for a table of one page, and so leaves nothing behind if it is declined.
     """
     progress = table.get(Relisting, Relisting.new().id) or Relisting.new()
     while not progress.is_done:
@@ -37,6 +40,8 @@ def relist_profiles(table: Table, now: Clock, *, deadline: datetime) -> bool:
                 table.save(profile)
             if now() >= deadline:
                 return False
+        if not (cursor or progress.cursor or stores_one_page):
+            break
         progress = update_record(table, progress, partial(Relisting.moved_to, cursor=cursor))
         if now() >= deadline:
             return progress.is_done
