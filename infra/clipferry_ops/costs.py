@@ -6,6 +6,7 @@ one on Lambda, although a home downloader's time is free.
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import timedelta
 
 from clipferry.domain.jobs.tallies import Tally
@@ -51,14 +52,27 @@ _IDLE_MINUTE = {
     "logs GB": 3000 / _GB,
     "X-Ray traces": 0.5,
 }
-_METRICS_IN_USE = 10  # An assumption. A series is billed only for the hours in which it has data.
+# Round figures that bring the idle month to the benchmark's.
+_PROBE = {
+    "HTTP API requests": 1,
+    "Lambda requests": 5,
+    "Lambda GB-seconds": 1.3,
+    "SQS requests": 9,
+    "DynamoDB write units": 12,
+    "DynamoDB read units": 10,
+    "KMS requests": 4,
+    "logs GB": 4000 / _GB,
+    "X-Ray traces": 1,
+}
+_IDLE_METRICS = 2  # ProbeSeconds and WebhookBacklog.
+_METRICS_IN_USE = 8  # An assumption. A series is billed only for the hours in which it has data.
 
 
 class Estimator:
     def __init__(self, parameters: Mapping[str, str]) -> None:
-        self._template = Template.load()
-        memory_mb = parameters.get("MaxMemoryMb", self._template.parameters["MaxMemoryMb"])
-        self._downloader_gb = int(memory_mb) / 1024
+        template = Template.load()
+        self._template = replace(template, parameters={**template.parameters, **parameters})
+        self._downloader_gb = int(self._template.parameters["MaxMemoryMb"]) / 1024
 
     def of_job(self, tally: Tally) -> Units:
         attempts, timed = tally.download_attempts, tally.download_seconds
@@ -78,11 +92,20 @@ class Estimator:
             "alarm metrics": sum(
                 sum("MetricStat" in it for it in alarm.get("Metrics", [])) or 1 for alarm in alarms
             ),
-            "custom metrics": _METRICS_IN_USE,
+            "custom metrics": _IDLE_METRICS,
             "dashboards": len(self._template.resources("AWS::CloudWatch::Dashboard")),
         }
         minutes = span / timedelta(minutes=1)
-        return total(_times(minutes, _IDLE_MINUTE), _times(span / MONTH, monthly))
+        probe_minutes = int(self._template.parameters["ProbeMinutes"])
+        probes = minutes / probe_minutes if probe_minutes else 0
+        return total(
+            _times(minutes, _IDLE_MINUTE), _times(probes, _PROBE), _times(span / MONTH, monthly)
+        )
+
+
+def of_metrics(busy_hours: int) -> Units:
+    """The series that only links bring about, for this many hours in which a link was sent."""
+    return {"custom metrics": _METRICS_IN_USE * timedelta(hours=busy_hours) / MONTH}
 
 
 def of_uploads(size_bytes: int) -> Units:

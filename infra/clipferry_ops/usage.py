@@ -81,7 +81,7 @@ def read_usage(connection: Connection, start: datetime, end: datetime) -> Usage:
     usage, estimator = Usage(start, end), costs.Estimator(connection.parameters)
     groups: dict[str, dict[object, Row]] = {name: defaultdict(Row) for name in GROUPINGS}
     units: costs.Units = {}
-    first_link_at = now()
+    first_link_at, busy_hours = now(), set[int]()
     for tally in _tallies(connection):
         if tally is None:
             usage.unreadable_jobs += 1
@@ -90,6 +90,7 @@ def read_usage(connection: Connection, start: datetime, end: datetime) -> Usage:
         if start <= tally.created_at < end:
             used = estimator.of_job(tally)
             units, dollars = costs.total(units, used), costs.dollars(used)
+            busy_hours.add((tally.created_at - start) // timedelta(hours=1))
             usage.total.add(tally, dollars)
             for name, key in GROUPINGS.items():
                 groups[name][getattr(tally, key)].add(tally, dollars)
@@ -107,12 +108,14 @@ def read_usage(connection: Connection, start: datetime, end: datetime) -> Usage:
     if began < min(midnight(counted_from), ended):
         usage.incomplete_before = counted_from
     standing = estimator.standing(max(ended - began, timedelta()))
-    both = costs.total(units, standing)
+    metrics = costs.of_metrics(len(busy_hours))
+    used = costs.total(units, metrics, standing)
     usage.dollars = {
-        "total": costs.dollars(both),
+        "total": costs.dollars(used),
         "links": costs.dollars(units),
+        "metrics": costs.dollars(metrics),
         "standing": costs.dollars(standing),
-        "with_free_tier": costs.dollars(both, free_months=(ended - start) / costs.MONTH),
+        "with_free_tier": costs.dollars(used, free_months=(ended - start) / costs.MONTH),
     }
     return usage
 

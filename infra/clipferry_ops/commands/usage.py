@@ -85,8 +85,8 @@ def _lines(found: "Usage", top: int) -> list[str]:
     lines += [f"  {day}  {size(it)}" for day, it in found.uploaded_bytes.items() if it]
     lines += [
         "",
-        f"Estimated cost: ${dollars['total']:,.2f}, of which links ${dollars['links']:,.2f} and "
-        f"the idle stack ${dollars['standing']:,.2f}.",
+        f"Estimated cost: ${dollars['total']:,.2f}, of which links ${dollars['links']:,.2f}, "
+        f"their metrics ${dollars['metrics']:,.2f} and the idle stack ${dollars['standing']:,.2f}.",
         f"With AWS's lasting free tier: ${dollars['with_free_tier']:,.2f}.",
         METHOD,
     ]
