@@ -246,6 +246,7 @@ WORDS = Words(
         ),
         Reason.UNSUPPORTED: "I found no video at that link, or its site is not supported.",
         Reason.NOT_VIDEO: "That is not a video, and nothing else there fits what you asked for.",
+        Reason.UNKNOWN_HOST: "That link leads to a site that does not exist. Check it for typos.",
         Reason.NOT_FOUND: "The site says that this link was not found. Check it for typos.",
         Reason.PRIVATE: "That video is private.",
         Reason.REMOVED: "That video has been removed.",

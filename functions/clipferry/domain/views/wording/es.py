@@ -249,6 +249,7 @@ WORDS = Words(
         ),
         Reason.UNSUPPORTED: "No encontré ningún vídeo en ese enlace, o el sitio no es compatible.",
         Reason.NOT_VIDEO: "Eso no es un vídeo, y no hay nada más que encaje con lo que pides.",
+        Reason.UNKNOWN_HOST: "Ese enlace lleva a un sitio que no existe. Revisa si tiene erratas.",
         Reason.NOT_FOUND: (
             "El sitio dice que ese enlace no existe. Comprueba que esté bien escrito."
         ),
