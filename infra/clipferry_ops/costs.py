@@ -52,14 +52,14 @@ _IDLE_MINUTE = {
     "logs GB": 3000 / _GB,
     "X-Ray traces": 0.5,
 }
-# Round figures that bring the idle month to the benchmark's.
+# These are round figures, chosen so that the idle month comes near the benchmark's.
 _PROBE = {
     "HTTP API requests": 1,
     "Lambda requests": 5,
     "Lambda GB-seconds": 1.3,
     "SQS requests": 9,
-    "DynamoDB write units": 12,
-    "DynamoDB read units": 10,
+    "DynamoDB write units": 3,
+    "DynamoDB read units": 2,
     "KMS requests": 4,
     "logs GB": 4000 / _GB,
     "X-Ray traces": 1,
