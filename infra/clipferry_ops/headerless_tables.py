@@ -47,12 +47,13 @@ class Columns:
             raise _refusal(self._last_line, "column 1 counts the rows")
         if self._width > _MAX_COLUMNS:
             return
+        has_times = any(it.keys() == {_TIMES} for it in self._kinds.values())
         odd = [
             f"column {column + 1} seems to hold {kind}"
             for column, kinds in self._kinds.items()
             for kind, count in kinds.items()
-            # One group or one old account among users is no pattern.
-            if len(kinds) == 1 and kind != _USERS and (count > 1 or kind == _TIMES)
+            # One group or one old account among users is no pattern, unless beside a time.
+            if len(kinds) == 1 and kind != _USERS and (count > 1 or has_times)
             if any(kind not in other for other in self._kinds.values())
         ]
         # In a wide list of few lines, one column can be of a kind by chance.
