@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from shutil import rmtree
@@ -23,13 +24,17 @@ def now() -> datetime:
 
 def capacity() -> Capacity:
     """What one downloader may use: its function's size on Lambda, or its share of a machine."""
+    cores = os.cpu_count() or 1
     if memory_mb := os.environ.get("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"):
-        return Capacity.of_lambda(int(memory_mb))
+        function = Capacity.of_lambda(int(memory_mb))
+        # Even a small function is shown two cores. Past one core's share the count is a fair guide,
+        # and on a local stack it is the machine's.
+        return replace(function, cores=cores) if function.cores > 1 else function
     memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     with suppress(OSError, ValueError):  # With no limit, the file is missing or says "max".
         memory_bytes = min(memory_bytes, int(_CONTAINER_LIMIT.read_text()))
     share_bytes = memory_bytes // int(os.environ.get(WORKERS_VARIABLE, 1))
-    return Capacity(max(share_bytes, LEAST_MEMORY_BYTES), cores=os.cpu_count() or 1)
+    return Capacity(max(share_bytes, LEAST_MEMORY_BYTES), cores=cores)
 
 
 @contextmanager

@@ -135,8 +135,8 @@ def test_with_no_time_to_encode_parts_are_copied_if_the_limit_allows(tmp_path):
 
 
 def test_an_encode_that_lags_gives_way_to_a_quicker_strategy(tmp_path, monkeypatch):
-    def write_on_a_slow_machine(plan, strategy, folder, *, leash):
-        paths = write(plan, strategy, folder, leash=leash)
+    def write_on_a_slow_machine(plan, strategy, folder, **options):
+        paths = write(plan, strategy, folder, **options)
         if strategy.encoding:
             raise Lagging(needed_seconds=300)
         return paths

@@ -34,8 +34,8 @@ def plan(width, height, pixel_format="yuv420p", *, codec="hevc", seconds=10, **m
     return plan_for([source], Variant(), max_duration_seconds=3600)
 
 
-def budget(memory_mb):
-    it = Capacity.of_lambda(memory_mb)
+def budget(memory_mb, cores=None):
+    it = Capacity(memory_mb * MIB, cores) if cores else Capacity.of_lambda(memory_mb)
     return SizeBudget(
         part_bytes=2e9,
         max_parts=1,
@@ -51,7 +51,7 @@ def budget(memory_mb):
         (Capacity.of_lambda(512), (128, 256, 1, 0.29)),
         (Capacity.of_lambda(1769), (442, 1198, 1, 1)),
         (Capacity.of_lambda(3008), (512, 2368, 3, 1)),
-        (Capacity(1024 * MIB, cores=64), (256, 640, 1, 1)),
+        (Capacity(1024 * MIB, cores=64), (256, 640, 32, 1)),
     ],
 )
 def test_the_shares_follow_the_memory(capacity, shares):
@@ -88,3 +88,35 @@ def test_a_copy_needs_no_more_memory_for_a_larger_picture():
     source = plan(3840, 2160, codec="h264")
 
     assert choose_strategy(source, budget(512), seconds_left=800).encoding is None
+
+
+@pytest.mark.parametrize(
+    ("source", "machine", "threads"),
+    [
+        (plan(1920, 1080), budget(512), 1),
+        (plan(1920, 1080), budget(3008), 3),
+        (plan(7680, 4320, "yuv420p10le", hdr=Hdr.PQ), budget(3008), 3),
+        (plan(1920, 1080), budget(1900, cores=4), 6),
+        (plan(1920, 1080), budget(700, cores=4), 5),
+        (plan(1920, 1080), budget(512, cores=4), 2),
+        (plan(1920, 1080), budget(8192, cores=16), 24),
+        (plan(640, 360), budget(8192, cores=16), 12),
+    ],
+)
+def test_an_encoding_gets_the_most_threads_that_fit_and_are_of_use(source, machine, threads):
+    strategy = choose_strategy(source, machine, seconds_left=800)
+
+    assert strategy.encoding.preset is Preset.VERYFAST
+    assert machine.threads_for(strategy, source) == threads
+
+
+def test_running_out_of_memory_costs_threads_before_quality():
+    source, machine = plan(1920, 1080), budget(1900, cores=4)
+    first = choose_strategy(source, machine, seconds_left=800)
+
+    machine = machine.after_running_out(first, source)
+    assert choose_strategy(source, machine, seconds_left=800) == first
+    assert machine.threads_for(first, source) == 1
+
+    machine = machine.after_running_out(first, source)
+    assert choose_strategy(source, machine, seconds_left=800) != first

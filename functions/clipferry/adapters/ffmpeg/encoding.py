@@ -5,7 +5,7 @@ from pathlib import Path
 from clipferry.adapters.ffmpeg.filters import filter_options, timing_filters
 from clipferry.adapters.ffmpeg.inputs import input_options
 from clipferry.adapters.ffmpeg.leash import Leash
-from clipferry.adapters.ffmpeg.process import file_url, run, run_paced
+from clipferry.adapters.ffmpeg.process import KEEP_FRAME_TIMES, file_url, run, run_paced
 from clipferry.adapters.ffmpeg.tags import keeping
 from clipferry.domain.media.levels import level_for
 from clipferry.domain.media.plans import Plan
@@ -17,9 +17,6 @@ from clipferry.domain.media.streams import (
     VideoStream,
 )
 
-# Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
-KEEP_FRAME_TIMES = ("-fps_mode", "vfr", "-enc_time_base:v", "1:90000")
-
 _MUXERS = {"mp4": "mp4", "m4a": "ipod", "mp3": "mp3", "webm": "webm", "mkv": "matroska"}
 _NO_TAGS = ("-map_metadata", "-1", "-map_chapters", "-1")  # Either could become a data track.
 _MIN_BITS = 1_000  # x264 counts in thousands, and takes 0 for no cap.
@@ -28,10 +25,11 @@ _MAX_FILL_TIMES = 10
 _CHEAP_FRAMES = 60 * USUAL_FRAMES_PER_SECOND
 
 
-def write(plan: Plan, strategy: EncodingStrategy, folder: Path, *, leash: Leash) -> list[Path]:
+def write(
+    plan: Plan, strategy: EncodingStrategy, folder: Path, *, leash: Leash, threads: int = 1
+) -> list[Path]:
     """The parts, in order, in a folder that was empty. Can raise Lagging."""
     seek_seconds = _seek_seconds(plan)
-    threads = leash.capacity.threads
     arguments = [*input_options(plan, seek_seconds, threads=threads), "-threads", str(threads)]
     if plan.picture:
         arguments += _picture_options(plan, plan.picture.stream, strategy)

@@ -11,10 +11,11 @@ from typing import TypeVar
 
 from clipferry.adapters import machine
 from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
-from clipferry.domain.media.capacity import Capacity
+from clipferry.domain.media.capacity import MIB, Capacity
 from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS, Check
 
 _AT_ONCE = 2  # A downloader of the default size has two cores.
+_LEAST_PROGRAM_BYTES = 256 * MIB  # What the smallest downloader has for its one program.
 
 T = TypeVar("T")
 
@@ -58,7 +59,8 @@ class Leash:
             if is_over.is_set():
                 raise CancelledError
 
-        at_once = min(_AT_ONCE, self.capacity.threads, len(works) or 1)
+        fitting = self.capacity.program_bytes // _LEAST_PROGRAM_BYTES
+        at_once = min(_AT_ONCE, self.capacity.threads, fitting, len(works)) or 1
         own = partial(replace, self, check=check, programs_at_once=at_once)
         with ThreadPoolExecutor(at_once) as pool:
             try:

@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 from io import BufferedReader
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
+from tempfile import TemporaryDirectory, gettempdir
 from typing import IO, Literal
 
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.watching import WatchedProcess
-from clipferry.adapters.full_disk import FULL_DISK_ERRNOS
+from clipferry.adapters.full_disk import FULL_DISK_ERRNOS, owning_full_disk
 from clipferry.adapters.programs import cannot_run, check_program, find_program
 from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
 from clipferry.domain.media.streams import MAX_SOURCE_PIXELS
@@ -22,6 +23,8 @@ Program = Literal["ffmpeg", "ffprobe"]
 MAX_OUTPUT_BYTES = 1_000_000  # A probe of the most streams that we allow is a tenth of this.
 MAX_STREAMS = 100
 WARM_UP_SECONDS = 15  # Before this, seeking and the encoder's look-ahead hide the true pace.
+# Each frame keeps its own time. A constant rate would repeat frames to fill the pauses.
+KEEP_FRAME_TIMES = ("-fps_mode", "vfr", "-enc_time_base:v", "1:90000")
 
 # Each of these holds its own media. Playlists (hls, dash, concat) would have ffmpeg open whatever
 # they name, and it knows them by their content, under any file name.
@@ -35,9 +38,15 @@ _A_DAY_IN_MICROSECONDS = 86_400_000_000
 _FULL_DISK_STATUSES = [256 - number for number in FULL_DISK_ERRNOS]
 _KILLED_UNDER_A_SHELL = 128 + signal.SIGKILL
 _NO_MEMORY = re.compile(r"Cannot allocate memory|malloc of size \d+ failed|pthread_create.* failed")
-_CHECKS = {
-    "ffmpeg": (("-c:v", "libx264", "-threads", "1", "-f", "framecrc", "-"), b"16x16"),
-    "ffprobe": (("-show_entries", "stream=width,height", "-of", "csv"), b"16,16"),
+_SAMPLE = (
+    *("-f", "lavfi", "-i", "color=s=16x16:r=10:d=0.1", "-f", "lavfi", "-i", "anullsrc=d=0.1"),
+    *("-vf", "scale=32:32", *KEEP_FRAME_TIMES, "-c:v", "libx264", "-preset", "ultrafast"),
+    *("-threads", "1", "-c:a", "aac", "-movflags", "+faststart", "-progress", "pipe:1"),
+)
+# How each program reads the sample back, and what it then prints.
+_READ_BACK = {
+    "ffmpeg": (("-threads", "1", "-f", "framecrc", "-"), b"32x32"),
+    "ffprobe": (("-show_data_hash", "crc32", "-show_entries", "stream", "-of", "json"), b'"h264"'),
 }
 
 
@@ -49,11 +58,16 @@ class Lagging(Exception):
         self.needed_seconds = needed_seconds
 
 
-def check_starts(program: Program) -> None:
-    """Raises PROGRAM_FAILED unless the program can handle one frame that it draws itself."""
-    arguments, expected = _CHECKS[program]
-    frame = ("-loglevel", "error", "-f", "lavfi", "-i", "color=s=16x16:r=1:d=1")
-    check_program(program, [*frame, *arguments], prints=expected)
+def check_works(*programs: Program) -> None:
+    """Raises PROGRAM_FAILED unless ffmpeg can make a tiny MP4, and each program can read it as a
+    job would. An old or a lean build starts well, and then fails on every file."""
+    quiet = ("-loglevel", "error")
+    with owning_full_disk(Path(gettempdir())), TemporaryDirectory() as folder:
+        path = Path(folder, "sample.mp4")
+        check_program("ffmpeg", [*quiet, *_SAMPLE, file_url(path)], prints=b"progress=end")
+        for program in programs:
+            arguments, expected = _READ_BACK[program]
+            check_program(program, [*quiet, *reading(path), *arguments], prints=expected)
 
 
 def file_url(path: Path) -> str:
@@ -126,7 +140,7 @@ def running(program: Program, arguments: Sequence[str], *, leash: Leash) -> Iter
     if outcome.exit_status or outcome.message:
         leash.last_error = outcome
     if outcome.exit_status or not watched.has_printed:
-        check_starts(program)  # The file is to blame only if the program works without it.
+        check_works(program)  # The file is to blame only if the program works on another.
     if outcome.exit_status:
         raise VideoUnavailable(_reason(outcome), program_error=outcome)
 

@@ -10,12 +10,12 @@ from itertools import product
 from pathlib import Path
 from shutil import copyfileobj
 
-from clipferry.adapters.ffmpeg.encoding import KEEP_FRAME_TIMES, x264_options
+from clipferry.adapters.ffmpeg.encoding import x264_options
 from clipferry.adapters.ffmpeg.filters import filter_options, timing_filters
 from clipferry.adapters.ffmpeg.inputs import input_options
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe
-from clipferry.adapters.ffmpeg.process import running
+from clipferry.adapters.ffmpeg.process import KEEP_FRAME_TIMES, running
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.ladder import SMALLER_SIDES
 from clipferry.domain.media.plans import MAX_LATE_SECONDS, Plan
@@ -35,12 +35,12 @@ def splice(sections: Sequence[Plan], path: Path, *, has_picture: bool, leash: Le
     pictures = [it.picture.stream for it in sections if it.picture and has_picture]
     sounds = [it.sound.stream for it in sections if it.sound]
     encoding = _encoding(sections, pictures, leash) if pictures else None
-    threads = leash.capacity.threads
     sound = max(sounds, key=lambda it: it.duration_seconds or 0, default=None)
     position: float = _FIRST_TIMESTAMP
     with path.open("wb") as joined:
         for section in map(_trimmed, sections):
             section = section if encoding else replace(section, picture=None)
+            threads = _threads(section, encoding, leash) if encoding else 1
             arguments = input_options(section, section.start_seconds, threads=threads)
             arguments += ["-threads", str(threads)]
             arguments += _picture_options(section, encoding) if encoding else []
@@ -73,12 +73,16 @@ def _encoding(sections: Sequence[Plan], pictures: Sequence[VideoStream], leash: 
         )
         tracks = (it.picture for it in sections if not _is_copied(it, encoding.size))
         encoded = (it.stream if it else None for it in tracks)
-        threads = leash.capacity.threads
-        peaks = (encoding.memory_bytes(it, threads=threads) for it in encoded)
+        peaks = (encoding.memory_bytes(it, threads=1) for it in encoded)
         if max(peaks, default=0) <= leash.memory_bytes:
             leash.is_short_of_memory |= encoding.size != size
             return encoding
     raise VideoUnavailable(Reason.LOW_MEMORY)
+
+
+def _threads(section: Plan, encoding: Encoding, leash: Leash) -> int:
+    picture = section.picture.stream if section.picture else None
+    return encoding.threads(picture, most=leash.capacity.threads, memory_bytes=leash.memory_bytes)
 
 
 def _is_copied(section: Plan, size: tuple[int, int]) -> bool:

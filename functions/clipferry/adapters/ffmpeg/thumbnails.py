@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean, pstdev
 from uuid import uuid4
@@ -12,7 +13,7 @@ from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.probing import probe_image
 from clipferry.adapters.ffmpeg.process import file_url, reading, run, unless_undecodable
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.media.capacity import decoding_bytes
+from clipferry.domain.media.capacity import decoding_bytes, fitting_threads
 from clipferry.domain.media.streams import Source, VideoStream
 
 MAX_SIDE = 320  # Telegram's limit. At this size even pure noise stays within its 200 kB.
@@ -53,7 +54,9 @@ def _best_frame(video: Source, folder: Path, leash: Leash) -> Path | None:
     seconds = picture.duration_seconds or video.duration_seconds
     # A keyframe costs one frame's decoding, and usually does. An exact moment can cost hundreds.
     seeks = [["-threads", "1", "-noaccurate_seek", "-ss", f"{seconds * 0.1:.3f}"]]
-    threads = ["-threads", str(leash.capacity.threads)]
+    peak_bytes, most = partial(decoding_bytes, picture), leash.capacity.threads
+    count = fitting_threads(peak_bytes, most=most, memory_bytes=leash.memory_bytes)
+    threads = ["-threads", str(count)]
     seeks += [[*threads, "-ss", f"{seconds * share:.3f}"] for share in _LATER_MOMENTS]
     frames = []
     for seek in [*seeks, threads]:  # In MPEG-TS, every seek may land after the only keyframe.

@@ -16,7 +16,7 @@ from clipferry.adapters.ffmpeg.image_headers import read_image_header
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.photos import Image, as_file, as_photo
 from clipferry.adapters.ffmpeg.probing import probe
-from clipferry.adapters.ffmpeg.process import Lagging, check_starts, unless_short_of_memory
+from clipferry.adapters.ffmpeg.process import Lagging, check_works, unless_short_of_memory
 from clipferry.adapters.ffmpeg.tags import read_tags
 from clipferry.adapters.ffmpeg.thumbnails import make_thumbnail
 from clipferry.adapters.full_disk import owning_full_disk
@@ -60,8 +60,7 @@ class FfmpegTranscoder:
     capacity: Capacity = field(default_factory=machine.capacity)
 
     def check_programs(self) -> None:
-        check_starts("ffprobe")
-        check_starts("ffmpeg")
+        check_works("ffprobe", "ffmpeg")
 
     @span("prepare")
     def prepare(
@@ -163,7 +162,8 @@ class FfmpegTranscoder:
             is_limited |= is_limited_by_parts(plan, budget, seconds_left=seconds_left)
             folder = Path(mkdtemp(dir=workspace))
             try:
-                paths = write(plan, strategy, folder, leash=leash)
+                threads = budget.threads_for(strategy, plan)
+                paths = write(plan, strategy, folder, leash=leash, threads=threads)
             except Lagging as lag:
                 budget = budget.after_lag(strategy, plan, needed_seconds=lag.needed_seconds)
                 reason = Reason.TOO_SLOW

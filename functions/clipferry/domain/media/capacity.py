@@ -5,6 +5,7 @@ Lambda kills the whole instance if together they pass its memory. The sizes are 
 memory, since the kernel can drop the pages of files. `bench/memory.py` measures the whole.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
 
@@ -15,7 +16,7 @@ LEAST_MEMORY_BYTES = 512 * MIB
 LAMBDA_BYTES_PER_CORE = 1769 * MIB  # Lambda gives processor time in proportion to memory.
 RESIDENT_BYTES = 128 * MIB  # The function and yt-dlp's server take about 100 MB.
 MAX_SESSION_BYTES = 512 * MIB
-MAX_THREADS = 16
+MAX_THREADS = 32  # x264 has no use for more on a 1080p picture.
 
 # Measured with ffmpeg 9.0.2 on pictures from 720p to 8K, and rounded up.
 PROGRAM_BASE_BYTES = 16 * MIB
@@ -24,7 +25,6 @@ _HELD_FRAMES = 9  # The references, and the frames on their way to the filters.
 _HELD_FRAMES_WITHOUT_REFERENCES = 4
 _HELD_FRAMES_PER_THREAD = 2.2
 _WITHOUT_REFERENCES = ("mjpeg", "png", "apng", "gif", "webp", "webp_anim", "prores", "rawvideo")
-_BYTES_PER_THREAD = 512 * MIB  # Each thread holds frames of its own.
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class Capacity:
 
     @property
     def session_bytes(self) -> int:
-        """How far a link's yt-dlp child may grow."""
+        """How far a link's yt-dlp child may grow. QuickJS is not counted in it: it runs only while
+        no ffmpeg does, and so has the programs' share."""
         return min(self.memory_bytes // 4, MAX_SESSION_BYTES)
 
     @property
@@ -48,14 +49,26 @@ class Capacity:
 
     @property
     def threads(self) -> int:
-        """x264 keeps its cores busiest with half as many threads again."""
-        useful = ceil(self.cores * 1.5) if self.cores > 1 else 1
-        return max(1, min(useful, self.program_bytes // _BYTES_PER_THREAD, MAX_THREADS))
+        """The most that are of use. x264 keeps its cores busiest with half as many again."""
+        return min(ceil(self.cores * 1.5), MAX_THREADS) if self.cores > 1 else 1
 
     @property
     def speed(self) -> float:
         """Against one whole core, which the estimates of time assume."""
         return min(self.cores, 1)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a downloader of the default size could convert something that this cannot."""
+        return self.speed < FULL_CAPACITY.speed or self.program_bytes < FULL_CAPACITY.program_bytes
+
+
+FULL_CAPACITY = Capacity.of_lambda(3008)  # The default of MaxMemoryMb.
+
+
+def fitting_threads(peak_bytes: Callable[..., float], *, most: int, memory_bytes: float) -> int:
+    """The most with which `peak_bytes(threads=...)` fits, or 1. Each holds frames of its own."""
+    return next((it for it in range(most, 1, -1) if peak_bytes(threads=it) <= memory_bytes), 1)
 
 
 def decoding_bytes(picture: VideoStream, *, threads: int) -> float:

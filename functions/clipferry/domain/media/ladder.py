@@ -38,7 +38,13 @@ class SizeBudget:
     max_parts: int
     speed: float = 1  # How fast this machine works, where 1 is what `work_seconds` assumes.
     memory_bytes: float = inf  # For ffmpeg.
-    threads: int = 1
+    threads: int = 1  # At most. A strategy is open if it fits the memory on one.
+
+    def threads_for(self, strategy: EncodingStrategy, plan: Plan) -> int:
+        if not (strategy.encoding and plan.picture):
+            return 1
+        picture = plan.picture.stream
+        return strategy.encoding.threads(picture, most=self.threads, memory_bytes=self.memory_bytes)
 
     def after_overshoot(self, strategy: EncodingStrategy, *, times: float) -> "SizeBudget":
         """Shrinks the budget after a part was `times` the limit, which rules out that strategy."""
@@ -50,12 +56,15 @@ class SizeBudget:
         return replace(self, speed=strategy.work_seconds(plan) / needed_seconds)
 
     def after_running_out(self, strategy: EncodingStrategy, plan: Plan) -> "SizeBudget":
-        """Rules out a strategy that took more memory than was expected, and those near it."""
-        expected_bytes = strategy.memory_bytes(plan, threads=self.threads)
+        """Gives up threads first, which costs only time. On one thread, it rules out a strategy
+        that took more memory than was expected, and those near it."""
+        if (threads := self.threads_for(strategy, plan)) > 1:
+            return replace(self, threads=max(threads // 4, 1))
+        expected_bytes = strategy.memory_bytes(plan, threads=1)
         if not (strategy.encoding and plan.picture):
             return replace(self, memory_bytes=0)
         # Only the encoder's part can be saved, since every encoding decodes the same picture.
-        source_bytes = decoding_bytes(plan.picture.stream, threads=self.threads)
+        source_bytes = decoding_bytes(plan.picture.stream, threads=1)
         return replace(self, memory_bytes=(source_bytes + expected_bytes) / 2)
 
 
@@ -85,7 +94,7 @@ def timely_strategies(
     """Every strategy that fits and can finish, best first."""
     most_seconds = seconds_left * WORK_SHARE * budget.speed
     for strategy in _ladder(plan, budget):
-        has_room = strategy.memory_bytes(plan, threads=budget.threads) <= budget.memory_bytes
+        has_room = strategy.memory_bytes(plan, threads=1) <= budget.memory_bytes
         if has_room and strategy.work_seconds(plan) <= most_seconds:
             yield strategy
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
+from math import ceil
 
 from clipferry.domain.media.capacity import (
     PROGRAM_BASE_BYTES,
     RGB_FILTER_BYTES_PER_PIXEL,
     decoding_bytes,
+    fitting_threads,
 )
 from clipferry.domain.media.plans import Plan
 from clipferry.domain.media.streams import VideoStream
@@ -19,6 +22,7 @@ TONE_MAPPED_PIXELS = 40e6
 ENCODED_SOUND_SECONDS = 40
 
 _ENCODER_BYTES_PER_PIXEL_AND_THREAD = 20
+_LINES_PER_THREAD = 32  # x264's own bound. With more threads it holds its bit rate badly.
 
 
 class Preset(Enum):
@@ -55,6 +59,11 @@ class Encoding:
             per_pixel += RGB_FILTER_BYTES_PER_PIXEL
         source_bytes = decoding_bytes(picture, threads=threads) if picture else PROGRAM_BASE_BYTES
         return source_bytes + self.size[0] * self.size[1] * per_pixel
+
+    def threads(self, picture: VideoStream | None, *, most: int, memory_bytes: float) -> int:
+        most = min(most, ceil(self.size[1] / _LINES_PER_THREAD))
+        peak_bytes = partial(self.memory_bytes, picture)
+        return fitting_threads(peak_bytes, most=most, memory_bytes=memory_bytes)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -116,4 +116,4 @@ class Transcoder(Protocol):
         """
 
     def check_programs(self) -> None:
-        """Raises PROGRAM_FAILED unless ffprobe and ffmpeg both start."""
+        """Raises PROGRAM_FAILED unless ffprobe and ffmpeg both work on a sample."""
