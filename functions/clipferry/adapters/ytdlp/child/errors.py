@@ -1,6 +1,7 @@
 """Turns yt-dlp's errors into reasons: by type, then by HTTP status, and only then by text."""
 
 import re
+import socket
 from contextlib import suppress
 
 from urllib3 import Retry
@@ -12,6 +13,7 @@ from clipferry.adapters.full_disk import is_from_full_disk
 from clipferry.adapters.ytdlp.child.client import GENERIC, Client
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.profiles import PROFILES, traits_of
+from clipferry.domain.links.sites import video_site
 
 # The first match wins, so a subclass stands before its base.
 _BY_TYPE = (
@@ -69,9 +71,25 @@ def reason_on_page(client: Client, error: BaseException) -> Reason:
         return Reason.BLOCKED
     if reason is Reason.EXTRACTOR_BROKEN and not _shows_a_changed_site(client):
         return Reason.UNSUPPORTED
+    # A known video site's names do exist, so there the fault is the resolver's or the site's.
+    if reason is Reason.NETWORK and not video_site(client.routes.page_host):
+        cause = _unwrapped(error)
+        if _is_unknown_name(
+            cause if isinstance(cause, RequestError) else client.last_request_error
+        ):
+            return Reason.UNKNOWN_HOST
     if isinstance(error, VideoUnavailable):
         return reason
     return traits_of(page.extractor_key).corrections.get(reason, reason)
+
+
+def _is_unknown_name(error: BaseException | None) -> bool:
+    """A resolver that is down says EAI_AGAIN. Each HTTP library wraps the error in its own."""
+    while error:
+        if isinstance(error, socket.gaierror):
+            return error.errno in (socket.EAI_NONAME, socket.EAI_NODATA)
+        error = error.__cause__ or error.__context__
+    return False
 
 
 def _shows_a_changed_site(client: Client) -> bool:
