@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from clipferry.adapters.ytdlp.child.shared_texts import MAX_ENTRIES
 from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.failures import Reason, VideoUnavailable
+from clipferry.domain.media.capacity import Capacity
 from tests.support.sessions import fetch, resolve
 from tests.support.stand_ins.web import html
 from tests.support.stand_ins.youtube import PLAYER_SCRIPTS, YouTube
@@ -170,3 +172,21 @@ def test_a_quickjs_that_fails_is_not_the_videos_fault(
             download()
     finally:
         stand_in.write_text(working)
+
+
+def test_quickjs_has_room_for_the_real_player_in_the_smallest_function(
+    download, sites, quickjs_folder, monkeypatch
+):
+    """The real player takes 181 MB, which is more than the session's own share."""
+    share_bytes = Capacity.of_lambda(512).session_bytes
+    monkeypatch.setattr(sites, "limits", replace(sites.limits, memory_bytes=share_bytes))
+    stand_in, taken = quickjs_folder / "qjs", quickjs_folder / "taken"
+    working = stand_in.read_text()
+    take = f'"{shutil.which("qjs")}" -e "console.log(new ArrayBuffer(230e6).byteLength)"'
+    stand_in.write_text(working.replace("exec ", f'[ -s "{taken}" ] || {take} > "{taken}"\nexec '))
+    try:
+        download()
+    finally:
+        stand_in.write_text(working)
+
+    assert taken.read_text() == "230000000\n"

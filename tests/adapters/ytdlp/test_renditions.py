@@ -9,6 +9,7 @@ from clipferry.adapters.ytdlp.forecasts import expected_plan, known_bytes, with_
 from clipferry.adapters.ytdlp.messages import MAX_STREAMS, ItemFormats, OfferedStream, Resolved
 from clipferry.adapters.ytdlp.renditions import PLANNED_SECONDS, choose_all
 from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.media.capacity import MIB, Capacity
 from clipferry.domain.media.ladder import SizeBudget, choose_strategy
 from clipferry.domain.media.specs import MAX_PARTS, Clip, DownloadSpec, Form, Variant
 
@@ -299,3 +300,26 @@ def test_chats_with_other_limits_on_parts_get_what_the_flags_promise(seed):
 
     for limit in (INLINE, GROUP, PRIVATE):
         assert all(merit(chosen[limit].item.format, limit) >= merit(it, limit) for it in rivals)
+
+
+@pytest.mark.parametrize(
+    ("capacity", "seconds", "large", "chosen", "is_held_back"),
+    [
+        (Capacity.of_lambda(3008), 200, muxed(1080, 62, codec="vp9"), "1080vp9", False),
+        (Capacity.of_lambda(512), 200, muxed(1080, 62, codec="vp9"), "360", True),
+        (Capacity.of_lambda(512), 20, muxed(1080, 6, codec="vp9"), "1080vp9", False),
+        (Capacity.of_lambda(512), 200, muxed(1080, 40), "1080", False),
+        (Capacity(512 * MIB, cores=4), 200, muxed(1080, 62, codec="vp9"), "1080vp9", False),
+    ],
+)
+def test_a_small_downloader_takes_what_it_can_convert(
+    capacity, seconds, large, chosen, is_held_back
+):
+    resolved = Resolved.model_construct(
+        items=[item_of(seconds / 60, large, muxed(360, seconds / 16))]
+    )
+    spec = DownloadSpec(variant=Variant(), max_file_bytes=LIMIT, max_parts=PRIVATE)
+
+    [choice] = choose_all(resolved, spec, max_download_bytes=2000 * MB, capacity=capacity)
+
+    assert (choice.item.format, choice.item.is_held_back) == (chosen, is_held_back)

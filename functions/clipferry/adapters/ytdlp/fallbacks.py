@@ -1,11 +1,13 @@
 """What may be fetched in place of a rendition that the site refuses, or that proves mute."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from clipferry.adapters.ytdlp.forecasts import Rendition
 from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
 from clipferry.adapters.ytdlp.renditions import choose_all, faithful
 from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.media.capacity import FULL_CAPACITY, Capacity
 from clipferry.domain.media.specs import DownloadSpec, Form
 
 MAX_OTHER_SOUNDS = 3
@@ -19,11 +21,20 @@ _SAME_RATE_SHARE = 0.9  # Sizes and bit rates are often estimates.
 class FirstChoices:
     """The renditions that were first chosen for a post. Any substitute is held against them."""
 
-    def __init__(self, resolved: Resolved, spec: DownloadSpec, *, max_download_bytes: int) -> None:
+    def __init__(
+        self,
+        resolved: Resolved,
+        spec: DownloadSpec,
+        *,
+        max_download_bytes: int,
+        capacity: Capacity = FULL_CAPACITY,
+    ) -> None:
         self.spec = spec
-        self.choices = choose_all(resolved, spec, max_download_bytes=max_download_bytes)
+        self._choose_all = partial(
+            choose_all, spec=spec, max_download_bytes=max_download_bytes, capacity=capacity
+        )
+        self.choices = self._choose_all(resolved)
         self._resolved = resolved
-        self._max_download_bytes = max_download_bytes
 
     def loops(self, index: int) -> bool:
         return self._resolved.items[index].loops
@@ -63,9 +74,7 @@ class FirstChoices:
         ]
         items[index] = items[index].but(streams=streams)
         try:
-            choices = choose_all(
-                resolved.but(items=items), self.spec, max_download_bytes=self._max_download_bytes
-            )
+            choices = self._choose_all(resolved.but(items=items))
         except VideoUnavailable:
             return ()
         rendition = choices[index].rendition

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from clipferry.adapters.ytdlp.forecasts import Rendition, expected_plan
 from clipferry.adapters.ytdlp.messages import ItemFormats
 from clipferry.domain.failures import VideoUnavailable
+from clipferry.domain.media.capacity import FULL_CAPACITY, Capacity
 from clipferry.domain.media.ladder import GOOD_SIDE_PIXELS, SizeBudget, strategies_by_limit
 from clipferry.domain.media.plans import Plan
-from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec
+from clipferry.domain.media.specs import MAX_PARTS, DownloadSpec, Variant
 from clipferry.domain.media.strategies import EncodingStrategy
 
 WORTH_REENCODING = 1.5  # Re-encoding a sound loses more than a somewhat higher bit rate gains.
@@ -50,7 +51,12 @@ def is_good_side(side_pixels: int) -> bool:
 
 
 def rank(
-    candidates: Sequence[Candidate], item: ItemFormats, spec: DownloadSpec, *, seconds: float
+    candidates: Sequence[Candidate],
+    item: ItemFormats,
+    spec: DownloadSpec,
+    *,
+    seconds: float,
+    capacity: Capacity = FULL_CAPACITY,
 ) -> list[Forecast]:
     """Best first, and in the candidates' order among equals.
 
@@ -58,19 +64,27 @@ def rank(
     limit from the same list, which is what lets the caches share results among them. If the site's
     sizes were wrong, a chat may share a result that keeps its limits but is not its own best.
     """
-    outcomes = (it for candidate in candidates for it in _outcomes(candidate, item, spec, seconds))
+    budget = SizeBudget(
+        part_bytes=spec.max_file_bytes,
+        max_parts=MAX_PARTS,
+        speed=capacity.speed,
+        memory_bytes=capacity.program_bytes,
+    )
+    outcomes = (
+        it for each in candidates for it in _outcomes(each, item, spec.variant, budget, seconds)
+    )
     return sorted(outcomes, key=lambda outcome: outcome.drawbacks)
 
 
 def _outcomes(
-    candidate: Candidate, item: ItemFormats, spec: DownloadSpec, seconds: float
+    candidate: Candidate, item: ItemFormats, variant: Variant, budget: SizeBudget, seconds: float
 ) -> Iterator[Forecast]:
     """The rungs that the ladder takes under some limit on parts, from the most parts down."""
     try:
-        plan = expected_plan(candidate.rendition, item, spec.variant)
+        plan = expected_plan(candidate.rendition, item, variant)
     except VideoUnavailable:
         return
-    budget, earlier = SizeBudget(part_bytes=spec.max_file_bytes, max_parts=MAX_PARTS), []
+    earlier = []
     for strategy in strategies_by_limit(plan, budget, seconds_left=seconds):
         # A later rung must not outrank an earlier one, which the ladder would take instead of it.
         earlier.append(_drawbacks(candidate, plan, strategy))

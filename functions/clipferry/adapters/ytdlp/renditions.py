@@ -6,13 +6,21 @@ from typing import TypeVar
 
 from clipferry.adapters.ytdlp.forecasts import Rendition, known_bytes, with_guesses
 from clipferry.adapters.ytdlp.messages import ItemFormats, OfferedStream, Resolved
-from clipferry.adapters.ytdlp.ranking import WORTH_REENCODING, Candidate, is_good_side, rank
+from clipferry.adapters.ytdlp.ranking import (
+    WORTH_REENCODING,
+    Candidate,
+    Forecast,
+    is_good_side,
+    rank,
+)
 from clipferry.domain.failures import Reason, VideoUnavailable, most_telling
+from clipferry.domain.media.capacity import FULL_CAPACITY, Capacity
 from clipferry.domain.media.posts import Item, Post, takes_photos, time_shares
 from clipferry.domain.media.specs import END_SECONDS, MAX_PARTS, DownloadSpec, Form, Variant
 
 # The downloader has 900 seconds, some of which go on resolving and fetching. This is a constant,
-# and not the time really left, so that the same spec always gets the same rendition.
+# and not the time really left, so that the same spec always gets the same rendition from
+# downloaders of one size. A smaller one may choose another, which is a blob of its own.
 PLANNED_SECONDS = 750
 # Each picture is tried with each sound. YouTube offers about 40 and 3 in one language.
 MAX_PICTURES = 64
@@ -32,11 +40,17 @@ class Choice:
     rendition: Rendition = ()
 
 
-def choose_all(resolved: Resolved, spec: DownloadSpec, *, max_download_bytes: int) -> list[Choice]:
+def choose_all(
+    resolved: Resolved,
+    spec: DownloadSpec,
+    *,
+    max_download_bytes: int,
+    capacity: Capacity = FULL_CAPACITY,
+) -> list[Choice]:
     """One choice an item. Raises VideoUnavailable if none of them can be fetched."""
     count = time_shares([item.is_photo for item in resolved.items if not item.failure])
     choices = [
-        _choose(item, spec, max_download_bytes // count, seconds=PLANNED_SECONDS / count)
+        _choose(item, spec, max_download_bytes // count, capacity, seconds=PLANNED_SECONDS / count)
         for item in resolved.items
     ]
     failures = [choice.item.failure for choice in choices if choice.item.failure]
@@ -54,7 +68,12 @@ def as_post(resolved: Resolved, choices: Sequence[Choice]) -> Post:
 
 
 def _choose(
-    item: ItemFormats, spec: DownloadSpec, max_download_bytes: int, *, seconds: float
+    item: ItemFormats,
+    spec: DownloadSpec,
+    max_download_bytes: int,
+    capacity: Capacity,
+    *,
+    seconds: float,
 ) -> Choice:
     variant = spec.variant
     if not item.streams:
@@ -68,9 +87,9 @@ def _choose(
     if variant.form is Form.GIF:
         if not has_picture:
             return Choice(Item(failure=Reason.NO_PICTURE))
-        return _choose_video(_without_sound(item), spec, max_download_bytes, seconds)
+        return _choose_video(_without_sound(item), spec, max_download_bytes, capacity, seconds)
     if variant.form is Form.VIDEO and has_picture:
-        return _choose_video(item, spec, max_download_bytes, seconds)
+        return _choose_video(item, spec, max_download_bytes, capacity, seconds)
 
     is_original = variant.form is Form.FILE
     renditions = _for_file(item.streams) if is_original else _for_sound(item.streams)
@@ -99,28 +118,36 @@ def _without_sound(item: ItemFormats) -> ItemFormats:
 
 
 def _choose_video(
-    item: ItemFormats, spec: DownloadSpec, max_download_bytes: int, seconds: float
+    item: ItemFormats,
+    spec: DownloadSpec,
+    max_download_bytes: int,
+    capacity: Capacity,
+    seconds: float,
 ) -> Choice:
     """Takes the rendition of which the ladder is expected to make the best result."""
     guessed = with_guesses(item)
     candidates = _for_video(guessed.streams, spec.variant)
     is_fetchable = _fetchable(item, spec, max_download_bytes)
     fetchable = [it for it in candidates if is_fetchable(it.rendition)]
-    outcomes = rank(fetchable, guessed, spec, seconds=seconds)
+    outcomes = rank(fetchable, guessed, spec, seconds=seconds, capacity=capacity)
+    at_full_size = (
+        rank(fetchable, guessed, spec, seconds=seconds) if capacity.is_small else outcomes
+    )
 
     # A site's sizes can be too high, so something is fetched even if no rung is expected to fit.
     usual = [it for it in fetchable if not it.is_lean] or fetchable or candidates
     kept_share = _kept_share(spec.variant, item.duration_seconds)
     long_shot = _by_size([it.rendition for it in usual], spec, is_fetchable, kept_share)
 
-    def within(max_parts: int) -> Rendition:
-        return next((it.rendition for it in outcomes if it.strategy.parts <= max_parts), long_shot)
+    def within(max_parts: int, ranked: Sequence[Forecast] = outcomes) -> Rendition:
+        return next((it.rendition for it in ranked if it.strategy.parts <= max_parts), long_shot)
 
     chosen = within(spec.max_parts)
     ideals = rank(candidates, guessed, spec.but(max_file_bytes=_BOUNDLESS), seconds=_BOUNDLESS)
     described = _described(item, chosen, best=ideals[0].rendition if ideals else chosen).but(
         is_limited=any(within(it) != chosen for it in range(spec.max_parts + 1, MAX_PARTS + 1)),
         has_smaller=any(within(it) != chosen for it in range(1, spec.max_parts)),
+        is_held_back=within(spec.max_parts, at_full_size) != chosen,
         best_side_pixels=max(map(_side, _for_file(item.streams))),
     )
     as_stated = dict(zip(guessed.streams, item.streams, strict=True))

@@ -16,6 +16,7 @@ from clipferry.adapters.ytdlp.quickjs import owning_quickjs
 from clipferry.adapters.ytdlp.renditions import as_post
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
+from clipferry.domain.media.capacity import Capacity
 from clipferry.domain.media.files import Fetched
 from clipferry.domain.media.limits import MAX_PICTURE_BYTES
 from clipferry.domain.media.posts import Item, Post, refusing_privately
@@ -40,12 +41,19 @@ class YtDlpSession:
     _first: FirstChoices
 
     def __init__(
-        self, child: ChildChannel, *, url: str, rules: Sequence[SiteRule], folder: Path
+        self,
+        child: ChildChannel,
+        *,
+        url: str,
+        rules: Sequence[SiteRule],
+        folder: Path,
+        capacity: Capacity,
     ) -> None:
         self._child = child
         self._url = url
         self._rules = tuple(rules)
         self._folder = folder
+        self._capacity = capacity
         self._held: messages.Resolved | None = None
         """The post that the child would fetch from. None once the link has led to other media."""
         self._has_resolved_afresh = False
@@ -70,7 +78,9 @@ class YtDlpSession:
             raise VideoUnavailable(Reason.UNSUPPORTED)
         self._held = resolved = self._resolve(spec, check)
         with self._owning_quickjs(), refusing_privately(resolved.is_restricted):
-            self._first = FirstChoices(resolved, spec, max_download_bytes=max_download_bytes)
+            self._first = FirstChoices(
+                resolved, spec, max_download_bytes=max_download_bytes, capacity=self._capacity
+            )
         return as_post(resolved, self._first.choices)
 
     @span("fetch")

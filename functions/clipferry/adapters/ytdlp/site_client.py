@@ -25,7 +25,8 @@ class YtDlpSiteClient:
         """Starts to warm up at once. Each allowed HOST:PORT is exempt from the address guard."""
         for source in allowed_sources:
             parse_endpoint(source)  # Fail here, where the operator sees why.
-        self.limits = SessionLimits(memory_bytes=capacity().session_bytes)
+        self.capacity = capacity()
+        self.limits = SessionLimits(memory_bytes=self.capacity.session_bytes)
         self._server = ForkServer(allowed_sources, release)
 
     def wait_until_ready(self) -> None:
@@ -56,7 +57,9 @@ class YtDlpSiteClient:
     ) -> Iterator[YtDlpSession]:
         router, allowance = router or _FirstRoutes(rules), Allowance(self.limits)
         with closing(ChildChannel(self._server, router, allowance, deadline=deadline)) as child:
-            yield YtDlpSession(child, url=url, rules=rules, folder=folder.absolute())
+            yield YtDlpSession(
+                child, url=url, rules=rules, folder=folder.absolute(), capacity=self.capacity
+            )
 
     def close(self) -> None:
         self._server.close()

@@ -20,6 +20,8 @@ class Item(Value):
     """A DownloadSpec that allowed more parts would have got a different rendition."""
     has_smaller: bool = False
     """A DownloadSpec that allowed fewer parts would have got a different rendition."""
+    is_held_back: bool = False
+    """A downloader with more memory or processor time would have got a different rendition."""
     is_photo: bool = False
     has_subtitles: bool = False
     subtitle_language: str = ""

@@ -31,6 +31,8 @@ def limit_memory(more_bytes: int) -> None:
     Thread(target=_watch_memory, args=(max_bytes,), daemon=True).start()
     # This stops one huge allocation, which the thread would see too late, and QuickJS inherits it.
     # It is higher since it also counts what is only reserved, such as the threads' stacks.
+    # The thread does not count QuickJS, which so has over 256 MiB even in the smallest function.
+    # It takes 181 MB on YouTube's player.
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (2 * max_bytes, 2 * max_bytes))
 
