@@ -1,15 +1,18 @@
 """A program that cannot start is our fault, and a file that is broken is still the link's."""
 
 from contextlib import closing
+from unittest.mock import patch
 
 import pytest
 
 from clipferry.adapters.ffmpeg.transcoder import FfmpegTranscoder
+from clipferry.adapters.ytdlp.session import YtDlpSession
 from clipferry.adapters.ytdlp.site_client import YtDlpSiteClient
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.media.files import Fetched
 from clipferry.domain.media.specs import Form
 from tests.support import media
+from tests.support.chats import videos
 from tests.support.programs import NO_LIBRARY, programs
 from tests.support.transcoder import after, prepare, refusal
 
@@ -52,6 +55,46 @@ def test_each_way_not_to_start_is_ours(film, programs, content, mode, exit_statu
         )
 
 
+@pytest.mark.parametrize(
+    ("program", "option"),
+    [
+        ("ffprobe", "-max_streams"),
+        ("ffmpeg", "-max_streams"),
+        ("ffmpeg", "-fps_mode"),
+        ("ffmpeg", "-c:a aac"),
+    ],
+)
+def test_a_build_that_starts_but_lacks_what_jobs_use_is_ours(film, programs, program, option):
+    programs.replace(
+        program, f'#!/bin/sh\ncase "$*" in *"{option}"*) exit 1;; esac\nexec REAL "$@"'
+    )
+
+    for failure in failure_of(prepare, film), failure_of(FfmpegTranscoder().check_programs):
+        assert (failure.reason, failure.program_error.program) == (Reason.PROGRAM_FAILED, program)
+
+
+def test_waiting_jobs_neither_share_the_failure_nor_fetch_again_in_vain(bot, site, film, programs):
+    link, chats = site.file(film, "film.mkv"), [bot.telegram.private_chat() for _ in range(3)]
+    programs.replace("ffmpeg", NO_LIBRARY)
+    for chat in chats:
+        chat.send(link.url)
+    checks, check = [], FfmpegTranscoder.check_programs
+
+    def mend_before_the_third(transcoder):
+        if checks:
+            programs.mend()
+        checks.append(True)
+        check(transcoder)
+
+    with (
+        patch.object(FfmpegTranscoder, "check_programs", mend_before_the_third),
+        patch.object(YtDlpSession, "fetch", autospec=True, side_effect=YtDlpSession.fetch) as fetch,
+    ):
+        bot.run()
+
+    assert (sorted(len(videos(it)) for it in chats), fetch.call_count) == ([0, 0, 1], 2)
+
+
 def test_no_form_passes_over_a_broken_ffmpeg(film, programs, tmp_path):
     photo = Fetched((media.make(tmp_path / "a.jpg", "-frames:v 1", sound=None),), is_photo=True)
     moving = Fetched((media.make(tmp_path / "a.gif", "", sound=None),), is_photo=True)
@@ -76,7 +119,7 @@ def test_no_form_passes_over_a_broken_ffmpeg(film, programs, tmp_path):
     ],
 )
 def test_an_ffmpeg_that_lacks_memory_does_not_blame_the_file(film, programs, ending, reason):
-    programs.replace("ffmpeg", f'#!/bin/sh\ncase "$*" in *file:*) {ending};; esac\nexec REAL "$@"')
+    programs.replace("ffmpeg", f'#!/bin/sh\ncase "$*" in *a.mkv*) {ending};; esac\nexec REAL "$@"')
 
     assert refusal(film) is reason
 
@@ -95,7 +138,7 @@ def test_a_broken_file_is_unplayable_and_the_log_has_none_of_its_error(tmp_path,
 
 def test_endless_errors_neither_block_a_program_nor_are_kept(film, programs):
     noise = 'i=0; while [ $i -lt 200 ]; do printf "%01000d\\n" $i >&2; i=$((i+1)); done; exit 1'
-    programs.replace("ffprobe", f'#!/bin/sh\ncase "$*" in *file:*) {noise};; esac\nexec REAL "$@"')
+    programs.replace("ffprobe", f'#!/bin/sh\ncase "$*" in *a.mkv*) {noise};; esac\nexec REAL "$@"')
 
     message = failure_of(prepare, film).program_error.message
 

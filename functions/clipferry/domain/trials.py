@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from clipferry.domain.jobs.queue_messages import Download
-from clipferry.domain.media.specs import Form
+from clipferry.domain.media.specs import Clip, Form
 from clipferry.domain.records import Record
 from clipferry.domain.values import JobId, Queued, added_in
 
@@ -23,6 +23,8 @@ class HomeTrial(Queued):
     is_quick: bool = False
     job_id: JobId | None = added_in(2, default=None)
     """The job whose options are used in place of the form."""
+    clip: Clip | None = added_in(2, default=None)
+    is_document: bool = added_in(2, default=False)
 
     @property
     def group(self) -> str:

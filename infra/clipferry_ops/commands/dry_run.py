@@ -25,7 +25,8 @@ def try_(
         typer.Argument(
             metavar="LINK_OR_REF",
             help="A link, or a reference from the bot's message, such as 1a2b3c4d. "
-            "A reference runs that job's link with that job's options.",
+            "A reference runs that job's link with that job's options, "
+            "of which --audio and --file keep only the clip.",
         ),
     ],
     audio: Annotated[bool, typer.Option("--audio", help="Its sound only.")] = False,
@@ -41,6 +42,7 @@ def try_(
     ] = None,
 ) -> Report:
     """Download a link in the stack, and show what its programs said. Nothing is kept or sent."""
+    from clipferry.domain.links.sites import host_of
     from clipferry.domain.links.urls import web_links
     from clipferry.domain.media.specs import Form, Variant
     from clipferry.steps.downloader.dry_run import DryRun
@@ -58,11 +60,12 @@ def try_(
     if read_reference(url):
         with waiting("Looking for the job"):
             job = find_job(connection, url)
-        dry_run = DryRun(url=job.url, variant=variant)
-        if not (audio or file):
-            dry_run = dry_run.but(variant=job.wish.variant, job_id=job.id)
+        dry_run = DryRun(url=job.url, variant=job.wish.variant, job_id=job.id)
+        if audio or file:
+            options = job.wish.but(form=variant.form, side_pixels=None, language="")
+            dry_run = DryRun(url=job.url, variant=options.variant)
         heading.append(f"Job {job.reference}: {job.url} ({_options(dry_run.variant)})")
-    elif links := web_links([url.strip()]):
+    elif (links := web_links([url.strip()])) and ("://" in url or "." in host_of(links[0])):
         dry_run = DryRun(url=links[0], variant=variant)
     else:
         raise CommandFailed(

@@ -36,6 +36,7 @@ from clipferry.steps.downloader.home import abandon_at_home, work_at_home
 from clipferry.steps.ports.errors import Interrupted, Outage
 from clipferry.steps.shared.events import log, log_event, log_warning
 from clipferry_ops.home.home_queue import HomeQueue
+from clipferry_ops.home.program_check import check_programs
 from clipferry_ops.home.states import JOB_SECONDS, LONG_POLL_SECONDS, STATE_EVENT, State
 from clipferry_ops.home.stopping import (
     GRACE_SECONDS,
@@ -65,6 +66,9 @@ class Worker:
         )
 
     def serve(self, until: Event) -> None:
+        """Raises if a program is broken. With no worker left the home downloader is offline, so it
+        gets no more links and the operator has a notice, until a new worker passes the check."""
+        check_programs()
         wait_seconds = 0  # A short poll shows at once whether the queue can be reached.
         while not until.is_set():
             # This also follows the stack's yt-dlp pointer, which may move while no job comes.
@@ -78,6 +82,7 @@ class Worker:
                 continue
             if record:
                 self._handle(record)
+                check_programs()
             log_event(STATE_EVENT, state=State.POLLING)
             wait_seconds = LONG_POLL_SECONDS
 

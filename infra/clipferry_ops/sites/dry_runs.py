@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from clipferry.adapters.aws.queues import SqsQueue
 from clipferry.adapters.machine import now
-from clipferry.domain.routes.home import HOMES_ID, Homes
-from clipferry.domain.routes.routes import HOME, Route, is_route_failure
+from clipferry.domain.routes.home import HOMES_ID, Homes, goes_back
+from clipferry.domain.routes.routes import HOME, Route
 from clipferry.domain.trials import HomeTrial, TrialResult
 from clipferry.steps.downloader.dry_run import DryRun, DryRunResult
 from clipferry.steps.ports.platform import Listed
@@ -51,10 +51,13 @@ class DryRunner:
         while handover := result.handover:  # Each site's home route fails only once.
             log = result.log
             result = self._at_home(dry_run.but(url=handover.url))
-            if result.failure and is_route_failure(result.failure, HOME):
+            if result.failure and goes_back(result.failure):
+                at_home = result
                 log, failures = (*log, *result.log), handover.back(result.failure).failures
                 result = self._in_stack(dry_run.but(failed_routes=failures))
                 result = result.but(route=result.route or HOME.name)
+                if result.failure is at_home.failure:
+                    result = result.but(program_error=result.program_error or at_home.program_error)
             else:
                 result = result.but(failed_routes=(*handover.failures, *result.failed_routes))
             result = result.but(log=(*log, *result.log))
@@ -74,6 +77,8 @@ class DryRunner:
             form=dry_run.variant.form,
             is_quick=dry_run.is_quick,
             job_id=dry_run.job_id,
+            clip=dry_run.variant.clip,
+            is_document=dry_run.variant.is_document,
         )
         SqsQueue(self._connection.resource("HomeQueue"), self._sqs).send(trial)
         answer = self._wait_for(trial, QUICK_HOME_WAIT if trial.is_quick else HOME_WAIT)

@@ -4,6 +4,7 @@ The memory here is far below any function's, so that small pictures stand for la
 """
 
 import sys
+from unittest.mock import patch
 
 import pytest
 
@@ -114,3 +115,30 @@ def test_a_result_that_memory_held_back_is_cached_only_briefly(bot, site, tmp_pa
     [whole] = videos(ask(bot, link))
 
     assert [media.streams(it.path)[0]["height"] for it in (small, whole)] == [480, 720]
+
+
+@pytest.mark.parametrize(
+    ("memory_mb", "cores", "threads"), [(512, 2, 1), (3008, 2, 3), (3008, 8, 12)]
+)
+def test_a_large_function_uses_the_cores_that_it_sees(monkeypatch, memory_mb, cores, threads):
+    monkeypatch.setenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", str(memory_mb))
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+
+    assert machine.capacity().threads == threads
+
+
+def test_a_rendition_that_a_small_function_chose_holds_only_briefly(bot, site, tmp_path):
+    large = site.file(film(tmp_path / "a.mkv"), "a.mkv")
+    small = site.file(film(tmp_path / "b.mp4", media.H264, "320x180"), "b.mp4")
+    page = f"""<!doctype html><html><title>Film</title><video>
+        <source src="{large.url}" res="1080" type='video/webm; codecs="vp9"'>
+        <source src="{small.url}" res="360" type='video/mp4; codecs="avc1.64001e"'></video>"""
+    link = site.file(page.encode(), "film.html")
+
+    # Its share of a core is so small that ten seconds of video stand for several minutes.
+    with patch.object(bot._sites, "capacity", Capacity(512 * MIB, cores=0.005)):
+        [first] = videos(ask(bot, link))
+    bot.skip(minutes=6)
+    [second] = videos(ask(bot, link))
+
+    assert [media.streams(it.path)[0]["height"] for it in (first, second)] == [180, 720]

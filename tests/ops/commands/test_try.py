@@ -29,6 +29,10 @@ def test_a_reference_runs_the_jobs_link_and_options_in_the_stack_and_at_home(
     [file] = result["media"]["parcels"][0]["files"]
     assert (result["url"], result["route"]) == (link.url, "home")
     assert (file["kind"], round(file["shape"]["duration_seconds"])) == ("animation", 1)
+    for option, kind in ("--audio", "audio"), ("--file --route home", "document"):
+        [file] = stack.data(f"try '{reference}' {option}")["media"]["parcels"][0]["files"]
+        assert (file["kind"], round(file["shape"]["duration_seconds"])) == (kind, 1)
+    assert "no web link and no reference" in stack.run("try 62653", exits=1)
     assert "no job 00000000" in stack.run("try 00000000", exits=1)
 
 

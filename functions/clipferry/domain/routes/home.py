@@ -14,7 +14,16 @@ HOMES_ID = "all"
 MAX_HOMES = 20
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$"
 NOTICE_DELAY = timedelta(minutes=1)  # A restart is quicker than this, and raises no notice.
+MACHINE_FAILURES = (Reason.PROGRAM_FAILED, Reason.LOW_MEMORY)
+"""They tell of the home machine, and not of the link or its site."""
 _FIRST_REMINDER = timedelta(seconds=30)
+
+
+def goes_back(reason: Reason) -> bool:
+    """Whether a link that has failed so at home goes back to Lambda, which has the other routes,
+    and whose logs alone reach the operator's alarms."""
+    is_refused = reason.type in ("blocked", "proxy", "extractor_broken") or reason is Reason.REGION
+    return is_refused or reason in MACHINE_FAILURES
 
 
 class Home(Stored):

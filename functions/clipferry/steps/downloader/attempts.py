@@ -23,10 +23,10 @@ from clipferry.domain.media import caches
 from clipferry.domain.media.bars import Bars, post_fingerprints
 from clipferry.domain.media.files import Media
 from clipferry.domain.media.posts import Post, RestrictedUnavailable
-from clipferry.domain.media.results import CachedResult, LinkAttempts
+from clipferry.domain.media.results import BRIEF_LIFETIME, CachedResult, LinkAttempts
 from clipferry.domain.media.specs import MAX_PARTS
 from clipferry.domain.media.titles import label_of
-from clipferry.domain.routes.home import Handover
+from clipferry.domain.routes.home import MACHINE_FAILURES, Handover, goes_back
 from clipferry.domain.views.menus import report
 from clipferry.steps.downloader import bucket
 from clipferry.steps.downloader.dependencies import Downloader
@@ -77,6 +77,7 @@ class Attempt:
         self.job = update_record(table, self.job, partial(Job.fetching, now=now()))
         if self.job.stage is not Stage.FETCHING:
             return self.job
+        self._log_home_failure()
         url = self._start_url()
         try:
             if was_fetching:  # The user learns that another attempt has begun.
@@ -122,6 +123,12 @@ class Attempt:
         self.attempts = attempts
         self.link.change(partial(self._with_attempts, attempts))
         return True
+
+    def _log_home_failure(self) -> None:
+        """Another route may yet deliver, and a home downloader's own log stays at home."""
+        back = self.attempts.handover
+        if back and back.is_back and (reason := back.failures[-1].reason) in MACHINE_FAILURES:
+            log_warning("home_failed", job_id=self.job.id, reason=reason)
 
     def _start_url(self) -> str:
         if self._handover:
@@ -214,7 +221,9 @@ class Attempt:
             raise
         # Do not cache the blob's "too large" refusal for the link if a smaller rendition may fit.
         results = blob.results[:1] if any(it.has_smaller for it in post.items) else blob.results
-        until = now() + caches.LINK_LIFETIME
+        # The blob is right for its rendition, but a larger downloader would give the link another.
+        is_held_back = any(it.is_held_back for it in post.items)
+        until = now() + (BRIEF_LIFETIME if is_held_back else caches.LINK_LIFETIME)
         self._release(
             None, *(it.for_link(label, max_parts=max_parts, until=until) for it in results)
         )
@@ -238,7 +247,8 @@ class Attempt:
                 self._blob_keys = [(caches.BlobEntry, key)]
                 store = partial(bucket.store, self.downloader, f"blobs/{key}")
                 try:
-                    fetched = fetcher.run(post, store, may_retry=self._may_retry)
+                    with self.downloader.needing_programs(fetcher.spec):
+                        fetched = fetcher.run(post, store, may_retry=self._may_retry)
                 except VideoUnavailable as failure:
                     # Spare the video's other links a fetch that would end the same way.
                     if failure.reason in _TOO_BIG and not job.wish.is_verbose:
@@ -265,8 +275,7 @@ class Attempt:
         log_event("attempt_failed", job_id=job.id, attempt=job.attempts, reason=reason)
         is_secret = failure.has_used_login or reason is Reason.OPERATOR_ONLY
         self._send_report(reason, is_secret=is_secret and not job.wish.is_by_admin)
-        if self._handover and (reason.type in _FOR_THE_OPERATOR or reason is Reason.REGION):
-            # Lambda has the other routes, and only its logs reach the operator's alarms.
+        if self._handover and goes_back(reason):
             site = self.router.site
             is_elsewhere = site is not None and site.domain != self._handover.site
             back = self._handover.back(reason, is_elsewhere=is_elsewhere)
@@ -305,6 +314,9 @@ class Attempt:
         router.note_final_failure(failure.reason)
 
     def _refuse(self, failure: VideoUnavailable) -> None:
+        if failure.reason is Reason.PROGRAM_FAILED:  # The next job may meet a working downloader.
+            self._release(None)
+            return
         at = refused_until(failure.retry_after, self.downloader.now())
         refusal = shared_refusal(self.job, failure, self.downloader.part_limits, at)
         self._release(None, *filter(None, [refusal]))

@@ -4,18 +4,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from clipferry.domain.chat.shares import Share
+from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.part_limits import PartLimits
 from clipferry.domain.jobs.queue_messages import Download, Outbound
 from clipferry.domain.links.sites import SiteRule
 from clipferry.domain.media.limits import DownloadLimits
-from clipferry.domain.media.specs import DownloadSpec
+from clipferry.domain.media.specs import DownloadSpec, Form
 from clipferry.steps.downloader.fetching import PostFetcher
 from clipferry.steps.ports.media import Router, SiteClient, SiteRules, Transcoder
 from clipferry.steps.ports.platform import Blobs, Clock, Queue, Scratch, Table
 from clipferry.steps.ports.self_test import SampleSite
+
+
+@dataclass
+class _Programs:
+    """What one instance remembers between jobs."""
+
+    have_failed: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,10 @@ class Downloader:
     is_home: bool = False
     """It is the home route, and takes only what has been handed over to it."""
 
+    @cached_property
+    def _programs(self) -> _Programs:
+        return _Programs()
+
     def spec_of(self, job: Job) -> DownloadSpec:
         return job.spec(self.limits.max_upload_bytes, self.part_limits)
 
@@ -43,6 +56,19 @@ class Downloader:
         """Raises PROGRAM_FAILED for the first one that cannot start. It uses no network."""
         self.site_client.check_programs()
         self.transcoder.check_programs()
+
+    @contextmanager
+    def needing_programs(self, spec: DownloadSpec) -> Iterator[None]:
+        """Once a program has failed here, ffmpeg must pass its check before more media is fetched.
+        That failure is not cached, so each job of a crowd would fetch the same bytes in vain."""
+        if self._programs.have_failed and spec.variant.form is not Form.SUBTITLES:
+            self.transcoder.check_programs()
+            self._programs.have_failed = False
+        try:
+            yield
+        except VideoUnavailable as failure:
+            self._programs.have_failed |= failure.reason is Reason.PROGRAM_FAILED
+            raise
 
     @contextmanager
     def open_link(

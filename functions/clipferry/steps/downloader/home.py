@@ -21,7 +21,7 @@ def work_at_home(
     elif context.message_age < TRIAL_LIFETIME:
         dry_run = DryRun(
             url=message.url,
-            variant=Variant(form=message.form),
+            variant=Variant(form=message.form, clip=message.clip, is_document=message.is_document),
             is_quick=message.is_quick,
             job_id=message.job_id,
         )
