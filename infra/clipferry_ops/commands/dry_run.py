@@ -46,6 +46,7 @@ def try_(
     from clipferry.domain.links.urls import web_links
     from clipferry.domain.media.specs import Form, Variant
     from clipferry.steps.downloader.dry_run import DryRun
+    from clipferry_ops.failures import shown_link
     from clipferry_ops.jobs import find_job, read_reference
     from clipferry_ops.sites.dry_runs import DryRunner
     from clipferry_ops.sites.link_routes import LinkRoutes
@@ -64,7 +65,8 @@ def try_(
         if audio or file:
             options = job.wish.but(form=variant.form, side_pixels=None, language="")
             dry_run = DryRun(url=job.url, variant=options.variant)
-        heading.append(f"Job {job.reference}: {job.url} ({_options(dry_run.variant)})")
+        link = shown_link(job.url)
+        heading.append(f"Job {job.reference}: {link} ({_options(dry_run.variant)})")
     elif (links := web_links([url.strip()])) and ("://" in url or "." in host_of(links[0])):
         dry_run = DryRun(url=links[0], variant=variant)
     else:
@@ -80,7 +82,8 @@ def try_(
         result = result.but(route=routes.name_of(result.route_id, otherwise=result.route))
 
     data = result.model_dump(mode="json")
-    data |= dry_run.model_dump(mode="json", include={"url", "variant", "job_id"})
+    data |= dry_run.model_dump(mode="json", include={"variant", "job_id"})
+    data["url"] = shown_link(dry_run.url)
     on_routes = []
     for failure in data["failed_routes"]:
         failure["route"] = routes.name_of(failure["route_id"])
