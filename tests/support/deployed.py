@@ -60,7 +60,7 @@ class Deployed:
                 for key, value in self.parameters.items()
             ],
         }
-        if self.status != "ROLLBACK_COMPLETE":
+        if not str(self.status).startswith(("ROLLBACK", "REVIEW", "CREATE_IN")):
             stack["Outputs"] = [{"OutputKey": "WebhookUrl", "OutputValue": self.url}]
         resources = [
             {"LogicalResourceId": name, "PhysicalResourceId": arn}

@@ -49,11 +49,15 @@ def on_aws(
         return
 
     deployed = connection.parameters.get("Scale", "standard")
-    is_up = bool(stack.describe(connection).get("Outputs"))
+    described = stack.describe(connection)
+    is_up = bool(described.get("Outputs"))
     holds_reserve = is_up and deployed == "standard"
     quota = account.check_quota(connection, scale or deployed, holds_reserve=holds_reserve)
     yield from attempted("quota", quota)
-    yield from attempted("stack", deploys.check_deploy(connection))
+    options = ["--region", session.region_name, *(["--profile", profile] if profile else [])]
+    yield from attempted("stack", deploys.check_deploy(connection, options))
+    if not is_up and not deploys.has_succeeded(described["StackStatus"]):
+        return
     url = stack.webhook_url(connection)
     yield from _in_service(connection, url, logs=None)
     yield from attempted("alarms", account.check_alarms(connection))

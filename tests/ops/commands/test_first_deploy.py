@@ -1,6 +1,8 @@
 """What `setup` and `doctor` do about a first deploy: its failure, its pages and its proof."""
 
 import json
+import re
+import shlex
 from datetime import timedelta
 
 import boto3
@@ -224,7 +226,7 @@ def deploy(verb, *reasons):
         (
             "ROLLBACK_COMPLETE",
             deploy("CREATE", CANCELLED, capped(512), CANCELLED),
-            ["cap of 512 MB", "`sam delete --stack-name clipferry`", "MaxMemoryMb=512`"],
+            ["cap of 512 MB", "`sam delete --stack-name clipferry ", "MaxMemoryMb=512`"],
             ["cancelled", "Scale"],
         ),
         (
@@ -260,3 +262,41 @@ def test_doctor_names_the_real_cause_of_the_last_deploy(stack, status, events, s
 
     told = f"{finding['text']} {finding['fix']}"
     assert [it for it in said + unsaid if it in told] == said
+
+
+def test_the_cure_for_a_cap_keeps_the_stacks_own_parameters_region_and_profile(stack):
+    stack.status, stack.events = "ROLLBACK_COMPLETE", deploy("CREATE", capped(512))
+    chosen = {"Stage": "prod", "Scale": "small", "AdminIds": "7, 8", "AlarmEmail": "o'neil@b.co"}
+    stack.parameters = Template.load().parameters | chosen | {"AlarmUrl": "****"}
+
+    (finding,) = findings(stack, "stack", "--profile 'my bot'")
+
+    delete, again = map(shlex.split, re.findall("`(.+?)`", finding["fix"]))
+    region = boto3.Session().region_name
+    where = ["--stack-name", "clipferry", "--region", region, "--profile", "my bot"]
+    assert delete == ["sam", "delete", *where]
+    assert again[:9] == ["sam", "deploy", *where, "--parameter-overrides"]
+    assert set(again[9:]) == {
+        *("Stage=prod", "Scale=small", "MaxMemoryMb=512"),
+        *('AdminIds="7, 8"', 'AlarmEmail="o\'neil@b.co"'),
+    }
+    assert "Add AlarmUrl" in finding["fix"]
+
+
+@pytest.mark.parametrize(
+    ("status", "fix"),
+    [
+        ("REVIEW_IN_PROGRESS", "Run `sam deploy"),
+        ("CREATE_IN_PROGRESS", "Wait"),
+        ("ROLLBACK_IN_PROGRESS", "Wait"),
+        ("ROLLBACK_COMPLETE", "Delete"),
+    ],
+)
+def test_doctor_stops_at_a_stack_that_is_not_up(stack, status, fix):
+    stack.status = status
+
+    result = stack.run("doctor --json")
+
+    *_, before, last = json.loads(result.stdout)["findings"]
+    assert (result.exit_code, before["check"], last["level"]) == (3, "quota", "fail")
+    assert last["fix"].startswith(fix)
