@@ -222,7 +222,6 @@ Mappings:
 
 Conditions:
   CanReserve: !Equals [!Ref Scale, standard]
-  HasDefaultMemory: !Equals [!Ref MaxMemoryMb, "3008"]
   UpdatesYtDlp: !Not [!Equals [!Ref YtDlpUpdates, "off"]]
   UsesXRay: !Equals [!Ref Traces, xray]
   Probes: !Not [!Equals [!Ref ProbeMinutes, "0"]]
@@ -915,8 +914,7 @@ Resources:
       Handler: clipferry.handlers.updater.handler
       Role: !GetAtt UpdaterRole.Arn
       Timeout: 280  # Less than its schedule's period, so that runs do not overlap.
-      # CloudFormation cannot compare numbers, so any other cap gets the size that fits them all.
-      MemorySize: !If [HasDefaultMemory, 1024, 512]
+      MemorySize: 512  # Installing and trying a release takes about 260 MB.
       Layers: [!Ref MediaLayer]
       LoggingConfig: {LogGroup: !Ref UpdaterLogs}
       EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}  # The next run retries.
@@ -1144,6 +1142,8 @@ Resources:
     Properties: {TopicArn: !Ref PagesTopic, Protocol: https, Endpoint: !Ref AlarmUrl}
 
   # SQS may leave a deferred message out of a queue's age, so each function reports WaitSeconds itself.
+  # Where a period has no data, CloudWatch judges an older one in its place. An alarm on a sparse metric
+  # therefore fills the gaps with 0, or it would fire or recover about two periods late.
 
   UpdatesAgeAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1189,11 +1189,17 @@ Resources:
         Videos do not arrive: a link has waited over three hours. Check with clipferry status
         whether the bot was left paused, then the downloader's log for message_deferred.
         Runbook: docs/runbook.md#downloads-wait
-      Namespace: clipferry
-      MetricName: WaitSeconds
-      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: downloader}]
-      Statistic: Maximum
-      Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+      Metrics:
+        - {Id: seconds, Label: Seconds that a link has waited, ReturnData: true, Expression: "FILL(reported, 0)"}
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+            Metric:
+              Namespace: clipferry
+              MetricName: WaitSeconds
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: downloader}]
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 10800  # A job may wait two hours in its lane, then make three attempts of 15 minutes.
@@ -1208,11 +1214,17 @@ Resources:
         Replies and videos do not arrive: one has waited over 30 minutes. Check the sender's log for
         message_deferred, whose reason tells a revoked token from an outage or a flood wait.
         Runbook: docs/runbook.md#replies-wait
-      Namespace: clipferry
-      MetricName: WaitSeconds
-      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: sender}]
-      Statistic: Maximum
-      Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+      Metrics:
+        - {Id: seconds, Label: Seconds that a reply has waited, ReturnData: true, Expression: "FILL(reported, 0)"}
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+            Metric:
+              Namespace: clipferry
+              MetricName: WaitSeconds
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: sender}]
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 1800  # At a group's pace, that is 570 messages queued for one chat.
@@ -1288,14 +1300,14 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        Users get errors in place of videos: under 90% of good links were delivered in 15 minutes.
-        Check which sites fail, and why, with clipferry failures.
+        Users do not get their videos: under 90% of good links were delivered in 15 minutes.
+        Check clipferry failures, and if it lists none, the logs for job_overdue.
         Runbook: docs/runbook.md#requests-fail
       Metrics:
         - Id: percent  # A few faults make no share. `clipferry status` judges it in the same way.
           Label: Percent of good links that are delivered
           ReturnData: true
-          Expression: IF(failed >= 5, 100 * sent / (sent + failed), 100)
+          Expression: IF(failed >= IF(sent > 0, 5, 3), 100 * sent / (sent + failed), 100)
         - Id: failed
           ReturnData: false
           Expression: FILL(faults, 0)
@@ -1320,7 +1332,8 @@ Resources:
               Namespace: clipferry
               MetricName: Delivered
               Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
-      EvaluationPeriods: 1
+      EvaluationPeriods: 2  # It takes two good periods to recover, or thin traffic would make it flap.
+      DatapointsToAlarm: 1
       ComparisonOperator: LessThanThreshold
       Threshold: 90
       TreatMissingData: notBreaching
@@ -1334,11 +1347,17 @@ Resources:
         Users get no videos from a site that had been delivering: none of its routes works. Check
         clipferry status for the site, and for a dead proxy or a home downloader that is offline.
         Runbook: docs/runbook.md#a-site-has-no-working-route
-      Namespace: clipferry
-      MetricName: SiteDown
-      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 3600  # Only a link shows the fault, so a shorter period would recover between links.
+      Metrics:
+        - {Id: links, Label: Links that found their site down, ReturnData: true, Expression: "FILL(reported, 0)"}
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 3600  # Only a link shows the fault, so a shorter period would recover between links.
+            Metric:
+              Namespace: clipferry
+              MetricName: SiteDown
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
@@ -1373,11 +1392,17 @@ Resources:
         Users probably get nothing: no synthetic command has passed through the bot for 15 minutes.
         Check the token and the webhook with clipferry doctor, then the logs for probe_failed.
         Runbook: docs/runbook.md#the-probe-is-silent
-      Namespace: clipferry
-      MetricName: ProbeSeconds
-      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
-      Statistic: SampleCount
-      Period: 300  # No less than ProbeMinutes.
+      Metrics:
+        - {Id: probes, Label: Probes that passed, ReturnData: true, Expression: "FILL(reported, 0)"}
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: SampleCount
+            Period: 300  # No less than ProbeMinutes.
+            Metric:
+              Namespace: clipferry
+              MetricName: ProbeSeconds
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
       EvaluationPeriods: 3
       ComparisonOperator: LessThanThreshold
       Threshold: 1
@@ -1484,11 +1509,17 @@ Resources:
         Users get no videos from a site: it refused the bot three times in an hour. Check on the
         dashboard which site, then run clipferry site check, which says what to do.
         Runbook: docs/runbook.md#a-site-blocks-the-bot
-      Namespace: clipferry
-      MetricName: SiteBlocked
-      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 3600
+      Metrics:
+        - {Id: refusals, Label: Refusals by sites, ReturnData: true, Expression: "FILL(reported, 0)"}
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 3600
+            Metric:
+              Namespace: clipferry
+              MetricName: SiteBlocked
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 2
@@ -1503,11 +1534,17 @@ Resources:
         Users get no videos from a site: yt-dlp failed to read it three times in an hour. Check
         clipferry ytdlp status, then one of its links with clipferry try.
         Runbook: docs/runbook.md#an-extractor-is-broken
-      Namespace: clipferry
-      MetricName: ExtractorBroken
-      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 3600
+      Metrics:
+        - {Id: failures, Label: Failures to read a site, ReturnData: true, Expression: "FILL(reported, 0)"}
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Sum
+            Period: 3600
+            Metric:
+              Namespace: clipferry
+              MetricName: ExtractorBroken
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 2
@@ -1522,11 +1559,17 @@ Resources:
         Users do not get a broadcast: a recipient has waited over 30 minutes. Check the sender's log
         for message_deferred from the broadcast sender.
         Runbook: docs/runbook.md#a-broadcast-has-stalled
-      Namespace: clipferry
-      MetricName: WaitSeconds
-      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: broadcast sender}]
-      Statistic: Maximum
-      Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+      Metrics:
+        - {Id: seconds, Label: Seconds that a recipient has waited, ReturnData: true, Expression: "FILL(reported, 0)"}
+        - Id: reported
+          ReturnData: false
+          MetricStat:
+            Stat: Maximum
+            Period: 1200  # In an outage a message is tried, and reported, every 15 minutes.
+            Metric:
+              Namespace: clipferry
+              MetricName: WaitSeconds
+              Dimensions: [{Name: stack, Value: !Ref AWS::StackName}, {Name: consumer, Value: broadcast sender}]
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 1800  # Two minutes' worth is queued, and it yields to replies.

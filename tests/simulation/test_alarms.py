@@ -1,25 +1,19 @@
 """Each alarm fires in its fault and recovers after it. None fires during a healthy wait."""
 
-from datetime import timedelta
-from itertools import product
 from types import SimpleNamespace
 
 import pytest
-from pydantic import TypeAdapter
 
-from clipferry.adapters.aws.consumer import FifoConsumer
-from clipferry.adapters.formats import encode
 from clipferry.adapters.releases.build import this_build
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.jobs.job import STALL_TIMEOUT
-from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG
 from clipferry.domain.links.sites import SiteRule
-from clipferry.domain.operations import Probe
 from clipferry.steps.ports.errors import Outage
 from clipferry.steps.updater import Updater, update
 from tests.simulation.watch import watched_worlds
 from tests.simulation.world import Latencies
 from tests.simulation.world.world import ADMIN_ID
+from tests.support.bugs import StagedBug
 
 MINUTE, HOUR = 60, 3600
 KNOWN_HOST, PROXY = "vimeo.com", "http://proxy.example:8080"
@@ -160,7 +154,14 @@ def test_slow_replies_page_unless_they_are_few(start, gap_seconds, firing):
 
 
 @pytest.mark.parametrize(
-    ("good", "bad", "firing"), [(0, 5, {"FailureRate"}), (0, 4, set()), (50, 5, set())]
+    ("good", "bad", "firing"),
+    [
+        (0, 3, {"FailureRate"}),
+        (0, 2, set()),
+        (1, 5, {"FailureRate"}),
+        (1, 4, set()),
+        (50, 5, set()),
+    ],
 )
 def test_crashes_page_when_they_are_both_many_and_common(start, good, bad, firing):
     world, watch = start()
@@ -172,23 +173,19 @@ def test_crashes_page_when_they_are_both_many_and_common(start, good, bad, firin
 
 
 @pytest.mark.parametrize(("messages", "firing"), [(1, set()), (5, {"FailureRate"})])
-def test_a_bug_pages_though_no_job_finishes_but_not_for_one_message(
-    start, monkeypatch, messages, firing
-):
-    world, watch = start()
-    monkeypatch.setattr("clipferry.adapters.aws.consumer.now", world.kernel.now)
-    sent_at_ms = int(world.kernel.now().timestamp() * 1000)
-    queue = SimpleNamespace(hide=lambda *_: None, send_body=lambda *_, **__: None)
-    ports = (queue, queue, timedelta(seconds=30), world.table)
-    consumer = FifoConsumer("worker", TypeAdapter(Probe), lambda *_: 1 / 0, id, *ports)
-    context = SimpleNamespace(get_remaining_time_in_millis=lambda: 15_000)
-    body = encode(Probe(id=1, at=world.kernel.now()))
-    for number, receives in product(range(messages), range(1, MAX_RECEIVES_WITH_BUG + 1)):
-        attributes = {"ApproximateReceiveCount": receives, "SentTimestamp": sent_at_ms}
-        record = {"messageId": str(number), "receiptHandle": "1", "body": body}
-        record["attributes"] = attributes
-        consumer.consume({"Records": [record]}, context)
-    assert_fires_then_recovers(watch, firing, within=MINUTE)
+def test_a_bug_pages_though_no_job_finishes_but_not_for_one_message(start, messages, firing):
+    world, watch = start(ProbeMinutes=0)
+    watch.fail("Queue.send", StagedBug(), source="updates")
+    ask(world, messages)
+    world.run(2 * MINUTE)
+    assert watch.firing() == {"DeadLetters", *firing}
+
+
+def test_probes_that_meet_a_bug_are_no_undelivered_videos(start):
+    world, watch = start(ProbeMinutes=1)
+    watch.fail("Queue.send", StagedBug(), source="updates")
+    world.run(8 * MINUTE)
+    assert watch.firing() - {"Probe"} == {"DeadLetters"}
 
 
 def test_a_webhook_backlog_pages_once_it_lasts(start):
@@ -258,7 +255,7 @@ def test_a_site_that_had_been_delivering_pages_at_its_third_refusal_in_a_row(sta
     assert_site_down_until(watch, refused.clear)
 
 
-def test_a_site_that_never_delivered_pages_nobody(start):
+def test_a_site_that_never_delivered_is_not_called_down(start):
     world, watch = start()
     world.sites.servers[KNOWN_HOST].refused_routes.add("direct")
     ask_known_site(world, 6)
@@ -272,17 +269,17 @@ def test_a_link_that_is_refused_among_others_that_arrive_pages_nobody(start):
         world.sites.failures[link := world.sites.video("Gated", host=KNOWN_HOST)] = Reason.BLOCKED
         world.say(100, link)
         world.run(MINUTE)
-    assert "SiteDown" not in watch.ever_fired()
+    assert watch.ever_fired() == {"SiteBlocked"}
 
 
 def test_one_link_that_is_refused_again_and_again_pages_nobody(start):
     world, watch = start()
     ask_known_site(world)
     world.sites.failures[link := world.sites.video("Gated", host=KNOWN_HOST)] = Reason.BLOCKED
-    for _ in range(4):
+    for _ in range(8):
         world.say(100, link)
         world.run(MINUTE)
-    assert "SiteDown" not in watch.ever_fired()
+    assert watch.ever_fired() == {"SiteBlocked"}  # That is a notice.
 
 
 def test_a_dead_proxy_pages_nobody_while_another_route_works(start):
@@ -340,12 +337,13 @@ def test_a_scheduler_that_keeps_crashing_pages(start, crashes, firing):
     assert_fires_then_recovers(watch, firing, within=MINUTE)
 
 
-def test_a_new_stack_is_quiet_before_setup_and_after_it(start):
+@pytest.mark.parametrize("is_token_restored", [False, True])
+def test_a_new_stack_is_quiet_before_setup_and_after_it(start, is_token_restored):
     world, watch = start()
-    watch.has_token = False
+    watch.has_token, watch.has_secret = is_token_restored, False
     watch.fail("Telegram.", Outage("aws_ParameterNotFound"))
     world.run(HOUR)
-    watch.has_token = True
+    watch.has_token = watch.has_secret = True
     watch.mend()
     world.run(HOUR)
     assert watch.ever_fired() == set()

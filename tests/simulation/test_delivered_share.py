@@ -6,9 +6,12 @@ import pytest
 
 from clipferry.domain.failures import Reason, VideoUnavailable
 from clipferry.domain.links.sites import SiteRule
+from clipferry.steps.ports.errors import Outage
 from tests.simulation.watch import watched_worlds
 from tests.simulation.world import Latencies
+from tests.simulation.world.world import ADMIN_ID
 from tests.support.alarms import series
+from tests.support.bugs import StagedBug
 
 MINUTE = 60
 HOSTS, PROXY = ("videos.example", "clips.example"), "http://proxy.example:8080"
@@ -50,11 +53,11 @@ OUTAGES = {
 }
 
 
-def send_links(world, *, minutes, gap_seconds, known=None):
+def send_links(world, *, minutes, gap_seconds, known=None, chat_id=None):
     """With a known link, every second one is that."""
     for number in range(minutes * MINUTE // gap_seconds):
         new = world.sites.video("Film", host=HOSTS[number // 2 % len(HOSTS)])
-        world.say(next(CHAT_IDS), known if known and number % 2 == 0 else new)
+        world.say(chat_id or next(CHAT_IDS), known if known and number % 2 == 0 else new)
         world.run(gap_seconds)
 
 
@@ -66,8 +69,7 @@ def total(watch, name):
 @pytest.mark.parametrize(
     ("outage", "gap_seconds", "has_known"),
     [
-        *((outage, 60, True) for outage in OUTAGES if outage != "429 for five minutes"),
-        # Each link first waits out the site's pause, which with known links between makes it 16.
+        *((outage, 60, True) for outage in OUTAGES),
         ("429 for five minutes", 60, False),
         ("429", 20, True),
     ],
@@ -83,8 +85,78 @@ def test_an_outage_pages_within_15_minutes_and_recovers(start, outage, gap_secon
     assert "FailureRate" in watch.firing()
 
     OUTAGES[outage](world, False)
-    send_links(world, minutes=25, gap_seconds=5 * MINUTE)
+    send_links(world, minutes=40, gap_seconds=10 * MINUTE)
     assert "FailureRate" not in watch.firing()
+
+
+@pytest.mark.parametrize("is_one_user", [False, True])
+@pytest.mark.parametrize(
+    ("call", "source"),
+    [("Blobs.", "downloads"), ("Blobs.", "outbound"), ("Telegram.accept_media", "outbound")],
+)
+def test_an_outage_that_makes_jobs_wait_pages_within_15_minutes(start, call, source, is_one_user):
+    world, watch = start()
+    send_links(world, minutes=1, gap_seconds=60)
+    watch.fail(call, Outage("aws_AccessDenied"), source=source)
+    send_links(world, minutes=10, gap_seconds=60, chat_id=7 if is_one_user else None)
+    assert "FailureRate" in watch.firing()
+
+
+@pytest.mark.parametrize("gap_seconds", [200, 240, 300])
+def test_a_total_outage_pages_once_in_thin_traffic(start, gap_seconds):
+    world, watch = start()
+    OUTAGES["429"](world, True)
+    send_links(world, minutes=60, gap_seconds=gap_seconds)
+    states = watch.cloudwatch.states(watch.alarms["FailureRate"], world.seconds)
+    assert states == sorted(states)
+    assert states[14]
+
+
+def test_one_link_that_waits_out_its_site_pages_nobody(start):
+    world, watch = start()
+    OUTAGES["429 for five minutes"](world, True)
+    send_links(world, minutes=20, gap_seconds=20 * MINUTE)
+    assert watch.ever_fired() == set()
+
+
+def test_one_users_refused_links_page_nobody_while_another_is_served(start):
+    world, watch = start()
+    world.say(8, world.sites.video("Film"))
+    world.run(2 * MINUTE)
+    answering(refused_routes={"direct"})(world, True)
+    send_links(world, minutes=4, gap_seconds=30, chat_id=7)
+    assert (total(watch, "Faults"), "FailureRate" in watch.ever_fired()) == (4, False)
+
+
+def test_an_outage_pages_though_its_only_user_still_gets_known_videos(start):
+    world, watch = start()
+    world.say(7, known := world.sites.video("Known"))
+    world.settle()
+    answering(refused_routes={"direct"})(world, True)
+    send_links(world, minutes=12, gap_seconds=60, known=known, chat_id=7)
+    assert "FailureRate" in watch.firing()
+
+
+@pytest.mark.parametrize(
+    ("call", "source", "faults"),
+    [
+        ("Queue.send", "updates", 1),
+        ("Table.get_many", "downloads", 1),
+        ("Telegram.accept_media", "outbound", 1),
+        ("Telegram.", "broadcasts", 0),
+    ],
+)
+def test_a_dead_letter_counts_once_and_only_if_it_is_a_request(start, call, source, faults):
+    world, watch = start(ProbeMinutes=0)
+    watch.fail(call, StagedBug(), source=source)
+    if faults:
+        world.say(100, world.sites.video("Film"))
+    else:
+        world.know([1000])
+        world.press(ADMIN_ID, world.preview_broadcast(), "Send")
+    world.run(2 * MINUTE)
+    assert world.queues[source].dead_letters
+    assert total(watch, "Faults") == faults
 
 
 @pytest.mark.parametrize("reason", [Reason.NOT_FOUND, Reason.UNSUPPORTED, Reason.TOO_LONG])

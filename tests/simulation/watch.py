@@ -38,7 +38,7 @@ class Watch(metrics.MetricsHandler):
         super().__init__()
         self.world, self.cloudwatch, self.pending_updates = world, CloudWatch(), 0
         self.alarms = alarms_of(deployed(ProbeMinutes=world.deployment["ProbeMinutes"]))
-        self.has_token = self.is_scheduled = True
+        self.has_token = self.has_secret = self.is_scheduled = True
         self.start_scheduler()
         self._began, self._faults = {}, {}
         self._without_deferred = CloudWatch()
@@ -51,7 +51,7 @@ class Watch(metrics.MetricsHandler):
 
     def start_scheduler(self):
         """A new instance, which remembers nothing."""
-        self._setup = SetupWatch(self.world.table, lambda: self.has_token)
+        self._setup = SetupWatch(self.world.table, lambda: self.has_token, lambda: self.has_secret)
 
     def count_crash(self, function):
         """As Lambda does, for an invocation that raises, cannot import or times out."""

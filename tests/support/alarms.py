@@ -1,15 +1,19 @@
 """Judges the template's alarms as CloudWatch documents it, once a minute.
 
-It leaves out the delay before a metric arrives, and the look further back for missing data.
+It leaves out the delay before a metric arrives.
 """
 
 import ast
 import operator
 from collections import defaultdict
+from functools import cache, partial
 from math import ceil
 
 from clipferry_ops.template import Template
 
+# Where data is missing, CloudWatch looks further back. AWS gives no rule for how far, but its
+# example looks at five periods for an alarm on three.
+_EXTRA_PERIODS = 2
 _COMPARISONS = {"GreaterThanThreshold": operator.gt, "LessThanThreshold": operator.lt}
 _OPERATORS = {
     ast.Add: operator.add,
@@ -18,6 +22,7 @@ _OPERATORS = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_parse = cache(ast.parse)
 _STATISTICS = {
     "Sum": sum,
     "Maximum": max,
@@ -69,27 +74,35 @@ class CloudWatch:
 
     def states(self, alarm, until_seconds):
         """Whether it is in alarm, for each minute since the stack was made."""
-        (period,) = {period for _, _, period in inputs_of(alarm).values()}
+        inputs = inputs_of(alarm)
+        (period,) = {period for _, _, period in inputs.values()}
         periods, missing = alarm["EvaluationPeriods"], alarm["TreatMissingData"]
         breaches, states = _COMPARISONS[alarm["ComparisonOperator"]], [False]
+        read = cache(partial(self._read, inputs))
+        value = cache(lambda end: self._value(alarm, read(end)))
         for now in range(60, int(until_seconds) + 1, 60):
-            values = [self._value(alarm, now - back * period) for back in range(periods)]
+            ends = [now - back * period for back in range(periods + _EXTRA_PERIODS)]
+            # We do not count on FILL to make a series out of no data at all.
+            has_data = any(it is not None for end in ends for it in read(end).values())
+            values = [it for it in map(value, ends) if it is not None][:periods] if has_data else []
             gap = {"breaching": True, "notBreaching": False, "ignore": states[-1]}[missing]
-            breached = sum(gap if it is None else breaches(it, alarm["Threshold"]) for it in values)
+            breached = sum(breaches(it, alarm["Threshold"]) for it in values)
+            breached += gap * (periods - len(values))
             states.append(breached >= alarm.get("DatapointsToAlarm", periods))
         return states[1:]
 
-    def _value(self, alarm, end):
+    def _read(self, inputs, end):
         values = {}
-        for name, (key, statistic, period) in inputs_of(alarm).items():
+        for name, (key, statistic, period) in inputs.items():
             found = [value for at, value in self.points.get(key, []) if end - period < at <= end]
             values[name] = statistic(found) if found else None
-        metrics = [it for it in values.values() if it is not None]
-        if not metrics:
-            return None
+        return values
+
+    def _value(self, alarm, read):
+        values, metrics = dict(read), [it for it in read.values() if it is not None]
         functions = {
             "FILL": lambda value, filler: filler if value is None else value,
-            "SUM": sum,
+            "SUM": lambda found: sum(found) if found else None,
             "METRICS": lambda: metrics,
         }
         # The result comes first in the template, and each expression uses only what follows it.
@@ -115,4 +128,4 @@ def _evaluate(expression, names):
                 return _OPERATORS[type(op)](value(left), value(right))
         raise NotImplementedError(ast.unparse(node))
 
-    return value(ast.parse(expression, mode="eval").body)
+    return value(_parse(expression, mode="eval").body)

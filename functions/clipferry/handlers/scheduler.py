@@ -42,8 +42,9 @@ def _ports() -> tuple[SchedulerSettings, Scheduler, TelegramWebhook, SetupWatch]
     settings = SchedulerSettings.read()
     scheduler, token = wire(settings, machine.now), SsmSecret(settings.bot_token_name)
     api = BotApi(settings.telegram_api_url, token)
-    webhook = TelegramWebhook(api, settings.webhook_url, SsmSecret(settings.webhook_secret_name))
-    return settings, scheduler, webhook, SetupWatch(scheduler.table, token.is_stored)
+    secret = SsmSecret(settings.webhook_secret_name)
+    setup = SetupWatch(scheduler.table, token.is_stored, secret.is_stored)
+    return settings, scheduler, TelegramWebhook(api, settings.webhook_url, secret), setup
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> None:

@@ -93,9 +93,10 @@ class EventSource:
 
     def _dispose(self, receipt, step, describe_bug):
         envelope = receipt.envelope
+        age, consumer = self._age_of(receipt), _CONSUMERS[self.name]
         return dispositions.run_step(
             step,
-            dispositions.Receive(receipt.receives, self._age_of(receipt), _CONSUMERS[self.name]),
+            dispositions.Receive(receipt.receives, age, consumer, lambda: envelope.message),
             count_bug=partial(dispositions.count_bug, self._table, envelope.id, self._kernel.now),
             abandon=partial(self._abandon, envelope.message),
             dead_letter=partial(self.queue.dead_letter, envelope.message),

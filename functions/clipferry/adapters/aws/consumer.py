@@ -89,7 +89,8 @@ class FifoConsumer(Generic[M]):
         with handling(trace, handler=self.name, **keys), invocation_span(self.name):
             if self.follows_ingress and receives == 1:
                 report_ingress(trace, queued_at=sent_at)
-            run = partial(self._dispose, record, dispositions.Receive(receives, age, self.name))
+            receive = dispositions.Receive(receives, age, self.name, partial(self._peek, record))
+            run = partial(self._dispose, record, receive)
             with _before_timeout(context, partial(self._count_timeout, record, run)):
                 wait = run(partial(self._run, context, record, age)).wait
             log_event("message_handled", duration_ms=round((monotonic() - started) * 1000))
@@ -97,6 +98,11 @@ class FifoConsumer(Generic[M]):
                 self._hide(record, wait)
         if wait is not None:
             raise _ComesBack
+
+    def _peek(self, record: SQSRecord) -> M | None:
+        with suppress(Exception):  # Decoding may be the very step that fails.
+            return decode(self.format, record.body)
+        return None
 
     def _dispose(
         self, record: SQSRecord, receive: dispositions.Receive, step: Callable[[], None]

@@ -80,9 +80,11 @@ def _metrics_of(record: logging.LogRecord) -> Iterator[Metric]:
     match record.msg, vars(record):
         case "job_finished", {"is_delivered": True}:
             yield DELIVERED
+        case "job_failed", {"is_excused": True}:
+            pass
         case "job_failed" | "job_refused", {"reason": Reason(is_fault=True)}:
             yield FAULTS
-        case "message_dead_lettered", _:  # A bug can fail a request without ending any job.
+        case "job_overdue" | "request_lost", _:  # An outage or a bug need not end any job.
             yield FAULTS
 
 

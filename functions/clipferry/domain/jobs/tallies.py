@@ -7,7 +7,7 @@ from typing import Self
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.links.sites import site_of
 from clipferry.domain.records import NEVER, Listing, Record, history_of
-from clipferry.domain.values import ChatId, Stored, UserId
+from clipferry.domain.values import ChatId, Stored, UserId, digest, ignorable
 
 MAX_REPORT_DAYS = 62  # On a month's last day, this still reaches the start of the month before.
 NOBODY = 0  # The chat and the user in the tally of a job that /forget has overtaken.
@@ -18,6 +18,8 @@ SHARE_WINDOW = timedelta(minutes=15)
 LEAST_SHARE = 0.9
 LEAST_FAULTS = 5
 """With fewer faults in the window, the share says too little to be called bad."""
+LEAST_FAULTS_WITHOUT_DELIVERY = 3
+"""If nothing was delivered, these are enough. A small bot never has five links in the window."""
 
 
 class Counts(Stored):
@@ -37,7 +39,8 @@ class Counts(Stored):
 
     @property
     def is_bad(self) -> bool:
-        return self.faults >= LEAST_FAULTS and (self.share or 0) < LEAST_SHARE
+        least_faults = LEAST_FAULTS if self.delivered else LEAST_FAULTS_WITHOUT_DELIVERY
+        return self.faults >= least_faults and (self.share or 0) < LEAST_SHARE
 
     def plus(self, other: "Counts", times: int = 1) -> Self:
         names = Counts.model_fields
@@ -97,6 +100,12 @@ class Period(Stored):
     counts: Counts
 
 
+class Served(Stored):
+    mark: str
+    """One byte of a hash of the user's id. It tells most users apart, and names none."""
+    at: datetime
+
+
 class Totals(Record):
     """The counts of ended jobs, by day in UTC and by minute. Only the scheduler writes it."""
 
@@ -106,10 +115,12 @@ class Totals(Record):
     days: tuple[Period, ...] = ()
     """By when the link was sent."""
     minutes: tuple[Period, ...] = ()
-    """By when the job ended."""
+    """By when the job ended. The latest with a good link is kept, however old it is."""
     unsaved: tuple[Tally, ...] = ()
     """These are in the counts, but may not be stored yet. After a crash the next run stores them
     before it counts anything else, and so no job is counted twice."""
+    served: tuple[Served, ...] = ignorable(default=())
+    """The last two users who got a video."""
 
     @classmethod
     def empty(cls) -> Self:
@@ -124,8 +135,19 @@ class Totals(Record):
                 minutes = _added(minutes, _minute(it.ended_at), it.counts, times)
         return self.but(
             days=_since(days, first_day(TOTALS_DAYS, now)),
-            minutes=_since(minutes, _minute(now - SHARE_WINDOW)),
+            minutes=_since_last_news(minutes, now),
+            served=self._served_after(tally),
         )
+
+    def _served_after(self, tally: Tally) -> tuple[Served, ...]:
+        if not tally.counts.delivered:
+            return self.served
+        new = Served(mark=_mark(tally.user_id), at=tally.ended_at)
+        by_mark = {it.mark: it for it in sorted((*self.served, new), key=lambda it: it.at)}
+        return tuple(sorted(by_mark.values(), key=lambda it: it.at))[-2:]
+
+    def has_served_others(self, user_id: UserId, now: datetime) -> bool:
+        return any(it.mark != _mark(user_id) and now - it.at < SHARE_WINDOW for it in self.served)
 
     def last_days(self, days: int, now: datetime) -> Counts:
         """Today is the last of the days."""
@@ -133,6 +155,11 @@ class Totals(Record):
 
     def recent(self, now: datetime) -> Counts:
         return _sum(_since(self.minutes, _minute(now - SHARE_WINDOW)))
+
+    def is_bad(self, now: datetime) -> bool:
+        """Where links are too few to judge the window, a bad day stays bad until one arrives."""
+        has_recovered = _sum(_since_last_news(self.minutes, now)).delivered > 0
+        return self.recent(now).is_bad or (self.last_days(1, now).is_bad and not has_recovered)
 
 
 def site_name(url: str) -> str:
@@ -146,6 +173,10 @@ def midnight(at: datetime) -> datetime:
 
 def first_day(days: int, now: datetime) -> datetime:
     return midnight(now) - timedelta(days=days - 1)
+
+
+def _mark(user_id: UserId) -> str:
+    return digest(user_id)[:2]
 
 
 def _minute(at: datetime) -> datetime:
@@ -164,6 +195,13 @@ def _added(
 
 def _since(periods: Iterable[Period], start: datetime) -> tuple[Period, ...]:
     return tuple(it for it in periods if it.start >= start)
+
+
+def _since_last_news(minutes: tuple[Period, ...], now: datetime) -> tuple[Period, ...]:
+    """Those in the window, and the latest that had a good link."""
+    latest = max((it.start for it in minutes if it.counts.share is not None), default=now)
+    start = _minute(now - SHARE_WINDOW)
+    return tuple(it for it in minutes if it.start >= start or it.start == latest)
 
 
 def _sum(periods: Iterable[Period]) -> Counts:

@@ -15,10 +15,12 @@ from clipferry.steps.shared.records import add_if_absent
 
 @dataclass
 class SetupWatch:
-    """Keeps the probe's alarm quiet on a new stack, until `clipferry setup` has stored a token."""
+    """Keeps the probe's alarm quiet on a new stack, until `clipferry setup` has run."""
 
     table: Table
     has_token: Callable[[], bool]
+    has_webhook_secret: Callable[[], bool]
+    """A restored backup can bring the token, but only `setup` makes this."""
     _is_set_up: bool = False
 
     def excuse_probe(self) -> bool:
@@ -27,7 +29,7 @@ class SetupWatch:
             return False
         try:
             if self.table.get(FirstSetup, FIRST_SETUP_ID) is None:
-                if not self.has_token():
+                if not (self.has_token() and self.has_webhook_secret()):
                     log_event("setup_awaited", seconds=0)
                     return True
                 add_if_absent(self.table, FirstSetup())

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple, NoReturn
 
-from clipferry.domain.jobs.queue_messages import BugCount
+from clipferry.domain.chat.updates import InlineChoice, MessageUpdate, Press
+from clipferry.domain.jobs.faults import OVERDUE_AFTER
+from clipferry.domain.jobs.queue_messages import BugCount, Download, ShowJob
 from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay, least_delay
-from clipferry.steps.ports.errors import Defer
+from clipferry.steps.ports.errors import Defer, Outage
 from clipferry.steps.ports.platform import Clock, Table
 from clipferry.steps.shared.events import log_event, log_warning
 from clipferry.steps.shared.records import update_record
@@ -21,6 +23,8 @@ class Receive(NamedTuple):
     number: int
     message_age: timedelta
     consumer: str = "unnamed"
+    message: Callable[[], object] = lambda: None
+    """Decodes the message, or gives None. Only a failure needs to know what it is."""
 
 
 class Disposition(NamedTuple):
@@ -60,10 +64,13 @@ def run_step(
         if bug := _bug_in(abandon):  # Telling the user may well meet the same bug.
             log_warning("abandon_failed", **describe_bug(bug))
         dead_letter()
+        _report_loss(receive.message(), was_abandoned=bug is None)
     except Defer as deferral:
         wait = max(deferral.wait(receive.message_age), least_delay(receive.number))
         log_event("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
         _report_wait(receive, receive.message_age + wait)  # A flood wait may hide it for hours.
+        if isinstance(deferral, Outage) and receive.message_age >= OVERDUE_AFTER:
+            _report_overdue(receive.message(), deferral)
         return Disposition(wait=wait)
     return Disposition(is_dead=True)
 
@@ -72,6 +79,19 @@ def _report_wait(receive: Receive, wait: timedelta) -> None:
     """The age alarms read this, since SQS's own age may leave out a message that was deferred."""
     if wait >= LEAST_REPORTED_WAIT:
         log_event("message_waiting", consumer=receive.consumer, seconds=round(wait.total_seconds()))
+
+
+def _report_overdue(message: object, outage: Outage) -> None:
+    """Every try counts, since the jobs behind this one in its group are not tried at all."""
+    if isinstance(message, Download | ShowJob):
+        log_warning("job_overdue", job_id=message.job_id, reason=outage.reason)
+
+
+def _report_loss(message: object, *, was_abandoned: bool) -> None:
+    """A job that was abandoned has ended, and its end is counted."""
+    is_open_job = isinstance(message, Download | ShowJob) and not was_abandoned
+    if is_open_job or isinstance(message, MessageUpdate | Press | InlineChoice):
+        log_warning("request_lost")
 
 
 def _bug_in(work: Callable[[], None]) -> Exception | None:

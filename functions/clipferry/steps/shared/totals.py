@@ -18,6 +18,7 @@ class Stats(NamedTuple):
     today: Counts
     month: Counts
     """The last TOTALS_DAYS days in UTC, with today."""
+    is_bad: bool
 
 
 def read_stats(table: Table, now: datetime) -> Stats:
@@ -26,7 +27,8 @@ def read_stats(table: Table, now: datetime) -> Stats:
     unsaved = {it.id: it for it in totals.unsaved}
     for job, earlier in uncounted_jobs(table, table.listed(ENDED, limit=MAX_UNCOUNTED_JOBS)):
         totals = totals.counting(Tally.of(job), unsaved.get(job.id, earlier), now)
-    return Stats(totals.recent(now), totals.last_days(1, now), totals.last_days(TOTALS_DAYS, now))
+    today, month = totals.last_days(1, now), totals.last_days(TOTALS_DAYS, now)
+    return Stats(totals.recent(now), today, month, totals.is_bad(now))
 
 
 def uncounted_jobs(table: Table, listed: Sequence[Listed]) -> Iterator[tuple[Job, Tally | None]]:
