@@ -53,7 +53,7 @@ class Deliveries(BaseModel):
     recent: DeliveredShare
     today: DeliveredShare
     is_bad: bool
-    """Only the recent share decides that."""
+    """The recent share is bad, or today's is and no video has arrived to show recovery."""
 
 
 class Health(BaseModel):
@@ -108,7 +108,7 @@ def read_health(connection: Connection) -> Health:
             recent_minutes=SHARE_WINDOW // timedelta(minutes=1),
             recent=DeliveredShare.of(stats.recent),
             today=DeliveredShare.of(stats.today),
-            is_bad=stats.recent.is_bad,
+            is_bad=stats.is_bad,
         ),
         alarms=firing_alarms(connection) if has_cloudwatch else None,
         paused_since=pause.since if pause and pause.is_on else None,

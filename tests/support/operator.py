@@ -22,10 +22,11 @@ class Operator:
         self.resources = {"Table": backend.table, "Bucket": backend.bucket}
         self.parameters = {name: as_text(it) for name, it in backend.template.parameters.items()}
         self.parameters["Access"] = "open"  # As the Pipeline is deployed.
+        self.webhook_url = ""
 
     def run(self, *arguments, stdin=None, exits=0):
         aws = self.bot.backend.aws
-        stack = {"aws_url": aws.url, "region": aws.region}
+        stack = {"aws_url": aws.url, "region": aws.region, "webhook_url": self.webhook_url}
         stack |= {"resources": self.resources, "parameters": self.parameters}
         (self.folder / "stack.json").write_text(json.dumps(stack))
         arguments = [*map(str, arguments), "--data-dir", str(self.folder)]
