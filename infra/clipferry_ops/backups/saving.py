@@ -20,7 +20,7 @@ from clipferry_ops.sites.routes import without_proxies
 from clipferry_ops.sites.store import RuleStore, holds_secret
 
 # These describe the old stack's day and its open jobs, which stay behind.
-PASSING_FIELDS = {"conduct", "charges", "job_ids", "group_id", "groups_asked_at"}
+PASSING_FIELDS = {"conduct", "charges", "job_ids", "groups_asked_at"}
 _SECRET_PARAMETERS = {"AlarmUrl", "NoticeUrl"}  # Each holds an integration's key.
 
 
