@@ -1301,7 +1301,7 @@ Resources:
     Properties:
       AlarmDescription: >-
         Users do not get their videos: under 90% of good links were delivered in 15 minutes.
-        Check clipferry failures, and if it lists none, the logs for job_overdue.
+        Check clipferry failures, and if it lists none, the logs for job_held_up.
         Runbook: docs/runbook.md#requests-fail
       Metrics:
         - Id: percent  # A few faults make no share. `clipferry status` judges it in the same way.

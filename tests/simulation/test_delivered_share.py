@@ -203,3 +203,11 @@ def test_a_video_counts_once_in_a_group_in_parts_and_from_the_cache(start):
     world.say(-5, world.sites.video("Film"), by=7)
     world.settle()
     assert [total(watch, it) for it in ("Faults", "Delivered")] == [0, 3]
+
+
+def test_questions_that_nobody_answers_count_for_nothing(start):
+    world, watch = start(ProbeMinutes=0)
+    for user_id in (7, 8, 9):
+        world.say(-5, world.sites.video("Long", duration_seconds=7200), by=user_id)
+    world.run(365 * MINUTE)
+    assert [total(watch, it) for it in ("JobsFinished", "Faults")] == [3, 0]

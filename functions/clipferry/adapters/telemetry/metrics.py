@@ -84,7 +84,7 @@ def _metrics_of(record: logging.LogRecord) -> Iterator[Metric]:
             pass
         case "job_failed" | "job_refused", {"reason": Reason(is_fault=True)}:
             yield FAULTS
-        case "job_overdue" | "request_lost", _:  # An outage or a bug need not end any job.
+        case "job_held_up" | "request_lost", _:  # An outage or a bug need not end any job.
             yield FAULTS
 
 

@@ -9,7 +9,7 @@ from clipferry.domain.links.spellings import canonical
 from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.values import Stored, UserId, digest
 
-OVERDUE_AFTER = timedelta(minutes=3)
+HELD_UP_AFTER = timedelta(minutes=3)
 """A job that a failure has held up for this long counts as a fault, although it still waits."""
 REPEAT_WINDOW = timedelta(hours=1)
 MAX_LINKS_KEPT = 20

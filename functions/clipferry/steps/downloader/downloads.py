@@ -6,7 +6,7 @@ from functools import partial
 
 from clipferry.domain.chat.shares import Usage
 from clipferry.domain.failures import Reason, VideoUnavailable
-from clipferry.domain.jobs.faults import OVERDUE_AFTER
+from clipferry.domain.jobs.faults import HELD_UP_AFTER
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.queue_messages import Download
 from clipferry.domain.jobs.reuse import cached_result_in, first_usable, served_from
@@ -203,8 +203,8 @@ class _Turn:
             self._write(entry, attempts)  # It may be news that others wait for the link too.
             wait = wait_for_retry(attempts, now)
             # A long Retry-After puts the job's end off. It counts once, as it is only one link.
-            if now < attempts.since + OVERDUE_AFTER <= now + wait:
-                log_warning("job_overdue", job_id=job.id, reason="retry")
+            if now < attempts.since + HELD_UP_AFTER <= now + wait:
+                log_warning("job_held_up", job_id=job.id, reason="retry")
             raise Defer("retry", wait)
         wait_for_bucket(downloader, self.bucket_outage)
         # A lease that was never released shows that its holder died while this job waited.

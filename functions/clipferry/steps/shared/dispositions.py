@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple, NoReturn
 
 from clipferry.domain.chat.updates import InlineChoice, MessageUpdate, Press
-from clipferry.domain.jobs.faults import OVERDUE_AFTER
+from clipferry.domain.jobs.faults import HELD_UP_AFTER
 from clipferry.domain.jobs.queue_messages import BugCount, Download, ShowJob
 from clipferry.domain.jobs.retries import MAX_RECEIVES_WITH_BUG, bug_retry_delay, least_delay
 from clipferry.steps.ports.errors import Defer, Outage
@@ -69,8 +69,8 @@ def run_step(
         wait = max(deferral.wait(receive.message_age), least_delay(receive.number))
         log_event("message_deferred", reason=deferral.reason, seconds=wait.total_seconds())
         _report_wait(receive, receive.message_age + wait)  # A flood wait may hide it for hours.
-        if isinstance(deferral, Outage) and receive.message_age >= OVERDUE_AFTER:
-            _report_overdue(receive.message(), deferral)
+        if isinstance(deferral, Outage) and receive.message_age >= HELD_UP_AFTER:
+            _report_held_up(receive.message(), deferral)
         return Disposition(wait=wait)
     return Disposition(is_dead=True)
 
@@ -81,10 +81,10 @@ def _report_wait(receive: Receive, wait: timedelta) -> None:
         log_event("message_waiting", consumer=receive.consumer, seconds=round(wait.total_seconds()))
 
 
-def _report_overdue(message: object, outage: Outage) -> None:
+def _report_held_up(message: object, outage: Outage) -> None:
     """Every try counts, since the jobs behind this one in its group are not tried at all."""
     if isinstance(message, Download | ShowJob):
-        log_warning("job_overdue", job_id=message.job_id, reason=outage.reason)
+        log_warning("job_held_up", job_id=message.job_id, reason=outage.reason)
 
 
 def _report_loss(message: object, *, was_abandoned: bool) -> None:
