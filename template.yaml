@@ -1304,10 +1304,10 @@ Resources:
         Check clipferry failures, and if it lists none, the logs for job_held_up.
         Runbook: docs/runbook.md#requests-fail
       Metrics:
-        - Id: percent  # A few faults make no share. `clipferry status` judges it in the same way.
+        - Id: percent  # A few faults make no share. `clipferry status` has the same thresholds.
           Label: Percent of good links that are delivered
           ReturnData: true
-          Expression: IF(failed >= IF(sent > 0, 5, 3), 100 * sent / (sent + failed), 100)
+          Expression: IF(failed >= IF(sent > 2 * failed, 5, 3), 100 * sent / (sent + failed), 100)
         - Id: failed
           ReturnData: false
           Expression: FILL(faults, 0)

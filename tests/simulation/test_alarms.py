@@ -158,8 +158,9 @@ def test_slow_replies_page_unless_they_are_few(start, gap_seconds, firing):
     [
         (0, 3, {"FailureRate"}),
         (0, 2, set()),
-        (1, 5, {"FailureRate"}),
-        (1, 4, set()),
+        (6, 3, {"FailureRate"}),
+        (9, 4, set()),
+        (20, 5, {"FailureRate"}),
         (50, 5, set()),
     ],
 )

@@ -72,6 +72,8 @@ def total(watch, name):
         *((outage, 60, True) for outage in OUTAGES),
         ("429 for five minutes", 60, False),
         ("429", 20, True),
+        ("429", 120, True),
+        ("403", 120, True),
     ],
 )
 def test_an_outage_pages_within_15_minutes_and_recovers(start, outage, gap_seconds, has_known):
@@ -124,8 +126,19 @@ def test_one_users_refused_links_page_nobody_while_another_is_served(start):
     world.say(8, world.sites.video("Film"))
     world.run(2 * MINUTE)
     answering(refused_routes={"direct"})(world, True)
-    send_links(world, minutes=4, gap_seconds=30, chat_id=7)
-    assert (total(watch, "Faults"), "FailureRate" in watch.ever_fired()) == (4, False)
+    send_links(world, minutes=2, gap_seconds=15, chat_id=7)
+    assert (total(watch, "Faults"), "FailureRate" in watch.ever_fired()) == (2, False)
+
+
+def test_an_outage_pages_though_two_users_get_many_known_videos(start):
+    world, watch = start()
+    known = world.sites.video("Known")
+    for chat_id in (7, 8):
+        send_links(world, minutes=1, gap_seconds=30, known=known, chat_id=chat_id)
+    answering(refused_routes={"direct"})(world, True)
+    for chat_id in (7, 8) * 7:
+        send_links(world, minutes=1, gap_seconds=30, known=known, chat_id=chat_id)
+    assert "FailureRate" in watch.firing()
 
 
 def test_an_outage_pages_though_its_only_user_still_gets_known_videos(start):

@@ -9,7 +9,7 @@ import pytest
 
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.jobs.job_state import ENDED
-from clipferry.domain.jobs.tallies import LEAST_FAULTS, SHARE_WINDOW, Counts, first_day
+from clipferry.domain.jobs.tallies import SHARE_WINDOW, Counts, first_day
 from clipferry.steps.ports.platform import Listed
 from clipferry.steps.shared.history import erase_history
 from clipferry.steps.shared.totals import read_stats
@@ -147,13 +147,13 @@ def test_status_is_bad_while_too_few_good_links_are_delivered(
     ask(bot, site.video("Cats"))
     ask(bot, site.status(404))
     chat = telegram.private_chat()
-    chat.send(" ".join(f"https://example.com/{number}" for number in range(LEAST_FAULTS - 1)))
+    chat.send(" ".join(f"https://example.com/{number}" for number in range(2)))
     crash_open_jobs(bot)
     bot.tick()
-    assert "20% (1 of 5) in 15 minutes" in operator.run("status")
+    assert "33% (1 of 3) in 15 minutes" in operator.run("status")
 
     crash(bot, chat, "https://example.com/last")
-    assert operator.data("status", exits=3)["deliveries"]["recent"]["faults"] == LEAST_FAULTS
+    assert operator.data("status", exits=3)["deliveries"]["recent"]["faults"] == 3
     later = bot.now() + SHARE_WINDOW + timedelta(minutes=1)
     assert read_stats(bot.worker.table, later).recent == Counts()
 

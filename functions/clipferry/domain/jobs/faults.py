@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from clipferry.domain.jobs.job import Job
-from clipferry.domain.jobs.tallies import LEAST_FAULTS, SHARE_WINDOW
+from clipferry.domain.jobs.tallies import LEAST_FAULTS_IN_THIN_TRAFFIC, SHARE_WINDOW
 from clipferry.domain.links.spellings import canonical
 from clipferry.domain.records import Listing, Record, history_of
 from clipferry.domain.values import Stored, UserId, digest
@@ -47,7 +47,8 @@ class UserFaults(Record):
         return any(it.key == _key(url) and now - it.at < REPEAT_WINDOW for it in self.links)
 
     def is_one_short_of_paging(self, now: datetime) -> bool:
-        return sum(now - it.at <= SHARE_WINDOW for it in self.links) >= LEAST_FAULTS - 1
+        recent = sum(now - it.at <= SHARE_WINDOW for it in self.links)
+        return recent >= LEAST_FAULTS_IN_THIN_TRAFFIC - 1
 
     def adding(self, url: str, now: datetime) -> Self:
         links = (*self.links, FailedLink(key=_key(url), at=now))[-MAX_LINKS_KEPT:]

@@ -7,7 +7,7 @@ from typing import Self
 from clipferry.domain.jobs.job import Job
 from clipferry.domain.links.sites import site_of
 from clipferry.domain.records import NEVER, Listing, Record, history_of
-from clipferry.domain.values import ChatId, Stored, UserId, digest, ignorable
+from clipferry.domain.values import ChatId, Stored, UserId, ignorable
 
 MAX_REPORT_DAYS = 62  # On a month's last day, this still reaches the start of the month before.
 NOBODY = 0  # The chat and the user in the tally of a job that /forget has overtaken.
@@ -18,8 +18,9 @@ SHARE_WINDOW = timedelta(minutes=15)
 LEAST_SHARE = 0.9
 LEAST_FAULTS = 5
 """With fewer faults in the window, the share says too little to be called bad."""
-LEAST_FAULTS_WITHOUT_DELIVERY = 3
-"""If nothing was delivered, these are enough. A small bot never has five links in the window."""
+LEAST_FAULTS_IN_THIN_TRAFFIC = 3
+"""These are enough if they are a third of all. A small bot never has five links in the window."""
+_NEW_VIDEO_WINDOW = timedelta(minutes=5)  # It leaves an outage time to page within 15 minutes.
 
 
 class Counts(Stored):
@@ -39,7 +40,8 @@ class Counts(Stored):
 
     @property
     def is_bad(self) -> bool:
-        least_faults = LEAST_FAULTS if self.delivered else LEAST_FAULTS_WITHOUT_DELIVERY
+        is_thin = self.delivered <= 2 * self.faults
+        least_faults = LEAST_FAULTS_IN_THIN_TRAFFIC if is_thin else LEAST_FAULTS
         return self.faults >= least_faults and (self.share or 0) < LEAST_SHARE
 
     def plus(self, other: "Counts", times: int = 1) -> Self:
@@ -100,12 +102,6 @@ class Period(Stored):
     counts: Counts
 
 
-class Served(Stored):
-    mark: str
-    """One byte of a hash of the user's id. It tells most users apart, and names none."""
-    at: datetime
-
-
 class Totals(Record):
     """The counts of ended jobs, by day in UTC and by minute. Only the scheduler writes it."""
 
@@ -119,8 +115,8 @@ class Totals(Record):
     unsaved: tuple[Tally, ...] = ()
     """These are in the counts, but may not be stored yet. After a crash the next run stores them
     before it counts anything else, and so no job is counted twice."""
-    served: tuple[Served, ...] = ignorable(default=())
-    """The last two users who got a video."""
+    new_video_at: datetime | None = ignorable(default=None)
+    """When a download last reached its chat. A known video arrives in an outage of sites too."""
 
     @classmethod
     def empty(cls) -> Self:
@@ -133,21 +129,17 @@ class Totals(Record):
             if it:
                 days = _added(days, midnight(it.created_at), it.counts, times)
                 minutes = _added(minutes, _minute(it.ended_at), it.counts, times)
+        is_new_video = tally.counts.delivered and tally.download_attempts
+        new_video_at = tally.ended_at if is_new_video else None
         return self.but(
             days=_since(days, first_day(TOTALS_DAYS, now)),
             minutes=_since_last_news(minutes, now),
-            served=self._served_after(tally),
+            new_video_at=max(filter(None, (self.new_video_at, new_video_at)), default=None),
         )
 
-    def _served_after(self, tally: Tally) -> tuple[Served, ...]:
-        if not tally.counts.delivered:
-            return self.served
-        new = Served(mark=_mark(tally.user_id), at=tally.ended_at)
-        by_mark = {it.mark: it for it in sorted((*self.served, new), key=lambda it: it.at)}
-        return tuple(sorted(by_mark.values(), key=lambda it: it.at))[-2:]
-
-    def has_served_others(self, user_id: UserId, now: datetime) -> bool:
-        return any(it.mark != _mark(user_id) and now - it.at < SHARE_WINDOW for it in self.served)
+    def is_fetching_well(self, now: datetime) -> bool:
+        """Whether a new video has just arrived, and so there is no outage of all sites."""
+        return self.new_video_at is not None and now - self.new_video_at < _NEW_VIDEO_WINDOW
 
     def last_days(self, days: int, now: datetime) -> Counts:
         """Today is the last of the days."""
@@ -173,10 +165,6 @@ def midnight(at: datetime) -> datetime:
 
 def first_day(days: int, now: datetime) -> datetime:
     return midnight(now) - timedelta(days=days - 1)
-
-
-def _mark(user_id: UserId) -> str:
-    return digest(user_id)[:2]
 
 
 def _minute(at: datetime) -> datetime:

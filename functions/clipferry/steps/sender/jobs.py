@@ -32,7 +32,7 @@ def _is_excused(table: Table, job: Job) -> bool:
     """Keeps one user's bad links from paging anybody.
 
     A link that they send again counts once. Their other links stop counting short of a page, but
-    only while somebody else is served, since one user may be all the traffic that an outage has.
+    only while new videos arrive, since one user may be all the traffic that an outage has.
     """
     if job.is_forgotten or not may_be_the_links_fault(job):
         return False
@@ -42,7 +42,7 @@ def _is_excused(table: Table, job: Job) -> bool:
         faults = found.get(UserFaults, str(user_id)) or UserFaults.of(user_id, now)
         totals = found.get(Totals, TOTALS_ID) or Totals.empty()
         if faults.has(job.url, now) or (
-            faults.is_one_short_of_paging(now) and totals.has_served_others(user_id, now)
+            faults.is_one_short_of_paging(now) and totals.is_fetching_well(now)
         ):
             return True
         update_record(table, faults, lambda it: it.adding(job.url, now))
