@@ -6,6 +6,7 @@ from functools import cache
 
 import botocore.session
 import pytest
+import typer.testing
 from httpx._transports import default as httpx_transports
 from hypothesis import settings
 from xdist.scheduler import LoadFileScheduling
@@ -32,6 +33,8 @@ settings.load_profile("seeded")
 botocore.session.create_loader = cache(botocore.session.create_loader)
 # Each HTTP client would read all the certificate authorities again, which takes 30 ms.
 httpx_transports.create_ssl_context = cache(httpx_transports.create_ssl_context)
+# Each command that a test runs would build all the commands again from their signatures.
+typer.testing._get_command = cache(typer.testing._get_command)
 
 pytest_plugins = ["tests.support.fixtures"]
 

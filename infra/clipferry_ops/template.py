@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,7 +33,7 @@ class Template:
     @classmethod
     def load(cls, path: Path | None = None, overrides: Mapping[str, str] | None = None) -> Self:
         path = path or template_path()
-        document = yaml.load(path.read_bytes(), _Loader)
+        document = _parse(path.read_bytes())
         parameters = _check_parameters(document, overrides or {})
         return cls(path, document, parameters, chosen=frozenset(overrides or {}))
 
@@ -174,6 +175,11 @@ def _fault(value: str, rules: Mapping[str, Any]) -> str | None:
 # libyaml reads the template about ten times as fast, but PyYAML can be built without it.
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     """Reads `!Sub x` as its long form, `{"Fn::Sub": x}`."""
+
+
+@lru_cache(maxsize=1)  # One command may load the template several times.
+def _parse(text: bytes) -> Any:
+    return yaml.load(text, _Loader)
 
 
 def _long_form(loader: _Loader, tag: str, node: Any) -> dict[str, Any]:
