@@ -29,8 +29,8 @@ _FUNCTIONS = _TEMPLATE.resources("AWS::Serverless::Function")
 
 def run(options: Options) -> Section:
     with running_rig(options.folder) as rig:
-        links = [rig.new_video() for _ in range(_ROUNDS)]
-        asks = [partial(rig.ask_for_video, link) for link in links]
+        _minute(rig)  # The scheduler counts the warm-up's jobs before anything is measured.
+        asks = [partial(_ask, rig, rig.new_video()) for _ in range(_ROUNDS)]
         new, known = _measure(rig, asks), _measure(rig, asks)
         probe = _measure(rig, [partial(_probe, rig, number) for number in range(1, _ROUNDS + 1)])
         minute = _measure(rig, [partial(_minute, rig)] * _ROUNDS)
@@ -82,6 +82,12 @@ def _measure(rig: Rig, acts: Sequence[Callable[[], object]]) -> Usage:
             usage["HTTP API requests"] += is_ingress
             usage["X-Ray traces"] += 1 + is_ingress  # Lambda's for each, and ours for the update.
     return _times(1 / len(acts), usage)
+
+
+def _ask(rig: Rig, link: object) -> None:
+    """The scheduler counts each ended job, which is the link's cost and not an idle minute's."""
+    rig.ask_for_video(link)
+    _minute(rig)
 
 
 def _probe(rig: Rig, number: int) -> None:
