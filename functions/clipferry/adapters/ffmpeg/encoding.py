@@ -46,11 +46,9 @@ def write(
 def join(plan: Plan, folder: Path, *, leash: Leash) -> Path:
     """Puts streams that came apart into one file, as they are."""
     output = _output(EncodingStrategy(part_bytes=0), folder, plan.joined_extension)
-    run(
-        "ffmpeg",
-        [*input_options(plan, plan.start_seconds, threads=1), "-c", "copy", *output],
-        leash=leash,
-    )
+    arguments = [*input_options(plan, plan.start_seconds, threads=1), "-c", "copy", *output]
+    # An ffmpeg that has printed nothing is suspected of being broken, and would be checked.
+    run("ffmpeg", ["-progress", "pipe:1", *arguments], leash=leash)
     return next(folder.iterdir())
 
 
