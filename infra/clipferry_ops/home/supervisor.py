@@ -9,7 +9,7 @@ from logging import NullHandler
 from pathlib import Path
 from typing import NoReturn
 
-from clipferry.adapters.machine import WORKERS_VARIABLE
+from clipferry.adapters.capacity import WORKERS_VARIABLE
 from clipferry.domain.failures import VideoUnavailable
 from clipferry.steps.shared.events import log
 from clipferry_ops.connection import aws_errors_explained

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from clipferry.adapters import machine
+from clipferry.adapters import capacity
 from clipferry.adapters.ffmpeg.leash import Leash
 from clipferry.adapters.ffmpeg.process import run
 from clipferry.domain.failures import Reason, VideoUnavailable
@@ -99,10 +99,10 @@ def test_a_program_that_passes_its_share_is_stopped(monkeypatch):
 
 def test_workers_at_home_share_the_machine(monkeypatch, tmp_path):
     (limit := tmp_path / "memory.max").write_text(f"{1536 * MIB}\n")
-    monkeypatch.setattr(machine, "_CONTAINER_LIMIT", limit)
-    monkeypatch.setenv(machine.WORKERS_VARIABLE, "2")
+    monkeypatch.setattr(capacity, "_CONTAINER_LIMIT", limit)
+    monkeypatch.setenv(capacity.WORKERS_VARIABLE, "2")
 
-    assert machine.capacity().memory_bytes == 768 * MIB
+    assert capacity.own_capacity().memory_bytes == 768 * MIB
 
 
 def test_a_result_that_memory_held_back_is_cached_only_briefly(bot, site, tmp_path, plan_for_mib):
@@ -124,7 +124,7 @@ def test_a_large_function_uses_the_cores_that_it_sees(monkeypatch, memory_mb, co
     monkeypatch.setenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", str(memory_mb))
     monkeypatch.setattr("os.cpu_count", lambda: cores)
 
-    assert machine.capacity().threads == threads
+    assert capacity.own_capacity().threads == threads
 
 
 def test_a_rendition_that_a_small_function_chose_holds_only_briefly(bot, site, tmp_path):

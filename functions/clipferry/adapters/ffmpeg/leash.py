@@ -9,7 +9,7 @@ from functools import partial
 from threading import Event
 from typing import TypeVar
 
-from clipferry.adapters import machine
+from clipferry.adapters.capacity import own_capacity
 from clipferry.domain.failures import ProgramError, Reason, VideoUnavailable
 from clipferry.domain.media.capacity import MIB, Capacity
 from clipferry.steps.ports.media import CHECK_INTERVAL_SECONDS, Check
@@ -24,7 +24,7 @@ T = TypeVar("T")
 class Leash:
     deadline: datetime
     check: Check | None = None
-    capacity: Capacity = field(default_factory=machine.capacity)
+    capacity: Capacity = field(default_factory=own_capacity)
     programs_at_once: int = 1
     last_error: ProgramError | None = None
     """The latest complaint of a program, which may explain a later refusal."""

@@ -9,7 +9,7 @@ from math import inf
 from pathlib import Path
 from tempfile import mkdtemp
 
-from clipferry.adapters import machine
+from clipferry.adapters.capacity import own_capacity
 from clipferry.adapters.ffmpeg.assembling import assemble
 from clipferry.adapters.ffmpeg.encoding import join, write
 from clipferry.adapters.ffmpeg.image_headers import read_image_header
@@ -57,7 +57,7 @@ class _Made:
 class FfmpegTranscoder:
     speed: float = 1
     """How quick a core is thought to be, against the rates in domain/media/strategies.py."""
-    capacity: Capacity = field(default_factory=machine.capacity)
+    capacity: Capacity = field(default_factory=own_capacity)
 
     def check_programs(self) -> None:
         check_works("ffprobe", "ffmpeg")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from clipferry.adapters.machine import capacity
+from clipferry.adapters.capacity import own_capacity
 from clipferry.adapters.programs import CHECK_SECONDS
 from clipferry.adapters.ytdlp.allowance import Allowance, SessionLimits
 from clipferry.adapters.ytdlp.child_channel import ChildChannel
@@ -25,7 +25,7 @@ class YtDlpSiteClient:
         """Starts to warm up at once. Each allowed HOST:PORT is exempt from the address guard."""
         for source in allowed_sources:
             parse_endpoint(source)  # Fail here, where the operator sees why.
-        self.capacity = capacity()
+        self.capacity = own_capacity()
         self.limits = SessionLimits(memory_bytes=self.capacity.session_bytes)
         self._server = ForkServer(allowed_sources, release)
 
