@@ -21,6 +21,7 @@ from clipferry.domain.media.ladder import (
 from clipferry.domain.media.plans import plan_for
 from clipferry.domain.media.specs import MAX_PARTS, Form, Variant
 from clipferry.domain.media.streams import Run
+from clipferry_ops.template import Template
 from tests.domain.media.test_streams import PICTURE, RIGHT, SOUND
 
 ROOM = SizeBudget(part_bytes=50_000_000, max_parts=10)
@@ -75,6 +76,13 @@ def test_the_first_rung_that_fits_is_taken(plan, expected):
 
 def test_slides_keep_their_size_at_a_rate_that_would_ruin_a_film():
     assert rung(video(15, 0.42, height=720)) == ("720p veryfast", 1, True)
+
+
+def test_by_default_a_two_hour_lecture_arrives_in_private_but_not_in_a_group():
+    lecture, defaults = video(120, 0.57, height=360), Template.load().parameters
+
+    assert rung(lecture, max_parts=int(defaults["MaxParts"])) == ("copy", 14, False)
+    assert rung(lecture, max_parts=int(defaults["MaxPartsInGroup"])) is Reason.TOO_MANY_PARTS
 
 
 def test_a_group_gets_reduced_parts_where_a_private_chat_gets_copied_ones():
